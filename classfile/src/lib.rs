@@ -1,0 +1,1 @@
+//! Splices probes into Java class files.

@@ -1,0 +1,1 @@
+//! Settings, method patterns and rules, shared by the agent and the command.

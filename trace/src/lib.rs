@@ -1,0 +1,1 @@
+//! The trace format: its writer and its reader.
