@@ -1,0 +1,107 @@
+//! Events that carry a payload. A note belongs to the call that is open when it is made.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{TextId, Ticks};
+
+/// A lock or a pool: an object's class and its identity hash.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct Resource {
+    pub class: TextId,
+    pub identity: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum HoldKind {
+    /// A monitor, or a lock that one thread holds at a time.
+    Exclusive,
+    /// A read lock.
+    Shared,
+    /// One of a pool's connections.
+    Pooled,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum WaitCause {
+    Sleep,
+    /// A monitor or a `java.util.concurrent` lock that another thread holds.
+    Lock(Resource),
+    /// Another thread's word: `Object.wait`, a condition, a future, a latch or a queue.
+    Signal,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Note {
+    /// Only a boundary in time, such as the end of a wait.
+    Moment,
+    /// The SQL that the open call prepares or runs, stripped of literals.
+    Statement(TextId),
+    /// Work leaves for another thread here. The segments that run it name this number in their
+    /// [`crate::Parent`].
+    HandOff(u32),
+    /// The open call, of [`crate::MethodId::FOLDED`], stood for this many.
+    Folded(u64),
+    /// The thread is about to wait: the time off the CPU up to the next event has this cause.
+    Waiting(WaitCause),
+    /// The open call asks this pool for a connection.
+    Pool(Resource),
+    /// The thread lets go of a resource that it took `held` ago.
+    Released { resource: Resource, kind: HoldKind, held: Ticks },
+    /// The open call, an entry point, goes by this name instead of its method's.
+    Named(TextId),
+    /// A kind from a later version.
+    Unknown,
+}
+
+/// The most numbers that a known note has.
+pub(crate) const MAX_NUMBERS: usize = 3;
+
+impl Note {
+    /// The note's kind, its numbers, and how many of them count.
+    pub(crate) fn to_numbers(self) -> (u8, [u64; MAX_NUMBERS], usize) {
+        let of =
+            |resource: Resource, last| [resource.class.0.into(), resource.identity.into(), last];
+        match self {
+            Self::Moment | Self::Unknown => (0, [0; 3], 0),
+            Self::Statement(text) => (1, [text.0.into(), 0, 0], 1),
+            Self::HandOff(number) => (2, [number.into(), 0, 0], 1),
+            Self::Folded(calls) => (3, [calls, 0, 0], 1),
+            Self::Waiting(WaitCause::Sleep) => (4, [0; 3], 0),
+            Self::Waiting(WaitCause::Signal) => (5, [0; 3], 0),
+            Self::Waiting(WaitCause::Lock(lock)) => (6, of(lock, 0), 2),
+            Self::Pool(pool) => (7, of(pool, 0), 2),
+            Self::Released { resource, kind, held } => {
+                let kind = match kind {
+                    HoldKind::Exclusive => 8,
+                    HoldKind::Shared => 9,
+                    HoldKind::Pooled => 10,
+                };
+                (kind, of(resource, held.0), 3)
+            }
+            Self::Named(text) => (11, [text.0.into(), 0, 0], 1),
+        }
+    }
+
+    pub(crate) fn from_numbers(kind: u8, [first, second, third]: [u64; MAX_NUMBERS]) -> Self {
+        let text = TextId(first as u32);
+        let resource = Resource { class: text, identity: second as u32 };
+        let released = |kind| Self::Released { resource, kind, held: Ticks(third) };
+        match kind {
+            0 => Self::Moment,
+            1 => Self::Statement(text),
+            2 => Self::HandOff(first as u32),
+            3 => Self::Folded(first),
+            4 => Self::Waiting(WaitCause::Sleep),
+            5 => Self::Waiting(WaitCause::Signal),
+            6 => Self::Waiting(WaitCause::Lock(resource)),
+            7 => Self::Pool(resource),
+            8 => released(HoldKind::Exclusive),
+            9 => released(HoldKind::Shared),
+            10 => released(HoldKind::Pooled),
+            11 => Self::Named(text),
+            _ => Self::Unknown,
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Requests, their segments, and the pieces in which those are stored.
+//!
+//! A *segment* is one thread's stretch of one request. Its events come in *pieces*, numbered from
+//! 0 and in order in the file, between the pieces of other segments. The [`RequestEnd`] follows
+//! the last piece of all the request's segments.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Events, MethodId, RequestId, SegmentId, TextId, ThreadId, Ticks};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Entry<'a> {
+    Piece(Piece<'a>),
+    End(RequestEnd),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Piece<'a> {
+    pub header: PieceHeader,
+    pub events: Events<'a>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PieceHeader {
+    pub request: RequestId,
+    pub segment: SegmentId,
+    /// A gap in a segment's sequence means that a piece was lost. What follows cannot be placed.
+    pub sequence: u32,
+    pub thread: ThreadId,
+    /// When the segment began.
+    pub start: Ticks,
+    /// Where the work was handed over. `None` for segment 0, and for a segment that goes on with
+    /// the request by itself, such as a servlet's asynchronous dispatch.
+    pub parent: Option<Parent>,
+    pub detail: Detail,
+    pub state: PieceState,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Parent {
+    pub segment: SegmentId,
+    /// The number in that segment's [`crate::Note::HandOff`], which marks the call.
+    pub hand_off: u32,
+}
+
+/// The costlier measurements, which are taken on a sample of requests.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Detail {
+    /// Intervals tell their time in the run queue.
+    pub run_queue: bool,
+    /// Every hold of a lock is noted. Otherwise only the long ones are.
+    pub all_holds: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum PieceState {
+    /// The segment has ended, and all its calls with it.
+    #[default]
+    Last,
+    /// The buffer was full, and more follows.
+    Spilled,
+    /// The segment was still running when the writer looked, and had taken this much time since
+    /// its start. If no piece follows, what its events do not cover belongs to the innermost open
+    /// call. `cpu` is `None` where another thread cannot read it, as on a virtual thread.
+    Running { wall: Ticks, cpu: Option<Ticks> },
+}
+
+/// A request with pieces and no end was still running when the trace stopped, or lost its end.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RequestEnd {
+    pub request: RequestId,
+    /// How many segments it had. It is whole if each is there, up to a [`PieceState::Last`].
+    pub segments: u32,
+    /// From its start to its answer. Work that it handed off may run on after that.
+    pub wall: Ticks,
+    pub name: RequestName,
+    /// The HTTP status.
+    pub status: Option<u16>,
+    pub outcome: Outcome,
+    pub trace_parent: Option<TraceParent>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum RequestName {
+    /// The method that started it.
+    Method(MethodId),
+    /// A name found at run time, such as a remote call's `Class::method`.
+    Text(TextId),
+    Http {
+        verb: TextId,
+        /// With numbers and ids folded to `{id}`, and no query.
+        path: TextId,
+        /// The framework's route, such as `/owners/{ownerId}`.
+        route: Option<TextId>,
+        /// Names and values, of those query parameters only that a rule asked for.
+        parameters: Vec<(TextId, TextId)>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Outcome {
+    /// It answered, with whatever status.
+    Returned,
+    /// An exception left its entry point. The text is the exception's class.
+    Threw(TextId),
+    /// It went asynchronous and was not seen to complete, so its wall time is not known.
+    Expired,
+}
+
+/// The ids in an incoming W3C `traceparent` header.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TraceParent {
+    pub trace: [u8; 16],
+    pub span: [u8; 8],
+}
