@@ -1,1 +1,3 @@
 //! Settings, method patterns and rules, shared by the agent and the command.
+
+pub mod hook;

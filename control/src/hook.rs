@@ -1,0 +1,270 @@
+//! Hooks: the methods that the agent finds by their supertype, and what each means to it.
+
+use std::fmt;
+
+use serde::Deserialize;
+
+/// One row of the hook table, built in (`hooks.toml`) or from a settings file.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "Row")]
+pub struct Hook {
+    /// The receiver must be an instance of one of these classes or interfaces. A static method
+    /// must be declared in one.
+    pub types: Vec<String>,
+    /// Or its class must bear one of these annotations. Then the public instance methods count.
+    pub annotations: Vec<String>,
+    /// Method names, in which `*` matches any run of characters.
+    pub methods: Vec<String>,
+    /// The method's descriptor, likewise.
+    pub descriptor: String,
+    pub role: Role,
+    /// The service category of the calls, such as `db-io`.
+    pub category: Option<String>,
+    /// The positions of the arguments that the role reads, from 0.
+    pub arguments: [Option<u8>; 2],
+    /// Only the named classes themselves are looked at. That spares a common name, such as `run`
+    /// or `invoke`, a probe in every class that uses it.
+    pub declared_only: bool,
+}
+
+macro_rules! roles {
+    ($($(#[$doc:meta])* $role:ident $name:literal,)*) => {
+        /// What the agent does at a hooked call.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+        pub enum Role {
+            $($(#[$doc])* #[serde(rename = $name)] $role,)*
+        }
+
+        impl Role {
+            /// The name in settings files and traces.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$role => $name,)*
+                }
+            }
+
+            pub fn from_name(name: &str) -> Option<Self> {
+                match name {
+                    $($name => Some(Self::$role),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+roles! {
+    /// Records the call, with its category.
+    Call "call",
+    /// Starts a request named `Class::method`. Inside a request it is a called transaction.
+    Entry "entry",
+    /// Starts an HTTP request. Reads a `ServletRequest` and a `ServletResponse`.
+    Servlet "servlet",
+    /// Starts an HTTP request. Reads an `HttpExchange`.
+    HttpExchange "http-exchange",
+    /// Starts a request named after the receiver's class and a string argument, the operation.
+    Operation "operation",
+    /// Starts a request that counts only if a `names-target` call names it.
+    Dispatch "dispatch",
+    /// Names the request after an object and a `java.lang.reflect.Method`.
+    NamesTarget "names-target",
+    /// Names the request after the route that Jersey matched. Reads a `ContainerRequest`.
+    JerseyRoute "jersey-route",
+    /// Returns the `AsyncContext` by which a request outlives its entry point.
+    AsyncStart "async-start",
+    /// Completes the request of the receiver, an `AsyncContext`.
+    AsyncEnd "async-end",
+    /// Gives a task to another thread: the argument, or else the receiver.
+    HandOff "hand-off",
+    /// Runs a task that was handed off: the argument, or else the receiver.
+    RunTask "run-task",
+    /// Starts threads that are not the request's, such as a pool's workers.
+    Housekeeping "housekeeping",
+    /// Prepares a JDBC statement from the SQL in its argument.
+    Prepare "jdbc-prepare",
+    /// Runs a JDBC statement: the SQL in its argument, or else the receiver's.
+    Execute "jdbc-execute",
+    /// Moves to a result's next row.
+    Fetch "jdbc-fetch",
+    /// Commits or rolls back.
+    Commit "jdbc-commit",
+    /// Any other JDBC call.
+    Jdbc "jdbc",
+    /// Takes a connection from the receiver, a pool.
+    Borrow "pool-borrow",
+    /// Gives the receiver, a connection, back.
+    GiveBack "pool-return",
+    /// Takes the receiver, a `java.util.concurrent` lock.
+    Lock "lock",
+    /// Releases it.
+    Unlock "unlock",
+    /// Parks the thread, blocked by the argument.
+    Park "park",
+    /// Sleeps.
+    Sleep "sleep",
+}
+
+impl Role {
+    /// Whether a call in this role can start a request.
+    pub fn starts_requests(self) -> bool {
+        use Role::*;
+        matches!(self, Entry | Servlet | HttpExchange | Operation | Dispatch)
+    }
+
+    /// Whether it is a JDBC call. Of the layers that one passes through, only the outermost is traced.
+    pub fn is_jdbc(self) -> bool {
+        use Role::*;
+        matches!(self, Prepare | Execute | Fetch | Commit | Jdbc | Borrow | GiveBack)
+    }
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl Hook {
+    /// The rows that need no settings file.
+    pub fn built_in() -> Result<Vec<Self>, toml::de::Error> {
+        #[derive(Deserialize)]
+        struct Table {
+            hook: Vec<Hook>,
+        }
+        toml::from_str::<Table>(include_str!("hooks.toml")).map(|table| table.hook)
+    }
+}
+
+/// A row as it is typed.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct Row {
+    #[serde(default, rename = "type")]
+    types: Names,
+    #[serde(default)]
+    annotation: Names,
+    #[serde(default)]
+    method: Names,
+    descriptor: Option<String>,
+    role: Option<Role>,
+    category: Option<String>,
+    #[serde(default)]
+    arguments: Vec<u8>,
+    #[serde(default)]
+    declared_only: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a name in quotes, or a list of them")]
+enum Names {
+    One(String),
+    Many(Vec<String>),
+}
+
+impl Default for Names {
+    fn default() -> Self {
+        Self::Many(Vec::new())
+    }
+}
+
+impl Names {
+    fn into_list(self) -> Vec<String> {
+        let names = match self {
+            Self::One(name) => vec![name],
+            Self::Many(names) => names,
+        };
+        names.iter().map(|name| name.trim().trim_start_matches('@').replace('/', ".")).collect()
+    }
+}
+
+impl TryFrom<Row> for Hook {
+    type Error = String;
+
+    fn try_from(row: Row) -> Result<Self, String> {
+        let (types, annotations) = (row.types.into_list(), row.annotation.into_list());
+        let mut methods = row.method.into_list();
+        if types.is_empty() == annotations.is_empty() {
+            return Err("a hook needs either `type` or `annotation`, such as \
+                        type = \"com.shop.Job\""
+                .into());
+        }
+        let misfit = |name: &&String| name.is_empty() || name.contains(['*', ':', '(', ' ']);
+        if let Some(name) = types.iter().chain(&annotations).find(misfit) {
+            return Err(format!(
+                "`{name}` is no class name: write it in full, such as \"com.shop.Job\"; \
+                 its subtypes are found without a `*`"
+            ));
+        }
+        if let Some(name) =
+            methods.iter().find(|name| name.is_empty() || name.contains(['.', ':', '(']))
+        {
+            return Err(format!(
+                "`{name}` is no method name: write the name alone, such as \"run\""
+            ));
+        }
+        if methods.is_empty() {
+            if annotations.is_empty() {
+                return Err(
+                    "a hook with a `type` needs a `method`, such as method = \"run\"".into()
+                );
+            }
+            methods.push("*".into());
+        }
+        if row.role.is_none() && row.category.is_none() {
+            return Err("a hook needs role = \"entry\" to start requests, or a `category`".into());
+        }
+        if row.arguments.len() > 2 {
+            return Err(format!("a hook reads at most 2 arguments, not {}", row.arguments.len()));
+        }
+        Ok(Self {
+            types,
+            annotations,
+            methods,
+            descriptor: row.descriptor.unwrap_or_else(|| "*".into()),
+            role: row.role.unwrap_or(Role::Call),
+            category: row.category,
+            arguments: [row.arguments.first().copied(), row.arguments.get(1).copied()],
+            declared_only: row.declared_only,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn error(row: &str) -> String {
+        toml::from_str::<Hook>(row).unwrap_err().message().to_owned()
+    }
+
+    #[test]
+    fn the_built_in_table_parses_and_its_roles_keep_their_names() {
+        let hooks = Hook::built_in().unwrap();
+        assert!(hooks.iter().any(|hook| hook.role == Role::Servlet));
+        for hook in hooks {
+            assert_eq!(Role::from_name(hook.role.name()), Some(hook.role));
+        }
+    }
+
+    #[test]
+    fn a_row_with_only_a_category_records_calls() {
+        let row = "type = 'com/shop/Cache'\nmethod = ['get', 'put*']\ncategory = 'cache-io'";
+        let hook: Hook = toml::from_str(row).unwrap();
+        assert_eq!(hook.types, ["com.shop.Cache"]);
+        assert_eq!((hook.role, hook.descriptor.as_str()), (Role::Call, "*"));
+    }
+
+    #[test]
+    fn a_row_that_cannot_work_says_what_it_lacks() {
+        assert!(error("method = 'run'\nrole = 'entry'").contains("`type` or `annotation`"));
+        assert!(error("type = 'a.B'\nrole = 'entry'").contains("needs a `method`"));
+        assert!(error("type = 'a.B'\nmethod = 'run'").contains("role = \"entry\""));
+        assert!(
+            error("type = 'a.*'\nmethod = 'run'\nrole = 'entry'").contains("`a.*` is no class")
+        );
+        assert!(
+            error("type = 'a.B'\nmethod = 'run()'\nrole = 'entry'")
+                .contains("`run()` is no method")
+        );
+    }
+}
