@@ -1,0 +1,92 @@
+package harness.load;
+
+import harness.launch.Options;
+import harness.launch.ProcessStat;
+import harness.launch.UsageException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+
+/** The checked command line. It takes a port and no host: load only ever goes to this machine's loopback. */
+final class Plan {
+    private static final int HIGHEST_PORT = 65_535;
+    private static final int MOST_USERS = 10_000;
+    /** Stands for no bound, and is still safe to add to. */
+    private static final Duration ENDLESS = Duration.ofDays(365);
+
+    final int port;
+    final int users;
+    final int timeoutMillis;
+    final SplittableRandom random;
+    final Pacing pacing;
+    final Workload workload;
+    final List<WatchedProcess> processes = new ArrayList<>();
+    /** Null when no JSON is wanted. */
+    final Path json;
+
+    private final Duration warmUp;
+    private final Duration duration;
+    private final int requests;
+
+    Plan(Options options) throws IOException {
+        port = Options.parsePositive("--port", options.required("--port"));
+        require(port <= HIGHEST_PORT, "--port is " + port + ": give a port up to " + HIGHEST_PORT);
+        random = new SplittableRandom(options.positive("--seed", 1));
+        pacing = pacing(options, random.split());
+        users = options.positive("--users", pacing.countsLateness() ? 64 : 8);
+        require(users <= MOST_USERS, "--users is " + users + ": each is a thread, so give at most " + MOST_USERS);
+        workload = workload(options);
+        timeoutMillis = (int) Math.min(Integer.MAX_VALUE, options.time("--timeout", Duration.ofMinutes(1)).toMillis());
+        warmUp = options.time("--warmup", Duration.ZERO);
+        duration = options.time("--duration", ENDLESS);
+        requests = options.positive("--requests", 0);
+        for (String watch : options.all("--watch")) {
+            processes.add(WatchedProcess.parse(watch));
+        }
+        processes.add(new WatchedProcess("loadgen", ProcessStat.ownPid()));
+        String jsonName = options.text("--json", null);
+        json = jsonName == null ? null : Paths.get(jsonName).toAbsolutePath();
+        options.rejectUnknown();
+        require(requests > 0 || !duration.equals(ENDLESS), "the run has no end: give --duration, --requests or both");
+        require(json == null || !Files.isDirectory(json) && Files.isDirectory(json.getParent()),
+                "--json is " + json + ": name a file in a folder that exists");
+    }
+
+    /** Starts the run's clock. */
+    Window openWindow() {
+        return new Window(warmUp.toNanos(), duration.toNanos(), requests == 0 ? Long.MAX_VALUE : requests);
+    }
+
+    private static Pacing pacing(Options options, SplittableRandom random) {
+        String rate = options.text("--rate", null);
+        Duration think = options.time("--think", null);
+        if (rate == null) {
+            return new ThinkTime(think == null ? Duration.ZERO : think);
+        }
+        require(think == null, "--rate and --think are two kinds of load: give one of them");
+        double perSecond = Mix.parseAmount("--rate", rate);
+        require(perSecond > 0, "--rate is '" + rate + "': give a rate above 0");
+        return new PoissonSchedule(perSecond, random);
+    }
+
+    private static Workload workload(Options options) {
+        List<String> paths = options.all("--get");
+        String mix = options.text("--mix", null);
+        if (paths.isEmpty()) {
+            return new TradeWorkload(mix == null ? TradeWorkload.DEFAULT_MIX : mix);
+        }
+        require(mix == null, "--mix is for Trade and --get for other servers: give one of them");
+        return new PathWorkload(paths);
+    }
+
+    private static void require(boolean condition, String complaint) {
+        if (!condition) {
+            throw new UsageException(complaint);
+        }
+    }
+}

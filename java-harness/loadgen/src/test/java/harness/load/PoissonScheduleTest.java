@@ -1,0 +1,32 @@
+package harness.load;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.util.SplittableRandom;
+import org.junit.jupiter.api.Test;
+
+class PoissonScheduleTest {
+    @Test
+    void gapsAreExponentialAtTheRate() {
+        Pacing schedule = new PoissonSchedule(500, new SplittableRandom(1));
+        Samples gaps = new Samples();
+        long last = 0;
+        for (int i = 0; i < 200_000; i++) {
+            long due = schedule.nextDue(0, null);
+            gaps.add(due - last);
+            last = due;
+        }
+        assertEquals(1, gaps.mean() / 2e6, 0.01);
+        assertEquals(Math.log(2), gaps.percentile(50) / 2e6, 0.01);
+        assertEquals(Math.log(100), gaps.percentile(99) / 2e6, 0.1);
+    }
+
+    @Test
+    void aSlowServerDoesNotMoveArrivals() {
+        Pacing prompt = new PoissonSchedule(100, new SplittableRandom(7));
+        Pacing late = new PoissonSchedule(100, new SplittableRandom(7));
+        for (long i = 0; i < 100; i++) {
+            assertEquals(prompt.nextDue(0, null), late.nextDue(i * 1_000_000_000, null));
+        }
+    }
+}
