@@ -1,0 +1,17 @@
+//! Borrowed views of a class file's parts.
+
+mod access;
+pub(crate) mod annotation;
+pub(crate) mod attribute;
+mod class;
+pub(crate) mod code;
+pub(crate) mod descriptor;
+mod inspect;
+pub(crate) mod instruction;
+pub(crate) mod opcode;
+pub(crate) mod pool;
+pub(crate) mod references;
+
+pub use access::Access;
+pub use class::{ClassFile, Method};
+pub use inspect::{CallKind, MemberRef};
