@@ -1,3 +1,26 @@
 //! Settings, method patterns and rules, shared by the agent and the command.
+//!
+//! This crate runs inside the traced JVM, so it never panics and never prints.
 
+#![forbid(unsafe_code)]
+
+mod diagnostic;
+pub mod document;
+mod glob;
 pub mod hook;
+mod pattern;
+mod rules;
+mod settings;
+mod text_file;
+mod units;
+
+pub use diagnostic::{Diagnostic, unknown_name};
+pub use glob::Glob;
+pub use pattern::{Pattern, PatternError};
+pub use rules::{CategoryRule, Naming, PathPattern, Rules, TransactionRule, Wait};
+pub use settings::{ConfigFile, Probes, SETTINGS, Setting, SettingKind, Settings, Task};
+pub use text_file::read_text;
+pub use units::{UnitError, format_duration, format_size, parse_duration, parse_size};
+
+/// A wrong setting or rule.
+pub type SettingsError = Diagnostic;

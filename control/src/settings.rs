@@ -1,0 +1,178 @@
+//! What to trace and where to write it, from agent options, flags or a file.
+
+mod file_name;
+mod options;
+mod table;
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+pub use table::{SETTINGS, Setting, SettingKind};
+
+use crate::document::{Document, Field, Table};
+use crate::hook::Hook;
+use crate::{Pattern, Rules, SettingsError, read_text, unknown_name};
+
+/// The setting that names the file, which a file cannot set itself.
+const CONFIG: &str = "config";
+/// The keys of a settings file that hold rows and not settings.
+const ROW_KEYS: [&str; 3] = ["hook", "category", "transaction"];
+const LARGEST_FILE: u64 = 4 << 20;
+
+/// Every setting's value. [`SETTINGS`] says what each means.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// The trace's path, with `%p` and `%t` still in it.
+    pub file: String,
+    pub task: Task,
+    pub include: Vec<Pattern>,
+    pub exclude: Vec<Pattern>,
+    pub root: Vec<Pattern>,
+    pub exact: bool,
+    /// In bytes.
+    pub buffer: u64,
+    pub probes: Probes,
+    pub overwrite: bool,
+    pub config: Option<ConfigFile>,
+    /// The user's `[[hook]]` rows.
+    pub hooks: Vec<Hook>,
+    pub rules: Rules,
+}
+
+/// What starts a request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Task {
+    /// A server's entry points.
+    Requests,
+    /// Each thread's outermost traced method.
+    Program,
+}
+
+/// How method entry and exit are intercepted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Probes {
+    Bytecode,
+    Events,
+}
+
+/// The settings file as it was read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ConfigFile {
+    /// Absolute, so that a JVM in another directory finds the same file.
+    pub path: PathBuf,
+    pub text: String,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings {
+            file: table::DEFAULT_FILE.to_owned(),
+            task: Task::Requests,
+            include: Vec::new(),
+            exclude: Vec::new(),
+            root: Vec::new(),
+            exact: false,
+            buffer: 32 << 20,
+            probes: Probes::Bytecode,
+            overwrite: false,
+            config: None,
+            hooks: Vec::new(),
+            rules: Rules::default(),
+        }
+    }
+}
+
+impl Settings {
+    /// Reads `name=value,name=value`. A bare switch is on, and `\,` is a comma within a value.
+    pub fn from_agent_options(options: &str) -> Result<Settings, SettingsError> {
+        Settings::from_pairs(options::split(options)?)
+    }
+
+    /// Reads the file that `config` names, if any, and lays the other pairs over it. A list in the
+    /// pairs replaces the file's; a repeated list grows. A switch with an empty value is on.
+    pub fn from_pairs(
+        pairs: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+    ) -> Result<Settings, SettingsError> {
+        let mut given: Vec<(&Setting, String)> = Vec::new();
+        for (name, value) in pairs {
+            let setting = Setting::find(name.as_ref()).map_err(SettingsError::new)?;
+            given.push((setting, value.as_ref().to_owned()));
+        }
+        let mut settings = match given.iter().rfind(|(setting, _)| setting.name == CONFIG) {
+            Some((_, path)) if !path.is_empty() => Settings::from_file(Path::new(path))?,
+            _ => Settings::default(),
+        };
+        for (setting, _) in &given {
+            setting.clear_list(&mut settings);
+        }
+        for (setting, value) in &given {
+            let refuse = |why| SettingsError::new(format!("`{}`: {why}", setting.name));
+            setting.set(&mut settings, value).map_err(refuse)?;
+        }
+        Ok(settings)
+    }
+
+    fn from_file(path: &Path) -> Result<Settings, SettingsError> {
+        let text = read_text(path, LARGEST_FILE)?;
+        let mut settings = Settings::from_toml(&text, &path.display().to_string())?;
+        let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+        settings.config = Some(ConfigFile { path, text });
+        Ok(settings)
+    }
+
+    fn from_toml(text: &str, file_name: &str) -> Result<Settings, SettingsError> {
+        let document = Document::parse(text, file_name)?;
+        let root = document.root()?;
+        check_file_keys(&root)?;
+        let mut settings = Settings::default();
+        for setting in SETTINGS {
+            let Some(field) = root.get(setting.name) else { continue };
+            let values =
+                if setting.kind == SettingKind::List { field.items() } else { vec![field] };
+            for value in values {
+                value.parse_with(|text| setting.set(&mut settings, text))?;
+            }
+        }
+        settings.hooks = root.list("hook", Field::deserialize)?;
+        settings.rules = Rules::read(&root)?;
+        Ok(settings)
+    }
+
+    /// The options that [`Settings::from_agent_options`] turns back into these settings.
+    pub fn to_agent_options(&self) -> String {
+        let defaults = Settings::default();
+        // A default value must be spelled out when it may have to override the file.
+        let needed = |setting: &Setting, value: &str| {
+            !value.is_empty() && (self.config.is_some() || value != setting.get(&defaults))
+        };
+        options::join(self.values().filter(|(setting, value)| needed(setting, value)))
+    }
+
+    /// The name and value of every setting that has one, defaults included.
+    pub fn describe(&self) -> Vec<(String, String)> {
+        let set = self.values().filter(|(_, value)| !value.is_empty());
+        set.map(|(setting, value)| (setting.name.to_owned(), value)).collect()
+    }
+
+    /// `file`, with `%p` replaced by `pid`, `%t` by `now` in UTC, and `%%` by `%`.
+    pub fn trace_path(&self, pid: u32, now: SystemTime) -> PathBuf {
+        file_name::expand(&self.file, pid, now).into()
+    }
+
+    fn values(&self) -> impl Iterator<Item = (&'static Setting, String)> {
+        SETTINGS.iter().map(|setting| (setting, setting.get(self)))
+    }
+}
+
+pub(crate) fn check_file_keys(root: &Table<'_>) -> Result<(), SettingsError> {
+    let known = || SETTINGS.iter().map(|setting| setting.name).chain(ROW_KEYS);
+    for field in root.fields() {
+        if field.key() == CONFIG {
+            return Err(field.key_error("one settings file cannot name another; merge the two"));
+        }
+        if !known().any(|name| name == field.key()) {
+            return Err(field.key_error(unknown_name("setting", field.key(), known())));
+        }
+    }
+    Ok(())
+}

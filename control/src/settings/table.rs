@@ -1,0 +1,217 @@
+//! The one table behind agent options, command-line flags and the keys of the settings file.
+
+use super::{CONFIG, Probes, Settings, Task};
+use crate::document::{choose, parse_switch};
+use crate::{Pattern, format_size, parse_size, unknown_name};
+
+pub(super) const DEFAULT_FILE: &str = "tracecast-%p-%t.tct";
+const UNSUPPORTED: &str = "not supported by this version of Tracecast";
+const TASKS: [(&str, Task); 2] = [("requests", Task::Requests), ("program", Task::Program)];
+const PROBES: [(&str, Probes); 2] = [("bytecode", Probes::Bytecode), ("events", Probes::Events)];
+
+/// One setting: enough to build a flag and its help from.
+#[derive(Debug)]
+pub struct Setting {
+    pub name: &'static str,
+    /// The one-letter flag.
+    pub short: Option<char>,
+    pub kind: SettingKind,
+    /// What stands for the value in help text.
+    pub value_name: &'static str,
+    pub help: &'static str,
+    /// The default, in words.
+    pub default: &'static str,
+    /// False for a name that is known only so that it can be refused. Help should hide it.
+    pub supported: bool,
+    access: Access,
+}
+
+/// How many values a setting takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SettingKind {
+    /// On or off; the bare name means on.
+    Switch,
+    Value,
+    /// Joined by `;`, or given by repeating the setting.
+    List,
+}
+
+type Set = fn(&mut Settings, &str) -> Result<(), String>;
+
+/// How a row reaches its field.
+#[derive(Debug)]
+enum Access {
+    Value(fn(&Settings) -> String, Set),
+    Switch(fn(&Settings) -> bool, fn(&mut Settings) -> &mut bool),
+    Patterns(fn(&Settings) -> &[Pattern], fn(&mut Settings) -> &mut Vec<Pattern>),
+    /// Accepts only the value that describes what this version does anyway.
+    Reserved(fn(&str) -> bool),
+}
+
+/// Every setting, in the order of the manual.
+pub const SETTINGS: &[Setting] = &[
+    Setting {
+        short: Some('o'),
+        ..row(
+            ["file", "FILE", DEFAULT_FILE],
+            "The trace to write; %p is the process id, %t the time",
+            Access::Value(|s| s.file.clone(), set_file),
+        )
+    },
+    row(
+        ["overwrite", "", "off"],
+        "Replace the trace if it exists",
+        Access::Switch(|s| s.overwrite, |s| &mut s.overwrite),
+    ),
+    row(
+        ["task", "TASK", "requests"],
+        "`requests` for a server, or `program`: each thread's outermost traced method is a root",
+        Access::Value(|s| word_for(&TASKS, s.task), set_task),
+    ),
+    row(
+        ["include", "PATTERN", "the application's own code"],
+        "Methods to trace",
+        Access::Patterns(|s| &s.include, |s| &mut s.include),
+    ),
+    row(
+        ["exclude", "PATTERN", "none"],
+        "Methods not to trace",
+        Access::Patterns(|s| &s.exclude, |s| &mut s.exclude),
+    ),
+    row(
+        ["root", "PATTERN", "the built-in entry points"],
+        "More methods that start a request, which is named after the method",
+        Access::Patterns(|s| &s.root, |s| &mut s.root),
+    ),
+    row(
+        ["exact", "", "off"],
+        "Trace every included method, trivial ones too",
+        Access::Switch(|s| s.exact, |s| &mut s.exact),
+    ),
+    row(
+        ["buffer", "SIZE", "32m"],
+        "The most memory for events that wait to be written",
+        Access::Value(|s| format_size(s.buffer), set_buffer),
+    ),
+    row(
+        ["probes", "KIND", "bytecode"],
+        "`bytecode`, or JVMTI's far slower `events` (only at the JVM's start)",
+        Access::Value(
+            |s| word_for(&PROBES, s.probes),
+            |s, value| choose("value", value, &PROBES).map(|probes| s.probes = probes),
+        ),
+    ),
+    row(
+        [CONFIG, "FILE", "none"],
+        "A TOML file of settings, hooks and rules; other settings override it",
+        // The file is read before any other setting is applied.
+        Access::Value(
+            |s| s.config.as_ref().map(|file| file.path.display().to_string()).unwrap_or_default(),
+            |_, _| Ok(()),
+        ),
+    ),
+    reserved("budget", SettingKind::Value, |_| false),
+    reserved("paused", SettingKind::Switch, |value| parse_switch(value) == Ok(false)),
+    reserved("timing", SettingKind::Value, |value| value.eq_ignore_ascii_case("full")),
+    reserved("counters", SettingKind::List, |value| value.eq_ignore_ascii_case("none")),
+];
+
+const fn row(words: [&'static str; 3], help: &'static str, access: Access) -> Setting {
+    let [name, value_name, default] = words;
+    let kind = match access {
+        Access::Switch(..) => SettingKind::Switch,
+        Access::Patterns(..) => SettingKind::List,
+        Access::Value(..) | Access::Reserved(_) => SettingKind::Value,
+    };
+    Setting { name, short: None, kind, value_name, help, default, supported: true, access }
+}
+
+const fn reserved(name: &'static str, kind: SettingKind, accepts: fn(&str) -> bool) -> Setting {
+    Setting {
+        kind,
+        supported: false,
+        ..row([name, "VALUE", ""], UNSUPPORTED, Access::Reserved(accepts))
+    }
+}
+
+impl Setting {
+    pub(super) fn find(name: &str) -> Result<&'static Setting, String> {
+        SETTINGS.iter().find(|setting| setting.name == name).ok_or_else(|| {
+            let offered = SETTINGS.iter().filter(|setting| setting.supported);
+            unknown_name("setting", name, offered.map(|setting| setting.name))
+        })
+    }
+
+    /// The value as an option would give it; empty if there is none.
+    pub(super) fn get(&self, settings: &Settings) -> String {
+        match self.access {
+            Access::Value(get, _) => get(settings),
+            Access::Switch(get, _) => if get(settings) { "on" } else { "off" }.to_owned(),
+            Access::Patterns(get, _) => {
+                get(settings).iter().map(Pattern::to_string).collect::<Vec<_>>().join(";")
+            }
+            Access::Reserved(_) => String::new(),
+        }
+    }
+
+    /// Sets the value, or adds to it if it is a list.
+    pub(super) fn set(&self, settings: &mut Settings, value: &str) -> Result<(), String> {
+        let word = value.trim();
+        match self.access {
+            Access::Reserved(accepts) if accepts(word) => {}
+            Access::Reserved(_) if word.is_empty() => {
+                return Err(format!("{UNSUPPORTED}; remove it"));
+            }
+            Access::Reserved(_) => return Err(format!("`{word}` is {UNSUPPORTED}; remove it")),
+            Access::Switch(_, field) => *field(settings) = word.is_empty() || parse_switch(word)?,
+            _ if word.trim_matches(';').is_empty() => {
+                return Err(format!("the value is empty; write {}={}", self.name, self.value_name));
+            }
+            Access::Value(_, set) => set(settings, value)?,
+            Access::Patterns(_, field) => {
+                for item in word.split(';').filter(|item| !item.trim().is_empty()) {
+                    field(settings).push(item.parse::<Pattern>().map_err(|e| e.to_string())?);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn clear_list(&self, settings: &mut Settings) {
+        if let Access::Patterns(_, field) = self.access {
+            field(settings).clear();
+        }
+    }
+}
+
+fn word_for<T: PartialEq>(words: &[(&str, T)], value: T) -> String {
+    words.iter().filter(|(_, known)| *known == value).map(|(word, _)| *word).collect()
+}
+
+fn set_file(settings: &mut Settings, path: &str) -> Result<(), String> {
+    if path.ends_with('/') {
+        return Err(format!("`{path}` is a folder; add a name, as in {path}{DEFAULT_FILE}"));
+    }
+    if path.contains('\0') {
+        return Err(format!("`{path}` holds a NUL character; remove it"));
+    }
+    path.clone_into(&mut settings.file);
+    Ok(())
+}
+
+fn set_task(settings: &mut Settings, word: &str) -> Result<(), String> {
+    if ["native", "memory"].iter().any(|task| task.eq_ignore_ascii_case(word)) {
+        return Err(format!("`{word}` is {UNSUPPORTED}; use requests or program"));
+    }
+    settings.task = choose("task", word, &TASKS)?;
+    Ok(())
+}
+
+fn set_buffer(settings: &mut Settings, size: &str) -> Result<(), String> {
+    let bytes = parse_size(size).map_err(|error| error.to_string())?;
+    if !(4 << 10..=64 << 30).contains(&bytes) {
+        return Err(format!("`{size}` is {bytes} bytes; give a size from 4k to 64g, such as 32m"));
+    }
+    settings.buffer = bytes;
+    Ok(())
+}
