@@ -1,0 +1,188 @@
+//! Runs one request's operations until it has to wait.
+
+use super::job::{JobId, UNPLACED};
+use super::program::Op;
+use super::tokens::{Answer, deadlock};
+use super::{Departure, Engine, Halt};
+use crate::PoolKind;
+
+/// Where an operation leaves its request.
+enum Flow {
+    GoesOn,
+    /// With the account that the wait is charged to.
+    Waits(u32),
+    Rejected,
+    Finished,
+}
+
+impl Engine<'_> {
+    #[inline]
+    pub(super) fn resume(
+        &mut self,
+        id: JobId,
+        observe: &mut dyn FnMut(Departure<'_>),
+    ) -> Result<(), Halt> {
+        let (account, waited) = (self.jobs[id].account, self.now - self.jobs[id].since);
+        if waited > 0.0 {
+            self.jobs.spent(id)[account as usize] += waited;
+        }
+        loop {
+            match self.execute(id)? {
+                Flow::GoesOn => continue,
+                Flow::Waits(account) => {
+                    let job = &mut self.jobs[id];
+                    (job.account, job.since) = (account, self.now);
+                }
+                Flow::Rejected => self.depart(id, false, observe),
+                Flow::Finished => self.depart(id, true, observe),
+            }
+            return Ok(());
+        }
+    }
+
+    #[inline]
+    fn execute(&mut self, id: JobId) -> Result<Flow, Halt> {
+        let (now, program) = (self.now, self.program);
+        let job = &mut self.jobs[id];
+        let op = &program.ops[job.next as usize];
+        job.next += 1;
+        match *op {
+            Op::Cpu { node, ref work, allocate, wall, cpu } => {
+                let work = work.draw(&mut job.random);
+                let instance = self.instance(id, node);
+                if !self.machines.has_room(node, instance) {
+                    return Ok(Flow::Rejected);
+                }
+                if allocate > 0 {
+                    self.machines.allocate(now, node, instance, allocate);
+                }
+                self.machines.compute(now, node, instance, id, work);
+                self.jobs.spent(id)[cpu as usize] += work;
+                self.visits += 1;
+                return Ok(Flow::Waits(wall));
+            }
+            Op::Disk { node, probability, ref work, wall } => {
+                // Both are always drawn, so that another probability shifts no later draw.
+                let (chance, work) = (job.random.uniform(), work.draw(&mut job.random));
+                if chance < probability {
+                    let instance = self.instance(id, node);
+                    self.machines.use_disk(now, node, instance, id, work);
+                    self.visits += 1;
+                    return Ok(Flow::Waits(wall));
+                }
+            }
+            Op::Delay { ref time, wall } => {
+                self.sleepers.push(now + time.draw(&mut job.random), id.0);
+                self.open_asleep += u64::from(job.is_open);
+                return Ok(Flow::Waits(wall));
+            }
+            Op::Acquire { pool, wall } => return self.acquire(id, pool, wall),
+            Op::Release { pool } => {
+                let at = job.held.iter().rposition(|&(copy, _)| self.tokens[copy].pool == pool);
+                if let Some((copy, false)) = at.map(|at| job.held.remove(at)) {
+                    self.release(copy);
+                }
+            }
+            Op::Loop { rounds, chance_of_more, exit } => {
+                match rounds + u32::from(job.random.uniform() < chance_of_more) {
+                    0 => job.next = exit,
+                    rounds => job.stack.push(std::mem::replace(&mut job.rounds, rounds)),
+                }
+            }
+            Op::Repeat { start } => {
+                job.rounds -= 1;
+                match job.rounds {
+                    0 => job.rounds = job.stack.pop().unwrap_or(0),
+                    _ => job.next = start,
+                }
+            }
+            Op::Call { transaction } => {
+                job.stack.push(job.next);
+                job.next = program.bodies[transaction].draw(&mut job.random) as u32;
+            }
+            Op::Serve => {
+                job.next = program.bodies[job.transaction as usize].draw(&mut job.random) as u32;
+            }
+            Op::Return => match job.stack.pop() {
+                Some(caller) => job.next = caller,
+                None => return Ok(Flow::Finished),
+            },
+        }
+        Ok(Flow::GoesOn)
+    }
+
+    /// The request's instance of the node, which the balancer picks on first use.
+    #[inline]
+    fn instance(&mut self, id: JobId, node: usize) -> usize {
+        let instance = &mut self.jobs.instances(id)[node];
+        if *instance == UNPLACED {
+            *instance = self.machines.admit(self.now, node) as u16;
+        }
+        usize::from(*instance)
+    }
+
+    fn acquire(&mut self, id: JobId, pool: usize, wall: u32) -> Result<Flow, Halt> {
+        let (first, node) = self.homes[pool];
+        let copy = first + node.map_or(0, |node| self.instance(id, node));
+        let held = &mut self.jobs[id].held;
+        if self.model.pools[pool].kind == PoolKind::Lock && held.contains(&(copy, false)) {
+            held.push((copy, true));
+            return Ok(Flow::GoesOn);
+        }
+        match self.tokens[copy].acquire(self.now, id) {
+            Answer::Granted => {
+                held.push((copy, false));
+                Ok(Flow::GoesOn)
+            }
+            Answer::Rejected => Ok(Flow::Rejected),
+            Answer::Queued => {
+                self.note_wait(id, copy, 1);
+                match deadlock(&self.tokens, copy) {
+                    Some(stuck) => {
+                        Err(Halt::Deadlock(stuck.iter().map(|&at| self.tokens[at].pool).collect()))
+                    }
+                    None => Ok(Flow::Waits(wall)),
+                }
+            }
+        }
+    }
+
+    fn note_wait(&mut self, id: JobId, wanted: usize, change: i32) {
+        for &(copy, _) in self.jobs[id].held.iter().filter(|(_, reentry)| !reentry) {
+            self.tokens[copy].holder_waits(self.now, wanted, change);
+        }
+    }
+
+    fn release(&mut self, copy: usize) {
+        if let Some(next) = self.tokens[copy].release(self.now) {
+            self.note_wait(next, copy, -1);
+            self.jobs[next].held.push((copy, false));
+            self.ready.push_back(next);
+        }
+    }
+
+    fn depart(&mut self, id: JobId, served: bool, observe: &mut dyn FnMut(Departure<'_>)) {
+        while let Some((copy, reentry)) = self.jobs[id].held.pop() {
+            if !reentry {
+                self.release(copy);
+            }
+        }
+        for (node, &instance) in self.jobs.instances(id).iter().enumerate() {
+            if instance != UNPLACED {
+                self.machines.dismiss(self.now, node, usize::from(instance), served);
+            }
+        }
+        let job = &self.jobs[id];
+        let (class, transaction) = (usize::from(job.class), job.transaction as usize);
+        let response = served.then_some(self.now - job.arrived);
+        if job.is_open {
+            self.open_in_flight -= 1;
+        } else {
+            self.schedule_arrival(class);
+        }
+        self.departures += 1;
+        let backlog = self.backlog();
+        observe(Departure { class, transaction, response, backlog, spent: self.jobs.spent(id) });
+        self.jobs.remove(id);
+    }
+}
