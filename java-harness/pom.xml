@@ -12,7 +12,26 @@
     <module>database</module>
     <module>trade</module>
     <module>loadgen</module>
+    <module>httpserver</module>
+    <module>jms</module>
+    <module>iiop</module>
+    <module>rmi</module>
   </modules>
+
+  <profiles>
+    <profile>
+      <id>jdk17</id>
+      <activation><jdk>[17,)</jdk></activation>
+      <modules>
+        <module>servlets</module>
+        <module>servlets-tomcat</module>
+        <module>servlets-jetty</module>
+        <module>spring</module>
+        <module>jaxrs</module>
+        <module>ejb</module>
+      </modules>
+    </profile>
+  </profiles>
 
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>

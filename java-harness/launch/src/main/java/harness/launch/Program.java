@@ -26,6 +26,11 @@ public final class Program {
         int start(Options options) throws Exception;
     }
 
+    /** A program that makes its own requests. */
+    public interface Driver {
+        void drive(int count) throws Exception;
+    }
+
     private Program() {}
 
     /** Exits with the task's code, with 2 after wrong usage, or with 1 after a failure. */
@@ -44,6 +49,16 @@ public final class Program {
             code = 1;
         }
         System.exit(code);
+    }
+
+    /** Runs the driver with the {@code --count} given, and exits. */
+    public static void drive(String[] arguments, Driver driver) {
+        run(arguments, options -> {
+            int count = options.positive("--count", 10);
+            options.rejectUnknown();
+            driver.drive(count);
+            return 0;
+        });
     }
 
     /** Starts the server, then writes its process id to FILE.pid and its port to the {@code --port-file} FILE. */
