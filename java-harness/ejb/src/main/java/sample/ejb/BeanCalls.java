@@ -7,10 +7,15 @@ import java.io.File;
 import java.io.IOException;
 import java.net.URISyntaxException;
 import java.util.Properties;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import javax.naming.NamingException;
 
 /** Starts an embedded container, and calls its beans through their container proxies. */
 public final class BeanCalls {
+    /** From JDK 21 on, warns at each call that it checks no permission. Held here, or its level would be forgotten. */
+    private static final Logger SECURITY_LOG = Logger.getLogger("OpenEJB.security");
+
     private BeanCalls() {}
 
     public static void main(String[] arguments) {
@@ -44,6 +49,7 @@ public final class BeanCalls {
         System.setProperty("activemq.idgenerator.localport", "1");
         // Leaves java.util.logging as it is, writing to stderr.
         System.setProperty("openejb.logger.external", "true");
+        SECURITY_LOG.setLevel(Level.SEVERE);
 
         Properties settings = new Properties();
         File jar = new File(BeanCalls.class.getProtectionDomain().getCodeSource().getLocation().toURI());

@@ -41,7 +41,7 @@ final class TradeWorkload implements Workload {
                 return new Request(action, path, "user=user" + account + "&password=password" + account);
             case "accountUpdate":
                 int house = random.nextInt(1000);
-                return new Request(action, path, "email=c" + house + "%40example.com&address=" + house + "+Bond+Street");
+                return new Request(action, path, "email=c" + house + "%40example.com&address=" + house + "+Bond+St");
             case "buy":
                 return new Request(action, path, symbol(random) + "&" + quantity(random));
             case "sell":

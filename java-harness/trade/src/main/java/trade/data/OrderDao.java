@@ -10,8 +10,9 @@ public final class OrderDao {
     static final int KEPT = 5;
 
     public List<Order> findRecent(UnitOfWork work, int account) throws SQLException {
-        String sql = "SELECT seq, side, symbol, quantity, price FROM trade_order WHERE account_id = ? ORDER BY seq DESC";
-        return work.query(sql, OrderDao::order, account);
+        return work.query(
+                "SELECT seq, side, symbol, quantity, price FROM trade_order WHERE account_id = ? ORDER BY seq DESC",
+                OrderDao::order, account);
     }
 
     public void insert(UnitOfWork work, int account, Order order) throws SQLException {

@@ -61,8 +61,8 @@ public final class OrderService {
 
             Quote quote = quotes.lock(work, old.getSymbol());
             Order order = new Order(number, "sell", old.getSymbol(), quantity, quote.getPrice());
-            Holding rest = new Holding(old.getSymbol(), old.getQuantity() - quantity, old.getPaid(), old.getLastOrder());
-            holdings.replace(work, account, old, rest);
+            long left = old.getQuantity() - quantity;
+            holdings.replace(work, account, old, new Holding(old.getSymbol(), left, old.getPaid(), old.getLastOrder()));
             complete(work, account, order, order.total(), quote.afterTrade(quantity, -1));
             return order;
         }

@@ -17,7 +17,7 @@ public final class SignInFilter implements Filter {
         HttpServletResponse reply = (HttpServletResponse) response;
         request.setCharacterEncoding("UTF-8");
         reply.setHeader("Cache-Control", "no-store");
-        if (Visitor.of((HttpServletRequest) request) != null || "login".equals(request.getParameter("action"))) {
+        if (Visitor.recognize((HttpServletRequest) request) || "login".equals(request.getParameter("action"))) {
             chain.doFilter(request, response);
         } else {
             reply.sendError(HttpServletResponse.SC_UNAUTHORIZED, "sign in first, with action=login");

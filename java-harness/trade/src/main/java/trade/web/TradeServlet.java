@@ -115,7 +115,7 @@ public final class TradeServlet extends HttpServlet {
     private void doLogout(HttpServletRequest request, HttpServletResponse response)
             throws ServletException, IOException, SQLException {
         accounts.logout(Visitor.of(request).getAccount());
-        request.getSession().invalidate();
+        Visitor.signOut(request);
         render("goodbye", request, response);
     }
 

@@ -21,13 +21,40 @@ public final class Visitor implements Serializable {
     }
 
     static void signIn(HttpServletRequest request, int account, String user) {
-        request.getSession().setAttribute(ATTRIBUTE, new Visitor(account, user));
+        Visitor visitor = new Visitor(account, user);
+        request.setAttribute(ATTRIBUTE, visitor);
+        request.getSession().setAttribute(ATTRIBUTE, visitor);
+    }
+
+    static void signOut(HttpServletRequest request) {
+        request.removeAttribute(ATTRIBUTE);
+        HttpSession session = request.getSession(false);
+        try {
+            if (session != null) {
+                session.invalidate();
+            }
+        } catch (IllegalStateException e) {
+            // Another request of the same session has just signed out.
+        }
+    }
+
+    /**
+     * Copies the session's visitor to the request, which then has one to its end even if another request signs out.
+     * Returns whether there is one.
+     */
+    static boolean recognize(HttpServletRequest request) {
+        HttpSession session = request.getSession(false);
+        try {
+            request.setAttribute(ATTRIBUTE, session == null ? null : session.getAttribute(ATTRIBUTE));
+        } catch (IllegalStateException e) {
+            return false;
+        }
+        return of(request) != null;
     }
 
     /** Null when nobody is signed in. */
     public static Visitor of(HttpServletRequest request) {
-        HttpSession session = request.getSession(false);
-        return session == null ? null : (Visitor) session.getAttribute(ATTRIBUTE);
+        return (Visitor) request.getAttribute(ATTRIBUTE);
     }
 
     int getAccount() {
