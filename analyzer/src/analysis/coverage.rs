@@ -1,0 +1,238 @@
+//! How much of the process's CPU time the requests explain, and what the rest is.
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use tracecast_trace::{Nanos, Ticks};
+
+use crate::input::TraceFile;
+use crate::names::Names;
+use crate::output::percent;
+use crate::replay::Request;
+use crate::{Time, Traces};
+
+/// The kernel cuts a thread's name at 15 bytes.
+const COMPILER_THREADS: [&str; 3] = ["C1 CompilerThre", "C2 CompilerThre", "JVMCI"];
+/// A JIT compiler that takes more of the process's CPU time than this is far from done.
+const WARM_JIT_SHARE: f64 = 0.15;
+/// Nor is a JVM warm in which a request first took this many times the CPU that it took at last.
+const WARM_COST_RATIO: f64 = 1.5;
+/// Requests that have all ended by then ran during the JVM's start.
+const START_UP: Ticks = Ticks::from_nanos(3_000_000_000);
+
+/// Sums over the sampled seconds in which requests ran.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Coverage {
+    pub window_ns: Time,
+    /// Requests started, dropped ones included.
+    pub requests: u64,
+    pub process_cpu_ns: Time,
+    /// In the agent's thread, in rewriting classes, and in probes.
+    pub agent_cpu_ns: Time,
+    pub request_cpu_ns: Time,
+    /// The requests' share of the process's CPU time, less the agent's.
+    pub share: f64,
+    /// The rest. It consists of the three parts that follow, as far as they are known.
+    pub lost_cpu_ns: Time,
+    pub jit_cpu_ns: Option<Time>,
+    /// In each second, whatever the load. `None` if the samples cannot tell the parts apart.
+    pub lost_per_second_ns: Option<Time>,
+    pub lost_per_request_ns: Option<Time>,
+    /// Why the figures may not be those of a warm JVM.
+    #[serde(skip)]
+    pub warning: Option<String>,
+}
+
+/// The time between two samples.
+#[derive(Clone, Copy, Debug, Default)]
+struct Slot {
+    start: Ticks,
+    end: Ticks,
+    started: u64,
+    process: Time,
+    agent: Time,
+    jit: Option<Time>,
+    /// Of the requests, tracing included.
+    requests: Time,
+    tracing: Time,
+    seen: u64,
+}
+
+impl Slot {
+    fn length(&self) -> Time {
+        self.end.since(self.start).into()
+    }
+
+    /// Outside requests, the agent and the compiler. Noise can make it negative.
+    fn lost(&self) -> Time {
+        self.process - self.agent - self.requests - self.jit.unwrap_or_default()
+    }
+}
+
+/// Lays the requests' CPU time beside the process's.
+pub struct Meter<'a> {
+    traces: &'a Traces,
+    /// By trace: its slots, and the stretch in which its requests ran.
+    slots: Vec<(Vec<Slot>, Option<(Ticks, Ticks)>)>,
+}
+
+impl<'a> Meter<'a> {
+    pub fn new(traces: &'a Traces) -> Self {
+        let slots = traces.files.iter().map(|file| (slots(&traces.names, file), None));
+        Self { traces, slots: slots.collect() }
+    }
+
+    pub fn add(&mut self, request: &Request<'_>) {
+        if request.segments.is_empty() {
+            return;
+        }
+        let (slots, busy) = &mut self.slots[request.trace_index];
+        let (start, end) = (request.start, request.last_seen().max(request.start + Ticks(1)));
+        *busy = Some(busy.map_or((start, end), |(first, last)| (first.min(start), last.max(end))));
+        let (cost, length) = (request.cost(), Time::from(end.since(start)));
+        let first = slots.partition_point(|slot| slot.end <= start);
+        for slot in slots[first..].iter_mut().take_while(|slot| slot.start < end) {
+            let overlap = Time::from(slot.end.min(end).since(slot.start.max(start)));
+            let share = overlap.share_of(length).unwrap_or(0.0);
+            slot.requests += cost.cpu * share;
+            slot.tracing += (cost.agent + cost.probes) * share;
+            slot.seen += u64::from(slot.start <= start);
+        }
+    }
+
+    /// `None` if no request ran between two samples.
+    pub fn finish(self) -> Option<Coverage> {
+        let (mut busy, mut idle) = (Vec::new(), Vec::new());
+        for (file, (slots, ran)) in self.traces.files.iter().zip(self.slots) {
+            let Some((first, last)) = ran else { continue };
+            for mut slot in slots.into_iter().filter(|slot| slot.end > first) {
+                if !file.window.covers(slot.start, slot.end) {
+                    continue;
+                }
+                if file.dropped_requests > 0 && slot.started > slot.seen && slot.seen > 0 {
+                    // Dropped requests are taken to have cost what the others did.
+                    let scale = slot.started as f64 / slot.seen as f64;
+                    (slot.requests, slot.tracing) = (slot.requests * scale, slot.tracing * scale);
+                }
+                slot.started = slot.started.max(slot.seen);
+                idle.extend((slot.started == 0 && slot.requests == Time::ZERO).then_some(slot));
+                busy.extend((slot.start < last).then_some(slot));
+            }
+        }
+        let sum = |time: fn(&Slot) -> Time| busy.iter().map(time).sum::<Time>();
+        let (window_ns, process_cpu_ns) = (sum(Slot::length), sum(|slot| slot.process));
+        let tracing = sum(|slot| slot.tracing).min(sum(|slot| slot.requests));
+        let (agent_cpu_ns, request_cpu_ns) =
+            (sum(|slot| slot.agent) + tracing, sum(|slot| slot.requests) - tracing);
+        let own = process_cpu_ns.less(agent_cpu_ns);
+        let requests = busy.iter().map(|slot| slot.started).fold(0, u64::saturating_add);
+        let jit_cpu_ns = busy.iter().map(|slot| slot.jit).sum::<Option<Time>>();
+        let steady = sum(Slot::lost).max(Time::ZERO);
+        let fixed = idle_rate(&idle).or_else(|| fitted_rate(&busy));
+        let fixed = fixed.map(|share| (window_ns * share).min(steady));
+        let mut coverage = Coverage {
+            window_ns,
+            requests,
+            process_cpu_ns,
+            agent_cpu_ns,
+            request_cpu_ns,
+            share: request_cpu_ns.share_of(own)?.min(1.0),
+            lost_cpu_ns: own.less(request_cpu_ns),
+            jit_cpu_ns: jit_cpu_ns.map(|jit| jit.min(own.less(request_cpu_ns))),
+            lost_per_second_ns: fixed.map(|fixed| fixed / window_ns.seconds()),
+            lost_per_request_ns: fixed.and_then(|fixed| (steady - fixed).per(requests)),
+            warning: None,
+        };
+        coverage.warning = coverage.coldness(&busy).map(|sign| {
+            format!("{sign}, so the figures are those of a cold JVM; run the load for longer, and leave out its start with --from")
+        });
+        Some(coverage)
+    }
+}
+
+impl Coverage {
+    fn coldness(&self, busy: &[Slot]) -> Option<String> {
+        let jit = self.jit_cpu_ns.and_then(|jit| jit.share_of(self.process_cpu_ns));
+        if let Some(share) = jit.filter(|&share| share > WARM_JIT_SHARE) {
+            return Some(format!("the JIT compiler took {} of the CPU time", percent(share)));
+        }
+        if busy.iter().all(|slot| slot.end <= START_UP) {
+            return Some("the trace is dominated by the JVM's start-up".to_owned());
+        }
+        let per_request = |slots: &[Slot]| {
+            let cpu: Time = slots.iter().map(|slot| slot.requests).sum();
+            cpu.per(slots.iter().map(|slot| slot.seen).sum())
+        };
+        let half = busy.len() / 2;
+        let ratio = per_request(&busy[..half])?.share_of(per_request(&busy[half..])?)?;
+        (ratio > WARM_COST_RATIO).then(|| {
+            format!(
+                "a request took {ratio:.1} times as much CPU in the first half as in the second"
+            )
+        })
+    }
+}
+
+fn slots(names: &Names, file: &TraceFile) -> Vec<Slot> {
+    let compiled = compiler_cpu(names, file);
+    // Threads are sampled along with the process, a moment before or after it.
+    let compiled_at = |moment: Ticks| {
+        let after = compiled.partition_point(|(at, _)| *at < moment);
+        let near = compiled[after.saturating_sub(1)..].iter().take(2);
+        near.min_by_key(|(at, _)| at.0.abs_diff(moment.0)).map(|(_, cpu)| *cpu)
+    };
+    let slots = file.samples.array_windows().map(|[before, after]| Slot {
+        start: before.at,
+        end: after.at,
+        started: after.requests.saturating_sub(before.requests),
+        process: after.process_cpu.since(before.process_cpu).into(),
+        agent: after.agent_cpu.since(before.agent_cpu).into(),
+        jit: compiled_at(after.at).zip(compiled_at(before.at)).map(|(a, b)| a.less(b)),
+        ..Slot::default()
+    });
+    slots.filter(|slot| slot.start < slot.end).collect()
+}
+
+/// The running total of the JIT compiler's CPU time.
+fn compiler_cpu(names: &Names, file: &TraceFile) -> Vec<(Ticks, Time)> {
+    let (mut last, mut total) = (FxHashMap::<u32, Nanos>::default(), Time::ZERO);
+    let totals = file.thread_samples.iter().map(|samples| {
+        for thread in &samples.threads {
+            let name = names.text(file, thread.name);
+            if COMPILER_THREADS.iter().any(|prefix| name.starts_with(prefix)) {
+                let before = last.insert(thread.os_id, thread.cpu).unwrap_or_default();
+                total += thread.cpu.since(before).into();
+            }
+        }
+        (samples.at, total)
+    });
+    totals.collect()
+}
+
+/// The cores that the process keeps busy with no load: the median over the seconds that had none.
+fn idle_rate(idle: &[Slot]) -> Option<f64> {
+    const LEAST_SLOTS: usize = 3;
+    let mut rates: Vec<f64> =
+        idle.iter().filter_map(|it| it.lost().share_of(it.length())).collect();
+    rates.sort_by(f64::total_cmp);
+    (rates.len() >= LEAST_SLOTS).then(|| rates[rates.len() / 2].max(0.0))
+}
+
+/// The same from a least-squares line through lost CPU against load, if the load varied enough for
+/// the line to be known at zero: to within a fifth of the mean.
+fn fitted_rate(busy: &[Slot]) -> Option<f64> {
+    const LEAST_SLOTS: usize = 8;
+    let whole = busy.iter().filter(|slot| slot.length() > Time::SECOND / 2.0);
+    let points: Vec<(f64, f64)> = whole
+        .map(|it| (it.started as f64 / it.length().seconds(), it.lost().0 / it.length().0))
+        .collect();
+    let n = points.len() as f64;
+    let sum = |term: &dyn Fn(f64, f64) -> f64| points.iter().map(|&(x, y)| term(x, y)).sum::<f64>();
+    let (mean_x, mean_y) = (sum(&|x, _| x) / n, sum(&|_, y| y) / n);
+    let spread = sum(&|x, _| (x - mean_x).powi(2));
+    let slope = sum(&|x, y| (x - mean_x) * (y - mean_y)) / spread;
+    let intercept = mean_y - slope * mean_x;
+    let variance = sum(&|x, y| (y - intercept - slope * x).powi(2)) / (n - 2.0);
+    let error = (variance * (1.0 / n + mean_x.powi(2) / spread)).sqrt();
+    (points.len() >= LEAST_SLOTS && slope >= 0.0 && error < mean_y / 5.0)
+        .then(|| intercept.max(0.0))
+}

@@ -1,0 +1,129 @@
+//! What was recorded, where, how, and what is missing from it.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde::Serialize;
+use tracecast_trace::{Jvm, Machine, ProbeCost};
+
+use super::coverage::{Coverage, Meter};
+use crate::input::TraceFile;
+use crate::replay::Tally;
+use crate::{Time, Traces};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Info {
+    #[serde(flatten)]
+    pub tally: Tally,
+    pub calls: u64,
+    pub coverage: Option<Coverage>,
+    pub traces: Vec<Recording>,
+    pub skipped: Vec<Skipped>,
+    pub unmatched: Vec<Unmatched>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Recording {
+    pub path: String,
+    pub bytes: u64,
+    pub format_version: u16,
+    pub agent_version: String,
+    pub pid: u32,
+    /// Since 1970.
+    pub started_ns: u64,
+    pub duration_ns: Time,
+    pub requests: u64,
+    pub dropped_requests: u64,
+    pub truncated: bool,
+    pub jvm: Option<Jvm>,
+    pub machine: Option<Machine>,
+    pub settings: BTreeMap<String, String>,
+    pub probe_cost: Option<Probe>,
+    /// Those that were selected for themselves, not by a hook.
+    pub traced_methods: u64,
+    pub gc_pauses: usize,
+    pub gc_pause_ns: Time,
+    pub agent_warnings: Vec<String>,
+}
+
+/// The fixed cost of a traced call, in its callee and in its caller, and of reading the CPU clock.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Probe {
+    pub inside_ns: Time,
+    pub outside_ns: Time,
+    pub cpu_clock_ns: Time,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Skipped {
+    pub class: String,
+    /// `None` if the whole class was skipped.
+    pub method: Option<String>,
+    pub descriptor: Option<String>,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Unmatched {
+    pub setting: String,
+    pub pattern: String,
+}
+
+pub fn info(traces: &Traces) -> Result<Info> {
+    let mut recordings: Vec<Recording> = traces.files.iter().map(Recording::of).collect();
+    let (mut meter, mut calls) = (Meter::new(traces), 0_u64);
+    let mut tally = traces.replay(|request| {
+        let recording = &mut recordings[request.trace_index];
+        recording.requests += 1;
+        recording.duration_ns = recording.duration_ns.max(request.last_seen().into());
+        calls = calls.saturating_add(request.cost().calls);
+        meter.add(request);
+    })?;
+    let coverage = meter.finish();
+    tally.warnings.extend(coverage.as_ref().and_then(|coverage| coverage.warning.clone()));
+    let files = || traces.files.iter();
+    let skipped = files().flat_map(|file| &file.skipped).map(|skipped| Skipped {
+        class: skipped.class.clone(),
+        method: skipped.method.as_ref().map(|(name, _)| format!("{}::{name}", skipped.class)),
+        descriptor: skipped.method.as_ref().map(|(_, descriptor)| descriptor.clone()),
+        reason: skipped.reason.clone(),
+    });
+    let unmatched = files().flat_map(|file| file.unmatched.iter().cloned());
+    let unmatched = unmatched.map(|(setting, pattern)| Unmatched { setting, pattern });
+    let (skipped, unmatched) = (distinct(skipped), distinct(unmatched));
+    Ok(Info { tally, calls, coverage, traces: recordings, skipped, unmatched })
+}
+
+fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
+    std::collections::BTreeSet::from_iter(items).into_iter().collect()
+}
+
+impl Recording {
+    fn of(file: &TraceFile) -> Self {
+        let probe = |cost: &ProbeCost| Probe {
+            inside_ns: Time(cost.inside_ns),
+            outside_ns: Time(cost.outside_ns),
+            cpu_clock_ns: Time(cost.cpu_clock_ns),
+        };
+        Self {
+            path: file.path.display().to_string(),
+            bytes: file.bytes,
+            format_version: file.version,
+            agent_version: file.recording.agent_version.clone(),
+            pid: file.recording.pid,
+            started_ns: file.recording.started.0,
+            duration_ns: file.end().into(),
+            requests: 0,
+            dropped_requests: file.dropped_requests,
+            truncated: file.closed.is_none(),
+            jvm: file.jvm.clone(),
+            machine: file.machine.clone(),
+            settings: file.recording.settings.iter().cloned().collect(),
+            probe_cost: file.probe_cost.as_ref().map(probe),
+            traced_methods: file.included_methods,
+            gc_pauses: file.pauses.count(),
+            gc_pause_ns: file.pauses.total().into(),
+            agent_warnings: file.warnings.iter().map(|warning| warning.text.clone()).collect(),
+        }
+    }
+}

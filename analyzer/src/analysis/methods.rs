@@ -1,0 +1,91 @@
+//! Each method's cost, wherever it was called from.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use tracecast_control::Glob;
+
+use super::transaction_trees::TransactionTrees;
+use super::tree::Figures;
+use crate::Traces;
+use crate::calls::{Cost, Net, Tree};
+use crate::names::{MethodRef, PerTransaction};
+use crate::replay::Tally;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Methods {
+    #[serde(flatten)]
+    pub tally: Tally,
+    /// By falling exclusive CPU time.
+    pub methods: Vec<MethodRow>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct MethodRow {
+    pub method: Arc<str>,
+    pub descriptor: Arc<str>,
+    /// The inclusive times of a recursive method are those of its outermost calls.
+    #[serde(flatten)]
+    pub figures: Figures,
+}
+
+#[derive(Default)]
+struct Sums {
+    own: Cost,
+    own_net: Net,
+    total: Net,
+    /// How many of its calls are on the path that is being walked.
+    open: usize,
+}
+
+pub fn methods(traces: &Traces, transaction: Option<&Glob>) -> Result<Methods> {
+    let names = &traces.names;
+    let mut gathered = PerTransaction::<TransactionTrees>::default();
+    let tally =
+        traces.replay_only(transaction, |request| gathered.of(request.transaction).add(request))?;
+    let mut sums = FxHashMap::default();
+    for (_, gathered) in gathered.into_sorted() {
+        let mut tree = Tree::default();
+        for part in gathered.shown().0 {
+            tree.absorb(part, |frame| Some(frame.plain(names)));
+        }
+        add_tree(&tree, &mut sums);
+    }
+    let row = |(method, sums): (MethodRef, Sums)| MethodRow {
+        method: names.methods[method].full_name.clone(),
+        descriptor: names.methods[method].descriptor.clone(),
+        figures: Figures {
+            self_wall_ns: sums.own_net.wall,
+            self_cpu_ns: sums.own_net.cpu,
+            ..Figures::new(&sums.own, sums.total)
+        },
+    };
+    let mut methods: Vec<MethodRow> = sums.into_iter().map(row).collect();
+    methods.sort_by(|a, b| {
+        let by_name = || (&a.method, &a.descriptor).cmp(&(&b.method, &b.descriptor));
+        a.figures.self_cpu_ns.descending(b.figures.self_cpu_ns).then_with(by_name)
+    });
+    Ok(Methods { tally, methods })
+}
+
+fn add_tree(tree: &Tree<Cost>, sums: &mut FxHashMap<MethodRef, Sums>) {
+    let totals = tree.totals();
+    let mut path: Vec<MethodRef> = Vec::new();
+    for (node, level) in tree.depth_first(|_| 0.0) {
+        for left in path.drain(level..) {
+            sums.entry(left).or_default().open -= 1;
+        }
+        let method = tree.frame(node).method;
+        let sums = sums.entry(method).or_default();
+        sums.own += tree[node];
+        sums.own_net.add_callee(tree[node].net(), false);
+        if sums.open == 0 {
+            sums.total.add_callee(totals[node.index()], false);
+        }
+        sums.open += 1;
+        path.push(method);
+    }
+    sums.values_mut().for_each(|sums| sums.open = 0);
+}

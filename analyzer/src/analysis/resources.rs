@@ -1,0 +1,116 @@
+//! Connection pools and locks: who waits for them, and how long they are held.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use tracecast_trace::Resource;
+
+use crate::calls::site;
+use crate::names::MethodRef;
+use crate::replay::{Request, Usage};
+use crate::{Time, Traces};
+
+/// Past this many locks, those of one class share a row, with identity 0.
+const MAX_RESOURCES: usize = 1 << 14;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Pool {
+    /// Its class and identity hash.
+    pub pool: String,
+    pub size: Option<u32>,
+    pub borrows: u64,
+    /// The total time off the CPU while asking for a connection.
+    pub wait_ns: Time,
+    pub mean_wait_ns: Option<Time>,
+    pub max_wait_ns: Time,
+    pub mean_hold_ns: Option<Time>,
+    pub max_hold_ns: Option<Time>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Lock {
+    /// Its class and identity hash.
+    pub lock: String,
+    /// The first of the application's methods that was seen to use it.
+    pub site: Arc<str>,
+    pub waits: u64,
+    pub wait_ns: Time,
+    pub max_wait_ns: Time,
+    /// Those in the requests that note every hold. The next two figures come from them.
+    pub sampled_holds: u64,
+    pub holds_per_request: Option<f64>,
+    pub mean_hold_ns: Option<Time>,
+    /// Long holds are noted in every request.
+    pub max_hold_ns: Option<Time>,
+}
+
+pub struct Resources<'a> {
+    traces: &'a Traces,
+    /// Identities mean nothing in another JVM, so each trace has its own rows.
+    usage: FxHashMap<(usize, Resource), (MethodRef, Usage)>,
+    /// By trace, the requests that noted every hold.
+    sampled: Vec<u64>,
+}
+
+impl<'a> Resources<'a> {
+    pub fn new(traces: &'a Traces) -> Self {
+        Self { traces, usage: FxHashMap::default(), sampled: vec![0; traces.files.len()] }
+    }
+
+    pub fn add(&mut self, request: &Request<'_>) {
+        let trace = request.trace_index;
+        self.sampled[trace] +=
+            u64::from(request.segments.iter().any(|it| it.header.detail.all_holds));
+        for segment in request.segments {
+            for (&resource, (node, usage)) in &segment.contention.usage {
+                let has_room =
+                    self.usage.len() < MAX_RESOURCES || self.usage.contains_key(&(trace, resource));
+                let identity = if has_room || usage.is_pool { resource.identity } else { 0 };
+                let first = || {
+                    (site(&self.traces.names, request.calls, segment.call(*node)), Usage::default())
+                };
+                let key = (trace, Resource { identity, ..resource });
+                self.usage.entry(key).or_insert_with(first).1.add(usage);
+            }
+        }
+    }
+
+    /// Those that were waited for longest come first, then those that were held longest.
+    pub fn finish(self) -> (Vec<Pool>, Vec<Lock>) {
+        let mut all: Vec<_> = self.usage.into_iter().collect();
+        all.sort_by(|(a_key, (_, a)), (b_key, (_, b))| {
+            a.waited.descending(b.waited).then(a.held.descending(b.held)).then(a_key.cmp(b_key))
+        });
+        let (mut pools, mut locks) = (Vec::new(), Vec::new());
+        for ((trace, resource), (site, usage)) in all {
+            let (file, sampled) = (&self.traces.files[trace], self.sampled[trace]);
+            let name = self.traces.names.resource(file, resource);
+            if usage.is_pool {
+                pools.push(Pool {
+                    pool: name,
+                    size: file.pool_sizes.get(&resource).copied().flatten(),
+                    borrows: usage.borrows,
+                    wait_ns: usage.waited,
+                    mean_wait_ns: usage.waited.per(usage.borrows),
+                    max_wait_ns: usage.longest_wait,
+                    mean_hold_ns: usage.held.per(usage.holds),
+                    max_hold_ns: usage.longest_hold,
+                });
+            } else {
+                locks.push(Lock {
+                    lock: name,
+                    site: self.traces.names.methods[site].full_name.clone(),
+                    waits: usage.waits,
+                    wait_ns: usage.waited,
+                    max_wait_ns: usage.longest_wait,
+                    sampled_holds: usage.holds,
+                    holds_per_request: (sampled > 0).then(|| usage.holds as f64 / sampled as f64),
+                    mean_hold_ns: usage.held.per(usage.holds),
+                    max_hold_ns: usage.longest_hold,
+                });
+            }
+        }
+        (pools, locks)
+    }
+}

@@ -1,0 +1,186 @@
+//! JDBC calls by kind, SQL by cost, and N+1 queries.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use tracecast_control::hook::Role;
+
+use crate::Time;
+use crate::calls::{Call, Cost, NodeId, site};
+use crate::names::{MethodRef, Names, Symbol};
+use crate::replay::Request;
+
+/// A statement that one place runs this often in one request is run in a loop.
+pub const LEAST_REPEATS: u64 = 5;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct JdbcCalls {
+    /// `getConnection`.
+    pub connect: f64,
+    pub prepare: f64,
+    pub execute: f64,
+    pub fetch: f64,
+    /// Rollbacks too.
+    pub commit: f64,
+    pub other: f64,
+}
+
+impl JdbcCalls {
+    /// Adds `other`, divided by `requests`.
+    pub(super) fn add(&mut self, other: &Self, requests: f64) {
+        self.connect += other.connect / requests;
+        self.prepare += other.prepare / requests;
+        self.execute += other.execute / requests;
+        self.fetch += other.fetch / requests;
+        self.commit += other.commit / requests;
+        self.other += other.other / requests;
+    }
+
+    fn of_role(&mut self, role: Role) -> &mut f64 {
+        match role {
+            Role::Borrow => &mut self.connect,
+            Role::Prepare => &mut self.prepare,
+            Role::Execute => &mut self.execute,
+            Role::Fetch => &mut self.fetch,
+            Role::Commit => &mut self.commit,
+            _ => &mut self.other,
+        }
+    }
+}
+
+/// The times are totals of preparing and executing it. Fetching its rows is not in them.
+#[derive(Clone, Debug, Serialize)]
+pub struct Statement {
+    pub sql: String,
+    pub executions: u64,
+    pub prepares: u64,
+    pub exceptions: u64,
+    pub wall_ns: Time,
+    pub cpu_ns: Time,
+}
+
+/// A statement that one call site runs many times within one request.
+#[derive(Clone, Debug, Serialize)]
+pub struct RepeatedQuery {
+    pub transaction: Arc<str>,
+    pub sql: String,
+    /// The application's method that runs it.
+    pub site: Arc<str>,
+    /// The one at or above it that does not repeat, and so holds the loop.
+    pub loop_site: Arc<str>,
+    /// How many requests did so.
+    pub requests: u64,
+    pub mean_executions: f64,
+    pub max_executions: u64,
+    pub wall_ns: Time,
+}
+
+#[derive(Default)]
+struct Repeats {
+    loop_site: MethodRef,
+    requests: u64,
+    most: u64,
+    cost: Cost,
+}
+
+pub struct Statements<'a> {
+    names: &'a Names,
+    /// How often each was prepared, and its cost, whose calls are its executions.
+    by_sql: FxHashMap<Symbol, (u64, Cost)>,
+    repeats: FxHashMap<(Arc<str>, MethodRef, Symbol), Repeats>,
+    /// For each call of the request at hand, the statement that it is part of.
+    within: Vec<Symbol>,
+}
+
+impl<'a> Statements<'a> {
+    pub fn new(names: &'a Names) -> Self {
+        let (by_sql, repeats, within) = Default::default();
+        Self { names, by_sql, repeats, within }
+    }
+
+    /// Returns the request's JDBC calls.
+    pub fn add(&mut self, request: &Request<'_>) -> JdbcCalls {
+        let mut jdbc = JdbcCalls::default();
+        self.within.clear();
+        for call in request.calls {
+            let role = self.names.methods[call.frame.method].role.filter(|role| role.is_jdbc());
+            let calls = call.cost.calls;
+            let sql = match (role, call.frame.text) {
+                (Some(Role::Execute), Symbol::NONE) if calls > 0 => Symbol::UNKNOWN,
+                (Some(_), sql) => sql,
+                (None, _) => self.within.get(call.parent.index()).copied().unwrap_or_default(),
+            };
+            self.within.push(sql);
+            if let Some(role) = role {
+                *jdbc.of_role(role) += calls as f64;
+            }
+            if sql != Symbol::NONE {
+                let (prepares, cost) = self.by_sql.entry(sql).or_default();
+                let counted = |wanted| if role == Some(wanted) { calls } else { 0 };
+                *prepares = prepares.saturating_add(counted(Role::Prepare));
+                let exceptions = if role.is_some() { call.cost.exceptions } else { 0 };
+                *cost += Cost { calls: counted(Role::Execute), exceptions, ..call.cost };
+            }
+        }
+        if jdbc.execute >= LEAST_REPEATS as f64 {
+            self.find_repeats(request);
+        }
+        jdbc
+    }
+
+    fn find_repeats(&mut self, request: &Request<'_>) {
+        let mut by_site: FxHashMap<(MethodRef, Symbol), (NodeId, Cost)> = FxHashMap::default();
+        for (index, Call { frame, parent, cost }) in request.calls.iter().enumerate() {
+            let is_known = ![Symbol::NONE, Symbol::UNKNOWN].contains(&frame.text);
+            if is_known && self.names.methods[frame.method].role == Some(Role::Execute) {
+                let key = (site(self.names, request.calls, *parent), frame.text);
+                by_site.entry(key).or_insert((NodeId::at(index), Cost::default())).1 += *cost;
+            }
+        }
+        by_site.retain(|_, (_, cost)| cost.calls >= LEAST_REPEATS);
+        for ((method, sql), (mut node, cost)) in by_site {
+            let call = |node: NodeId| &request.calls[node.index()];
+            while call(node).cost.calls >= LEAST_REPEATS && call(node).parent != NodeId::ROOT {
+                node = call(node).parent;
+            }
+            let key = (request.transaction.name.clone(), method, sql);
+            let repeats = self.repeats.entry(key).or_default();
+            if cost.calls > repeats.most {
+                repeats.most = cost.calls;
+                repeats.loop_site = site(self.names, request.calls, node);
+            }
+            repeats.requests += 1;
+            repeats.cost += cost;
+        }
+    }
+
+    /// Both by falling wall time.
+    pub fn finish(self) -> (Vec<Statement>, Vec<RepeatedQuery>) {
+        let Names { symbols, methods, .. } = self.names;
+        let mut statements =
+            Vec::from_iter(self.by_sql.into_iter().map(|(sql, (prepares, cost))| Statement {
+                sql: symbols[sql].to_owned(),
+                executions: cost.calls,
+                prepares,
+                exceptions: cost.exceptions,
+                wall_ns: cost.net().wall,
+                cpu_ns: cost.net().cpu,
+            }));
+        statements.sort_by(|a, b| a.wall_ns.descending(b.wall_ns).then(a.sql.cmp(&b.sql)));
+        let repeats = self.repeats.into_iter();
+        let mut repeated =
+            Vec::from_iter(repeats.map(|((transaction, site, sql), repeats)| RepeatedQuery {
+                transaction,
+                sql: symbols[sql].to_owned(),
+                site: methods[site].full_name.clone(),
+                loop_site: methods[repeats.loop_site].full_name.clone(),
+                requests: repeats.requests,
+                mean_executions: repeats.cost.calls as f64 / repeats.requests as f64,
+                max_executions: repeats.most,
+                wall_ns: repeats.cost.net().wall,
+            }));
+        repeated.sort_by(|a, b| a.wall_ns.descending(b.wall_ns).then(a.sql.cmp(&b.sql)));
+        (statements, repeated)
+    }
+}

@@ -1,0 +1,188 @@
+//! What each kind of request costs, and what it waits for.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use hdrhistogram::Histogram;
+use serde::Serialize;
+
+use super::coverage::{Coverage, Meter};
+use super::resources::{Lock, Pool, Resources};
+use super::statements::{JdbcCalls, RepeatedQuery, Statement, Statements};
+use crate::calls::Cost;
+use crate::names::PerTransaction;
+use crate::replay::{Breakdown, Counts, Request, Split, State, Tally};
+use crate::{Time, Traces};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Summary {
+    #[serde(flatten)]
+    pub tally: Tally,
+    /// By falling total wall time.
+    pub transactions: Vec<TransactionSummary>,
+    pub statements: Vec<Statement>,
+    pub repeated_queries: Vec<RepeatedQuery>,
+    pub pools: Vec<Pool>,
+    pub locks: Vec<Lock>,
+    pub coverage: Option<Coverage>,
+}
+
+/// The means and percentiles are those of whole requests, and `None` if there is none.
+#[derive(Clone, Debug, Serialize)]
+pub struct TransactionSummary {
+    pub name: Arc<str>,
+    #[serde(flatten)]
+    pub counts: Counts,
+    pub errors: u64,
+    pub mean_wall_ns: Option<Time>,
+    /// On all threads.
+    pub mean_cpu_ns: Option<Time>,
+    /// How far the means may be off, because the probes' cost is an estimate.
+    pub uncertainty_ns: Option<Time>,
+    pub p50_wall_ns: Option<Time>,
+    pub p90_wall_ns: Option<Time>,
+    pub p95_wall_ns: Option<Time>,
+    pub p99_wall_ns: Option<Time>,
+    pub max_wall_ns: Option<Time>,
+    /// The parts of `mean_wall_ns`.
+    pub split: Option<Breakdown>,
+    /// How many requests measured their time in the run queue. The others' is estimated.
+    pub run_queue_requests: u64,
+    pub statements_per_request: Option<f64>,
+    /// Per request.
+    pub jdbc_calls: Option<JdbcCalls>,
+    /// What the unfinished requests had taken in all when the trace stopped.
+    pub unfinished_wall_ns: Option<Time>,
+    pub unfinished_cpu_ns: Option<Time>,
+}
+
+/// Sums over the requests of one transaction.
+#[derive(Debug, Default)]
+pub(super) struct Sums {
+    pub counts: Counts,
+    pub split: Split,
+    pub run_queue_requests: u64,
+    errors: u64,
+    cost: Cost,
+    walls: Walls,
+    jdbc: JdbcCalls,
+    unfinished: Cost,
+}
+
+pub fn summary(traces: &Traces) -> Result<Summary> {
+    let mut sums = PerTransaction::<Sums>::default();
+    let mut meter = Meter::new(traces);
+    let mut statements = Statements::new(&traces.names);
+    let mut resources = Resources::new(traces);
+    let mut tally = traces.replay(|request| {
+        meter.add(request);
+        resources.add(request);
+        let (sums, jdbc) = (sums.of(request.transaction), statements.add(request));
+        sums.add(request);
+        if request.state == State::Whole {
+            sums.jdbc.add(&jdbc, 1.0);
+        }
+    })?;
+    let sums = sums.into_sorted();
+    let sample = run_queue_sample(sums.iter().map(|(_, sums)| sums));
+    let mut transactions: Vec<TransactionSummary> =
+        sums.iter().map(|(name, sums)| sums.summary(name, sample.as_ref())).collect();
+    let total = |it: &TransactionSummary| {
+        it.mean_wall_ns.unwrap_or_default() * it.counts.whole() as f64
+            + it.unfinished_wall_ns.unwrap_or_default()
+    };
+    transactions.sort_by(|a, b| total(a).descending(total(b)));
+    let coverage = meter.finish();
+    tally.warnings.extend(coverage.as_ref().and_then(|coverage| coverage.warning.clone()));
+    let ((statements, repeated_queries), (pools, locks)) =
+        (statements.finish(), resources.finish());
+    Ok(Summary { tally, transactions, statements, repeated_queries, pools, locks, coverage })
+}
+
+/// What all transactions together know of the run queue, for those that never measured it.
+pub(super) fn run_queue_sample<'a>(all: impl Iterator<Item = &'a Sums>) -> Option<Split> {
+    all.filter(|sums| sums.run_queue_requests > 0).fold(None, |sample, sums| {
+        let mut sample: Split = sample.unwrap_or_default();
+        sample.add(&sums.split, 1.0);
+        Some(sample)
+    })
+}
+
+impl Sums {
+    pub fn add(&mut self, request: &Request<'_>) {
+        self.counts.count(request.state);
+        self.errors += u64::from(request.failed());
+        match request.state {
+            State::Whole => {
+                let split = request.split();
+                self.walls.add(split.wall());
+                self.split.add(&split, 1.0);
+                self.cost += request.cost();
+                self.run_queue_requests += u64::from(request.knows_run_queue());
+            }
+            State::Unfinished => {
+                let wall = request.last_seen().since(request.start).into();
+                self.unfinished += Cost { wall, ..request.cost() };
+            }
+            State::Expired | State::Incomplete => {}
+        }
+    }
+
+    pub fn summary(&self, name: &Arc<str>, sample: Option<&Split>) -> TransactionSummary {
+        let whole = self.counts.whole();
+        let unfinished = (self.counts.unfinished_requests > 0).then(|| self.unfinished.net());
+        let jdbc_calls = (whole > 0).then(|| {
+            let mut mean = JdbcCalls::default();
+            mean.add(&self.jdbc, whole as f64);
+            mean
+        });
+        TransactionSummary {
+            name: name.clone(),
+            counts: self.counts,
+            errors: self.errors,
+            mean_wall_ns: self.split.wall().per(whole),
+            mean_cpu_ns: self.cost.net().cpu.per(whole),
+            uncertainty_ns: self.cost.net().uncertainty.per(whole),
+            p50_wall_ns: self.walls.quantile(0.50),
+            p90_wall_ns: self.walls.quantile(0.90),
+            p95_wall_ns: self.walls.quantile(0.95),
+            p99_wall_ns: self.walls.quantile(0.99),
+            max_wall_ns: self.walls.quantile(1.0),
+            split: (whole > 0).then(|| self.split.breakdown(whole, sample)),
+            run_queue_requests: self.run_queue_requests,
+            statements_per_request: jdbc_calls.map(|calls| calls.execute),
+            jdbc_calls,
+            unfinished_wall_ns: unfinished.map(|net| net.wall),
+            unfinished_cpu_ns: unfinished.map(|net| net.cpu),
+        }
+    }
+}
+
+/// Wall times, to three significant digits.
+#[derive(Debug, Default)]
+struct Walls {
+    histogram: Option<Histogram<u32>>,
+    longest: Time,
+}
+
+impl Walls {
+    const DIGITS: u8 = 3;
+    /// A year. The histogram grows to fit its largest value, which a damaged file could make huge.
+    const LIMIT: Time = Time(3.2e16);
+
+    fn add(&mut self, wall: Time) {
+        self.longest = self.longest.max(wall);
+        self.histogram = self.histogram.take().or_else(|| Histogram::new(Self::DIGITS).ok());
+        let nanos = wall.min(Self::LIMIT).round().0 as u64;
+        if let Some(histogram) = &mut self.histogram
+            && histogram.record(nanos).is_err()
+        {
+            histogram.saturating_record(nanos);
+        }
+    }
+
+    fn quantile(&self, quantile: f64) -> Option<Time> {
+        let value = self.histogram.as_ref()?.value_at_quantile(quantile);
+        Some(Time(value as f64).min(self.longest))
+    }
+}

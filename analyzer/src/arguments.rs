@@ -1,0 +1,127 @@
+//! The arguments that several commands share.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
+use clap::{Args, ValueEnum};
+use serde::Serialize;
+use tracecast_analyzer::output::{Page, csv, json};
+use tracecast_analyzer::{Options, Traces, Window};
+use tracecast_control::{Glob, parse_duration};
+use tracecast_trace::Ticks;
+
+use crate::terminal::{self, Usage};
+
+#[derive(Args)]
+pub struct Input {
+    /// Traces, or folders of them
+    #[arg(required = true, value_name = "TRACE")]
+    pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "Reading")]
+pub struct Reading {
+    /// Leave the probes' cost in the figures
+    #[arg(long)]
+    raw: bool,
+    /// Take the category and transaction rules from this settings file, not from the trace
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Only requests that start this long after the trace does, or later
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    from: Option<Ticks>,
+    /// Only requests that start earlier than this
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    to: Option<Ticks>,
+}
+
+impl Input {
+    pub fn open(&self) -> Result<Traces> {
+        self.reading.open(&self.paths)
+    }
+}
+
+impl Reading {
+    pub fn open(&self, paths: &[PathBuf]) -> Result<Traces> {
+        if self.to.is_some_and(|to| to <= self.from.unwrap_or_default()) {
+            let fix = "both count from the trace's start, as in --from 10s --to 70s";
+            return Err(Usage(anyhow!("--to is not after --from; {fix}")).into());
+        }
+        let window = Window { from: self.from, to: self.to };
+        Traces::open(paths, &Options { raw: self.raw, config: self.config.clone(), window })
+    }
+}
+
+fn moment(text: &str) -> Result<Ticks> {
+    Ok(Ticks::from_nanos(parse_duration(text)?.as_nanos().try_into()?))
+}
+
+/// Reads `5%` or `0.05`.
+pub fn share(text: &str) -> Result<f64> {
+    let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+    let share = number.trim().parse::<f64>().ok().map(|number| number / whole);
+    (share.filter(|share| (0.0..=1.0).contains(share)))
+        .ok_or_else(|| anyhow!("write a share from 0% to 100%, such as 5% or 0.05"))
+}
+
+#[derive(Args)]
+pub struct Selection {
+    /// Only the transactions of this name, in which `*` stands for any text
+    #[arg(short, long, value_name = "NAME")]
+    transaction: Option<String>,
+}
+
+impl Selection {
+    pub fn glob(&self) -> Option<Glob> {
+        self.transaction.as_deref().map(Glob::new)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Csv,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct Output {
+    /// How to print the result
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// The list of the JSON output to print as CSV, if not the main one
+    #[arg(long, value_name = "KEY")]
+    table: Option<String>,
+}
+
+impl Output {
+    pub fn is_text(&self) -> bool {
+        self.format == Format::Text && self.table.is_none()
+    }
+
+    /// Prints `data`, whose main list is `table`, and then the warnings, where they are seen last.
+    pub fn show<T: Serialize>(
+        &self,
+        data: &T,
+        table: &str,
+        warnings: &[String],
+        text: impl FnOnce(&mut Page, &T),
+    ) -> Result<()> {
+        terminal::print(match (self.format, self.table.as_deref()) {
+            (Format::Text, None) => {
+                let mut page = terminal::page();
+                text(&mut page, data);
+                page.into_text()
+            }
+            (Format::Json, None) => json(data)?,
+            (Format::Csv, chosen) => csv(data, chosen.unwrap_or(table)).map_err(Usage)?,
+            (_, Some(_)) => return Err(Usage(anyhow!("--table needs --format csv")).into()),
+        })?;
+        terminal::warn(warnings);
+        Ok(())
+    }
+}

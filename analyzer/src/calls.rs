@@ -1,0 +1,74 @@
+//! Calling-context trees.
+//!
+//! A tree is a flat list in which each node comes after its parent. A pass forwards carries
+//! context down and a pass backwards sums costs up, so nothing recurses, however deep the calls.
+
+mod cost;
+mod tree;
+
+pub use cost::{Cost, Net};
+pub use tree::{NodeId, Tree};
+
+use crate::names::{MethodRef, Names, Symbol};
+
+/// What tells a call from its siblings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Frame {
+    pub method: MethodRef,
+    /// The SQL of a JDBC call, or the name that an entry point goes by.
+    pub text: Symbol,
+    /// It is an outermost call of a segment other than its request's first.
+    pub handed_off: bool,
+}
+
+impl Frame {
+    #[inline]
+    pub fn of(method: MethodRef) -> Self {
+        Self { method, text: Symbol::NONE, handed_off: false }
+    }
+
+    /// The same for all calls of one Java method.
+    pub fn plain(self, names: &Names) -> Self {
+        Self::of(names.methods[self.method].java)
+    }
+}
+
+/// The calls that one request made along one path. Its list starts with a [`NodeId::ROOT`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Call {
+    pub parent: NodeId,
+    pub frame: Frame,
+    pub cost: Cost,
+}
+
+/// The nearest of the application's own methods at or above a call, or else the call's method.
+pub fn site(names: &Names, calls: &[Call], call: NodeId) -> MethodRef {
+    let mut at = call;
+    while at != NodeId::ROOT {
+        let method = &names.methods[calls[at.index()].frame.method];
+        if method.is_application {
+            return method.java;
+        }
+        at = calls[at.index()].parent;
+    }
+    names.methods[calls[call.index()].frame.method].java
+}
+
+/// The calls of many requests, summed by path.
+#[derive(Debug, Default)]
+pub struct CallTree {
+    pub tree: Tree<Cost>,
+    places: Vec<NodeId>,
+}
+
+impl CallTree {
+    pub fn add(&mut self, calls: &[Call]) {
+        self.places.clear();
+        self.places.push(NodeId::ROOT);
+        for call in calls.iter().skip(1) {
+            let node = self.tree.child(self.places[call.parent.index()], call.frame);
+            self.tree[node] += call.cost;
+            self.places.push(node);
+        }
+    }
+}

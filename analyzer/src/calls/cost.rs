@@ -1,0 +1,70 @@
+//! What calls cost by themselves, before and after the probes' share is taken out.
+
+use std::ops::AddAssign;
+
+use crate::Time;
+
+/// How far the true cost of the probes may lie from the measured one, as a share of it. The agent
+/// times them in a hot loop; in the application they meet other caches and other compiled code.
+const PROBE_UNCERTAINTY: f64 = 0.5;
+
+/// The exclusive cost of some calls, as it was recorded.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Cost {
+    pub calls: u64,
+    pub exceptions: u64,
+    /// Calls that were still open where their request's events stop.
+    pub unfinished: u64,
+    pub wall: Time,
+    pub cpu: Time,
+    /// The part of `cpu` that the agent timed as its own.
+    pub agent: Time,
+    /// The part that the probes' fixed cost is thought to take.
+    pub probes: Time,
+}
+
+/// Times without the cost of tracing, in whole nanoseconds so that sums of them are exact.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Net {
+    pub wall: Time,
+    pub cpu: Time,
+    /// How far either may be off, because the probes' cost is an estimate.
+    pub uncertainty: Time,
+}
+
+impl Cost {
+    /// Call this on sums. Single calls scatter around the estimate, and clamping each at zero
+    /// would keep the errors of one sign only.
+    pub fn net(&self) -> Net {
+        let tracing = (self.agent + self.probes).min(self.cpu);
+        Net {
+            wall: self.wall.less(tracing).round(),
+            cpu: (self.cpu - tracing).round(),
+            uncertainty: self.probes * PROBE_UNCERTAINTY,
+        }
+    }
+}
+
+impl Net {
+    /// Adds the total of a callee. On another thread it takes none of its caller's wall time.
+    pub fn add_callee(&mut self, callee: Self, handed_off: bool) {
+        self.cpu += callee.cpu;
+        self.uncertainty += callee.uncertainty;
+        if !handed_off {
+            self.wall += callee.wall;
+        }
+    }
+}
+
+impl AddAssign for Cost {
+    #[inline]
+    fn add_assign(&mut self, other: Self) {
+        self.calls = self.calls.saturating_add(other.calls);
+        self.exceptions += other.exceptions;
+        self.unfinished += other.unfinished;
+        self.wall += other.wall;
+        self.cpu += other.cpu;
+        self.agent += other.agent;
+        self.probes += other.probes;
+    }
+}

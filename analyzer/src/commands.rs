@@ -1,0 +1,38 @@
+//! The subcommands: each file has one's arguments and the layout of its text.
+
+use anyhow::Result;
+
+macro_rules! commands {
+    ($($module:ident $variant:ident,)*) => {
+        #[derive(clap::Subcommand)]
+        pub enum Command {
+            $($variant($module::Arguments),)*
+        }
+
+        impl Command {
+            pub fn run(self) -> Result<()> {
+                match self {
+                    $(Self::$variant(arguments) => arguments.run(),)*
+                }
+            }
+        }
+    };
+}
+
+mod agent_path;
+mod info;
+mod methods;
+mod profile;
+mod run;
+mod summary;
+mod tree;
+
+commands! {
+    run Run,
+    agent_path AgentPath,
+    info Info,
+    summary Summary,
+    tree Tree,
+    methods Methods,
+    profile Profile,
+}

@@ -1,0 +1,125 @@
+//! `tracecast info`.
+
+use anyhow::Result;
+use tracecast_analyzer::analysis::coverage::Coverage;
+use tracecast_analyzer::analysis::info::{Info, Recording, info};
+use tracecast_analyzer::output::Column::Label;
+use tracecast_analyzer::output::{Page, grouped, percent, quantity};
+
+use crate::arguments::{Input, Output};
+
+/// Show what a trace recorded, where and how, and what it skipped or lost
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tracecast info shop.tct
+  tracecast info shop.tct --format csv --table skipped")]
+pub struct Arguments {
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<()> {
+        let info = info(&self.input.open()?)?;
+        self.output.show(&info, "traces", &info.tally.warnings, text)
+    }
+}
+
+fn text(page: &mut Page, info: &Info) {
+    for recording in &info.traces {
+        page.section(&recording.path);
+        page.facts(facts(recording).into_iter().map(|(label, fact)| (format!("  {label}"), fact)));
+    }
+    page.section(format!("{}, {}", info.tally.describe(), quantity(info.calls, "call")));
+    if let Some(found) = &info.coverage {
+        coverage(page, found);
+    }
+    if !info.unmatched.is_empty() {
+        page.section("Patterns that matched nothing");
+        info.unmatched.iter().for_each(|it| page.line(format!("  {}={}", it.setting, it.pattern)));
+    }
+    if !info.skipped.is_empty() {
+        page.gap();
+        let rows = info.skipped.iter().map(|skipped| {
+            let name = skipped.method.as_ref().unwrap_or(&skipped.class);
+            let descriptor = skipped.descriptor.as_deref().unwrap_or_default();
+            vec![skipped.reason.clone(), format!("{name}{descriptor}")]
+        });
+        page.table(&[Label("Skipped because"), Label("class or method")], rows);
+    }
+}
+
+fn facts(it: &Recording) -> Vec<(&'static str, String)> {
+    let ending = if it.truncated { "truncated" } else { "closed in good order" };
+    let mut facts = vec![
+        ("started", format!("{}, process {}", utc(it.started_ns / 1_000_000_000), it.pid)),
+        ("length", format!("{}, {} bytes, {ending}", it.duration_ns, grouped(it.bytes))),
+        ("requests", format!("{}, {} dropped", grouped(it.requests), grouped(it.dropped_requests))),
+    ];
+    if let Some(jvm) = &it.jvm {
+        facts.push(("program", jvm.program.clone()));
+        facts.push(("JVM", format!("{} {} ({})", jvm.name, jvm.version, jvm.vendor)));
+    }
+    if let Some(machine) = &it.machine {
+        let quota = machine.cpu_quota.map(|cores| format!(", quota {cores}")).unwrap_or_default();
+        let cores = format!("{} of {} allowed{quota}", machine.allowed_cores, machine.cores);
+        facts.push(("machine", format!("{}, kernel {}", machine.host, machine.kernel)));
+        facts.push(("cores", format!("{cores}; {}; clock {}", machine.processor, machine.clock)));
+    }
+    facts.push(("GC", format!("{}, {}", quantity(it.gc_pauses as u64, "pause"), it.gc_pause_ns)));
+    facts.push(("agent", format!("{}, trace format {}", it.agent_version, it.format_version)));
+    facts.push(("traced", format!("{} beside the hooks", quantity(it.traced_methods, "method"))));
+    facts.extend(it.probe_cost.map(|probe| {
+        let (call, inside, clock) =
+            (probe.inside_ns + probe.outside_ns, probe.inside_ns, probe.cpu_clock_ns);
+        ("probe cost", format!("{call} a call, {inside} of it inside; {clock} a CPU clock read"))
+    }));
+    facts.extend(it.settings.iter().enumerate().map(|(index, (name, value))| {
+        (if index == 0 { "settings" } else { "" }, format!("{name}={value}"))
+    }));
+    facts.extend(it.agent_warnings.iter().map(|warning| ("warning", warning.clone())));
+    facts
+}
+
+pub fn coverage(page: &mut Page, it: &Coverage) {
+    page.section(format!(
+        "Coverage {}: in the {} that requests ran, they took {} of CPU, and the agent {}.",
+        percent(it.share),
+        it.window_ns,
+        it.request_cpu_ns,
+        it.agent_cpu_ns
+    ));
+    let mut parts = Vec::from_iter(it.jit_cpu_ns.map(|jit| format!("{jit} in the JIT compiler")));
+    parts.push(match it.lost_per_second_ns.zip(it.lost_per_request_ns) {
+        Some((second, request)) => format!("{second} a second plus {request} a request"),
+        None => "the load varied too little to tell a fixed part from one per request".to_owned(),
+    });
+    page.line(format!("Lost CPU {}: {}.", it.lost_cpu_ns, parts.join("; ")));
+}
+
+/// Counts in years that start in March, so that a leap day comes last, and in cycles of 400.
+fn utc(seconds: u64) -> String {
+    const DAYS_TO_1970: u64 = 719_468;
+    const DAYS_IN_CYCLE: u64 = 146_097;
+    let days = seconds / 86_400 + DAYS_TO_1970;
+    let (cycle, day) = (days / DAYS_IN_CYCLE, days % DAYS_IN_CYCLE);
+    let year = (day - day / 1460 + day / 36_524 - day / 146_096) / 365;
+    let day = day - (365 * year + year / 4 - year / 100);
+    let month = (5 * day + 2) / 153;
+    let (day, year) = (day - (153 * month + 2) / 5 + 1, cycle * 400 + year + month / 10);
+    let (month, hour, minute) = ((month + 2) % 12 + 1, seconds / 3600 % 24, seconds / 60 % 60);
+    format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}:{:02} UTC", seconds % 60)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn dates_are_right_around_a_leap_day() {
+        assert_eq!(super::utc(0), "1970-01-01 00:00:00 UTC");
+        assert_eq!(super::utc(1_709_251_199), "2024-02-29 23:59:59 UTC");
+        assert_eq!(super::utc(1_709_251_200), "2024-03-01 00:00:00 UTC");
+    }
+}

@@ -1,0 +1,134 @@
+//! Opens traces, and reads everything in them but the requests.
+
+mod chunks;
+mod pauses;
+mod trace_file;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use rustc_hash::FxHashSet;
+use tracecast_control::{Rules, read_text};
+use tracecast_trace::Ticks;
+
+pub use pauses::Pauses;
+pub use trace_file::TraceFile;
+
+use crate::names::Names;
+
+const LARGEST_CONFIG: u64 = 4 << 20;
+
+/// How to read traces.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Leave the probes' cost in the figures.
+    pub raw: bool,
+    /// A settings file whose rules replace those stored in the traces.
+    pub config: Option<PathBuf>,
+    pub window: Window,
+}
+
+/// Selects the requests that start in a stretch of a trace, counted from the trace's own start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Window {
+    pub from: Option<Ticks>,
+    pub to: Option<Ticks>,
+}
+
+impl Window {
+    pub fn contains(&self, moment: Ticks) -> bool {
+        self.from.is_none_or(|from| from <= moment) && self.to.is_none_or(|to| moment < to)
+    }
+
+    pub fn covers(&self, start: Ticks, end: Ticks) -> bool {
+        self.contains(start) && self.to.is_none_or(|to| end <= to)
+    }
+}
+
+/// One or more traces, read as one. Their ids differ, so they are merged by name.
+#[derive(Debug)]
+pub struct Traces {
+    pub files: Vec<TraceFile>,
+    pub names: Names,
+    pub raw: bool,
+    /// What reading the records showed to be amiss.
+    pub warnings: Vec<String>,
+}
+
+impl Traces {
+    /// Each path is a trace or a folder of them.
+    pub fn open(paths: &[PathBuf], options: &Options) -> Result<Self> {
+        let mut names = Names::default();
+        let mut files = Vec::new();
+        for path in list_files(paths)? {
+            files.push(TraceFile::read(path, options.window, &mut names)?);
+        }
+        let mut warnings = Vec::new();
+        let rules = match &options.config {
+            Some(path) => {
+                Rules::from_toml(&read_text(path, LARGEST_CONFIG)?, &path.display().to_string())?
+            }
+            None => stored_rules(&files, &mut warnings),
+        };
+        names.apply(rules)?;
+        Ok(Self { files, names, raw: options.raw, warnings })
+    }
+}
+
+/// Merged figures need one set of names and categories, so the first trace with rules gives them.
+fn stored_rules(files: &[TraceFile], warnings: &mut Vec<String>) -> Rules {
+    let mut chosen: Option<(&Path, Rules)> = None;
+    for file in files {
+        let Some(text) = &file.recording.config else { continue };
+        let path = file.path.display();
+        match (Rules::from_toml(text, "its settings"), &chosen) {
+            (Err(error), _) => warnings.push(format!(
+                "the rules stored in {path} are left out ({error}); give others with --config"
+            )),
+            (Ok(rules), None) => chosen = Some((&file.path, rules)),
+            (Ok(rules), Some((first, in_force))) if rules != *in_force => warnings.push(format!(
+                "{path} has other rules than {}, whose rules apply to all; choose with --config",
+                first.display()
+            )),
+            (Ok(_), Some(_)) => {}
+        }
+    }
+    chosen.map(|(_, rules)| rules).unwrap_or_default()
+}
+
+/// A file that is named twice, say by itself and by its folder, counts once.
+fn list_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        let metadata =
+            fs::metadata(path).map_err(|error| anyhow!("{}: {error}", path.display()))?;
+        if metadata.is_dir() {
+            files.extend(list_folder(path)?);
+        } else {
+            ensure!(
+                metadata.is_file(),
+                "{} is a pipe or a device, and a trace is read twice: save it to a file first",
+                path.display()
+            );
+            files.push(path.clone());
+        }
+    }
+    let mut seen = FxHashSet::default();
+    files.retain(|file| seen.insert(fs::canonicalize(file).unwrap_or_else(|_| file.clone())));
+    Ok(files)
+}
+
+fn list_folder(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = fs::read_dir(folder)
+        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>, _>>())
+        .with_context(|| format!("the folder {} cannot be listed", folder.display()))?;
+    files.retain(|path| path.extension().is_some_and(|ending| ending == "tct") && path.is_file());
+    files.sort();
+    ensure!(
+        !files.is_empty(),
+        "the folder {} holds no .tct file: record one with `tracecast run -o FILE -- java ...`",
+        folder.display()
+    );
+    Ok(files)
+}

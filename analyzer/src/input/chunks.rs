@@ -1,0 +1,47 @@
+//! One pass over the chunks of one kind.
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+use std::sync::mpsc;
+use std::thread;
+
+use anyhow::{Result, anyhow};
+use tracecast_trace::{Chunk, ChunkKind, ChunkReader, OpenError};
+
+/// How many decoded chunks may wait for their turn.
+const READ_AHEAD: usize = 4;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Pass {
+    pub version: u16,
+    pub undecodable_chunks: u64,
+    /// Every pass meets the same ones.
+    pub damaged_stretches: u64,
+}
+
+/// Hands each sound chunk in the first `length` bytes to `take`, in order. A second thread reads,
+/// checks and unpacks the next ones meanwhile.
+pub fn read(
+    path: &Path,
+    length: u64,
+    kind: ChunkKind,
+    mut take: impl FnMut(Chunk),
+) -> Result<Pass> {
+    let failed = |error: OpenError| anyhow!("{} {error}", path.display());
+    let file = File::open(path).map_err(|error| failed(error.into()))?;
+    let mut reader = ChunkReader::open(file).map_err(failed)?.up_to(length).only(kind);
+    let (sender, decoded) = mpsc::sync_channel(READ_AHEAD);
+    let undecodable_chunks = thread::scope(|scope| {
+        let reader = &mut reader;
+        thread::Builder::new().spawn_scoped(scope, move || {
+            reader.all(|stored| sender.send(stored.map(|chunk| chunk.decode())).is_ok())
+        })?;
+        decoded.into_iter().try_fold(0, |undecodable, chunk| {
+            io::Result::Ok(undecodable + u64::from(chunk?.map(&mut take).is_err()))
+        })
+    })
+    .map_err(|error| failed(error.into()))?;
+    let damaged_stretches = reader.condition().damaged_stretches;
+    Ok(Pass { version: reader.version(), undecodable_chunks, damaged_stretches })
+}

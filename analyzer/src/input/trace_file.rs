@@ -1,0 +1,135 @@
+//! The records of one trace.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use rustc_hash::FxHashMap;
+use tracecast_trace::{
+    Chunk, ChunkKind, Entry, GcPause, Jvm, Machine, MethodId, ProbeCost, Record, Recording,
+    Resource, Sample, Skipped, TextId, Thread, ThreadId, ThreadSamples, Ticks, Warning,
+};
+
+use super::{Pauses, Window, chunks};
+use crate::names::{MethodRef, Names, Symbol};
+
+#[derive(Debug, Default)]
+pub struct TraceFile {
+    pub path: PathBuf,
+    /// Its length when it was opened. A trace that still grows is read up to here.
+    pub bytes: u64,
+    pub version: u16,
+    pub window: Window,
+    pub recording: Recording,
+    pub jvm: Option<Jvm>,
+    pub machine: Option<Machine>,
+    pub probe_cost: Option<ProbeCost>,
+    pub threads: FxHashMap<ThreadId, Thread>,
+    pub skipped: Vec<Skipped>,
+    pub unmatched: Vec<(String, String)>,
+    /// In order of time, as are `thread_samples`.
+    pub samples: Vec<Sample>,
+    pub thread_samples: Vec<ThreadSamples>,
+    pub pauses: Pauses,
+    pub dropped_requests: u64,
+    pub pool_sizes: FxHashMap<Resource, Option<u32>>,
+    pub warnings: Vec<Warning>,
+    pub closed: Option<Ticks>,
+    /// Damage among the records and between chunks. A replay finds the rest.
+    pub damaged_chunks: u64,
+    /// How many of its methods were selected for themselves, not by a hook.
+    pub included_methods: u64,
+    methods: Vec<MethodRef>,
+    texts: FxHashMap<TextId, Symbol>,
+}
+
+impl TraceFile {
+    pub(super) fn read(path: PathBuf, window: Window, names: &mut Names) -> Result<Self> {
+        let bytes = path.metadata().with_context(|| path.display().to_string())?.len();
+        let mut file = Self { bytes, window, methods: vec![MethodRef::FOLDED], ..Self::default() };
+        let mut pauses = Vec::new();
+        let pass = chunks::read(&path, bytes, ChunkKind::Records, |chunk| {
+            if let Chunk::Records(records) = chunk {
+                records.into_iter().for_each(|record| file.take(record, names, &mut pauses));
+            }
+        })?;
+        file.samples.sort_by_key(|sample| sample.at);
+        file.thread_samples.sort_by_key(|samples| samples.at);
+        Ok(Self {
+            path,
+            version: pass.version,
+            pauses: Pauses::new(pauses),
+            damaged_chunks: pass.undecodable_chunks + pass.damaged_stretches,
+            ..file
+        })
+    }
+
+    fn take(&mut self, record: Record, names: &mut Names, pauses: &mut Vec<GcPause>) {
+        match record {
+            Record::Recording(recording) => self.recording = recording,
+            Record::Jvm(jvm) => self.jvm = Some(jvm),
+            Record::Machine(machine) => self.machine = Some(machine),
+            Record::ProbeCost(cost) => {
+                let plausible = |nanos: &f64| (0.0..1e9).contains(nanos);
+                if [cost.inside_ns, cost.outside_ns].iter().all(plausible) {
+                    self.probe_cost = Some(cost);
+                }
+            }
+            Record::Method(method) if method.id <= MethodId::MAX => {
+                let index = method.id.0 as usize;
+                if self.methods.len() <= index {
+                    self.methods.resize(index + 1, MethodRef::UNKNOWN);
+                }
+                self.included_methods += u64::from(method.hook.is_none());
+                self.methods[index] = names.methods.intern(method);
+            }
+            Record::Method(_) => {}
+            Record::Text(text) => {
+                self.texts.insert(text.id, names.symbols.intern(&text.text));
+            }
+            Record::Thread(thread) => {
+                self.threads.insert(thread.id, thread);
+            }
+            Record::Skipped(skipped) => self.skipped.push(skipped),
+            Record::Unmatched(unmatched) => self.unmatched = unmatched.patterns,
+            Record::Sample(sample) => self.samples.push(sample),
+            Record::ThreadSamples(samples) => self.thread_samples.push(samples),
+            Record::GcPause(pause) => pauses.push(pause),
+            Record::Losses(losses) => self.dropped_requests = losses.dropped_requests,
+            Record::Pool(pool) => {
+                self.pool_sizes.insert(pool.resource, pool.size);
+            }
+            Record::Warning(warning) => self.warnings.push(warning),
+            Record::Closed(closed) => self.closed = Some(closed.at),
+        }
+    }
+
+    /// Streams the pieces and request ends. Returns how many of their chunks were damaged.
+    pub fn entries(&self, mut take: impl FnMut(Entry<'_>)) -> Result<u64> {
+        let mut damaged = 0;
+        let pass = chunks::read(&self.path, self.bytes, ChunkKind::Requests, |chunk| {
+            if let Chunk::Requests(entries) = chunk {
+                damaged += u64::from(entries.iter().any(|entry| entry.map(&mut take).is_err()));
+            }
+        })?;
+        Ok(damaged + pass.undecodable_chunks)
+    }
+
+    #[inline]
+    pub fn method(&self, id: MethodId) -> MethodRef {
+        self.methods.get(id.0 as usize).copied().unwrap_or(MethodRef::UNKNOWN)
+    }
+
+    pub fn symbol(&self, id: TextId) -> Symbol {
+        self.texts.get(&id).copied().unwrap_or(Symbol::UNKNOWN)
+    }
+
+    pub fn setting(&self, name: &str) -> Option<&str> {
+        let mut settings = self.recording.settings.iter();
+        settings.find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+
+    /// The last moment that the records speak of.
+    pub fn end(&self) -> Ticks {
+        self.closed.or(self.samples.last().map(|sample| sample.at)).unwrap_or_default()
+    }
+}

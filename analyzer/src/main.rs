@@ -1,0 +1,35 @@
+//! The `tracecast` command.
+
+#![forbid(unsafe_code)]
+
+mod agent_library;
+mod arguments;
+mod commands;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::commands::Command;
+
+/// Traces a Java server, shows what its requests cost, and forecasts its behaviour
+#[derive(Parser)]
+#[command(name = "tracecast", version, max_term_width = 100, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  tracecast run -o shop.tct -- java -jar shop.jar
+  tracecast summary shop.tct
+  tracecast simulate shop.tct --rate 800";
+
+fn main() -> ExitCode {
+    match Cli::parse().command.run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => terminal::fail(&error),
+    }
+}

@@ -1,0 +1,177 @@
+//! Text for a terminal: lines, and tables that fit its width.
+
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use super::{printable, without_packages};
+
+const GAP: usize = 2;
+/// A name is never cut to less than this. Figures are never cut, so a line may still wrap.
+const NARROWEST: usize = 24;
+
+/// A table's column, with its heading.
+#[derive(Clone, Copy, Debug)]
+pub enum Column<'a> {
+    /// Set flush right.
+    Figure(&'a str),
+    /// Set flush left, and never cut.
+    Label(&'a str),
+    /// Set flush left. To fit, it loses its packages, and then its end.
+    Name(&'a str),
+}
+
+/// Everything put on a page is made [`printable`].
+#[derive(Debug, Default)]
+pub struct Page {
+    width: Option<usize>,
+    text: String,
+}
+
+impl Page {
+    /// With no width, as for a file or a pipe, nothing is cut or wrapped.
+    pub fn new(width: Option<usize>) -> Self {
+        Self { width, text: String::new() }
+    }
+
+    pub fn into_text(self) -> String {
+        self.text
+    }
+
+    /// A line that wraps between words, under its own indentation.
+    pub fn line(&mut self, line: impl AsRef<str>) {
+        let line = printable(line.as_ref());
+        let words = line.trim_start_matches(' ');
+        let indent = line.len() - words.len();
+        let mut used = 0;
+        for word in words.split(' ') {
+            let gap = match used {
+                0 => " ".repeat(indent),
+                _ if self.width.is_some_and(|width| used + 1 + word.width() > width) => {
+                    used = 0;
+                    self.text.push('\n');
+                    " ".repeat(indent)
+                }
+                _ => " ".to_owned(),
+            };
+            used += gap.len() + word.width();
+            self.text.extend([&gap, word]);
+        }
+        self.text.push('\n');
+    }
+
+    /// A line after an empty one.
+    pub fn section(&mut self, heading: impl AsRef<str>) {
+        self.gap();
+        self.line(heading);
+    }
+
+    pub fn gap(&mut self) {
+        if !self.text.is_empty() {
+            self.text.push('\n');
+        }
+    }
+
+    /// Labels, with their values lined up beside them.
+    pub fn facts(&mut self, facts: impl IntoIterator<Item = (impl ToString, String)>) {
+        let rows = facts.into_iter().map(|(label, value)| vec![label.to_string(), value]);
+        self.table(&[Column::Label(""), Column::Label("")], rows);
+    }
+
+    /// A table with no rows prints nothing, and one whose headings are all empty has none.
+    pub fn table(&mut self, columns: &[Column<'_>], rows: impl IntoIterator<Item = Vec<String>>) {
+        let safe = |row: Vec<String>| row.iter().map(|cell| printable(cell).into_owned()).collect();
+        let mut rows: Vec<Vec<String>> = rows.into_iter().map(safe).collect();
+        let headings = columns.iter().map(|column| match column {
+            Column::Figure(heading) | Column::Label(heading) | Column::Name(heading) => *heading,
+        });
+        if !rows.is_empty() && headings.clone().any(|heading| !heading.is_empty()) {
+            rows.insert(0, headings.map(str::to_owned).collect());
+        }
+        let widths = self.fit(columns, &mut rows);
+        for row in &rows {
+            let mut line = String::new();
+            for ((cell, column), &width) in row.iter().zip(columns).zip(&widths) {
+                let cell = cut(cell, width);
+                let padding = " ".repeat(width.saturating_sub(cell.width()));
+                match column {
+                    Column::Figure(_) => line.extend([padding, cell]),
+                    Column::Label(_) | Column::Name(_) => line.extend([cell, padding]),
+                }
+                line.push_str(&" ".repeat(GAP));
+            }
+            self.text.extend([line.trim_end(), "\n"]);
+        }
+    }
+
+    fn fit(&self, columns: &[Column<'_>], rows: &mut [Vec<String>]) -> Vec<usize> {
+        let measure = |rows: &[Vec<String>]| -> Vec<usize> {
+            let width = |index| {
+                rows.iter().filter_map(|row| row.get(index)).map(|cell: &String| cell.width()).max()
+            };
+            (0..columns.len()).map(|index| width(index).unwrap_or(0)).collect()
+        };
+        let excess = |widths: &[usize]| {
+            let needed = widths.iter().map(|width| width + GAP).sum::<usize>();
+            self.width.map_or(0, |width| needed.saturating_sub(width + GAP))
+        };
+        let names =
+            || (0..columns.len()).filter(|&index| matches!(columns[index], Column::Name(_)));
+        let mut widths = measure(rows);
+        if excess(&widths) > 0 {
+            for (row, index) in (0..rows.len()).flat_map(|row| names().map(move |it| (row, it))) {
+                if let Some(cell) = rows[row].get_mut(index) {
+                    *cell = without_packages(cell);
+                }
+            }
+            widths = measure(rows);
+        }
+        while excess(&widths) > 0
+            && let Some(widest) = names().max_by_key(|&index| widths[index])
+            && widths[widest] > NARROWEST
+        {
+            widths[widest] -= 1;
+        }
+        widths
+    }
+}
+
+fn cut(text: &str, width: usize) -> String {
+    if text.width() <= width {
+        return text.to_owned();
+    }
+    let mut used = 0;
+    let kept = text.chars().take_while(|c| {
+        used += c.width().unwrap_or(0);
+        used < width
+    });
+    kept.chain(['…']).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn table(width: Option<usize>) -> String {
+        let mut page = Page::new(width);
+        let rows = [["com.shop.checkout.ShoppingCart::addAllTheItems", "12"], ["注文", "3"]];
+        let rows = rows.map(|row| row.map(str::to_owned).to_vec());
+        page.table(&[Column::Name("method"), Column::Figure("calls")], rows);
+        page.into_text()
+    }
+
+    #[test]
+    fn a_name_loses_its_package_and_then_its_end_to_fit() {
+        assert!(table(None).contains("com.shop.checkout.ShoppingCart::addAllTheItems     12\n"));
+        assert!(table(Some(40)).contains("\nShoppingCart::addAllTheItems     12\n"));
+        let expected = "method                    calls\n\
+                        ShoppingCart::addAllThe…     12\n\
+                        注文                          3\n";
+        assert_eq!(table(Some(31)), expected);
+    }
+
+    #[test]
+    fn a_line_wraps_under_its_indentation() {
+        let mut page = Page::new(Some(12));
+        page.line("  one two three four");
+        assert_eq!(page.into_text(), "  one two\n  three four\n");
+    }
+}

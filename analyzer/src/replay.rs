@@ -1,0 +1,172 @@
+//! Streams the requests out of traces.
+//!
+//! Each piece is folded into its segment's tree as it is read, and its events are then gone. So
+//! memory grows with the distinct call paths of the requests in flight, not with their calls.
+
+mod contention;
+mod request;
+mod segment;
+mod split;
+mod tally;
+mod timeline;
+
+use anyhow::{Result, ensure};
+use rustc_hash::FxHashMap;
+use tracecast_control::Glob;
+use tracecast_trace::{Entry, Piece, RequestEnd, RequestId};
+
+pub use contention::{Contention, Hold, Usage};
+pub use request::{Request, State};
+pub use segment::Segment;
+pub use split::{Breakdown, Cause, Split};
+pub use tally::{Counts, Tally};
+pub use timeline::{Episode, Stretch};
+
+use crate::Traces;
+use crate::calls::Call;
+use crate::input::TraceFile;
+use crate::names::{Namer, Names};
+
+/// How many segments' memory is kept for the next ones.
+const MAX_SPARE: usize = 64;
+
+/// What a segment needs to know of its trace.
+#[derive(Clone, Copy)]
+struct Context<'a> {
+    names: &'a Names,
+    trace: &'a TraceFile,
+    raw: bool,
+}
+
+impl Traces {
+    /// Shows `visit` each request in the window, as its end is read. Unfinished ones come last.
+    pub fn replay(&self, visit: impl FnMut(&Request<'_>)) -> Result<Tally> {
+        self.replay_only(None, visit)
+    }
+
+    /// The same for the transactions that `only` matches. It is an error if there are only others.
+    pub fn replay_only(
+        &self,
+        only: Option<&Glob>,
+        mut visit: impl FnMut(&Request<'_>),
+    ) -> Result<Tally> {
+        let mut replay = Replay::default();
+        let mut requests = Counts::default();
+        let mut visit = |request: &Request<'_>| {
+            if only.is_none_or(|glob| glob.matches(&request.transaction.name)) {
+                requests.count(request.state);
+                visit(request);
+            }
+        };
+        let mut damaged = Vec::new();
+        for (index, trace) in self.files.iter().enumerate() {
+            let context = Context { names: &self.names, trace, raw: self.raw };
+            damaged.push(replay.trace(context, index, &mut visit)?);
+        }
+        let seen = replay.namer.transactions();
+        if let Some(glob) = only {
+            let some: Vec<&str> = seen.iter().take(20).map(|known| &*known.name).collect();
+            ensure!(
+                requests.requests > 0 || seen.is_empty(),
+                "no transaction matches `{glob}`; `*` stands for any text, and there are: {}",
+                some.join(", ")
+            );
+        }
+        Ok(Tally::new(self, requests, replay.left_out, &damaged, seen.len()))
+    }
+}
+
+#[derive(Default)]
+struct Replay {
+    /// The segments of the requests in flight, by their ids.
+    pending: FxHashMap<RequestId, Vec<Segment>>,
+    spare: Vec<Segment>,
+    calls: Vec<Call>,
+    namer: Namer,
+    left_out: tally::LeftOut,
+}
+
+impl Replay {
+    /// Returns the number of damaged chunks.
+    fn trace(
+        &mut self,
+        context: Context<'_>,
+        index: usize,
+        visit: &mut dyn FnMut(&Request<'_>),
+    ) -> Result<u64> {
+        self.namer.change_trace();
+        let trace = context.trace;
+        let damaged = trace.damaged_chunks
+            + trace.entries(|entry| match entry {
+                Entry::Piece(piece) => self.piece(context, &piece),
+                Entry::End(end) => {
+                    self.finish(context, index, end.request, Ending::Seen(&end), visit);
+                }
+            })?;
+        let mut open: Vec<RequestId> = self.pending.keys().copied().collect();
+        open.sort_unstable();
+        let ending = Ending::Missing { after_losses: damaged > 0 || trace.dropped_requests > 0 };
+        for id in open {
+            self.finish(context, index, id, ending, visit);
+        }
+        Ok(damaged)
+    }
+
+    fn piece(&mut self, context: Context<'_>, piece: &Piece<'_>) {
+        let header = &piece.header;
+        let segments = self.pending.entry(header.request).or_insert_with(|| Vec::with_capacity(1));
+        let place =
+            segments.binary_search_by_key(&header.segment, |segment| segment.header.segment);
+        let index = place.unwrap_or_else(|index| {
+            segments.insert(index, self.spare.pop().unwrap_or_default().restart(header));
+            index
+        });
+        segments[index].take(context, piece);
+    }
+
+    fn finish(
+        &mut self,
+        context: Context<'_>,
+        trace_index: usize,
+        id: RequestId,
+        ending: Ending<'_>,
+        visit: &mut dyn FnMut(&Request<'_>),
+    ) {
+        let Context { names, trace, .. } = context;
+        let mut segments = self.pending.remove(&id).unwrap_or_default();
+        let state = State::of(&segments, ending);
+        let end = match ending {
+            Ending::Seen(end) => Some(end),
+            Ending::Missing { .. } => None,
+        };
+        // Of a request that lost every piece, only the end is known, and not when that came.
+        let start = segments.iter().map(|segment| segment.header.start).min();
+        if start.map_or(trace.window == Default::default(), |start| trace.window.contains(start)) {
+            request::join(context, &mut segments, &mut self.calls);
+            let recorded = end.map(|end| &end.name);
+            match self.namer.name(names, trace, recorded, &self.calls) {
+                Some(transaction) => visit(&Request {
+                    trace,
+                    trace_index,
+                    id,
+                    transaction,
+                    state,
+                    start: start.unwrap_or_default(),
+                    end,
+                    calls: &self.calls,
+                    segments: &segments,
+                }),
+                None => self.left_out.ignored += 1,
+            }
+        } else {
+            self.left_out.outside_window += 1;
+        }
+        self.spare.extend(segments.into_iter().take(MAX_SPARE - self.spare.len()));
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Ending<'a> {
+    Seen(&'a RequestEnd),
+    Missing { after_losses: bool },
+}

@@ -1,0 +1,148 @@
+//! One request, put together from its segments.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use tracecast_trace::{Outcome, PieceState, RequestEnd, RequestId, Ticks};
+
+use super::{Cause, Context, Ending, Segment, Split};
+use crate::Time;
+use crate::calls::{Call, Cost, NodeId};
+use crate::input::TraceFile;
+use crate::names::Transaction;
+
+/// How much of a request the trace holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    /// All of it. Only these go into means.
+    Whole,
+    /// It was still running when the trace stopped.
+    Unfinished,
+    /// It went asynchronous and was not seen to complete.
+    Expired,
+    /// A piece of it, or its end, is missing.
+    Incomplete,
+}
+
+impl State {
+    pub(super) fn of(segments: &[Segment], ending: Ending<'_>) -> Self {
+        let has_start = segments.first().is_some_and(|first| first.header.segment.0 == 0);
+        if !has_start || segments.iter().any(|segment| segment.broken) {
+            return Self::Incomplete;
+        }
+        let mut states = segments.iter().map(|segment| segment.header.state);
+        match ending {
+            Ending::Seen(end) if end.outcome == Outcome::Expired => Self::Expired,
+            Ending::Seen(end) if segments.len() != end.segments as usize => Self::Incomplete,
+            Ending::Seen(_) if states.all(|state| state == PieceState::Last) => Self::Whole,
+            Ending::Seen(_) => Self::Incomplete,
+            Ending::Missing { after_losses } => {
+                let is_running = states.any(|state| matches!(state, PieceState::Running { .. }));
+                if is_running || !after_losses { Self::Unfinished } else { Self::Incomplete }
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    pub trace: &'a TraceFile,
+    /// The place of `trace` among the files.
+    pub trace_index: usize,
+    pub id: RequestId,
+    pub transaction: &'a Transaction,
+    pub state: State,
+    pub start: Ticks,
+    pub end: Option<&'a RequestEnd>,
+    /// The tree of all its segments, each after the call that handed it off.
+    pub calls: &'a [Call],
+    /// By their ids.
+    pub segments: &'a [Segment],
+}
+
+impl Request<'_> {
+    /// When it answered, or else was last seen.
+    pub fn finish(&self) -> Ticks {
+        match self.end {
+            Some(end) if end.outcome != Outcome::Expired => self.start + end.wall,
+            _ => self.last_seen(),
+        }
+    }
+
+    /// When the last of its threads let go of it.
+    pub fn last_seen(&self) -> Ticks {
+        self.segments.iter().map(Segment::end).max().unwrap_or(self.start)
+    }
+
+    /// The sum over all its calls, on all threads.
+    pub fn cost(&self) -> Cost {
+        let mut sum = Cost::default();
+        self.calls.iter().for_each(|call| sum += call.cost);
+        sum
+    }
+
+    /// An exception left its entry point, or its status is 500 or above.
+    pub fn failed(&self) -> bool {
+        self.end.is_some_and(|end| {
+            matches!(end.outcome, Outcome::Threw(_)) || end.status.is_some_and(|code| code >= 500)
+        })
+    }
+
+    pub fn knows_run_queue(&self) -> bool {
+        self.segments.iter().any(|segment| segment.header.detail.run_queue)
+    }
+
+    /// Where its wall time went.
+    ///
+    /// Summing its segments would count parallel work twice, and miss the time when no thread had
+    /// it. Instead each moment up to the answer goes to the earliest segment that was at work
+    /// then: running, or waiting for anything but another thread's word. What no segment claims is
+    /// a GC pause or idle.
+    pub fn split(&self) -> Split {
+        let mut split = Split::default();
+        // The starts of the unclaimed stretches, by their ends.
+        let mut unclaimed = BTreeMap::from([(self.finish(), self.start)]);
+        for stretch in self.segments.iter().flat_map(Segment::stretches) {
+            if stretch.episode.is_some_and(|episode| episode.cause == Cause::Signal) {
+                continue;
+            }
+            let mut from = stretch.start;
+            while from < stretch.end
+                && let Some((&end, &start)) = unclaimed.range(from + Ticks(1)..).next()
+                && start < stretch.end
+            {
+                split.add(&stretch.split, stretch.share_within(start, end));
+                if stretch.end < end {
+                    unclaimed.insert(end, stretch.end);
+                } else {
+                    unclaimed.remove(&end);
+                }
+                if start < from {
+                    unclaimed.insert(from, start);
+                }
+                from = end;
+            }
+        }
+        for (end, start) in unclaimed {
+            let paused = Time::from(self.trace.pauses.overlap(start, end));
+            split.gc += paused;
+            split.idle += Time::from(end.since(start)).less(paused);
+        }
+        split
+    }
+}
+
+/// Lays the trees of all segments into `calls`. One whose hand-off is lost goes at the top.
+pub(super) fn join(context: Context<'_>, segments: &mut [Segment], calls: &mut Vec<Call>) {
+    calls.clear();
+    calls.push(Call::default());
+    for index in 0..segments.len() {
+        let earlier = &segments[..index];
+        let hand_off = segments[index].header.parent.and_then(|parent| {
+            let at = earlier.binary_search_by_key(&parent.segment, |it| it.header.segment).ok()?;
+            Some(earlier[at].call(*earlier[at].hand_offs.get(&parent.hand_off)?))
+        });
+        segments[index].finish(context, hand_off.unwrap_or(NodeId::ROOT), calls);
+    }
+}

@@ -1,0 +1,260 @@
+//! Folds the events of one segment into a tree and a timeline.
+
+use rustc_hash::FxHashMap;
+use tracecast_trace::{
+    Action, Event, Interval, MAX_DEPTH, Note, Piece, PieceHeader, PieceState, Resource, Ticks,
+    WaitCause,
+};
+
+use super::timeline::Timeline;
+use super::{Cause, Contention, Context, Episode, Stretch};
+use crate::Time;
+use crate::calls::{Call, Cost, Frame, NodeId, Tree};
+use crate::names::{MethodRef, Scope, Symbol};
+
+/// The exclusive figures of one node, in the trace's own units.
+#[derive(Clone, Copy, Debug, Default)]
+struct Counters {
+    calls: u64,
+    exceptions: u64,
+    notes: u64,
+    /// Calls that the node stands for beside those that had events.
+    folded: u64,
+    wall: Ticks,
+    off_cpu: Ticks,
+    agent: Ticks,
+}
+
+/// One thread's stretch of one request.
+#[derive(Debug, Default)]
+pub struct Segment {
+    /// That of its last piece that could be placed.
+    pub header: PieceHeader,
+    pub contention: Contention,
+    /// A piece is missing or makes no sense, so the later ones cannot be placed.
+    pub(super) broken: bool,
+    pub(super) hand_offs: FxHashMap<u32, NodeId>,
+    next_sequence: u32,
+    tree: Tree<Counters>,
+    /// By node, filled in only as far as a wait has needed it.
+    scopes: Vec<Scope>,
+    timeline: Timeline,
+    open: NodeId,
+    depth: u32,
+    waiting: Option<WaitCause>,
+    /// The pool that was last asked for a connection.
+    pool: Option<Resource>,
+    /// Where its nodes begin among its request's calls.
+    offset: usize,
+}
+
+impl Segment {
+    pub fn stretches(&self) -> &[Stretch] {
+        self.timeline.stretches()
+    }
+
+    /// When it ended, or was last seen.
+    pub fn end(&self) -> Ticks {
+        self.timeline.now()
+    }
+
+    /// The place of one of its nodes among its request's calls.
+    pub fn call(&self, node: NodeId) -> NodeId {
+        NodeId::at(self.offset + node.index().max(1) - 1)
+    }
+
+    /// A new segment in this one's memory.
+    pub(super) fn restart(self, header: &PieceHeader) -> Self {
+        let Self { mut tree, mut scopes, timeline, .. } = self;
+        tree.clear();
+        scopes.clear();
+        Self {
+            header: *header,
+            contention: Contention::default(),
+            broken: false,
+            hand_offs: FxHashMap::default(),
+            next_sequence: 0,
+            tree,
+            scopes,
+            timeline: timeline.restart(header),
+            open: NodeId::ROOT,
+            depth: 0,
+            waiting: None,
+            pool: None,
+            offset: 0,
+        }
+    }
+
+    pub(super) fn take(&mut self, context: Context<'_>, piece: &Piece<'_>) {
+        self.broken |= piece.header.sequence != self.next_sequence;
+        if !self.broken {
+            self.next_sequence = self.next_sequence.wrapping_add(1);
+            self.header = piece.header;
+            let mut events = piece.events;
+            self.broken = !events.all(|event| event.is_ok_and(|event| self.event(context, &event)));
+        }
+    }
+
+    /// Returns whether the event can follow those before it.
+    #[inline(always)]
+    fn event(&mut self, context: Context<'_>, event: &Event) -> bool {
+        match event.action {
+            Action::Enter(method) => {
+                self.charge(context, &event.interval);
+                self.open = self.tree.child(self.open, Frame::of(context.trace.method(method)));
+                self.tree[self.open].calls += 1;
+                self.depth += 1;
+                self.depth <= MAX_DEPTH + 1
+            }
+            Action::Return | Action::Throw if self.depth == 0 => false,
+            Action::Return | Action::Throw => {
+                self.charge(context, &event.interval);
+                self.tree[self.open].exceptions += u64::from(matches!(event.action, Action::Throw));
+                self.open = self.tree.parent(self.open);
+                self.depth -= 1;
+                true
+            }
+            Action::Note(note) => {
+                self.note(context, event.interval, note);
+                true
+            }
+        }
+    }
+
+    /// An interval belongs to the call that was open before the event that ends it.
+    #[inline(always)]
+    fn charge(&mut self, context: Context<'_>, interval: &Interval) {
+        if interval.off_cpu.0 != 0 {
+            self.wait(context, *interval);
+        }
+        let counters = &mut self.tree[self.open];
+        counters.wall += interval.wall;
+        counters.agent += interval.agent;
+        self.timeline.advance(interval);
+        self.waiting = None;
+    }
+
+    #[cold]
+    fn wait(&mut self, context: Context<'_>, interval: Interval) {
+        self.tree[self.open].off_cpu += interval.off_cpu;
+        let scope = self.scope(context);
+        let (cause, resource) = match (self.waiting, scope.wait) {
+            _ if scope.borrowing => (Cause::Pool, self.pool),
+            (Some(WaitCause::Lock(lock)), _) => (Cause::Lock, Some(lock)),
+            (Some(WaitCause::Sleep), _) => (Cause::Sleep, None),
+            (_, Some(wait)) => (wait.into(), None),
+            (Some(WaitCause::Signal), None) => (Cause::Signal, None),
+            (None, None) => (Cause::Unknown, None),
+        };
+        let episode = Episode { cause, resource, node: self.open };
+        let blocked = self.timeline.wait(&interval, episode, &context.trace.pauses);
+        if let Some(resource) = resource {
+            self.contention.waited(resource, self.open, blocked);
+        }
+    }
+
+    fn scope(&mut self, context: Context<'_>) -> Scope {
+        for node in (self.scopes.len()..=self.open.index()).map(NodeId::at) {
+            let method = &context.names.methods[self.tree.frame(node).method];
+            let outer = self.scopes.get(self.tree.parent(node).index());
+            self.scopes.push(outer.map(|outer| outer.enter(method)).unwrap_or_default());
+        }
+        self.scopes[self.open.index()]
+    }
+
+    #[inline(never)]
+    fn note(&mut self, context: Context<'_>, interval: Interval, note: Note) {
+        if let Note::Statement(text) | Note::Named(text) = note {
+            self.relabel(context.trace.symbol(text));
+        }
+        self.charge(context, &interval);
+        let counters = &mut self.tree[self.open];
+        counters.notes += 1;
+        match note {
+            Note::HandOff(number) => {
+                self.hand_offs.insert(number, self.open);
+            }
+            Note::Folded(calls) => {
+                counters.folded = counters.folded.saturating_add(calls.saturating_sub(1));
+            }
+            Note::Waiting(cause) => self.waiting = Some(cause),
+            Note::Pool(pool) => {
+                self.pool = Some(pool);
+                self.contention.borrowed(pool, self.open);
+            }
+            Note::Released { resource, kind, held } => {
+                let end = self.timeline.now();
+                let hold = super::Hold { resource, kind, start: end.since(held), end };
+                self.contention.released(hold, self.open, self.header.detail.all_holds);
+            }
+            Note::Moment | Note::Statement(_) | Note::Named(_) | Note::Unknown => {}
+        }
+    }
+
+    /// Moves the open call to a sibling node of its own for `text`. The cost of each statement,
+    /// and how often one place runs it, then come out of the tree like any other figure.
+    fn relabel(&mut self, text: Symbol) {
+        if self.depth > 0 {
+            self.tree[self.open].calls -= 1;
+            let frame = Frame { text, ..self.tree.frame(self.open) };
+            self.open = self.tree.child(self.tree.parent(self.open), frame);
+            self.tree[self.open].calls += 1;
+        }
+    }
+
+    /// Charges the time since the last event of a segment that was still running.
+    fn catch_up(&mut self, context: Context<'_>) {
+        let PieceState::Running { wall, cpu } = self.header.state else { return };
+        let rest = (self.header.start + wall).since(self.timeline.now());
+        let nodes = (0..self.tree.size()).map(|index| self.tree[NodeId::at(index)]);
+        let charged = nodes.fold(Ticks(0), |sum, node| sum + node.wall.since(node.off_cpu));
+        let off_cpu = rest.since(cpu.unwrap_or_default().since(charged));
+        self.charge(context, &Interval { wall: rest, off_cpu, ..Interval::default() });
+    }
+
+    /// Appends its nodes to `calls`, with the outermost ones under `parent`.
+    pub(super) fn finish(&mut self, context: Context<'_>, parent: NodeId, calls: &mut Vec<Call>) {
+        if !self.broken {
+            self.catch_up(context);
+        }
+        if self.tree.size() == 1 {
+            let stand_in = self.tree.child(NodeId::ROOT, Frame::of(MethodRef::UNTRACED));
+            self.tree[stand_in].calls = 1;
+        }
+        let probe = context.trace.probe_cost.as_ref().filter(|_| !context.raw);
+        let (inside, outside) = probe.map_or((0.0, 0.0), |cost| (cost.inside_ns, cost.outside_ns));
+        let cost = |counters: Counters| Cost {
+            calls: counters.calls.saturating_add(counters.folded),
+            exceptions: counters.exceptions,
+            unfinished: 0,
+            wall: counters.wall.into(),
+            cpu: counters.wall.since(counters.off_cpu).into(),
+            agent: if context.raw { Time::ZERO } else { counters.agent.into() },
+            probes: Time(
+                counters.calls as f64 * inside + counters.notes as f64 * (inside + outside) / 2.0,
+            ),
+        };
+        self.offset = calls.len();
+        for node in self.tree.ids() {
+            let mut call =
+                Call { parent, frame: self.tree.frame(node), cost: cost(self.tree[node]) };
+            if self.tree.parent(node) == NodeId::ROOT {
+                call.frame.handed_off = self.header.segment.0 != 0;
+            } else {
+                call.parent = self.call(self.tree.parent(node));
+                calls[call.parent.index()].cost.probes +=
+                    Time(self.tree[node].calls as f64 * outside);
+            }
+            calls.push(call);
+        }
+        // Time outside every call goes to the first, so that the tree holds all of it.
+        calls[self.offset].cost += cost(self.tree[NodeId::ROOT]);
+        let mut open = self.open;
+        while open != NodeId::ROOT && (self.broken || self.header.state != PieceState::Last) {
+            calls[self.call(open).index()].cost.unfinished = 1;
+            open = self.tree.parent(open);
+        }
+        let probes = calls[self.offset..].iter().map(|call| call.cost.probes).sum();
+        self.timeline.finish(probes, context.raw);
+    }
+}

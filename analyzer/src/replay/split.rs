@@ -1,0 +1,196 @@
+//! Where wall time went.
+
+use serde::Serialize;
+use tracecast_control::Wait;
+
+use crate::Time;
+
+/// Why a thread was off the CPU, when neither the collector nor the scheduler kept it there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    Lock,
+    Pool,
+    Database,
+    Replication,
+    Remote,
+    Sleep,
+    /// It waited for another thread's word.
+    Signal,
+    Unknown,
+}
+
+const CAUSES: usize = Cause::Unknown as usize + 1;
+
+impl From<Wait> for Cause {
+    fn from(wait: Wait) -> Self {
+        match wait {
+            Wait::Database => Self::Database,
+            Wait::Replication => Self::Replication,
+            Wait::Remote => Self::Remote,
+            Wait::Lock => Self::Lock,
+            Wait::Pool => Self::Pool,
+            Wait::Sleep => Self::Sleep,
+        }
+    }
+}
+
+/// Time by what it was spent on, in a form that can be summed.
+///
+/// Only some segments measure their time in the run queue. In the others it hides inside every
+/// kind of wait, and unevenly: a short wait for the database is much more run queue than a long
+/// sleep is. So it is kept by cause, and the segments that measured it tell, for each cause, what
+/// share of the others' time to move.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Split {
+    pub cpu: Time,
+    /// The part of `cpu` that is the agent's.
+    pub tracing: Time,
+    pub gc: Time,
+    /// No thread ran the request, or all that did were waiting for another's word.
+    pub idle: Time,
+    blocked: [Time; CAUSES],
+    queued: [Time; CAUSES],
+    /// Blocked or queued.
+    either: [Time; CAUSES],
+}
+
+/// The parts of a wall time, without the cost of tracing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Breakdown {
+    pub cpu_ns: Time,
+    /// `None` if it was not measured. It then lies in the other waits and the remainder.
+    pub run_queue_ns: Option<Time>,
+    pub lock_ns: Time,
+    pub pool_ns: Time,
+    pub database_ns: Time,
+    pub replication_ns: Time,
+    pub other_remote_ns: Time,
+    pub sleep_ns: Time,
+    pub gc_pause_ns: Time,
+    pub remainder_ns: Time,
+}
+
+impl Split {
+    pub(super) fn add_wait(&mut self, cause: Cause, time: Time, without_run_queue: bool) {
+        let times = if without_run_queue { &mut self.blocked } else { &mut self.either };
+        times[cause as usize] += time;
+    }
+
+    pub(super) fn add_run_queue(&mut self, cause: Cause, time: Time) {
+        self.queued[cause as usize] += time;
+    }
+
+    pub fn add(&mut self, other: &Self, share: f64) {
+        self.cpu += other.cpu * share;
+        self.tracing += other.tracing * share;
+        self.gc += other.gc * share;
+        self.idle += other.idle * share;
+        for cause in 0..CAUSES {
+            self.blocked[cause] += other.blocked[cause] * share;
+            self.queued[cause] += other.queued[cause] * share;
+            self.either[cause] += other.either[cause] * share;
+        }
+    }
+
+    /// As it was recorded, tracing included.
+    pub fn total(&self) -> Time {
+        let waits = self.blocked.iter().chain(&self.queued).chain(&self.either);
+        self.cpu + self.gc + self.idle + waits.copied().sum()
+    }
+
+    /// The total without the cost of tracing.
+    pub fn wall(&self) -> Time {
+        self.total() - self.tracing.min(self.cpu)
+    }
+
+    /// The mean of `count` requests. Its parts sum to their mean [`Split::wall`], rounded.
+    /// `sample` holds measurements of the run queue to estimate from; `None` if there are none.
+    pub fn breakdown(&self, count: u64, sample: Option<&Self>) -> Breakdown {
+        let mean = |time: Time| time.per(count).unwrap_or_default().round();
+        let hidden: [Time; CAUSES] = std::array::from_fn(|cause| {
+            let share = [Some(self), sample].into_iter().flatten().find_map(|split| {
+                split.queued[cause].share_of(split.queued[cause] + split.blocked[cause])
+            });
+            self.either[cause] * share.unwrap_or(0.0)
+        });
+        let wait = |cause: Cause| {
+            let cause = cause as usize;
+            mean(self.blocked[cause] + self.either[cause] - hidden[cause])
+        };
+        let mut parts = Breakdown {
+            cpu_ns: mean(self.cpu.less(self.tracing)),
+            run_queue_ns: sample.map(|_| mean(self.queued.into_iter().chain(hidden).sum())),
+            lock_ns: wait(Cause::Lock),
+            pool_ns: wait(Cause::Pool),
+            database_ns: wait(Cause::Database),
+            replication_ns: wait(Cause::Replication),
+            other_remote_ns: wait(Cause::Remote),
+            sleep_ns: wait(Cause::Sleep),
+            gc_pause_ns: mean(self.gc),
+            remainder_ns: Time::ZERO,
+        };
+        // Rounding may have put the parts a few nanoseconds over, which the largest gives back.
+        let rest = mean(self.wall()) - parts.total();
+        parts.remainder_ns = rest.max(Time::ZERO);
+        if let Some(largest) = parts.times_mut().min_by(|a, b| a.descending(**b)) {
+            *largest += rest.min(Time::ZERO);
+        }
+        parts
+    }
+}
+
+impl Breakdown {
+    pub const LABELS: [&str; 10] = [
+        "CPU",
+        "run queue",
+        "lock",
+        "pool",
+        "database",
+        "replication",
+        "other remote",
+        "sleep",
+        "GC pause",
+        "remainder",
+    ];
+
+    /// In the order of [`Breakdown::LABELS`].
+    pub fn parts(&self) -> [Option<Time>; 10] {
+        [
+            Some(self.cpu_ns),
+            self.run_queue_ns,
+            Some(self.lock_ns),
+            Some(self.pool_ns),
+            Some(self.database_ns),
+            Some(self.replication_ns),
+            Some(self.other_remote_ns),
+            Some(self.sleep_ns),
+            Some(self.gc_pause_ns),
+            Some(self.remainder_ns),
+        ]
+    }
+
+    pub fn total(&self) -> Time {
+        self.parts().into_iter().flatten().sum()
+    }
+
+    /// The largest part, with its label.
+    pub fn largest(&self) -> (&'static str, Time) {
+        let parts = Self::LABELS.into_iter().zip(self.parts().map(Option::unwrap_or_default));
+        parts.min_by(|a, b| a.1.descending(b.1)).unwrap_or_default()
+    }
+
+    fn times_mut(&mut self) -> impl Iterator<Item = &mut Time> {
+        let times = [
+            &mut self.cpu_ns,
+            &mut self.lock_ns,
+            &mut self.pool_ns,
+            &mut self.database_ns,
+            &mut self.replication_ns,
+            &mut self.other_remote_ns,
+            &mut self.sleep_ns,
+            &mut self.gc_pause_ns,
+        ];
+        times.into_iter().chain(&mut self.run_queue_ns)
+    }
+}

@@ -1,0 +1,116 @@
+//! When a segment did what, coarsely enough to keep.
+
+use tracecast_trace::{Interval, PieceHeader, Resource, Ticks};
+
+use super::{Cause, Split};
+use crate::Time;
+use crate::calls::NodeId;
+use crate::input::Pauses;
+
+/// A shorter wait is counted, but not placed in time.
+const SHORTEST_EPISODE: Ticks = Ticks::from_nanos(50_000);
+/// After this many stretches, the rest of a segment is one.
+const MAX_STRETCHES: usize = 4096;
+
+/// One long wait.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Episode {
+    pub cause: Cause,
+    /// The lock or the pool, if it is known.
+    pub resource: Option<Resource>,
+    /// The segment's node that waited.
+    pub node: NodeId,
+}
+
+/// One long wait, or all that lies between two. Its split sums to its length.
+#[derive(Clone, Debug, Default)]
+pub struct Stretch {
+    pub start: Ticks,
+    pub end: Ticks,
+    pub split: Split,
+    pub episode: Option<Episode>,
+    events: u64,
+    agent: Ticks,
+}
+
+impl Stretch {
+    /// The share of it that lies between two moments.
+    pub fn share_within(&self, start: Ticks, end: Ticks) -> f64 {
+        let overlap = self.end.min(end).since(self.start.max(start));
+        Time::from(overlap).share_of(self.end.since(self.start).into()).unwrap_or(0.0)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Timeline {
+    closed: Vec<Stretch>,
+    current: Stretch,
+    knows_run_queue: bool,
+}
+
+impl Timeline {
+    pub fn restart(mut self, header: &PieceHeader) -> Self {
+        self.closed.clear();
+        let current = Stretch { start: header.start, end: header.start, ..Stretch::default() };
+        Self { closed: self.closed, current, knows_run_queue: header.detail.run_queue }
+    }
+
+    pub fn now(&self) -> Ticks {
+        self.current.end
+    }
+
+    /// Complete after [`Timeline::finish`].
+    pub fn stretches(&self) -> &[Stretch] {
+        &self.closed
+    }
+
+    #[inline]
+    pub fn advance(&mut self, interval: &Interval) {
+        self.current.end += interval.wall;
+        self.current.agent += interval.agent;
+        self.current.events += 1;
+    }
+
+    /// Sorts the off-CPU time of the interval that starts now: first GC pauses, then the run
+    /// queue, then the episode's cause. Returns that last part. The wait is taken to come first in
+    /// its interval, since a note or a hook's entry precedes it, and the run queue to follow it.
+    pub fn wait(&mut self, interval: &Interval, episode: Episode, pauses: &Pauses) -> Time {
+        let now = self.now();
+        let paused = pauses.overlap(now, now + interval.wall).min(interval.off_cpu);
+        let queued = interval.run_queue.min(interval.off_cpu.since(paused));
+        let length = interval.off_cpu.since(queued);
+        let blocked = Time::from(length.since(paused));
+        let mut split = &mut self.current.split;
+        if length >= SHORTEST_EPISODE && self.closed.len() < MAX_STRETCHES {
+            self.close(Stretch { start: now + length, end: now, ..Stretch::default() });
+            let (end, episode) = (now + length, Some(episode));
+            split = &mut self
+                .closed
+                .push_mut(Stretch { start: now, end, episode, ..Stretch::default() })
+                .split;
+        }
+        split.gc += paused.into();
+        split.add_wait(episode.cause, blocked, self.knows_run_queue);
+        self.current.split.add_run_queue(episode.cause, queued.into());
+        blocked
+    }
+
+    fn close(&mut self, next: Stretch) {
+        let mut stretch = std::mem::replace(&mut self.current, next);
+        stretch.split.cpu =
+            Time::from(stretch.end.since(stretch.start)).less(stretch.split.total());
+        self.closed.push(stretch);
+    }
+
+    /// Spreads the fixed cost of the segment's probes over its stretches, by their events.
+    pub fn finish(&mut self, probes: Time, raw: bool) {
+        self.close(Stretch { start: self.now(), end: self.now(), ..Stretch::default() });
+        if !raw {
+            let events = self.closed.iter().map(|stretch| stretch.events).sum();
+            let each = probes.per(events).unwrap_or_default();
+            for stretch in &mut self.closed {
+                stretch.split.tracing = each * stretch.events as f64 + stretch.agent.into();
+            }
+        }
+    }
+}
