@@ -1,0 +1,133 @@
+use std::path::Path;
+use std::time::{Duration, UNIX_EPOCH};
+
+use proptest::prelude::*;
+use tempfile::NamedTempFile;
+use tracecast_control::{Probes, Rules, SETTINGS, Settings, SettingsError, Task};
+
+use crate::{assert_says, seeded};
+
+/// The file must outlive any second reading of the settings.
+fn with_file(bytes: &[u8], options: &str) -> (NamedTempFile, Result<Settings, SettingsError>) {
+    let file = NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    let options = format!("{options},config={}", file.path().display());
+    (file, Settings::from_agent_options(&options))
+}
+
+#[test]
+fn options_set_every_field() {
+    let options = "file=a\\,b.tct,task=program,include=a.*;b.*,include=c.*,exclude=d.*,root=e.F::g,\
+                   exact,buffer=64 MB,probes=events,overwrite=yes,timing=full,";
+    let settings = Settings::from_agent_options(options).unwrap();
+    assert_eq!(
+        (&*settings.file, settings.task, settings.probes),
+        ("a,b.tct", Task::Program, Probes::Events)
+    );
+    assert_eq!((settings.exact, settings.overwrite, settings.buffer), (true, true, 64 << 20));
+    assert_eq!(
+        settings.to_agent_options(),
+        "file=a\\,b.tct,overwrite=on,task=program,include=a.*;b.*;c.*,exclude=d.*,root=e.F::g,\
+         exact=on,buffer=64m,probes=events"
+    );
+}
+
+#[test]
+fn the_table_and_the_manual_agree_with_the_defaults() {
+    let defaults = Settings::from_agent_options("").unwrap();
+    assert_eq!(defaults.to_agent_options(), "");
+    for (name, value) in defaults.describe() {
+        assert_eq!(SETTINGS.iter().find(|it| it.name == name).unwrap().default, value);
+    }
+    for setting in SETTINGS {
+        assert!(include_str!("../../../docs/settings.md").contains(&format!("`{}`", setting.name)));
+    }
+}
+
+#[test]
+fn a_wrong_option_gets_one_line_with_the_fix() {
+    for (options, words) in [
+        ("inclde=a.*", "unknown setting `inclde`; did you mean `include`?"),
+        ("zzz", "use one of: file,"),
+        ("include=a.*,b.*", "join the items of `include` with `;`"),
+        ("file=a,b.tct", "as `\\,`"),
+        ("shop.tct", "file=shop.tct"),
+        ("include=", "the value is empty"),
+        ("file", "write file=FILE"),
+        ("exact=maybe\nnot", "neither on nor off"),
+        ("buffer=32", "32 bytes"),
+        ("task=progam", "`program`?"),
+        ("config=/no/such.toml", "cannot read /no/such.toml"),
+    ] {
+        assert_says(Settings::from_agent_options(options).unwrap_err(), words);
+    }
+    for options in
+        ["budget=3%", "paused", "timing=sampled", "counters=cycles", "task=native", "task=memory"]
+    {
+        assert_says(
+            Settings::from_agent_options(options).unwrap_err(),
+            "not supported by this version",
+        );
+    }
+}
+
+#[test]
+fn options_override_the_file_and_still_do_after_a_round_trip() {
+    let text = "exact = true\ninclude = ['a.*']\nexclude = 'x.*'\nbuffer = 1_048_576
+                [[hook]]\ntype = 'a.Job'\nmethod = 'run'\nrole = 'entry'";
+    let (_file, settings) = with_file(text.as_bytes(), "exact=off,include=b.*");
+    let first = settings.unwrap();
+    for settings in [Settings::from_agent_options(&first.to_agent_options()).unwrap(), first] {
+        assert_eq!((settings.exact, settings.buffer), (false, 1 << 20));
+        assert_eq!(settings.include, ["b.*".parse().unwrap()]);
+        assert_eq!(settings.exclude, ["x.*".parse().unwrap()]);
+        assert_eq!(settings.hooks[0].types, ["a.Job"]);
+        assert_eq!(settings.config.unwrap().text, text);
+    }
+}
+
+#[test]
+fn a_file_is_read_as_editors_save_it() {
+    let text = "\u{feff}file = 'é.tct'\r\n";
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
+    for bytes in [text.as_bytes().to_vec(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
+        assert_eq!(with_file(&bytes, "").1.unwrap().file, "é.tct");
+    }
+    assert_says(with_file(b"\nfile = '\xe9'", "").1.unwrap_err(), ":2: this is not UTF-8");
+}
+
+#[test]
+fn an_error_in_a_file_shows_its_line() {
+    let error = with_file(b"exact = true\ninclude = ['a.*', 'Cart.add()']\n", "").1.unwrap_err();
+    assert_says(&error, ":2: `include`: the pattern `Cart.add()`");
+    let underlined = "2 | include = ['a.*', 'Cart.add()']\n  |                   ^^^^^^^^^^^^";
+    assert!(error.render(false).contains(underlined), "{}", error.render(false));
+    let error = with_file(b"[[hook]]\ntype = 'a.B'\nrol = 'entry'", "").1.unwrap_err();
+    assert_says(error, ":3: `hook`: unknown field `rol`");
+}
+
+#[test]
+fn the_trace_s_path_gets_the_pid_and_the_time() {
+    let settings = Settings::from_pairs([("file", "%%p/%p-%t.tct")]).unwrap();
+    let path = settings.trace_path(42, UNIX_EPOCH + Duration::from_secs(1_709_251_199));
+    assert_eq!(path, Path::new("%p/42-20240229-235959.tct"));
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn any_path_survives_agent_options(path in "[a,\\\\= ;%é]{0,8}[a,\\\\]") {
+        let options = Settings::from_pairs([("file", &*path), ("exact", "")]).unwrap().to_agent_options();
+        let settings = Settings::from_agent_options(&options).unwrap();
+        prop_assert_eq!((settings.file, settings.exact), (path, true));
+    }
+
+    #[test]
+    fn any_error_in_a_file_can_be_shown(text in "(exact|=|\\[|\\]|'|\"|é|界|\t|\n|\r| |1){0,12}") {
+        if let Err(error) = Rules::from_toml(&text, "s.toml") {
+            prop_assert!(error.to_string().starts_with("s.toml:"));
+            prop_assert!(error.render(false).starts_with("error: "));
+        }
+    }
+}
