@@ -4,16 +4,24 @@ use crate::engine::{Engine, Halt, MOST_IN_FLIGHT, Program, slice};
 use crate::measure::batches::BATCHES;
 use crate::measure::requests::{Requests, arriving};
 use crate::measure::resources::Resources;
-use crate::measure::settling::History;
+use crate::measure::settling::{History, NOISE};
 use crate::model::demand::Demands;
 use crate::{
-    Arrivals, DiskForecast, Forecast, Model, ModelError, NodeForecast, PoolForecast,
-    RequestForecast, Resource, ResourceKind,
+    DiskForecast, Forecast, Model, ModelError, NodeForecast, PoolForecast, RequestForecast,
+    Resource, ResourceKind,
 };
 
 /// The first stretch of warm-up, in blocks. It doubles until response times settle.
 const WARMUP_BLOCKS: u64 = 40;
 const MOST_DOUBLINGS: u32 = 5;
+/// More waits in a row than a pool that keeps up is likely to see.
+const LONG_STREAK: u64 = 5000;
+/// Every request in flight keeps a total for each.
+const MOST_ACCOUNTS: usize = 500;
+/// Enough to tell which resource is the busiest.
+const TRIAL_REQUESTS: u64 = 20_000;
+/// Batches are independent only if each spans a queue's memory several times.
+const FEWEST_MEMORIES: f64 = 5.0 * BATCHES as f64;
 /// Hours of simulating.
 const MOST_EVENTS: f64 = 1e11;
 /// About 30 years, at which the clock still resolves a tenth of a microsecond.
@@ -56,27 +64,43 @@ pub fn simulate(model: &Model, options: &RunOptions) -> Result<Forecast, Simulat
     let rate = model.loads.iter().map(|load| demands.unhindered_rate(load)).sum();
     check_size(model, &demands, rate, options.requests)?;
     let (mut forecast, heaviest) = outline(model, &demands);
-    // Where nothing is ever rejected, the offered load decides stability exactly.
-    if let Some((offered, resource)) = heaviest.filter(|_| model.tightest_limit().is_none())
-        && offered >= 1.0 - 1e-9
-    {
-        let why = format!("the load asks for {:.0}% of {resource}", offered * 100.0);
-        return Ok(unstable(model, forecast, Some(resource), &why));
-    }
+    // Where nothing is ever rejected, the offered load decides exactly whether hardware keeps up.
+    let heaviest = heaviest.filter(|_| model.tightest_limit().is_none());
+    let headroom = 1.0 - heaviest.as_ref().map_or(0.0, |(offered, _)| *offered);
+    let overloaded = heaviest.filter(|_| headroom < 1e-9);
 
     let program = Program::compile(model);
+    if program.accounts.len() > MOST_ACCOUNTS {
+        let why = format!(
+            "the model has over {MOST_ACCOUNTS} pairs of category and node; merge categories"
+        );
+        return Err(SimulationError::Size(why));
+    }
     let mut run = Run {
+        model,
         engine: Engine::new(model, &program, options.seed, rate),
         history: History::new(block_size(model, options.requests)),
         requests: Requests::new(model, &program.accounts),
         resources: Resources::new(model),
     };
+    if let Some((offered, hardware)) = overloaded {
+        let why = format!("the load asks for {:.0}% of {hardware}", offered * 100.0);
+        let (bottleneck, why) = match run.tighter_pool() {
+            Some(pool) => (pool.clone(), format!("{why}, and {pool} fills up even sooner")),
+            None => (hardware, why),
+        };
+        return Ok(unstable(model, forecast, Some(bottleneck), &why));
+    }
     let outcome = run
         .warm_up(block_size(model, options.requests))
         .and_then(|settled| Ok((settled, run.measure(options.requests)?)));
     forecast.visits = run.engine.visits;
     match outcome {
-        Ok((settled, elapsed)) => run.report(forecast, options.requests, settled, elapsed),
+        Ok((settled, elapsed)) => {
+            let mut forecast = run.report(forecast, options.requests, elapsed)?;
+            forecast.warnings.extend(run.doubt(&forecast, settled, headroom));
+            Ok(forecast)
+        }
         Err(Halt::Overload) => {
             run.engine.settle(false);
             let resource = run.resources.bottleneck(&run.engine);
@@ -96,6 +120,7 @@ pub fn simulate(model: &Model, options: &RunOptions) -> Result<Forecast, Simulat
 }
 
 struct Run<'a> {
+    model: &'a Model,
     engine: Engine<'a>,
     history: History,
     requests: Requests<'a>,
@@ -112,7 +137,7 @@ impl Run<'_> {
                 return Ok(true);
             }
         }
-        if self.history.is_diverging() { Err(Halt::Overload) } else { Ok(false) }
+        if self.is_diverging() { Err(Halt::Overload) } else { Ok(false) }
     }
 
     /// Returns the simulated time that it took.
@@ -131,18 +156,34 @@ impl Run<'_> {
             self.requests.end_batch(elapsed);
             self.resources.end_batch(&self.engine, elapsed);
         }
-        if self.history.is_diverging() {
+        if self.is_diverging() || self.has_stuck_queue() {
             Err(Halt::Overload)
         } else {
             Ok(self.engine.now() - start)
         }
     }
 
+    /// Without pools and limits the offered load has already shown the system to be stable, and a
+    /// long climb is only a slow start.
+    fn is_diverging(&self) -> bool {
+        let is_undecided = !self.model.pools.is_empty() || self.model.tightest_limit().is_some();
+        is_undecided && self.history.is_diverging()
+    }
+
+    /// Whether a pool had a long queue all through the measured time, with no user count or limit
+    /// to cap it. Right at the pool's capacity, its queue grows too unevenly to show as a trend.
+    fn has_stuck_queue(&self) -> bool {
+        let mut copies = (0..self.model.pools.len()).flat_map(|pool| self.engine.pool(pool));
+        self.model.loads.iter().all(|load| load.is_open())
+            && self.model.tightest_limit().is_none()
+            && self.history.last_backlog() > NOISE
+            && copies.any(|copy| copy.requests > LONG_STREAK && copy.waited == copy.requests)
+    }
+
     fn report(
         &self,
         mut forecast: Forecast,
         requests: u64,
-        settled: bool,
         elapsed: f64,
     ) -> Result<Forecast, SimulationError> {
         if elapsed <= 0.0 {
@@ -156,27 +197,42 @@ impl Run<'_> {
         forecast.bottleneck = self.resources.bottleneck(&self.engine);
         self.requests.report(elapsed, &mut forecast);
         self.resources.report(&self.engine, elapsed, &mut forecast);
-        let doubt = if !settled {
-            Some("response times were still drifting when measuring began")
-        } else if self.requests.batches_are_correlated() {
-            Some("response times swing too slowly for a run of this length")
-        } else {
-            None
-        };
-        forecast.warnings.extend(doubt.map(|doubt| {
-            format!("{doubt}, so the intervals may be too narrow; simulate more than {requests} requests")
-        }));
         Ok(forecast)
+    }
+
+    /// Why the run was too short, if it was. `headroom` is what the open classes leave of the
+    /// busiest hardware: a queue remembers its past for about `1 / headroom²` requests.
+    fn doubt(&self, forecast: &Forecast, settled: bool, headroom: f64) -> Option<String> {
+        let (requests, response) = (forecast.requests, &forecast.response);
+        let interval = response.mean_ns.zip(response.mean_ci_ns);
+        let why = if !settled {
+            "response times were still drifting when measuring began"
+        } else if self.requests.batches_are_correlated()
+            || requests as f64 * headroom * headroom < FEWEST_MEMORIES
+        {
+            "queues change too slowly for a run of this length, so the intervals may be too narrow"
+        } else if interval.is_some_and(|(mean, [_, high])| high > mean + mean / 10) {
+            "the mean response time is uncertain by over 10%"
+        } else {
+            return None;
+        };
+        Some(format!("{why}; simulate more than {requests} requests"))
+    }
+
+    /// The pool or lock that limits an overloaded system before its hardware does, if one does.
+    fn tighter_pool(&mut self) -> Option<Resource> {
+        self.model.pools.first()?;
+        // However the trial ends, the totals show what was busiest until then.
+        let _ = self.engine.run(TRIAL_REQUESTS, &mut |_| {});
+        self.engine.settle(false);
+        let bottleneck = self.resources.bottleneck(&self.engine);
+        bottleneck.filter(|it| matches!(it.kind, ResourceKind::Pool | ResourceKind::Lock))
     }
 }
 
 /// The first stretch of warm-up is a tenth of the run, and at least five requests for each user.
 fn block_size(model: &Model, requests: u64) -> u64 {
-    let users = model.loads.iter().map(|load| match load.arrivals {
-        Arrivals::Closed { users, .. } => u64::from(users),
-        Arrivals::Open { .. } => 0,
-    });
-    (requests / 10).max(5 * users.sum::<u64>()).max(2000).div_ceil(WARMUP_BLOCKS)
+    (requests / 10).max(5 * model.users()).max(2000).div_ceil(WARMUP_BLOCKS)
 }
 
 fn check_size(

@@ -142,9 +142,7 @@ impl Station {
     pub fn fire(&mut self, now: f64) -> Option<JobId> {
         // Decided from the same sum that scheduled the event, so rounding cannot strand a job.
         let finishes = !self.is_paused()
-            && (self.quota.is_none()
-                || (!self.is_throttled() && self.next_finish() <= now)
-                || self.running.first_time() <= self.virtual_time);
+            && (self.quota.is_none() || (!self.is_throttled() && self.next_finish() <= now));
         self.advance(now);
         if !finishes {
             return None;

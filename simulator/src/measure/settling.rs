@@ -2,6 +2,9 @@
 
 use crate::engine::Departure;
 
+/// A backlog, or a change in it, too small to mean anything.
+pub(crate) const NOISE: u64 = 20;
+
 /// The course of a whole run, in blocks of equally many requests.
 pub(crate) struct History {
     block_size: u64,
@@ -59,12 +62,16 @@ impl History {
         best.1 <= count / 2
     }
 
+    /// The longest backlog in the last whole block.
+    pub fn last_backlog(&self) -> u64 {
+        self.blocks.last().map_or(0, |block| block.most_backlog)
+    }
+
     /// Whether the open classes' backlog grows without end.
     ///
     /// A stable queue keeps coming back down. One that grows steadily is, all through the last
     /// quarter of the run, three times as long as it ever was in the first; half that is asked.
     pub fn is_diverging(&self) -> bool {
-        const NOISE: u64 = 20;
         let quarter = self.blocks.len() / 4;
         let early = self.blocks.iter().take(quarter).map(|block| block.most_backlog).max();
         let late = self.blocks.iter().rev().take(quarter).map(|block| block.least_backlog).min();

@@ -64,6 +64,7 @@ pub(crate) fn check(model: &Model) -> Checked {
         return Err(Fault::new(why).under(&it.name).under("transaction"));
     }
     each(&model.loads, 100, |load| ("load", &load.name), |load| check_load(model, &demands, load))?;
+    within("users", model.users() as f64, 0.0..=MOST_USERS).map_err(|fault| fault.under("load"))?;
     if model.loads.iter().all(|load| demands.unhindered_rate(load) == 0.0) {
         return Err(Fault::new("the load is 0; give it some users or a rate").under("load"));
     }

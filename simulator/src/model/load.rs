@@ -103,6 +103,15 @@ impl Model {
         Ok(())
     }
 
+    /// The users of all closed classes together.
+    pub fn users(&self) -> u64 {
+        let users = self.loads.iter().map(|load| match load.arrivals {
+            Arrivals::Closed { users, .. } => u64::from(users),
+            Arrivals::Open { .. } => 0,
+        });
+        users.sum()
+    }
+
     fn set_rate(&mut self, total: f64) {
         let demands = Demands::of(self);
         let rates: Vec<f64> = self.loads.iter().map(|load| demands.unhindered_rate(load)).collect();
