@@ -13,6 +13,7 @@ mod bytes;
 mod flow;
 mod malformed;
 mod names;
+mod parameter_names;
 mod plan;
 mod rewrite;
 mod skip;
@@ -21,6 +22,7 @@ mod view;
 
 pub use malformed::Malformed;
 pub use names::{decode_name, rename_class};
+pub use parameter_names::{Parameter, ParameterNames, RestoreError};
 pub use plan::{CallProbe, Gate, Options, Plan};
 pub use rewrite::{Rewritten, reassemble, rewrite};
 pub use skip::SkipReason;

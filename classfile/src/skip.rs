@@ -22,6 +22,8 @@ pub enum SkipReason {
     TooComplex,
     #[error("it uses the operand stack or `this` in a way that probes cannot preserve")]
     UnusualCode,
+    #[error("it is an empty `finalize`, and probes would make the JVM finalize every instance")]
+    EmptyFinalizer,
     #[error("its synchronized blocks have an unusual shape; only their lock times are missing")]
     UnusualMonitor,
     #[error(

@@ -92,6 +92,11 @@ impl<'c, 'a> Splicer<'c, 'a> {
             return Ok(Outcome { written: false, omitted });
         }
 
+        let finalizes = method.name == b"finalize" && method.descriptor == b"()V";
+        if finalizes && code.bytes == [RETURN] && self.setup.wraps() {
+            return Err(SkipReason::EmptyFinalizer.into());
+        }
+
         self.find_frames()?;
         match self.emit(false) {
             Err(Failure::Skip(SkipReason::JumpTooFar)) => self.emit(true)?,
@@ -147,6 +152,7 @@ impl<'c, 'a> Splicer<'c, 'a> {
         self.guards.clear();
         self.new_frames.clear();
         self.emit_entry()?;
+        self.emit_decoy()?;
 
         let (mut next_frame, mut reachable) = (0, true);
         let mut frame_pc = self.old_frames.get(0).map(|frame| frame.pc);
@@ -225,6 +231,7 @@ impl<'c, 'a> Splicer<'c, 'a> {
         } else if was_before_super && !self.machine.before_super {
             self.exits.uncover(label);
             self.capture_constructed();
+            self.emit_decoy()?;
         }
         Ok(())
     }

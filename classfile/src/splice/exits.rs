@@ -4,6 +4,8 @@
 //! stub saves the result or the exception, calls the probes under a guard, and leaves with the
 //! saved value whether or not they failed.
 
+use std::collections::BTreeSet;
+
 use super::Splicer;
 use super::assembler::Jump;
 use super::constants::Probe;
@@ -84,6 +86,44 @@ impl Splicer<'_, '_> {
         if let Some(side) = side {
             self.exits.can_throw[side as usize] |= !harmless;
         }
+    }
+
+    /// Keeps the old verifier from loading classes on the catch-all's account.
+    ///
+    /// That verifier merges all the types that a variable has in a handler's range, and loads the
+    /// classes to do so, which fails if an optional library is absent. It stops once the variable
+    /// has been seen unusable, as all but the parameters are at the start. So a branch that is
+    /// never taken spoils the parameters that the method overwrites, and reaches the handler first.
+    pub(super) fn emit_decoy(&mut self) -> Result<(), SkipReason> {
+        if self.writes_frames || self.class.major_version() > 50 || !self.setup.wraps() {
+            return Ok(());
+        }
+        let machine = &mut self.machine;
+        machine.budget.spend(machine.code.bytes.len())?;
+        let is_object =
+            |held: &Type| held.kind() == Some(Kind::Reference) && *held != Type::UninitializedThis;
+        let mut slots = BTreeSet::new();
+        for instruction in machine.code.instructions().flatten() {
+            if let Some(LocalUse::Store(Kind::Reference, slot)) = instruction.local()
+                && machine.locals.get(slot).is_some_and(is_object)
+            {
+                slots.insert(slot);
+            }
+        }
+        if slots.is_empty() {
+            return Ok(());
+        }
+        self.out.op(ICONST_0);
+        let over = self.out.jump(IFEQ);
+        for slot in slots {
+            self.out.op(ICONST_0);
+            self.out.store(Kind::Int, slot);
+        }
+        let side = if machine.before_super { Side::BeforeSuper } else { Side::AfterSuper };
+        self.exits.switch(self.out.pc(), Some(side));
+        self.out.op(ACONST_NULL);
+        self.out.op(ATHROW);
+        self.out.land(over)
     }
 
     /// Replaces a return, which the machine has already run, by a way to the stub.
@@ -187,9 +227,13 @@ impl Splicer<'_, '_> {
         let saved = value.and_then(|value| self.save(value));
         let leave = thrown.map_or(return_opcode(saved.map(|(kind, _)| kind)), |_| ATHROW);
 
-        let start = self.out.pc();
+        let mut start = self.out.pc();
         if let Some(monitor) = self.setup.monitor {
             self.monitor_probe(monitor, Probe::Unlocking)?;
+            if self.setup.call.is_some() {
+                self.guard_from(start, &[])?;
+                start = self.out.pc();
+            }
         }
         self.emit_exit_probe(thrown.is_some(), saved)?;
         let end = self.out.pc();

@@ -15,3 +15,4 @@ mod probes;
 mod survey;
 
 pub(crate) use body::{Outcome, Splicer};
+pub(crate) use constants::Constants;

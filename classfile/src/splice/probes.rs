@@ -257,14 +257,8 @@ impl<'a> Splicer<'_, 'a> {
             self.out.load(kind, slot);
         }
         self.call(probe)?;
-        let end = self.out.pc();
-        let over = self.out.jump(GOTO);
-        self.guards.push(Handler { start, end, target: self.out.pc(), catch_type: 0 });
         let locals = std::mem::take(&mut self.machine.locals);
-        self.frame(&locals, &[Type::THROWABLE], None)?;
-        self.out.op(POP);
-        self.out.land(over)?;
-        self.frame(&locals, &[], None)?;
+        self.guard_from(start, &locals)?;
         self.machine.locals = locals;
 
         for (kind, slot) in spilled.into_iter().rev() {
@@ -272,6 +266,17 @@ impl<'a> Splicer<'_, 'a> {
         }
         self.extra_locals.truncate(kept);
         Ok(())
+    }
+
+    /// Discards whatever the code from `start` on throws. The stack must be empty.
+    pub(super) fn guard_from(&mut self, start: usize, locals: &[Type]) -> Result<(), SkipReason> {
+        let end = self.out.pc();
+        let over = self.out.jump(GOTO);
+        self.guards.push(Handler { start, end, target: self.out.pc(), catch_type: 0 });
+        self.frame(locals, &[Type::THROWABLE], None)?;
+        self.out.op(POP);
+        self.out.land(over)?;
+        self.frame(locals, &[], None)
     }
 
     pub(super) fn frame_from_machine(&mut self, tag: Option<u8>) -> Result<(), SkipReason> {

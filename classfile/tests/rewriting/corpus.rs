@@ -1,0 +1,235 @@
+//! Every class of the JDKs and of some large libraries, rewritten and put to HotSpot's verifier.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, io};
+
+use tracecast_classfile::{ClassFile, SkipReason, decode_name, reassemble, rename_class};
+use zip::write::SimpleFileOptions;
+
+use crate::class_files;
+use crate::jdk::{JDKS, Jdk, run, run_for_bytes, scratch};
+use crate::program::name_of;
+use crate::selection::Selection;
+
+const PROBE: &str = "java/lang/CountingProbe";
+
+/// Class files by the name of their module or jar.
+type Corpus = BTreeMap<String, Vec<Vec<u8>>>;
+
+/// The kind and message of the error for each class that does not link.
+type Failures = BTreeMap<String, (String, String)>;
+
+#[test]
+fn jdk_classes_still_verify() {
+    let tools = compile_tools();
+    for jdk in JDKS.iter() {
+        let corpus = jdk_classes(jdk, tools.path());
+        let title = format!("JDK {}", jdk.version);
+        check_round_trip(&corpus);
+        let probe = fs::read(tools.path().join(format!("{PROBE}.class"))).unwrap();
+        let broken = broken_classes(&corpus, ["java/util/Observable", "java/util/Comparator"]);
+        let extras = [&broken[..], &[probe]].concat();
+
+        for selection in Selection::ALL {
+            let folder = scratch();
+            let jars =
+                rewrite_all(&title, &corpus, selection, ("java.base", &extras), folder.path());
+            let java = |jars: &[(String, PathBuf)]| {
+                let mut java = jdk.java();
+                java.arg("-cp").arg(tools.path());
+                if jdk.version > 8 {
+                    java.arg("--add-modules=ALL-SYSTEM");
+                }
+                for (module, jar) in jars {
+                    java.arg(match jdk.version {
+                        8 => format!("-Xbootclasspath/p:{}", jar.display()),
+                        _ => format!("--patch-module={module}={}", jar.display()),
+                    });
+                }
+                java
+            };
+            let probes_ran = compare(&title, &corpus, &broken, java(&[]), java(&jars));
+            assert!(probes_ran, "{title} did not run on the rewritten classes");
+        }
+    }
+}
+
+#[test]
+fn library_classes_still_verify() {
+    let tools = compile_tools();
+    let originals = library_jars();
+    let name = |jar: &Path| jar.file_stem().unwrap().to_string_lossy().into_owned();
+    let corpus: Corpus =
+        originals.iter().map(|jar| (name(jar), class_files::read(jar).unwrap())).collect();
+    check_round_trip(&corpus);
+    let broken = broken_classes(&corpus, ["org/apache/log4j/NDC", "scala/Product"]);
+
+    for selection in Selection::ALL {
+        let folder = scratch();
+        let host = corpus.keys().next().unwrap();
+        let jars = rewrite_all("libraries", &corpus, selection, (host, &broken), folder.path());
+        let java = |jars: Vec<&Path>| {
+            let mut java = Jdk::newest().java();
+            java.arg("-cp").arg(env::join_paths([vec![tools.path()], jars].concat()).unwrap());
+            java.arg(format!("-Xbootclasspath/a:{}", tools.path().display()));
+            java
+        };
+        let before = java(originals.iter().map(PathBuf::as_path).collect());
+        let after = java(jars.iter().map(|(_, jar)| jar.as_path()).collect());
+        compare("libraries", &corpus, &broken, before, after);
+    }
+}
+
+fn compile_tools() -> tempfile::TempDir {
+    let tools = scratch();
+    Jdk::newest().compile("corpus", &[], tools.path());
+    tools
+}
+
+fn jdk_classes(jdk: &Jdk, tools: &Path) -> Corpus {
+    if jdk.version == 8 {
+        let classes = class_files::read(&jdk.home.join("jre/lib/rt.jar")).unwrap();
+        return Corpus::from([("java.base".into(), classes)]);
+    }
+    let dump = run_for_bytes(jdk.java().arg("-cp").arg(tools).arg("DumpModules"));
+    let mut rest = &dump[..];
+    let mut corpus = Corpus::new();
+    while !rest.is_empty() {
+        let [module, class] = [2, 4].map(|width| {
+            let length = rest.split_off(..width).unwrap();
+            rest.split_off(..length.iter().fold(0, |sum, &byte| sum << 8 | usize::from(byte)))
+                .unwrap()
+        });
+        corpus.entry(decode_name(module).into()).or_default().push(class.to_vec());
+    }
+    corpus
+}
+
+fn library_jars() -> Vec<PathBuf> {
+    let folder = scratch();
+    let list = folder.path().join("class-path");
+    let pom = Path::new(env!("CARGO_MANIFEST_DIR")).join("../java-harness/corpus/pom.xml");
+    let mut maven = Command::new("mvn");
+    maven.args(["-q", "-B", "dependency:build-classpath", "-f"]).arg(pom);
+    run(maven.arg(format!("-Dmdep.outputFile={}", list.display())));
+    env::split_paths(fs::read_to_string(list).unwrap().trim()).collect()
+}
+
+/// Prints past the test runner's capture.
+fn report(line: String) {
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
+fn check_round_trip(corpus: &Corpus) {
+    for bytes in corpus.values().flatten() {
+        let copy = reassemble(&ClassFile::parse(bytes).unwrap());
+        let copy = copy.unwrap_or_else(|error| panic!("{}: {error}", name_of(bytes)));
+        assert_eq!(copy.skipped, [], "{}", name_of(bytes));
+        assert!(copy.bytes.as_ref() == Some(bytes), "{} changed", name_of(bytes));
+    }
+}
+
+/// Renamed copies of a class and an interface that hand the exit probe an `int` for a `float`.
+fn broken_classes(corpus: &Corpus, names: [&str; 2]) -> [Vec<u8>; 2] {
+    names.map(|name| {
+        let bytes = corpus.values().flatten().find(|bytes| name_of(bytes) == name).unwrap();
+        let probed = Selection::Timed.apply(&ClassFile::parse(bytes).unwrap(), PROBE, 0).unwrap();
+        let renamed = rename_class(&probed.bytes.unwrap(), name, &format!("{name}Broken")).unwrap();
+        rename_class(&renamed, "(I)V", "(F)V").unwrap()
+    })
+}
+
+/// Writes one jar for each part of the corpus. One of the parts also gets some extra classes.
+fn rewrite_all(
+    title: &str,
+    corpus: &Corpus,
+    selection: Selection,
+    (host, extras): (&str, &[Vec<u8>]),
+    folder: &Path,
+) -> Vec<(String, PathBuf)> {
+    let (mut methods, mut next_id) = (0, 0);
+    let mut skipped = BTreeMap::<SkipReason, usize>::new();
+    let mut jars = Vec::new();
+    for (part, classes) in corpus {
+        let path = folder.join(format!("{part}.jar"));
+        let mut jar = zip::ZipWriter::new(BufWriter::new(File::create(&path).unwrap()));
+        let mut add = |name: String, bytes: &[u8]| {
+            let stored =
+                SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+            jar.start_file(name + ".class", stored).unwrap();
+            jar.write_all(bytes).unwrap();
+        };
+        for bytes in classes {
+            let class = ClassFile::parse(bytes).unwrap();
+            let name = decode_name(class.name());
+            let result = selection.apply(&class, PROBE, next_id);
+            let result = result.unwrap_or_else(|error| panic!("{name}: {error}"));
+            let with_code = class.methods().iter().filter(|method| method.has_code()).count();
+            assert!(result.bytes.is_some() || result.skipped.len() == with_code, "{name}");
+            methods += with_code;
+            next_id += class.methods().len() as i32;
+            result.skipped.iter().for_each(|&(_, reason)| *skipped.entry(reason).or_default() += 1);
+            add(name.into(), result.bytes.as_ref().unwrap_or(bytes));
+        }
+        extras.iter().filter(|_| part == host).for_each(|extra| add(name_of(extra), extra));
+        jar.finish().unwrap().flush().unwrap();
+        jars.push((part.clone(), path));
+    }
+    let total: usize = skipped.values().sum();
+    report(format!("{title}, {selection:?}: {total} of {methods} methods skipped {skipped:?}"));
+    assert!(total * 1000 < methods, "0.1% or more of the methods were skipped");
+    jars
+}
+
+/// Links the whole corpus after rewriting, and what fails there as it was before. Says whether any
+/// probe ran.
+fn compare(
+    title: &str,
+    corpus: &Corpus,
+    broken: &[Vec<u8>],
+    before: Command,
+    after: Command,
+) -> bool {
+    let dotted = |class: &Vec<u8>| name_of(class).replace('/', ".");
+    let (mut failures, probes_ran) =
+        link(after, corpus.values().flatten().chain(broken).map(dotted));
+    for name in broken.iter().map(dotted) {
+        let kind = failures.remove(&name).map(|(kind, _)| kind);
+        assert_eq!(kind.as_deref(), Some("VerifyError"), "{title} did not verify {name}");
+    }
+    let (old_failures, _) = link(before, failures.keys().cloned());
+    let is_new = |(name, (kind, _)): &(&String, &(String, String))| {
+        old_failures.get(*name).is_none_or(|(old_kind, _)| old_kind != kind)
+    };
+    let new: Vec<_> = failures.iter().filter(is_new).collect();
+    assert!(
+        new.is_empty(),
+        "{title}: {} classes broke, such as {:#?}",
+        new.len(),
+        &new[..new.len().min(5)]
+    );
+
+    let (total, failed) = (corpus.values().map(Vec::len).sum::<usize>(), failures.len());
+    report(format!(
+        "{title}: {} of {total} classes link; {failed} did not before either",
+        total - failed
+    ));
+    assert!(failed * 10 < total, "{title}: too few classes link for the check to mean much");
+    probes_ran
+}
+
+fn link(mut java: Command, names: impl Iterator<Item = String>) -> (Failures, bool) {
+    let folder = scratch();
+    let list = folder.path().join("names");
+    fs::write(&list, names.map(|name| name + "\n").collect::<String>()).unwrap();
+    let output = run(java.args(["-XX:TieredStopAtLevel=1", "Link"]).arg(list));
+    let failures = output.lines().filter_map(|line| {
+        let [name, kind, message] = line.splitn(3, '\t').collect::<Vec<_>>().try_into().ok()?;
+        Some((name.into(), (kind.into(), message.into())))
+    });
+    (failures.collect(), output.lines().any(|line| line == "probes ran"))
+}

@@ -1,0 +1,14 @@
+//! The splicer, tested against real JVMs.
+
+mod builder;
+mod class_files;
+mod compilers;
+mod corpus;
+mod damage;
+mod javac_code;
+mod jdk;
+mod limits;
+mod metadata;
+mod other_code;
+mod program;
+mod selection;
