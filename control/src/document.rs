@@ -74,6 +74,8 @@ fn syntax_hint(text: &str, offset: usize) -> &'static str {
     };
     if line.contains(['“', '”', '‘', '’']) {
         "; replace the curly quotes with straight ones"
+    } else if line.starts_with("```") {
+        "; remove the Markdown fence lines"
     } else if line.contains('\u{a0}') {
         "; replace the no-break space with a plain one"
     } else if line.trim_end_matches('\r').contains('\r') {

@@ -219,17 +219,16 @@ impl<'a> Engine<'a> {
         let source = &mut self.sources[class];
         let mut random = source.requests.split();
         Ok(self.jobs.add(Job {
-            transaction: source.mix.draw(&mut random) as u32,
+            transaction: source.mix.draw(&mut random) as u16,
             random,
             arrived: self.now,
             since: self.now,
             next: self.program.entries[class],
             account: 0,
-            class: class as u16,
+            class: class as u8,
             is_open,
             rounds: 0,
-            stack: Vec::new(),
-            held: Vec::new(),
+            depth: 0,
         }))
     }
 

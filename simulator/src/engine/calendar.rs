@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::hint::select_unpredictable;
 
 /// Numbered items, earliest first; equal times leave in the order they came.
 ///
@@ -29,8 +30,8 @@ impl TimeQueue {
         self.heap.pop().map(|first| first.0 as u32)
     }
 
-    pub fn len(&self) -> usize {
-        self.heap.len()
+    pub fn len(&self) -> u32 {
+        self.heap.len() as u32
     }
 }
 
@@ -40,26 +41,31 @@ impl TimeQueue {
 /// this tournament tree each station has one leaf and each inner node holds its earlier child, so
 /// a change costs one walk to the root.
 pub(super) struct Tournament {
-    tree: Vec<(f64, usize)>,
+    /// The bits of a time, and its station.
+    tree: Vec<(u64, usize)>,
 }
 
 impl Tournament {
     pub fn new(stations: usize) -> Tournament {
-        Tournament { tree: vec![(f64::INFINITY, 0); 2 * stations.next_power_of_two()] }
+        Tournament { tree: vec![(f64::INFINITY.to_bits(), 0); 2 * stations.next_power_of_two()] }
     }
 
+    #[inline]
     pub fn set(&mut self, station: usize, time: f64) {
-        let mut at = self.tree.len() / 2 + station;
-        self.tree[at] = (time, station);
+        let (mut at, mut winner) = (self.tree.len() / 2 + station, (time.to_bits(), station));
         while at > 1 {
-            let left = at & !1;
+            self.tree[at] = winner;
+            let rival = self.tree[at ^ 1];
+            // A tie goes to the left, which is the even place.
+            let loses = rival.0 < winner.0 + (at & 1) as u64;
+            winner.0 = winner.0.min(rival.0);
+            winner.1 = select_unpredictable(loses, rival.1, winner.1);
             at /= 2;
-            self.tree[at] =
-                self.tree[left + usize::from(self.tree[left + 1].0 < self.tree[left].0)];
         }
+        self.tree[1] = winner;
     }
 
     pub fn first(&self) -> (f64, usize) {
-        self.tree[1]
+        (f64::from_bits(self.tree[1].0), self.tree[1].1)
     }
 }

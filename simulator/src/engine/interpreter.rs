@@ -1,6 +1,6 @@
 //! Runs one request's operations until it has to wait.
 
-use super::job::{JobId, UNPLACED};
+use super::job::{Held, JobId, UNPLACED};
 use super::program::Op;
 use super::tokens::{Answer, deadlock};
 use super::{Departure, Engine, Halt};
@@ -10,7 +10,7 @@ use crate::PoolKind;
 enum Flow {
     GoesOn,
     /// With the account that the wait is charged to.
-    Waits(u32),
+    Waits(u16),
     Rejected,
     Finished,
 }
@@ -78,33 +78,41 @@ impl Engine<'_> {
             }
             Op::Acquire { pool, wall } => return self.acquire(id, pool, wall),
             Op::Release { pool } => {
-                let at = job.held.iter().rposition(|&(copy, _)| self.tokens[copy].pool == pool);
-                if let Some((copy, false)) = at.map(|at| job.held.remove(at)) {
-                    self.release(copy);
+                let held = self.jobs.held(id);
+                if let Some(at) = held.iter().rposition(|it| self.tokens[it.copy].pool == pool) {
+                    let token = held.remove(at);
+                    self.release(token);
                 }
             }
             Op::Loop { rounds, chance_of_more, exit } => {
-                match rounds + u32::from(job.random.uniform() < chance_of_more) {
-                    0 => job.next = exit,
-                    rounds => job.stack.push(std::mem::replace(&mut job.rounds, rounds)),
+                let rounds = rounds + u32::from(job.random.uniform() < chance_of_more);
+                if rounds == 0 {
+                    job.next = exit;
+                    return Ok(Flow::GoesOn);
+                }
+                let outer = std::mem::replace(&mut job.rounds, rounds);
+                // An empty stack stands for "in no loop", so most requests never touch theirs.
+                if outer > 0 || job.depth > 0 {
+                    self.jobs.push(id, outer);
                 }
             }
             Op::Repeat { start } => {
                 job.rounds -= 1;
                 match job.rounds {
-                    0 => job.rounds = job.stack.pop().unwrap_or(0),
+                    0 => self.jobs[id].rounds = self.jobs.pop(id).unwrap_or(0),
                     _ => job.next = start,
                 }
             }
             Op::Call { transaction } => {
-                job.stack.push(job.next);
-                job.next = program.bodies[transaction].draw(&mut job.random) as u32;
+                let start = program.bodies[transaction].draw(&mut job.random) as u32;
+                let caller = std::mem::replace(&mut job.next, start);
+                self.jobs.push(id, caller);
             }
             Op::Serve => {
                 job.next = program.bodies[job.transaction as usize].draw(&mut job.random) as u32;
             }
-            Op::Return => match job.stack.pop() {
-                Some(caller) => job.next = caller,
+            Op::Return => match self.jobs.pop(id) {
+                Some(caller) => self.jobs[id].next = caller,
                 None => return Ok(Flow::Finished),
             },
         }
@@ -121,17 +129,17 @@ impl Engine<'_> {
         usize::from(*instance)
     }
 
-    fn acquire(&mut self, id: JobId, pool: usize, wall: u32) -> Result<Flow, Halt> {
+    fn acquire(&mut self, id: JobId, pool: usize, wall: u16) -> Result<Flow, Halt> {
         let (first, node) = self.homes[pool];
         let copy = first + node.map_or(0, |node| self.instance(id, node));
-        let held = &mut self.jobs[id].held;
-        if self.model.pools[pool].kind == PoolKind::Lock && held.contains(&(copy, false)) {
-            held.push((copy, true));
+        let (held, token) = (self.jobs.held(id), Held { copy, is_reentry: false });
+        if self.model.pools[pool].kind == PoolKind::Lock && held.contains(&token) {
+            held.push(Held { is_reentry: true, ..token });
             return Ok(Flow::GoesOn);
         }
         match self.tokens[copy].acquire(self.now, id) {
             Answer::Granted => {
-                held.push((copy, false));
+                held.push(token);
                 Ok(Flow::GoesOn)
             }
             Answer::Rejected => Ok(Flow::Rejected),
@@ -148,24 +156,24 @@ impl Engine<'_> {
     }
 
     fn note_wait(&mut self, id: JobId, wanted: usize, change: i32) {
-        for &(copy, _) in self.jobs[id].held.iter().filter(|(_, reentry)| !reentry) {
-            self.tokens[copy].holder_waits(self.now, wanted, change);
+        for token in self.jobs.held(id).iter().filter(|token| !token.is_reentry) {
+            self.tokens[token.copy].holder_waits(self.now, wanted, change);
         }
     }
 
-    fn release(&mut self, copy: usize) {
-        if let Some(next) = self.tokens[copy].release(self.now) {
-            self.note_wait(next, copy, -1);
-            self.jobs[next].held.push((copy, false));
+    fn release(&mut self, token: Held) {
+        if !token.is_reentry
+            && let Some(next) = self.tokens[token.copy].release(self.now)
+        {
+            self.note_wait(next, token.copy, -1);
+            self.jobs.held(next).push(token);
             self.ready.push_back(next);
         }
     }
 
     fn depart(&mut self, id: JobId, served: bool, observe: &mut dyn FnMut(Departure<'_>)) {
-        while let Some((copy, reentry)) = self.jobs[id].held.pop() {
-            if !reentry {
-                self.release(copy);
-            }
+        while let Some(token) = self.jobs.held(id).pop() {
+            self.release(token);
         }
         for (node, &instance) in self.jobs.instances(id).iter().enumerate() {
             if instance != UNPLACED {

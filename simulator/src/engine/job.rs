@@ -10,7 +10,9 @@ pub(super) struct JobId(pub u32);
 /// A node at which the request has no instance yet.
 pub(super) const UNPLACED: u16 = u16::MAX;
 
-/// One request, as a thread of the compiled program.
+/// One request, as a thread of the compiled program. It fills one cache line: with thousands in
+/// flight, fetching it is much of what a visit costs.
+#[repr(align(64))]
 pub(super) struct Job {
     pub random: Stream,
     pub arrived: f64,
@@ -18,23 +20,36 @@ pub(super) struct Job {
     pub since: f64,
     /// The next operation.
     pub next: u32,
-    /// The account that its present wait is charged to.
-    pub account: u32,
-    pub transaction: u32,
-    pub class: u16,
-    pub is_open: bool,
-    /// The rounds left of the innermost loop, or 0. Outer loops' are saved on `stack`.
+    /// The rounds left of the innermost loop, or 0.
     pub rounds: u32,
-    /// Saved rounds and return addresses.
-    pub stack: Vec<u32>,
-    /// The copies of pools of which it holds a token, and whether that was a lock's re-entry.
-    pub held: Vec<(usize, bool)>,
+    /// The account that its present wait is charged to.
+    pub account: u16,
+    pub transaction: u16,
+    /// The height of its stack.
+    pub depth: u16,
+    pub class: u8,
+    pub is_open: bool,
+}
+
+const _: () = assert!(size_of::<Job>() == 64);
+
+/// A token that a request holds.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Held {
+    /// Which copy of which pool.
+    pub copy: usize,
+    /// It re-entered a lock, and so took no token.
+    pub is_reentry: bool,
 }
 
 /// All requests in flight. Slots are reused, so a warm run allocates nothing.
+#[derive(Default)]
 pub(super) struct Jobs {
     jobs: Vec<Job>,
     free: Vec<JobId>,
+    /// For each job: return addresses, and the rounds left of its outer loops.
+    stacks: Vec<Vec<u32>>,
+    held: Vec<Vec<Held>>,
     /// A row for each job: the time in each account.
     spent: Vec<f64>,
     accounts: usize,
@@ -45,23 +60,40 @@ pub(super) struct Jobs {
 
 impl Jobs {
     pub fn new(accounts: usize, nodes: usize) -> Jobs {
-        Jobs { jobs: vec![], free: vec![], spent: vec![], accounts, instances: vec![], nodes }
+        Jobs { accounts, nodes, ..Jobs::default() }
     }
 
-    pub fn add(&mut self, mut job: Job) -> JobId {
+    #[inline]
+    pub fn add(&mut self, job: Job) -> JobId {
         let Some(id) = self.free.pop() else {
             self.jobs.push(job);
+            self.stacks.push(Vec::new());
+            self.held.push(Vec::new());
             self.spent.resize(self.jobs.len() * self.accounts, 0.0);
             self.instances.resize(self.jobs.len() * self.nodes, UNPLACED);
             return JobId(self.jobs.len() as u32 - 1);
         };
-        std::mem::swap(&mut job.stack, &mut self[id].stack);
-        std::mem::swap(&mut job.held, &mut self[id].held);
-        job.stack.clear();
         self[id] = job;
         self.spent(id).fill(0.0);
         self.instances(id).fill(UNPLACED);
         id
+    }
+
+    pub fn push(&mut self, id: JobId, value: u32) {
+        let stack = &mut self.stacks[id.0 as usize];
+        // A rejected request may have left its stack behind.
+        stack.truncate(usize::from(self.jobs[id.0 as usize].depth));
+        stack.push(value);
+        self[id].depth += 1;
+    }
+
+    pub fn pop(&mut self, id: JobId) -> Option<u32> {
+        self[id].depth = self[id].depth.checked_sub(1)?;
+        self.stacks[id.0 as usize].pop()
+    }
+
+    pub fn held(&mut self, id: JobId) -> &mut Vec<Held> {
+        &mut self.held[id.0 as usize]
     }
 
     /// The job must hold no token.

@@ -10,22 +10,22 @@ pub(super) enum Op {
         node: usize,
         work: Sampler,
         allocate: u64,
-        wall: u32,
-        cpu: u32,
+        wall: u16,
+        cpu: u16,
     },
     Disk {
         node: usize,
         probability: f64,
         work: Sampler,
-        wall: u32,
+        wall: u16,
     },
     Delay {
         time: Sampler,
-        wall: u32,
+        wall: u16,
     },
     Acquire {
         pool: usize,
-        wall: u32,
+        wall: u16,
     },
     Release {
         pool: usize,
@@ -92,12 +92,12 @@ impl Program {
         self.ops.len() as u32
     }
 
-    fn account(&mut self, category: &str, node: Option<usize>) -> u32 {
+    fn account(&mut self, category: &str, node: Option<usize>) -> u16 {
         let known = self.accounts.iter().position(|it| it.node == node && it.category == category);
         known.unwrap_or_else(|| {
             self.accounts.push(Account { category: category.to_owned(), node });
             self.accounts.len() - 1
-        }) as u32
+        }) as u16
     }
 
     fn steps(&mut self, model: &Model, steps: &[Step]) {

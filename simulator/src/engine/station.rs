@@ -20,7 +20,7 @@ pub(super) const BACKGROUND: JobId = JobId(u32::MAX);
 /// quota stops virtual time.
 pub(super) struct Station {
     servers: f64,
-    most_running: usize,
+    most_running: u32,
     running: TimeQueue,
     waiting: VecDeque<(JobId, f64)>,
     /// Jobs present that belong to requests.
@@ -61,7 +61,7 @@ impl Station {
     pub fn new(servers: u32, shared: bool) -> Station {
         Station {
             servers: f64::from(servers),
-            most_running: if shared { usize::MAX } else { servers as usize },
+            most_running: if shared { u32::MAX } else { servers },
             running: TimeQueue::default(),
             waiting: VecDeque::new(),
             requests: 0,
@@ -92,10 +92,10 @@ impl Station {
     }
 
     /// Accounts for the time up to `now`, which must not be past [`Station::next_event`].
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, now: f64) {
         let elapsed = now - self.updated;
-        let running = self.running.len() as f64;
+        let running = f64::from(self.running.len());
         let mut busy = 0.0;
         if self.is_paused() {
             busy = self.busy_in_pause;
@@ -104,7 +104,7 @@ impl Station {
             self.totals.throttled += elapsed;
         } else if running > 0.0 {
             busy = running.min(self.servers);
-            self.virtual_time += elapsed * busy / running;
+            self.virtual_time += elapsed * (busy / running);
         }
         self.totals.busy += elapsed * busy;
         self.totals.jobs += elapsed * f64::from(self.requests);
@@ -118,7 +118,7 @@ impl Station {
     /// When a job next finishes, or the station next stops or starts.
     #[inline]
     pub fn next_event(&self) -> f64 {
-        let running = self.running.len() as f64;
+        let running = f64::from(self.running.len());
         match &self.quota {
             None if self.is_paused() => self.paused_until,
             Some(quota) if self.is_paused() => self.paused_until.min(quota.period_end),
@@ -133,7 +133,7 @@ impl Station {
     }
 
     fn next_finish(&self) -> f64 {
-        let slowdown = (self.running.len() as f64 / self.servers).max(1.0);
+        let slowdown = (f64::from(self.running.len()) / self.servers).max(1.0);
         self.updated + (self.running.first_time() - self.virtual_time).max(0.0) * slowdown
     }
 
@@ -162,7 +162,7 @@ impl Station {
     pub fn arrive(&mut self, now: f64, job: JobId, work: f64) {
         self.advance(now);
         if job != BACKGROUND {
-            let is_full = self.running.len() as f64 >= self.servers;
+            let is_full = f64::from(self.running.len()) >= self.servers;
             self.requests += 1;
             self.totals.visits += 1;
             self.totals.waited += u64::from(is_full || self.is_paused() || self.is_throttled());

@@ -33,6 +33,7 @@ const MISTAKES: &[(&str, &str, usize, &str)] = &[
     ("\"100ms\"", "\"-1s\"", 3, "negative"),
     ("\"100ms\"", "\"400d\"", 3, "to a day"),
     ("users = 40", "users = 40\nrate = 5", 3, "either `users` or `rate`"),
+    ("[load]", "```toml\n[load]", 1, "Markdown fence"),
     ("users = 40", "users = 4e9", 2, "from 0 to 1000000"),
     ("users = 40", "users = 2.5", 2, "whole number"),
     ("users = 40", "users = 0", 1, "the load is 0"),
