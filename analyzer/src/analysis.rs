@@ -3,9 +3,13 @@
 pub mod coverage;
 pub mod info;
 pub mod methods;
+pub mod model;
 pub mod profile;
 pub mod resources;
+pub mod slow;
 pub mod statements;
 pub mod summary;
+pub mod threads;
 mod transaction_trees;
 pub mod tree;
+pub mod why;

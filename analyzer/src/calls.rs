@@ -54,6 +54,17 @@ pub fn site(names: &Names, calls: &[Call], call: NodeId) -> MethodRef {
     names.methods[calls[call.index()].frame.method].java
 }
 
+/// The [`site`] of every call, in one pass.
+pub fn sites(names: &Names, calls: &[Call]) -> Vec<MethodRef> {
+    let mut sites: Vec<MethodRef> = Vec::with_capacity(calls.len());
+    for call in calls {
+        let method = &names.methods[call.frame.method];
+        let above = sites.get(call.parent.index()).filter(|&&it| names.methods[it].is_application);
+        sites.push(above.copied().filter(|_| !method.is_application).unwrap_or(method.java));
+    }
+    sites
+}
+
 /// The calls of many requests, summed by path.
 #[derive(Debug, Default)]
 pub struct CallTree {

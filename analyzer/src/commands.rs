@@ -22,10 +22,15 @@ macro_rules! commands {
 mod agent_path;
 mod info;
 mod methods;
+mod model;
 mod profile;
 mod run;
+mod simulate;
+mod slow;
 mod summary;
+mod threads;
 mod tree;
+mod why;
 
 commands! {
     run Run,
@@ -35,4 +40,9 @@ commands! {
     tree Tree,
     methods Methods,
     profile Profile,
+    slow Slow,
+    why Why,
+    threads Threads,
+    model Model,
+    simulate Simulate,
 }

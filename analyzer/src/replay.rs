@@ -18,7 +18,7 @@ use tracecast_trace::{Entry, Piece, RequestEnd, RequestId};
 pub use contention::{Contention, Hold, Usage};
 pub use request::{Request, State};
 pub use segment::Segment;
-pub use split::{Breakdown, Cause, Split};
+pub use split::{Breakdown, Cause, Doing, Split};
 pub use tally::{Counts, Tally};
 pub use timeline::{Episode, Stretch};
 

@@ -64,7 +64,7 @@ pub(super) struct Sums {
     pub run_queue_requests: u64,
     errors: u64,
     cost: Cost,
-    walls: Walls,
+    pub walls: Walls,
     jdbc: JdbcCalls,
     unfinished: Cost,
 }
@@ -160,7 +160,7 @@ impl Sums {
 
 /// Wall times, to three significant digits.
 #[derive(Debug, Default)]
-struct Walls {
+pub(super) struct Walls {
     histogram: Option<Histogram<u32>>,
     longest: Time,
 }
@@ -181,7 +181,7 @@ impl Walls {
         }
     }
 
-    fn quantile(&self, quantile: f64) -> Option<Time> {
+    pub fn quantile(&self, quantile: f64) -> Option<Time> {
         let value = self.histogram.as_ref()?.value_at_quantile(quantile);
         Some(Time(value as f64).min(self.longest))
     }

@@ -20,7 +20,14 @@ pub enum Cause {
     Unknown,
 }
 
-const CAUSES: usize = Cause::Unknown as usize + 1;
+impl Cause {
+    const ALL: [Self; 8] = {
+        use Cause::*;
+        [Lock, Pool, Database, Replication, Remote, Sleep, Signal, Unknown]
+    };
+}
+
+const CAUSES: usize = Cause::ALL.len();
 
 impl From<Wait> for Cause {
     fn from(wait: Wait) -> Self {
@@ -33,6 +40,17 @@ impl From<Wait> for Cause {
             Wait::Sleep => Self::Sleep,
         }
     }
+}
+
+/// What a thread was doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Doing {
+    Cpu,
+    RunQueue,
+    GcPause,
+    #[serde(untagged)]
+    Waiting(Cause),
 }
 
 /// Time by what it was spent on, in a form that can be summed.
@@ -91,6 +109,19 @@ impl Split {
             self.queued[cause] += other.queued[cause] * share;
             self.either[cause] += other.either[cause] * share;
         }
+    }
+
+    /// The parts that a thread spent time on, with no estimate of the run queue.
+    pub fn doings(&self) -> impl Iterator<Item = (Doing, Time)> + use<> {
+        let waits = Cause::ALL.map(|cause| {
+            (Doing::Waiting(cause), self.blocked[cause as usize] + self.either[cause as usize])
+        });
+        let others = [
+            (Doing::Cpu, self.cpu.less(self.tracing)),
+            (Doing::RunQueue, self.queued.into_iter().sum()),
+            (Doing::GcPause, self.gc),
+        ];
+        others.into_iter().chain(waits).filter(|(_, time)| *time > Time::ZERO)
     }
 
     /// As it was recorded, tracing included.

@@ -1,0 +1,86 @@
+//! The slowest requests.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde::Serialize;
+use tracecast_control::Glob;
+use tracecast_trace::{Outcome, RequestId};
+
+use crate::names::Names;
+use crate::replay::{Breakdown, Request, State, Tally};
+use crate::{Time, Traces};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Slowest {
+    #[serde(flatten)]
+    pub tally: Tally,
+    pub slowest: Vec<RequestRow>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct RequestRow {
+    pub id: RequestId,
+    pub trace: String,
+    pub transaction: Arc<str>,
+    pub state: State,
+    /// From the trace's start.
+    pub start_ns: Option<Time>,
+    /// For a request that did not end, up to when it was last seen.
+    pub wall_ns: Time,
+    pub cpu_ns: Option<Time>,
+    pub status: Option<u16>,
+    /// The class of the exception that left its entry point.
+    pub exception: Option<String>,
+    /// The ids in its `traceparent` header.
+    pub trace_id: Option<String>,
+    pub parent_span_id: Option<String>,
+    pub split: Option<Breakdown>,
+}
+
+impl RequestRow {
+    pub(super) fn of(names: &Names, request: &Request<'_>) -> Self {
+        let (split, is_sound) = (request.split(), request.state != State::Incomplete);
+        let parent = request.end.and_then(|end| end.trace_parent);
+        let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+        Self {
+            id: request.id,
+            trace: request.trace.path.display().to_string(),
+            transaction: request.transaction.name.clone(),
+            state: request.state,
+            start_ns: (!request.segments.is_empty()).then(|| request.start.into()),
+            wall_ns: split.wall(),
+            cpu_ns: is_sound.then(|| request.cost().net().cpu),
+            status: request.end.and_then(|end| end.status),
+            exception: request.end.and_then(|end| match end.outcome {
+                Outcome::Threw(class) => Some(names.text(request.trace, class).to_owned()),
+                Outcome::Returned | Outcome::Expired => None,
+            }),
+            trace_id: parent.map(|parent| hex(&parent.trace)),
+            parent_span_id: parent.map(|parent| hex(&parent.span)),
+            split: is_sound
+                .then(|| split.breakdown(1, request.knows_run_queue().then_some(&split))),
+        }
+    }
+}
+
+pub fn slowest(traces: &Traces, transaction: Option<&Glob>, count: usize) -> Result<Slowest> {
+    let mut slowest: Vec<RequestRow> = Vec::new();
+    // A request that took no longer than this, tracing included, cannot be among them.
+    let mut floor = Time(-1.0);
+    let trim = |rows: &mut Vec<RequestRow>| {
+        rows.sort_by(|a, b| a.wall_ns.descending(b.wall_ns));
+        rows.truncate(count);
+    };
+    let tally = traces.replay_only(transaction, |request| {
+        if Time::from(request.finish().since(request.start)) > floor {
+            slowest.push(RequestRow::of(&traces.names, request));
+            if slowest.len() / 2 > count {
+                trim(&mut slowest);
+                floor = slowest.last().map_or(floor, |row| row.wall_ns);
+            }
+        }
+    })?;
+    trim(&mut slowest);
+    Ok(Slowest { tally, slowest })
+}

@@ -1,0 +1,187 @@
+//! Follows a wait from request to request.
+//!
+//! Each step has some requests, each with the moments that matter: at first, the slow request and
+//! all its life. The step finds what they mostly did in those moments. If that was waiting for a
+//! lock or a pool, the next step has the requests that held it during those waits. A lock or pool
+//! is followed once only, so every chain ends.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Serialize;
+use tracecast_trace::{RequestId, Resource};
+
+use super::witness::{Activity, Period, Witness, length, union, within};
+use crate::Time;
+use crate::input::TraceFile;
+use crate::names::Names;
+use crate::replay::{Cause, Doing};
+
+/// Beside the largest, whatever took this share of the request is explained too.
+const WORTH_EXPLAINING: f64 = 0.2;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Chain {
+    pub ending: Ending,
+    /// The first is the slow request's. Each other is that of holders of the resource before it.
+    pub links: Vec<Link>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    /// The last link waited for no other request.
+    Cause,
+    /// It waited for a resource that an earlier link waited for.
+    Cycle,
+    /// The trace does not tell who held its resource, or what they did meanwhile.
+    UnknownHolder,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Link {
+    pub doing: Doing,
+    /// The lock or pool, by class and identity hash.
+    pub resource: Option<String>,
+    /// The method that waited, or that has the most CPU time in its request.
+    pub method: Option<Arc<str>>,
+    /// The application's method at or above it.
+    pub site: Option<Arc<str>>,
+    /// Summed over the requests.
+    pub time_ns: Time,
+    /// That time's share of all that the holders spent while they were waited for.
+    pub share: f64,
+    /// The share of this link's wait in which some holder is known.
+    pub holders_known: Option<f64>,
+    /// How many other requests held the resource before it, and mostly did something else.
+    pub other_holders: usize,
+    /// Those that spent longest first.
+    pub requests: Vec<Party>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Party {
+    pub id: RequestId,
+    pub transaction: Arc<str>,
+    pub time_ns: Time,
+}
+
+/// Requests, each with the moments that matter.
+type Suspects<'a> = Vec<(&'a Witness, Vec<Period>)>;
+
+/// The time that went to one activity, and who spent it when.
+#[derive(Default)]
+struct Spent {
+    time: Time,
+    /// By place among the suspects.
+    by: BTreeMap<usize, Time>,
+    periods: Vec<Period>,
+    /// The place in the code that had the most of it.
+    places: BTreeMap<Activity, Time>,
+}
+
+pub fn chains(names: &Names, trace: &TraceFile, slow: &Witness, others: &[Witness]) -> Vec<Chain> {
+    let suspects = vec![(slow, vec![slow.period])];
+    let least = length(slow.period) * WORTH_EXPLAINING;
+    let worthy = rank(&suspects).into_iter().enumerate();
+    let worthy = worthy.take_while(|(index, spent)| *index == 0 || spent.time >= least);
+    let follower = Follower { names, trace, witnesses: others.iter().chain([slow]).collect() };
+    worthy.map(|(_, spent)| follower.follow(suspects.clone(), spent)).collect()
+}
+
+struct Follower<'a> {
+    names: &'a Names,
+    trace: &'a TraceFile,
+    witnesses: Vec<&'a Witness>,
+}
+
+impl<'a> Follower<'a> {
+    fn follow(&self, mut suspects: Suspects<'a>, mut spent: Spent) -> Chain {
+        let (mut links, mut followed) = (Vec::new(), Vec::new());
+        let ending = loop {
+            let activity = spent.main_activity();
+            let link = links.push_mut(self.link(&suspects, &spent, activity));
+            let resource = match (activity.resource, activity.doing) {
+                (Some(resource), _) if followed.contains(&resource) => break Ending::Cycle,
+                (Some(resource), _) => resource,
+                (None, Doing::Waiting(Cause::Lock | Cause::Pool)) => break Ending::UnknownHolder,
+                (None, _) => break Ending::Cause,
+            };
+            followed.push(resource);
+            let waits = union(spent.periods);
+            suspects = self.holders(resource, &waits);
+            let held = union(suspects.iter().flat_map(|(_, held)| held.clone()).collect());
+            link.holders_known = total(&held).share_of(total(&waits));
+            match rank(&suspects).into_iter().next() {
+                Some(largest) => spent = largest,
+                None => break Ending::UnknownHolder,
+            }
+        };
+        Chain { ending, links }
+    }
+
+    fn holders(&self, resource: Resource, waits: &[Period]) -> Suspects<'a> {
+        let holders = self.witnesses.iter().map(|&witness| {
+            let holds = witness.holds.iter().filter(|hold| hold.resource == resource);
+            (witness, union(holds.flat_map(|hold| within(waits, (hold.start, hold.end))).collect()))
+        });
+        holders.filter(|(_, held)| !held.is_empty()).collect()
+    }
+
+    fn link(&self, suspects: &Suspects<'_>, spent: &Spent, activity: Activity) -> Link {
+        let mut requests = Vec::from_iter(spent.by.iter().map(|(&index, &time_ns)| {
+            let Witness { id, transaction, .. } = suspects[index].0;
+            Party { id: *id, transaction: transaction.clone(), time_ns }
+        }));
+        requests.sort_by(|a, b| a.time_ns.descending(b.time_ns).then(a.id.cmp(&b.id)));
+        let name = |method| self.names.methods[method].full_name.clone();
+        let all = suspects.iter().map(|(_, periods)| total(periods)).sum();
+        Link {
+            doing: activity.doing,
+            resource: activity.resource.map(|it| self.names.resource(self.trace, it)),
+            method: activity.place.map(|(method, _)| name(method)),
+            site: activity.place.map(|(_, site)| name(site)),
+            time_ns: spent.time,
+            share: spent.time.share_of(all).unwrap_or(0.0).min(1.0),
+            holders_known: None,
+            other_holders: suspects.len() - requests.len(),
+            requests,
+        }
+    }
+}
+
+impl Spent {
+    fn main_activity(&self) -> Activity {
+        let largest = self.places.iter().min_by(|a, b| a.1.descending(*b.1));
+        let nothing =
+            Activity { doing: Doing::Waiting(Cause::Unknown), resource: None, place: None };
+        largest.map_or(nothing, |(activity, _)| *activity)
+    }
+}
+
+/// What the suspects did in the moments that matter, the largest first. Waits for one resource
+/// count together, from wherever in the code they came.
+fn rank(suspects: &Suspects<'_>) -> Vec<Spent> {
+    let mut all: BTreeMap<(Doing, Option<Resource>), Spent> = BTreeMap::new();
+    for (index, (witness, moments)) in suspects.iter().enumerate() {
+        for &(activity, period, share) in &witness.activities {
+            for part in within(moments, period) {
+                let (spent, time) = (
+                    all.entry((activity.doing, activity.resource)).or_default(),
+                    length(part) * share,
+                );
+                spent.time += time;
+                *spent.by.entry(index).or_default() += time;
+                *spent.places.entry(activity).or_default() += time;
+                spent.periods.push(part);
+            }
+        }
+    }
+    let mut ranked: Vec<Spent> = all.into_values().collect();
+    ranked.sort_by(|a, b| a.time.descending(b.time));
+    ranked
+}
+
+fn total(periods: &[Period]) -> Time {
+    periods.iter().copied().map(length).sum()
+}

@@ -1,0 +1,75 @@
+//! `tracecast slow`.
+
+use anyhow::Result;
+use tracecast_analyzer::analysis::slow::{RequestRow, Slowest, slowest};
+use tracecast_analyzer::output::Column::{Figure, Label, Name};
+use tracecast_analyzer::output::{Page, or_missing, percent};
+use tracecast_analyzer::replay::State;
+
+use crate::arguments::{Input, Output, Selection};
+
+/// List the slowest requests
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tracecast slow shop.tct
+  tracecast slow shop.tct --transaction doBuy -n 5 --from 30s")]
+pub struct Arguments {
+    #[command(flatten)]
+    selection: Selection,
+    /// How many requests to list
+    #[arg(short = 'n', long, default_value_t = 20, value_name = "COUNT")]
+    limit: usize,
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<()> {
+        let traces = self.input.open()?;
+        let found = slowest(&traces, self.selection.glob().as_ref(), self.limit)?;
+        let text = |page: &mut Page, found: &Slowest| text(page, found, traces.files.len() > 1);
+        self.output.show(&found, "slowest", &found.tally.warnings, text)
+    }
+}
+
+fn text(page: &mut Page, found: &Slowest, has_several_traces: bool) {
+    page.line(found.tally.describe());
+    let Some(first) = found.slowest.first() else { return };
+    let has_parents = found.slowest.iter().any(|row| row.trace_id.is_some());
+    let mut columns = ["id", "at", "wall", "CPU"].map(Figure).to_vec();
+    columns.extend([Label("mostly"), Name("status"), Name("transaction")]);
+    columns.extend(has_parents.then_some(Label("traceparent")));
+    columns.extend(has_several_traces.then_some(Label("trace")));
+    let rows = found.slowest.iter().map(|it| {
+        let mostly = it.split.and_then(|split| {
+            let (label, time) = split.largest();
+            Some(format!("{label} {}", percent(time.share_of(split.total())?)))
+        });
+        let mut row = vec![it.id.0.to_string(), or_missing(it.start_ns), it.wall_ns.to_string()];
+        row.extend([or_missing(it.cpu_ns), or_missing(mostly), or_missing(outcome(it))]);
+        row.push(it.transaction.to_string());
+        row.extend(has_parents.then(|| or_missing(it.trace_id.as_ref())));
+        row.extend(has_several_traces.then(|| it.trace.clone()));
+        row
+    });
+    page.gap();
+    page.table(&columns, rows);
+    page.section(format!("To explain one: tracecast why {} {}", first.trace, first.id.0));
+}
+
+/// Its status, its exception and its state, as far as they are worth a word.
+pub fn outcome(request: &RequestRow) -> Option<String> {
+    let state = match request.state {
+        State::Whole => None,
+        State::Unfinished => Some("unfinished"),
+        State::Expired => Some("expired"),
+        State::Incomplete => Some("incomplete"),
+    };
+    let exception = request.exception.as_ref().and_then(|class| class.rsplit('.').next());
+    let words =
+        [request.status.map(|code| code.to_string()), exception.or(state).map(str::to_owned)];
+    words.into_iter().flatten().reduce(|a, b| format!("{a} {b}"))
+}

@@ -1,0 +1,99 @@
+//! `tracecast threads`.
+
+use anyhow::Result;
+use tracecast_analyzer::Time;
+use tracecast_analyzer::analysis::threads::{Bucket, ThreadRow, threads};
+use tracecast_analyzer::output::Column::{Figure, Label, Name};
+use tracecast_analyzer::output::{Page, grouped, or_missing, quantity};
+use tracecast_analyzer::replay::{Cause, Doing};
+
+use crate::arguments::{Input, Output};
+
+const TEXT_LIMIT: usize = 40;
+const LEGEND: &str = "Each letter is the longest state in its time: C CPU, Q run queue, L lock, \
+    P pool, D database, R replication, O other remote, S sleep, G GC pause, W another wait in a \
+    request. Capital: busy over half the time. Dot: under 2%.";
+
+/// Show each thread's CPU time and states over time
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tracecast threads shop.tct
+  tracecast threads shop.tct --from 41s --to 43s --buckets 80
+  tracecast threads shop.tct --format csv --table threads.timeline")]
+pub struct Arguments {
+    /// Into how many equal parts to cut the time
+    #[arg(long, default_value_t = 30, value_name = "COUNT", value_parser = clap::value_parser!(u16).range(1..=1000))]
+    buckets: u16,
+    /// How many threads to list, the busiest first [default: 40 in text, else all]
+    #[arg(short = 'n', long, value_name = "COUNT")]
+    limit: Option<usize>,
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<()> {
+        let mut found = threads(&self.input.open()?, self.buckets.into())?;
+        let limit =
+            self.limit.or(self.output.is_text().then_some(TEXT_LIMIT)).unwrap_or(usize::MAX);
+        let all = found.threads.len();
+        let by_trace = found.threads.chunk_by(|a, b| a.trace == b.trace);
+        found.threads = by_trace.flat_map(|rows| rows.iter().take(limit).cloned()).collect();
+        self.output.show(&found, "threads", &found.tally.warnings, |page, found| {
+            page.line(found.tally.describe());
+            found.threads.chunk_by(|a, b| a.trace == b.trace).for_each(|rows| text(page, rows));
+            if all > found.threads.len() {
+                let rest = quantity((all - found.threads.len()) as u64, "more thread");
+                page.line(format!("and {rest}; -n shows more"));
+            }
+            page.section(LEGEND);
+        })
+    }
+}
+
+fn text(page: &mut Page, threads: &[ThreadRow]) {
+    let Some((trace, first)) =
+        threads.first().and_then(|it| Some((&it.trace, it.timeline.first()?)))
+    else {
+        return;
+    };
+    page.section(format!("{trace}, from {}, at {} a letter", first.start_ns, first.length_ns));
+    let rows = threads.iter().map(|thread| {
+        let in_requests: Time = thread.total.in_requests_ns.values().copied().sum();
+        vec![
+            thread.name.clone(),
+            or_missing(thread.total.cpu_ns),
+            or_missing(thread.total.run_queue_ns),
+            grouped(thread.segments),
+            in_requests.to_string(),
+            thread.timeline.iter().map(letter).collect(),
+        ]
+    });
+    let figures = ["CPU", "run queue", "segments", "in them"].map(Figure);
+    page.table(&[&[Name("thread")], &figures[..], &[Label("states")]].concat(), rows);
+}
+
+fn letter(bucket: &Bucket) -> char {
+    let states = bucket.usage.states();
+    let busy: Time = states.iter().map(|(_, time)| *time).sum();
+    let letter = match states.first().map_or(Doing::Cpu, |(doing, _)| *doing) {
+        Doing::Cpu => 'c',
+        Doing::RunQueue => 'q',
+        Doing::GcPause => 'g',
+        Doing::Waiting(Cause::Lock) => 'l',
+        Doing::Waiting(Cause::Pool) => 'p',
+        Doing::Waiting(Cause::Database) => 'd',
+        Doing::Waiting(Cause::Replication) => 'r',
+        Doing::Waiting(Cause::Remote) => 'o',
+        Doing::Waiting(Cause::Sleep) => 's',
+        Doing::Waiting(Cause::Signal | Cause::Unknown) => 'w',
+    };
+    match busy.share_of(bucket.length_ns).unwrap_or(0.0) {
+        ..0.02 => '.',
+        ..=0.5 => letter,
+        _ => letter.to_ascii_uppercase(),
+    }
+}
