@@ -22,9 +22,21 @@ pub struct Hook {
     pub category: Option<String>,
     /// The positions of the arguments that the role reads, from 0.
     pub arguments: [Option<u8>; 2],
-    /// Only the named classes themselves are looked at. That spares a common name, such as `run`
+    pub scope: Scope,
+}
+
+/// Which classes are searched for a hook's methods.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Scope {
+    /// The named types, and every class outside the JDK.
+    #[default]
+    Any,
+    /// The application's own, so that a container's adapter does not stand in for its code.
+    Application,
+    /// Only the named classes, whose names may hold `*`. That spares a common name, such as `run`
     /// or `invoke`, a probe in every class that uses it.
-    pub declared_only: bool,
+    Declared,
 }
 
 macro_rules! roles {
@@ -66,20 +78,34 @@ roles! {
     Operation "operation",
     /// Starts a request that counts only if a `names-target` call names it.
     Dispatch "dispatch",
-    /// Names the request after an object and a `java.lang.reflect.Method`.
+    /// Names that request after an object and a `java.lang.reflect.Method`.
     NamesTarget "names-target",
+    /// Calls a listener, which may be a lambda: each outermost traced call in it is a request.
+    Callback "callback",
+    /// Tells of the exception in its argument, by which the request fails.
+    Fails "fails",
+    /// Names the request after the route that Spring matched. Reads an `HttpServletRequest`.
+    SpringRoute "spring-route",
     /// Names the request after the route that Jersey matched. Reads a `ContainerRequest`.
     JerseyRoute "jersey-route",
     /// Returns the `AsyncContext` by which a request outlives its entry point.
     AsyncStart "async-start",
     /// Completes the request of the receiver, an `AsyncContext`.
     AsyncEnd "async-end",
-    /// Gives a task to another thread: the argument, or else the receiver.
+    /// Gives a task to another thread. Here and below, the task is the argument, or else the receiver.
     HandOff "hand-off",
-    /// Runs a task that was handed off: the argument, or else the receiver.
+    /// Starts a thread, which is the task.
+    StartThread "start-thread",
+    /// Runs a task that was handed off.
     RunTask "run-task",
-    /// Starts threads that are not the request's, such as a pool's workers.
-    Housekeeping "housekeeping",
+    /// Tries to run one, and may be called for it again.
+    RunStage "run-stage",
+    /// Comes before a task is run, where the running itself cannot be hooked.
+    BeforeTask "before-task",
+    /// Comes after it.
+    AfterTask "after-task",
+    /// Cancels a task.
+    CancelTask "cancel-task",
     /// Prepares a JDBC statement from the SQL in its argument.
     Prepare "jdbc-prepare",
     /// Runs a JDBC statement: the SQL in its argument, or else the receiver's.
@@ -98,6 +124,8 @@ roles! {
     Lock "lock",
     /// Releases it.
     Unlock "unlock",
+    /// Lets go of a lock to wait for the receiver, one of its conditions.
+    Await "await",
     /// Parks the thread, blocked by the argument.
     Park "park",
     /// Sleeps.
@@ -109,6 +137,34 @@ impl Role {
     pub fn starts_requests(self) -> bool {
         use Role::*;
         matches!(self, Entry | Servlet | HttpExchange | Operation | Dispatch)
+    }
+
+    /// Whether the agent must see such a call on a thread that is in no request.
+    pub fn acts_outside_requests(self) -> bool {
+        use Role::*;
+        self.starts_requests()
+            || matches!(
+                self,
+                Callback | Prepare | AsyncEnd | RunTask | RunStage | BeforeTask | CancelTask
+            )
+    }
+
+    /// Whether it serves only to relate one thread's work to another's.
+    pub fn links_threads(self) -> bool {
+        use Role::*;
+        matches!(
+            self,
+            HandOff
+                | StartThread
+                | RunTask
+                | RunStage
+                | BeforeTask
+                | AfterTask
+                | CancelTask
+                | Lock
+                | Unlock
+                | Await
+        )
     }
 
     /// Whether it is a JDBC call. Of the layers that one passes through, only the outermost is traced.
@@ -125,6 +181,21 @@ impl fmt::Display for Role {
 }
 
 impl Hook {
+    /// What a method that `root` names is to the agent.
+    pub fn entry() -> Self {
+        let (types, annotations, methods, category, arguments, scope) = Default::default();
+        Self {
+            types,
+            annotations,
+            methods,
+            descriptor: "*".into(),
+            role: Role::Entry,
+            category,
+            arguments,
+            scope,
+        }
+    }
+
     /// The rows that need no settings file.
     pub fn built_in() -> Result<Vec<Self>, toml::de::Error> {
         #[derive(Deserialize)]
@@ -151,7 +222,7 @@ struct Row {
     #[serde(default)]
     arguments: Vec<u8>,
     #[serde(default)]
-    declared_only: bool,
+    scope: Scope,
 }
 
 #[derive(Deserialize)]
@@ -188,7 +259,11 @@ impl TryFrom<Row> for Hook {
                         type = \"com.shop.Job\""
                 .into());
         }
-        let misfit = |name: &&String| name.is_empty() || name.contains(['*', ':', '(', ' ']);
+        let misfit = |name: &&String| {
+            name.is_empty()
+                || name.contains([':', '(', ' '])
+                || name.contains('*') && row.scope != Scope::Declared
+        };
         if let Some(name) = types.iter().chain(&annotations).find(misfit) {
             return Err(format!(
                 "`{name}` is no class name: write it in full, such as \"com.shop.Job\"; \
@@ -224,7 +299,7 @@ impl TryFrom<Row> for Hook {
             role: row.role.unwrap_or(Role::Call),
             category: row.category,
             arguments: [row.arguments.first().copied(), row.arguments.get(1).copied()],
-            declared_only: row.declared_only,
+            scope: row.scope,
         })
     }
 }

@@ -48,7 +48,8 @@ pub struct Parent {
 pub struct Detail {
     /// Intervals tell their time in the run queue.
     pub run_queue: bool,
-    /// Every hold of a lock is noted. Otherwise only the long ones are.
+    /// Every hold of a lock is noted. Otherwise only the long ones are. A segment that takes very
+    /// many locks gives this up, so its last piece counts.
     pub all_holds: bool,
 }
 
