@@ -1,1 +1,20 @@
-//! The JVMTI agent, libtracecast.so.
+//! The JVMTI agent, `libtracecast.so`. Its folders follow the data:
+//!
+//! - [`select`] decides which methods get probes, and rewrites their classes as they load.
+//! - [`record`] turns probes into events, in a buffer of the calling thread.
+//! - [`hooks`] gives some calls a meaning: a request starts, SQL runs, work is handed off.
+//! - [`write`] takes the buffers to the trace file, on a thread of its own.
+//!
+//! Beneath them, [`jvm`] is the only module that touches the raw JVM, and [`clock`] tells the time.
+
+mod calibration;
+mod clock;
+mod failure;
+mod hooks;
+mod housekeeper;
+mod jvm;
+mod lifecycle;
+mod method_events;
+mod record;
+mod select;
+mod write;

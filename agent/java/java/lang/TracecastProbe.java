@@ -1,0 +1,168 @@
+package java.lang;
+
+import tracecast.Unsafe;
+
+/**
+ * The methods that rewritten classes call. It lives in {@code java.lang}, where every class loader
+ * and every module can see it.
+ *
+ * <p>It calls only native methods, so no traced code can run inside a probe. Each method is small
+ * enough to be inlined anywhere. A token of 0 means that the entry was not recorded.
+ */
+public final class TracecastProbe {
+    private static final Unsafe UNSAFE = Unsafe.getUnsafe();
+    private static final long THREAD_ID = threadIdOffset();
+    private static final long GATE = gate(0);
+    private static final long GATE_MASK = gate(1);
+    private static final long GATE_STRIDE = gate(2);
+
+    private TracecastProbe() {}
+
+    public static int enter(int method) {
+        return inRequest() ? enter0(method) : 0;
+    }
+
+    public static void exit(int token) {
+        if (token != 0) {
+            exit0(token);
+        }
+    }
+
+    public static void thrown(int token) {
+        if (token != 0) {
+            thrown0(token);
+        }
+    }
+
+    public static void caught(int token) {
+        if (token != 0) {
+            caught0(token);
+        }
+    }
+
+    public static int enterHook(int site, Object self, Object first, Object second) {
+        return inRequest() ? enterHook0(site, self, first, second) : 0;
+    }
+
+    public static int enterAlways(int site, Object self, Object first, Object second) {
+        return enterHook0(site, self, first, second);
+    }
+
+    public static void exitHook(
+            Object result, int site, int token, Object self, Object first, Object second) {
+        if (token != 0) {
+            exitHook0(result, site, token, self, first, second);
+        }
+    }
+
+    public static void thrownHook(
+            Throwable error, int site, int token, Object self, Object first, Object second) {
+        if (token != 0) {
+            thrownHook0(error, site, token, self, first, second);
+        }
+    }
+
+    public static void locked(Object monitor) {
+        if (inRequest()) {
+            locked0(monitor);
+        }
+    }
+
+    public static void unlocking(Object monitor) {
+        if (inRequest()) {
+            unlocking0(monitor);
+        }
+    }
+
+    public static void sleeping() {
+        if (inRequest()) {
+            sleeping0();
+        }
+    }
+
+    public static void woke() {
+        if (inRequest()) {
+            woke0();
+        }
+    }
+
+    /** False means surely not. Threads share slots, so after true the native side decides. */
+    private static boolean inRequest() {
+        return UNSAFE.getInt(null, GATE + (threadId() & GATE_MASK) * GATE_STRIDE) != 0;
+    }
+
+    /** Reads the field, because a subclass can override {@code getId}. */
+    private static long threadId() {
+        return UNSAFE.getLong(Thread.currentThread(), THREAD_ID);
+    }
+
+    private static long threadIdOffset() {
+        try {
+            return UNSAFE.objectFieldOffset(Thread.class.getDeclaredField("tid"));
+        } catch (NoSuchFieldException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    /**
+     * Binds every native method, before any class is rewritten. Binding runs Java code, which
+     * would enter the unbound probe again if that code were traced.
+     */
+    private static void link() {
+        inRequest();
+        enter0(0);
+        exit0(0);
+        thrown0(0);
+        caught0(0);
+        enterHook0(-1, null, null, null);
+        exitHook0(null, -1, 0, null, null, null);
+        thrownHook0(null, -1, 0, null, null, null);
+        locked0(null);
+        unlocking0(null);
+        sleeping0();
+        woke0();
+    }
+
+    /** Makes empty traced calls, from which the agent learns what its probes cost. */
+    private static void calibrate(int calls) {
+        for (int call = 0; call < calls; call++) {
+            exit(enter(1));
+        }
+    }
+
+    /** The same for {@code probes=events}, where the JVM reports the calls of {@code nothing}. */
+    private static void calibrateEvents(int calls) {
+        for (int call = 0; call < calls; call++) {
+            nothing();
+        }
+    }
+
+    private static void nothing() {}
+
+    /** The gate's address, the mask of its slots, and the bytes from one slot to the next. */
+    private static native long gate(int part);
+
+    private static native int enter0(int method);
+
+    private static native void exit0(int token);
+
+    private static native void thrown0(int token);
+
+    private static native void caught0(int token);
+
+    private static native int enterHook0(int site, Object self, Object first, Object second);
+
+    private static native void exitHook0(
+            Object result, int site, int token, Object self, Object first, Object second);
+
+    private static native void thrownHook0(
+            Throwable error, int site, int token, Object self, Object first, Object second);
+
+    private static native void locked0(Object monitor);
+
+    private static native void unlocking0(Object monitor);
+
+    private static native void sleeping0();
+
+    private static native void woke0();
+}

@@ -1,0 +1,19 @@
+package tracecast;
+
+import java.lang.reflect.Field;
+
+/**
+ * What the probe class is compiled against. This class is never loaded: the agent puts the name of
+ * the running JDK's own {@code Unsafe} in its place, which differs between Java 8 and later ones.
+ */
+public final class Unsafe {
+    private Unsafe() {}
+
+    public static native Unsafe getUnsafe();
+
+    public native long objectFieldOffset(Field field);
+
+    public native int getInt(Object base, long offset);
+
+    public native long getLong(Object base, long offset);
+}

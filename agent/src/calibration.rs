@@ -1,0 +1,82 @@
+//! Measures what a traced call costs, by tracing calls that do nothing.
+//!
+//! All the time in such a recording is the probes'. The intervals that end in a return lie inside
+//! a call, and those that end in an entry lie in its caller. Rounds differ with the state of the
+//! compilers and with the machine's other work, and both only ever add, so the estimate is the
+//! lower quartile of the latest rounds.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+use tracecast_control::Probes;
+use tracecast_trace::{Action, EventBuffer, MethodId, ProbeCost, Ticks};
+
+use crate::jvm::{Env, probe_class};
+use crate::record::thread;
+use crate::write::outbox;
+use crate::{clock, lifecycle};
+
+/// The id that the probe class gives its empty calls.
+pub const METHOD: MethodId = MethodId(1);
+/// Enough calls for HotSpot's last tier to compile the loop.
+pub const WARM_UP_ROUNDS: usize = 100;
+const CALLS: i32 = 1000;
+const ROUNDS_KEPT: usize = 16;
+
+#[derive(Clone, Copy)]
+struct Round {
+    inside_ns: f64,
+    outside_ns: f64,
+}
+
+static ROUNDS: Mutex<VecDeque<Round>> = Mutex::new(VecDeque::new());
+static CROSSING: AtomicU64 = AtomicU64::new(0);
+
+/// What one trip from Java into the agent and back costs.
+pub fn crossing_cost() -> Ticks {
+    Ticks(CROSSING.load(Relaxed))
+}
+
+pub fn measure(env: Env<'_>) {
+    let Some(agent) = lifecycle::agent().filter(|_| lifecycle::is_tracing()) else { return };
+    let by_events = agent.settings.probes == Probes::Events;
+    let events = thread::rehearse(env, || probe_class::calibrate(env, by_events, CALLS));
+    if let Some(round) = round_of(&events) {
+        let mut rounds = ROUNDS.lock();
+        rounds.push_front(round);
+        rounds.truncate(ROUNDS_KEPT);
+    }
+}
+
+fn round_of(events: &EventBuffer) -> Option<Round> {
+    let mean_ns = |closing: Action| {
+        let undisturbed = events.events().flatten().skip(2).filter(|event| {
+            event.action == closing
+                && event.interval.agent == Ticks(0)
+                && event.interval.off_cpu == Ticks(0)
+        });
+        let (count, sum) = undisturbed
+            .fold((0, 0), |(count, sum), event| (count + 1, sum + event.interval.wall.nanos().0));
+        (count >= CALLS / 2).then(|| sum as f64 / f64::from(count))
+    };
+    Some(Round { inside_ns: mean_ns(Action::Return)?, outside_ns: mean_ns(Action::Enter(METHOD))? })
+}
+
+/// Puts the present estimate into the trace.
+pub fn publish() {
+    let mut rounds = Vec::from(ROUNDS.lock().clone());
+    let total = |round: &Round| round.inside_ns + round.outside_ns;
+    rounds.sort_by(|a, b| total(a).total_cmp(&total(b)));
+    if let Some(round) = rounds.get(rounds.len() / 4) {
+        CROSSING.store(
+            Ticks::from_nanos((total(round) / 2.0).round() as u64 + Ticks::NANOS / 2).0,
+            Relaxed,
+        );
+        outbox::record(ProbeCost {
+            inside_ns: round.inside_ns,
+            outside_ns: round.outside_ns,
+            cpu_clock_ns: clock::cpu::read_cost().nanos().0 as f64,
+        });
+    }
+}

@@ -1,0 +1,18 @@
+//! The three clocks: wall time, a thread's CPU time, and its time in the run queue.
+
+#![allow(unsafe_code)]
+
+#[cfg_attr(target_arch = "x86_64", path = "counter_x86.rs")]
+#[cfg_attr(not(target_arch = "x86_64"), path = "counter_none.rs")]
+mod counter;
+pub mod cpu;
+pub mod run_queue;
+mod wall;
+
+pub use wall::{now, source, start, started};
+
+/// Measures the clocks themselves. The later after [`start`], the more exact.
+pub fn calibrate() {
+    wall::calibrate();
+    cpu::calibrate();
+}

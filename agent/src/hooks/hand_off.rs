@@ -1,0 +1,132 @@
+//! Follows a request to other threads.
+//!
+//! Where a request gives a task away, the task's identity is noted with the request. Where a
+//! thread that is in no request runs a task, the identity is looked up, and a segment begins.
+
+use tracecast_control::hook::Role;
+use tracecast_trace::Parent;
+
+use super::Call;
+use super::pending::Pending;
+use crate::jvm::{ClassCache, Env, Object};
+use crate::lifecycle;
+use crate::record::{Origin, Recorder, Token, thread};
+use crate::select::classes;
+
+pub static TASKS: Pending<Parent> = Pending::new();
+
+/// A constructor's object can be looked at only once it has returned.
+pub fn give(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    if call.site.name.name == "<init>" {
+        return call.watched(recorder);
+    }
+    give_now(recorder, call);
+    call.plain(recorder)
+}
+
+pub fn give_now(recorder: &mut Recorder, call: &Call<'_>) {
+    // What a client library does on its own threads is part of the wait for its service.
+    let Some(task) =
+        call.subject().filter(|_| recorder.is_recording() && recorder.notes.services.is_empty())
+    else {
+        return;
+    };
+    recorder.begin_agent_work();
+    let env = call.env;
+    let follows = if call.hook.role == Role::StartThread {
+        is_started_for_the_request(env)
+    } else {
+        does_work(env, task)
+    };
+    if let Some(key) = follows.then(|| env.tools().identity(task)).flatten()
+        && let Some((request, parent)) = recorder.hand_off()
+    {
+        TASKS.add(key, request, parent);
+    }
+}
+
+/// A `CompletableFuture` also makes tasks that only wake a waiter or pass a result on.
+fn does_work(env: Env<'_>, task: &Object) -> bool {
+    static KNOWN: ClassCache<bool> = ClassCache::new();
+    let by_name = |class: &Object| {
+        let inner = classes::facts(env, class)
+            .and_then(|facts| facts.name.strip_prefix("java.util.concurrent.CompletableFuture$"));
+        inner.is_none_or(|name| {
+            !(name.ends_with("Relay") || ["Signaller", "CoCompletion", "AnyOf"].contains(&name))
+        })
+    };
+    KNOWN.get(env, task, by_name).unwrap_or(false)
+}
+
+/// Libraries start their long-lived threads in whichever request first needs them. A thread is
+/// the request's only if the application starts it, or an executor that makes one for each task.
+fn is_started_for_the_request(env: Env<'_>) -> bool {
+    const ONE_PER_TASK: [&str; 3] = [
+        "java.util.concurrent.ThreadPerTaskExecutor",
+        "java.util.concurrent.StructuredTaskScope",
+        "org.springframework.core.task.SimpleAsyncTaskExecutor",
+    ];
+    let names = env
+        .tools()
+        .calling_classes(env)
+        .filter_map(|class| classes::facts(env, &class))
+        .map(|facts| facts.name.as_str());
+    let starter = names.into_iter().find(|name| {
+        !name.starts_with("java.lang.")
+            && !name.starts_with("jdk.internal.vm.")
+            && !name.starts_with("jdk.internal.misc.")
+    });
+    let is_application =
+        |name| lifecycle::agent().is_some_and(|agent| agent.selection.is_application(name));
+    starter.is_some_and(|name| {
+        ONE_PER_TASK.iter().any(|executor| name.starts_with(executor)) || is_application(name)
+    })
+}
+
+/// Begins a segment, if `task` was handed off and the thread is free for it.
+fn take_up(recorder: &mut Recorder, env: Env<'_>, task: &Object, once: bool) -> Option<Token> {
+    recorder.begin_agent_work();
+    let key = env.tools().identity(task)?;
+    let (request, parent) = if once { TASKS.take(key) } else { TASKS.peek(key) }?;
+    // To a carrier, each turn of a virtual thread is a task too.
+    if recorder.is_recording() || thread::identity(env)?.is_carrier {
+        return None;
+    }
+    let method = classes::facts_of_object(env, task)?.run_method()?;
+    Some(thread::join_request(recorder, env, request, Origin::HandOff(parent), method))
+}
+
+pub fn run(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    let role = call.hook.role;
+    // An override of `beforeExecute` that calls its super has taken the task up already.
+    let taken = recorder.is_recording() && role != Role::RunTask;
+    let task = call.subject().filter(|_| !taken && !TASKS.is_empty());
+    match task.and_then(|task| take_up(recorder, call.env, task, role != Role::RunStage)) {
+        Some(_) if role == Role::BeforeTask => recorder.notes.in_task = true,
+        Some(token) => return token,
+        None => {}
+    }
+    call.plain(recorder)
+}
+
+pub fn after_task(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    if recorder.notes.in_task {
+        recorder.end_segment();
+    }
+    call.plain(recorder)
+}
+
+pub fn cancel(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    if let Some(task) = call.subject().filter(|_| !TASKS.is_empty()) {
+        recorder.begin_agent_work();
+        call.env.tools().identity(task).and_then(|key| TASKS.take(key));
+    }
+    call.plain(recorder)
+}
+
+/// On the new thread itself. Its segment ends when it does.
+pub fn thread_started(env: Env<'_>, new: &Object) {
+    if !TASKS.is_empty() {
+        thread::with(|recorder| take_up(recorder, env, new, true));
+    }
+}

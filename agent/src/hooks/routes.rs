@@ -1,0 +1,101 @@
+//! The route that a framework matched, such as `/owners/{id}`.
+
+use tracecast_control::hook::Role;
+
+use super::Call;
+use crate::jvm::{Env, Getter, Object, TextArgument};
+use crate::record::{Name, Recorder, Token};
+
+const LONGEST: usize = 300;
+
+/// The first route of a request stays: later ones are forwards to views and error pages.
+pub fn read(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    let request = recorder.request().filter(|_| recorder.is_first_segment()).cloned();
+    let unrouted = request.filter(
+        |request| matches!(&request.state.lock().name, Name::Http(http) if http.route.is_none()),
+    );
+    if let (Some(request), Some(source)) = (unrouted, call.first) {
+        recorder.begin_agent_work();
+        let route = if call.hook.role == Role::SpringRoute {
+            spring(call.env, source)
+        } else {
+            jersey(call.env, source)
+        };
+        if let Name::Http(http) = &mut request.state.lock().name {
+            http.route = route;
+        }
+    }
+    call.plain(recorder)
+}
+
+fn spring(env: Env<'_>, request: &Object) -> Option<String> {
+    static PATTERN: TextArgument =
+        TextArgument::new(c"org.springframework.web.servlet.HandlerMapping.bestMatchingPattern");
+    static ATTRIBUTE: Getter =
+        Getter::new(&[(c"getAttribute", c"(Ljava/lang/String;)Ljava/lang/Object;")]);
+    static CONTEXT: Getter = Getter::new(&[(c"getContextPath", c"()Ljava/lang/String;")]);
+    static SERVLET: Getter = Getter::new(&[(c"getServletPath", c"()Ljava/lang/String;")]);
+    static REST: Getter = Getter::new(&[(c"getPathInfo", c"()Ljava/lang/String;")]);
+    // The handler of static files takes whatever nothing else does, which says less than the path.
+    let pattern = env
+        .text(&*ATTRIBUTE.object_named(env, request, &PATTERN)?, LONGEST)
+        .filter(|pattern| pattern != "/**")?;
+    // A servlet mapped to `/api/*` matches its routes against the rest of the path.
+    let servlet = REST.object(env, request).and_then(|_| SERVLET.text(env, request, LONGEST));
+    Some(join([CONTEXT.text(env, request, LONGEST), servlet, Some(pattern)].into_iter().flatten()))
+}
+
+fn jersey(env: Env<'_>, request: &Object) -> Option<String> {
+    static URI_INFO: Getter =
+        Getter::new(&[(c"getUriInfo", c"()Lorg/glassfish/jersey/server/ExtendedUriInfo;")]);
+    static BASE: Getter = Getter::new(&[(c"getBaseUri", c"()Ljava/net/URI;")]);
+    static PATH: Getter = Getter::new(&[(c"getRawPath", c"()Ljava/lang/String;")]);
+    static TEMPLATES: Getter = Getter::new(&[(c"getMatchedTemplates", c"()Ljava/util/List;")]);
+    static SIZE: Getter = Getter::new(&[(c"size", c"()I")]);
+    static ELEMENT: Getter = Getter::new(&[(c"get", c"(I)Ljava/lang/Object;")]);
+    static TEMPLATE: Getter = Getter::new(&[(c"getTemplate", c"()Ljava/lang/String;")]);
+    let templates = TEMPLATES.object(env, &*URI_INFO.object(env, request)?)?;
+    let template =
+        |index| TEMPLATE.text(env, &*ELEMENT.object_at(env, &templates, index)?, LONGEST);
+    // The innermost resource comes first.
+    let parts = (0..SIZE.int(env, &templates)?).rev().filter_map(template);
+    Some(join(PATH.text(env, &*BASE.object(env, request)?, LONGEST).into_iter().chain(parts)))
+}
+
+/// Joins the parts with one slash each, and leaves the regular expression out of `{id: \d+}`.
+fn join(parts: impl Iterator<Item = String>) -> String {
+    let mut route = String::new();
+    for part in parts.filter(|part| !part.trim_matches('/').is_empty()) {
+        route.push('/');
+        let (mut braces, mut in_expression) = (0_u32, false);
+        for letter in part.trim_matches('/').chars() {
+            match letter {
+                '{' => braces += 1,
+                '}' => braces = braces.saturating_sub(1),
+                _ => {}
+            }
+            in_expression = braces > 0 && (in_expression || letter == ':');
+            if !in_expression && (braces == 0 || letter != ' ') {
+                route.push(letter);
+            }
+        }
+    }
+    if route.is_empty() { "/".into() } else { route }
+}
+
+#[cfg(test)]
+mod tests {
+    fn join(parts: &[&str]) -> String {
+        super::join(parts.iter().map(|part| part.to_string()))
+    }
+
+    #[test]
+    fn parts_are_joined_by_single_slashes_without_their_expressions() {
+        assert_eq!(
+            join(&["/api/", "/owners", "{id : \\d{1,9}}/pets/", "/"]),
+            "/api/owners/{id}/pets"
+        );
+        assert_eq!(join(&["", "/a:b/{name}.{type:xml|json}"]), "/a:b/{name}.{type}");
+        assert_eq!(join(&["", "/"]), "/");
+    }
+}

@@ -1,0 +1,166 @@
+//! Where the JVM calls the agent: `Agent_OnLoad` and JVMTI's events. Each passes through
+//! [`guard`], and turns raw arguments into safe ones.
+
+use std::ffi::{CStr, c_char, c_void};
+
+use jvmti_bindings::sys::jni::{JNI_OK, JNIEnv, jmethodID, jobject, jvalue};
+use jvmti_bindings::sys::jvmti::{jvmtiEnv, jvmtiEventCallbacks};
+
+use super::probe_class::Loader;
+use super::{Env, MethodHandle, Object, Vm};
+use crate::failure::{self, guard};
+use crate::hooks::{hand_off, locks};
+use crate::record::{thread, virtual_threads};
+use crate::write::pauses;
+use crate::{lifecycle, method_events, select};
+
+#[unsafe(no_mangle)]
+unsafe extern "system" fn Agent_OnLoad(vm: Vm, options: *const c_char, _: *mut c_void) -> i32 {
+    // SAFETY: the options are null or a C string that outlasts this call.
+    let options = (!options.is_null()).then(|| unsafe { CStr::from_ptr(options) });
+    let options = options.map(CStr::to_string_lossy).unwrap_or_default();
+    if let Some(mistake) = guard(|| lifecycle::load(vm, &options).err()) {
+        failure::say(mistake);
+        // Returning an error would add HotSpot's own lines, on the application's standard output.
+        std::process::exit(1);
+    }
+    JNI_OK
+}
+
+pub(super) type ThreadCallback = unsafe extern "system" fn(*mut jvmtiEnv, *mut JNIEnv, jobject);
+
+/// A callback whose arguments are a thread, or a thread and more, of which `$object` is passed on.
+macro_rules! callback {
+    (($($parameter:tt)*) $object:ident => $work:expr) => {{
+        unsafe extern "system" fn callback(_: *mut jvmtiEnv, env: *mut JNIEnv, $($parameter)*) {
+            // SAFETY: the JVM passes this thread's JNIEnv and a reference that outlasts the call.
+            if let (env, Some(object)) = unsafe { (Env::from_raw(env), Object::from_raw($object)) } {
+                let work: fn(Env<'_>, &Object) = $work;
+                guard(|| work(env, object));
+            }
+        }
+        callback
+    }};
+}
+
+pub(super) const EXTENSION_CALLBACKS: [(&str, ThreadCallback); 2] = [
+    (
+        "com.sun.hotspot.events.VirtualThreadMount",
+        callback!((it: jobject) it => |env, it| {
+            if !virtual_threads::mount(env, it) {
+                hand_off::thread_started(env, it);
+            }
+        }),
+    ),
+    (
+        "com.sun.hotspot.events.VirtualThreadUnmount",
+        callback!((it: jobject) it => |_, _| virtual_threads::unmount()),
+    ),
+];
+
+pub(super) fn callbacks() -> jvmtiEventCallbacks {
+    let mut table = jvmtiEventCallbacks::default();
+    table.VMInit = Some(callback!((it: jobject) it => |env, _| lifecycle::start(env)));
+    table.VMDeath = Some(vm_death);
+    table.ThreadStart = Some(callback!((it: jobject) it => hand_off::thread_started));
+    table.ThreadEnd = Some(callback!((it: jobject) it => |_, _| thread::ended()));
+    table.VirtualThreadEnd = Some(callback!((it: jobject) it => virtual_threads::ended));
+    table.ClassFileLoadHook = Some(class_file_load);
+    table.MethodEntry = Some(method_entry);
+    table.MethodExit = Some(method_exit);
+    table.MonitorWait =
+        Some(callback!((_: jobject, it: jobject, _: i64) it => locks::monitor_wait));
+    table.MonitorWaited =
+        Some(callback!((_: jobject, it: jobject, _: u8) it => |_, _| locks::monitor_waited()));
+    table.MonitorContendedEnter =
+        Some(callback!((_: jobject, it: jobject) it => locks::monitor_contended));
+    table.MonitorContendedEntered =
+        Some(callback!((_: jobject, it: jobject) it => |_, _| locks::woke()));
+    table.GarbageCollectionStart = Some(gc_start);
+    table.GarbageCollectionFinish = Some(gc_finish);
+    table
+}
+
+extern "system" fn vm_death(_: *mut jvmtiEnv, _: *mut JNIEnv) {
+    guard(lifecycle::die);
+}
+
+extern "system" fn gc_start(_: *mut jvmtiEnv) {
+    guard(pauses::began);
+}
+
+extern "system" fn gc_finish(_: *mut jvmtiEnv) {
+    guard(pauses::ended);
+}
+
+unsafe extern "system" fn class_file_load(
+    _: *mut jvmtiEnv,
+    env: *mut JNIEnv,
+    _redefined: jobject,
+    loader: jobject,
+    name: *const c_char,
+    _protection_domain: jobject,
+    length: i32,
+    bytes: *const u8,
+    new_length: *mut i32,
+    new_bytes: *mut *mut u8,
+) {
+    if bytes.is_null() || length <= 0 {
+        return;
+    }
+    // SAFETY: the JVM passes this thread's JNIEnv, a loader and a name that are null or outlast
+    // the call, and `length` bytes.
+    let (env, loader, name, bytes) = unsafe {
+        (
+            Env::from_raw(env),
+            Object::from_raw(loader).map(Loader),
+            (!name.is_null()).then(|| CStr::from_ptr(name).to_bytes()),
+            std::slice::from_raw_parts(bytes, length as usize),
+        )
+    };
+    guard(|| {
+        let Some(rewritten) = select::transform(env, loader, name, bytes) else { return };
+        match env.tools().give(&rewritten) {
+            // SAFETY: the JVM passes both pointers for this.
+            Ok(memory) => unsafe { (*new_length, *new_bytes) = (rewritten.len() as i32, memory) },
+            Err(error) => failure::stop(error),
+        }
+    });
+}
+
+unsafe extern "system" fn method_entry(
+    _: *mut jvmtiEnv,
+    env: *mut JNIEnv,
+    _: jobject,
+    method: jmethodID,
+) {
+    // SAFETY: the JVM passes this thread's JNIEnv and the method of its top frame.
+    let (env, method) =
+        unsafe { (Env::from_raw(env), std::mem::transmute::<jmethodID, MethodHandle<'_>>(method)) };
+    guard(|| method_events::entered(env, method));
+}
+
+unsafe extern "system" fn method_exit(
+    _: *mut jvmtiEnv,
+    env: *mut JNIEnv,
+    _: jobject,
+    method: jmethodID,
+    threw: u8,
+    result: jvalue,
+) {
+    // SAFETY: as for an entry. HotSpot sets a pending exception aside during the event.
+    let (env, method) =
+        unsafe { (Env::from_raw(env), std::mem::transmute::<jmethodID, MethodHandle<'_>>(method)) };
+    let result =
+        |descriptor: &str| match descriptor.rsplit_once(')').map(|(_, result)| result.as_bytes()) {
+            _ if threw != 0 => method_events::Returned::Threw,
+            Some([b'L' | b'[', ..]) => {
+                // SAFETY: the value of a method that returned has the type that its descriptor gives.
+                method_events::Returned::Object(unsafe { Object::from_raw(result.l) })
+            }
+            // SAFETY: as above.
+            Some([b'Z']) if unsafe { result.z } != 0 => method_events::Returned::True,
+            _ => method_events::Returned::Object(None),
+        };
+    guard(|| method_events::exited(env, method, result));
+}

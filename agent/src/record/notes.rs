@@ -1,0 +1,52 @@
+//! What the hooks remember of a thread between two of their calls.
+
+use tracecast_trace::{HoldKind, MethodId, Resource, Ticks};
+
+use super::gate::Pass;
+use crate::jvm::Identity;
+
+#[derive(Default)]
+pub struct Notes {
+    /// The open calls to services, each with its depth. Calls within one are not calls of their own.
+    pub services: Vec<(u32, &'static str)>,
+    /// The locks that the thread has taken in this segment, in that order.
+    pub holds: Vec<Hold>,
+    /// How many holds this segment has written.
+    pub holds_noted: u32,
+    pub borrowed: Vec<Borrowed>,
+    /// Whether the segment's first call stands for a task, and has no probe to end it.
+    pub in_task: bool,
+}
+
+impl Notes {
+    pub(super) fn clear(&mut self) {
+        self.services.clear();
+        self.holds.clear();
+        self.borrowed.clear();
+        (self.holds_noted, self.in_task) = (0, false);
+    }
+}
+
+pub struct Hold {
+    /// `None` for a monitor that was not looked at when it was taken.
+    pub identity: Option<Identity>,
+    pub is_monitor: bool,
+    pub kind: HoldKind,
+    /// `None` if the thread held it already, or has let go of it to wait.
+    pub since: Option<Ticks>,
+    pub is_waiting: bool,
+}
+
+/// A connection from a pool.
+pub struct Borrowed {
+    pub connection: Identity,
+    pub pool: Resource,
+    pub since: Ticks,
+}
+
+/// The thread is in a container's call that may turn out to be a request.
+pub struct Armed {
+    /// The call that will be the request's root. With `None`, each outermost traced call is one.
+    pub root: Option<MethodId>,
+    pub _pass: Pass,
+}

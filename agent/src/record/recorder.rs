@@ -1,0 +1,313 @@
+//! A thread's tracing state: the open segment, the depth of its calls, and their events.
+
+use std::sync::Arc;
+
+use tracecast_trace::{
+    Action, Event, EventBuffer, HoldKind, MAX_DEPTH, MethodId, Note, Outcome, Parent, PieceState,
+    TextId, Ticks,
+};
+
+use super::gate::Pass;
+use super::log::Log;
+use super::segment::Segment;
+use super::stopwatch::{Stopwatch, ThisThread};
+use super::thread::Identity;
+use super::{Armed, Notes, Origin, Request};
+use crate::method_events;
+
+/// What an entry probe gives its method to keep, and the exit probe gets back.
+///
+/// It holds the call's depth, so an exit closes whatever is still open above its call. That heals
+/// the exits that a stack overflow or a throwing `super()` left out. A hook adds a number of its own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Token(u32);
+
+const _: () = assert!(MAX_DEPTH < u16::MAX as u32);
+
+impl Token {
+    pub const NONE: Self = Self(0);
+
+    /// 0 if the call was not recorded.
+    pub fn depth(self) -> u32 {
+        self.0 & 0xffff
+    }
+
+    pub fn with_claim(self, claim: u8) -> Self {
+        Self(self.depth() | (u32::from(claim) + 1) << 16)
+    }
+
+    pub fn claim(self) -> Option<u8> {
+        (self.0 >> 16).checked_sub(1).map(|claim| claim as u8)
+    }
+}
+
+pub struct Recorder {
+    log: Log,
+    watch: Stopwatch,
+    depth: u32,
+    /// The calls that the open folded call stands for.
+    folded: u64,
+    segment: Option<Segment>,
+    /// Present during [`Self::begin_rehearsal`], in place of a segment.
+    rehearsal: Option<(Pass, EventBuffer)>,
+    pub notes: Notes,
+    pub armed: Option<Armed>,
+    /// What rewritten methods keep in local variables, for `probes=events`.
+    pub frames: Vec<method_events::Frame>,
+}
+
+impl Recorder {
+    pub fn new() -> Self {
+        Self {
+            log: Log::new(),
+            watch: Stopwatch::new(ThisThread),
+            depth: 0,
+            folded: 0,
+            segment: None,
+            rehearsal: None,
+            notes: Notes::default(),
+            armed: None,
+            frames: Vec::new(),
+        }
+    }
+
+    /// Outside a segment the stopwatch refuses, so that needs no check here.
+    #[inline(always)]
+    pub fn enter_quickly(&mut self, method: MethodId) -> Option<Token> {
+        let watch = &mut self.watch;
+        (self.depth < MAX_DEPTH && self.log.append_quickly(Some(method), || watch.quick_event()))
+            .then(|| {
+                self.depth += 1;
+                Token(self.depth)
+            })
+    }
+
+    /// Neither a segment's first call nor a folded one ends quickly.
+    #[inline(always)]
+    pub fn exit_quickly(&mut self, token: Token) -> bool {
+        let watch = &mut self.watch;
+        let done = token.0 == self.depth
+            && (2..=MAX_DEPTH).contains(&token.0)
+            && self.log.append_quickly(None, || watch.quick_event());
+        self.depth -= u32::from(done);
+        done
+    }
+
+    pub fn is_recording(&self) -> bool {
+        self.depth > 0
+    }
+
+    /// Whether it holds anything that belongs to its thread.
+    pub fn is_in_use(&self) -> bool {
+        self.is_recording() || self.armed.is_some() || !self.frames.is_empty()
+    }
+
+    pub fn request(&self) -> Option<&Arc<Request>> {
+        self.segment.as_ref().map(|segment| &segment.request)
+    }
+
+    /// Whether the thread is at work that was handed to it.
+    pub fn is_handed_off(&self) -> bool {
+        self.segment.as_ref().is_some_and(|segment| !segment.is_entry())
+    }
+
+    pub fn is_first_segment(&self) -> bool {
+        self.segment.as_ref().is_some_and(|segment| segment.header.segment.0 == 0)
+    }
+
+    pub fn notes_all_holds(&self) -> bool {
+        self.segment.as_ref().is_some_and(|segment| segment.header.detail.all_holds)
+    }
+
+    pub fn note_long_holds_only(&mut self) {
+        if let Some(segment) = &mut self.segment {
+            segment.header.detail.all_holds = false;
+        }
+    }
+
+    /// Begins a segment, with a call of `method` as its root. `holds` says whether locks have probes.
+    pub(super) fn begin(
+        &mut self,
+        request: Arc<Request>,
+        origin: Origin,
+        thread: Identity,
+        holds: bool,
+        method: MethodId,
+    ) -> Token {
+        let segment = Segment::begin(request, origin, thread, holds, &mut self.watch);
+        self.log.restart(segment.label());
+        self.segment = Some(segment);
+        self.push(method)
+    }
+
+    /// Does nothing outside a segment.
+    pub fn enter(&mut self, method: MethodId) -> Token {
+        match self.depth {
+            0 => Token::NONE,
+            1..MAX_DEPTH => self.push(method),
+            MAX_DEPTH => {
+                self.folded = 1;
+                self.push(MethodId::FOLDED)
+            }
+            _ => {
+                self.folded += 1;
+                Token::NONE
+            }
+        }
+    }
+
+    fn push(&mut self, method: MethodId) -> Token {
+        self.event(Action::Enter(method));
+        self.depth += 1;
+        Token(self.depth)
+    }
+
+    /// Whether the call of `token` is still open. It is not if its segment was ended early.
+    pub fn is_open(&self, token: Token) -> bool {
+        (1..=self.depth).contains(&token.depth())
+    }
+
+    pub fn exit(&mut self, token: Token, action: Action) {
+        if self.is_open(token) {
+            self.unwind_to(token);
+            self.pop(action);
+        }
+    }
+
+    /// The method of `token` runs again, so an exception has ended whatever is open above it.
+    pub fn unwind_to(&mut self, token: Token) {
+        while self.is_open(token) && self.depth > token.depth() {
+            self.pop(Action::Throw);
+        }
+    }
+
+    /// Ends the segment now, with every call that is open.
+    pub fn end_segment(&mut self) {
+        while self.is_recording() {
+            self.pop(Action::Return);
+        }
+    }
+
+    fn pop(&mut self, action: Action) {
+        if self.depth > MAX_DEPTH {
+            self.note(Note::Folded(self.folded));
+        }
+        self.notes.services.pop_if(|(depth, _)| *depth == self.depth);
+        if self.depth > 1 {
+            self.event(action);
+        } else {
+            self.leave_segment(action);
+        }
+        self.depth -= 1;
+    }
+
+    fn leave_segment(&mut self, action: Action) {
+        while let Some(kept) = self.notes.borrowed.pop() {
+            let held = self.now().since(kept.since);
+            self.note(Note::Released { resource: kept.pool, kind: HoldKind::Pooled, held });
+        }
+        self.log.append(&Event { interval: self.watch.event(true), action });
+        let now = self.watch.latest();
+        self.watch.stop();
+        self.notes.clear();
+        if let Some(segment) = self.segment.take() {
+            if action == Action::Throw && segment.is_entry() {
+                let outcome = &mut segment.request.state.lock().outcome;
+                if *outcome == Outcome::Returned {
+                    *outcome = Outcome::Threw(TextId::UNKNOWN);
+                }
+            }
+            segment.end(&mut self.log, now);
+        }
+    }
+
+    /// Does nothing outside a segment.
+    pub fn note(&mut self, note: Note) {
+        if self.is_recording() {
+            self.event(Action::Note(note));
+        }
+    }
+
+    /// Marks the open call as the place where work leaves for another thread.
+    pub fn hand_off(&mut self) -> Option<(Arc<Request>, Parent)> {
+        let segment = self.segment.as_ref()?;
+        let request = Arc::clone(&segment.request);
+        let parent = Parent { segment: segment.header.segment, hand_off: request.next_hand_off() };
+        self.note(Note::HandOff(parent.hand_off));
+        Some((request, parent))
+    }
+
+    fn event(&mut self, action: Action) {
+        self.log.append(&Event { interval: self.watch.event(false), action });
+        if self.log.has_room() {
+            return;
+        }
+        self.watch.begin_agent_work();
+        let segment = &mut self.segment;
+        if !self.log.grow(|| segment.as_ref()?.label()) {
+            match segment {
+                Some(segment) => segment.send(&mut self.log, PieceState::Spilled),
+                None => self.keep_rehearsed(),
+            }
+        }
+        self.watch.end_agent_work();
+    }
+
+    /// The time from here to the next event, or until the probe returns, is the agent's own.
+    pub fn begin_agent_work(&mut self) {
+        if self.is_recording() {
+            self.watch.begin_agent_work();
+        }
+    }
+
+    pub(super) fn end_agent_work(&mut self) {
+        self.watch.end_agent_work();
+    }
+
+    /// Counts the cost of a probe that writes no event.
+    pub fn charge(&mut self, cost: Ticks) {
+        if self.is_recording() {
+            self.watch.charge(cost);
+        }
+    }
+
+    /// The time of the last event, or of the start of the agent's work.
+    pub fn now(&self) -> Ticks {
+        self.watch.latest()
+    }
+
+    pub(super) fn suspend(&mut self) {
+        if self.is_recording() {
+            self.watch.suspend();
+        }
+    }
+
+    pub(super) fn resume(&mut self) {
+        if self.is_recording() {
+            self.watch.resume();
+        }
+    }
+
+    /// Records calls as in a request, but for the agent alone.
+    pub(super) fn begin_rehearsal(&mut self, thread: Identity) {
+        self.rehearsal = Some((Pass::new(thread.id), EventBuffer::default()));
+        self.watch.start(false);
+        self.depth = 1;
+    }
+
+    pub(super) fn end_rehearsal(&mut self) -> EventBuffer {
+        self.keep_rehearsed();
+        self.watch.stop();
+        self.depth = 0;
+        self.rehearsal.take().map(|(_, events)| events).unwrap_or_default()
+    }
+
+    fn keep_rehearsed(&mut self) {
+        if let Some((_, kept)) = &mut self.rehearsal {
+            kept.ops.extend_from_slice(self.log.events().ops);
+            kept.values.extend_from_slice(self.log.events().values);
+        }
+        self.log.restart(None);
+    }
+}

@@ -1,0 +1,195 @@
+//! A request, shared by the threads that work on it. Its end is written when the last lets go.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+use tracecast_trace::{Outcome, RequestEnd, RequestId, RequestName, SegmentId, Ticks, TraceParent};
+
+use super::sampling;
+use crate::jvm::{Identity, Weak};
+use crate::write::{outbox, texts};
+
+/// How long after its answer a request still claims work that it handed off and that has not begun.
+const GRACE: Ticks = Ticks::from_nanos(10_000_000_000);
+/// How long an asynchronous request may go with no sign of life.
+const PATIENCE: Ticks = Ticks::from_nanos(300_000_000_000);
+
+#[repr(align(128))]
+struct Counter(AtomicU64);
+
+static STARTED: Counter = Counter(AtomicU64::new(0));
+
+pub enum Name {
+    Known(RequestName),
+    Http(HttpName),
+}
+
+#[derive(Default)]
+pub struct HttpName {
+    pub verb: String,
+    pub path: String,
+    pub route: Option<String>,
+    pub parameters: Vec<(String, String)>,
+}
+
+pub struct Request {
+    pub id: RequestId,
+    /// Whether it gets the costlier measurements.
+    pub sampled: bool,
+    /// Never held across a call into the JVM.
+    pub state: Mutex<State>,
+}
+
+pub struct State {
+    pub name: Name,
+    pub status: Option<u16>,
+    pub outcome: Outcome,
+    pub trace_parent: Option<TraceParent>,
+    /// Present while the request is asynchronous: the end of an entry point does not answer it.
+    pub suspension: Option<Suspension>,
+    start: Option<Ticks>,
+    /// When an entry point last returned, or the request completed.
+    latest: Ticks,
+    /// The entry points that are running.
+    entries: u32,
+    segments: u32,
+    hand_offs: u32,
+    /// Whether the trace may hold a piece of it, and whether it surely lacks one.
+    written: bool,
+    lost: bool,
+    ended: bool,
+}
+
+/// What is needed to complete an asynchronous request.
+pub struct Suspension {
+    pub response: Option<Weak>,
+    /// The identities of the container's request and of its `AsyncContext`.
+    pub keys: [Identity; 2],
+}
+
+impl State {
+    fn is_answered(&self) -> bool {
+        self.entries == 0 && self.suspension.is_none()
+    }
+}
+
+impl Request {
+    pub fn start(name: Name) -> Arc<Self> {
+        let id = RequestId(STARTED.0.fetch_add(1, Relaxed) + 1);
+        let state = State {
+            name,
+            status: None,
+            outcome: Outcome::Returned,
+            trace_parent: None,
+            suspension: None,
+            start: None,
+            latest: Ticks(0),
+            entries: 0,
+            segments: 0,
+            hand_offs: 0,
+            written: false,
+            lost: false,
+            ended: false,
+        };
+        Arc::new(Self { id, sampled: sampling::picks(id), state: Mutex::new(state) })
+    }
+
+    pub fn started_so_far() -> u64 {
+        STARTED.0.load(Relaxed)
+    }
+
+    pub(super) fn begin_segment(&self, now: Ticks, is_entry: bool) -> SegmentId {
+        let mut state = self.state.lock();
+        state.start.get_or_insert(now);
+        state.entries += u32::from(is_entry);
+        state.segments += 1;
+        SegmentId(state.segments - 1)
+    }
+
+    pub(super) fn end_segment(&self, now: Ticks, is_entry: bool, written: bool) {
+        let mut state = self.state.lock();
+        state.written |= written;
+        if is_entry {
+            state.entries -= 1;
+            state.latest = state.latest.max(now);
+        }
+    }
+
+    pub(super) fn lose_piece(&self) {
+        if !std::mem::replace(&mut self.state.lock().lost, true) {
+            outbox::count_dropped_request();
+        }
+    }
+
+    pub fn next_hand_off(&self) -> u32 {
+        let mut state = self.state.lock();
+        state.hand_offs += 1;
+        state.hand_offs
+    }
+
+    /// Ends the asynchronous state, if it is in one.
+    pub fn resume(&self, now: Ticks) -> Option<Suspension> {
+        let mut state = self.state.lock();
+        let suspension = state.suspension.take()?;
+        state.latest = state.latest.max(now);
+        Some(suspension)
+    }
+
+    pub fn is_answered(&self) -> bool {
+        self.state.lock().is_answered()
+    }
+
+    /// Whether to stop waiting for more of it.
+    pub fn is_stale(&self, now: Ticks) -> bool {
+        let state = self.state.lock();
+        let limit = if state.suspension.is_some() { PATIENCE } else { GRACE };
+        state.entries == 0 && now.since(state.latest) > limit
+    }
+
+    /// For the close of the trace, which cannot wait for work that runs on after the answer.
+    pub fn end_if_answered(&self) {
+        if self.is_answered() {
+            self.end();
+        }
+    }
+
+    fn end(&self) {
+        let mut state = self.state.lock();
+        if std::mem::replace(&mut state.ended, true) || !state.written {
+            return;
+        }
+        let name = match &state.name {
+            Name::Known(name) => name.clone(),
+            Name::Http(http) => {
+                // Scanners ask for endless paths, which must not use up the room for real ones.
+                let missing = state.status == Some(404) && http.route.is_none();
+                let table = if missing { &texts::MISSING_PATHS } else { &texts::NAMES };
+                let parameter = |(name, value): &(String, String)| {
+                    (texts::NAMES.id(name), texts::VALUES.id(value))
+                };
+                RequestName::Http {
+                    verb: texts::VALUES.id(&http.verb),
+                    path: table.id(&http.path),
+                    route: http.route.as_ref().map(|route| texts::SYMBOLS.id(route)),
+                    parameters: http.parameters.iter().map(parameter).collect(),
+                }
+            }
+        };
+        outbox::end(RequestEnd {
+            request: self.id,
+            segments: state.segments,
+            wall: state.latest.since(state.start.unwrap_or_default()),
+            name,
+            status: state.status,
+            outcome: if state.is_answered() { state.outcome } else { Outcome::Expired },
+            trace_parent: state.trace_parent,
+        });
+    }
+}
+
+impl Drop for Request {
+    fn drop(&mut self) {
+        self.end();
+    }
+}

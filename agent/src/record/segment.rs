@@ -1,0 +1,104 @@
+//! One thread's stretch of one request, and the sending of its pieces.
+
+use std::sync::Arc;
+
+use tracecast_trace::{Detail, Parent, PieceHeader, PieceState, Ticks};
+
+use super::Request;
+use super::gate::Pass;
+use super::log::{Label, Log, Position};
+use super::stopwatch::Stopwatch;
+use super::thread::Identity;
+use crate::clock::cpu::ThreadClock;
+use crate::write::{outbox, running};
+
+/// How a thread came to work on a request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// Through an entry point, whose return answers the request.
+    Entry,
+    /// By work that was handed to it.
+    HandOff(Parent),
+}
+
+pub struct Segment {
+    pub request: Arc<Request>,
+    pub header: PieceHeader,
+    position: Position,
+    cpu: Option<(ThreadClock, Ticks)>,
+    /// After one piece is lost the later ones cannot be placed, so they are not sent.
+    lost: bool,
+    _pass: Pass,
+}
+
+impl Segment {
+    /// Starts `watch` too.
+    pub fn begin(
+        request: Arc<Request>,
+        origin: Origin,
+        thread: Identity,
+        holds: bool,
+        watch: &mut Stopwatch,
+    ) -> Self {
+        let pass = Pass::new(thread.id);
+        // A carrier's clocks say nothing of a virtual thread once that has left it.
+        let (start, cpu) = watch.start(request.sampled && !thread.is_virtual);
+        let clock = ThreadClock::current().filter(|_| !thread.is_virtual);
+        let header = PieceHeader {
+            request: request.id,
+            segment: request.begin_segment(start, origin == Origin::Entry),
+            thread: thread.id,
+            start,
+            parent: match origin {
+                Origin::Entry => None,
+                Origin::HandOff(parent) => Some(parent),
+            },
+            detail: Detail {
+                run_queue: watch.measures_run_queue(),
+                all_holds: holds && request.sampled,
+            },
+            ..PieceHeader::default()
+        };
+        let cpu = clock.map(|clock| (clock, cpu));
+        Self { request, header, position: Position::default(), cpu, lost: false, _pass: pass }
+    }
+
+    pub fn is_entry(&self) -> bool {
+        self.header.parent.is_none()
+    }
+
+    pub fn label(&self) -> Option<Label> {
+        let request = Arc::downgrade(&self.request);
+        (!self.lost).then_some(Label {
+            header: self.header,
+            position: self.position,
+            cpu: self.cpu,
+            request,
+        })
+    }
+
+    /// Sends what the log holds, and empties it.
+    pub fn send(&mut self, log: &mut Log, state: PieceState) {
+        let header = PieceHeader { state, ..self.header };
+        let parcel = (!self.lost)
+            .then(|| outbox::Parcel::copy(header, self.position, log.events()))
+            .flatten();
+        match parcel {
+            Some(_) => self.position = self.position.after(log.events()),
+            None => {
+                self.lost = true;
+                self.request.lose_piece();
+            }
+        }
+        // The log is emptied first, or the writer could find the same events there after the parcel.
+        log.restart(self.label().filter(|_| state != PieceState::Last));
+        parcel.into_iter().for_each(outbox::parcel);
+    }
+
+    pub fn end(mut self, log: &mut Log, now: Ticks) {
+        self.send(log, PieceState::Last);
+        let written =
+            self.position != Position::default() || now.since(self.header.start) >= running::AGE;
+        self.request.end_segment(now, self.is_entry(), written);
+    }
+}

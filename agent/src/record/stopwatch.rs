@@ -1,0 +1,230 @@
+//! Gives every event its wall time and its CPU time, while seldom asking the kernel.
+//!
+//! Reading a thread's CPU clock is a system call, forty times the cost of a probe. But a thread
+//! that was not switched out used as much CPU as wall time, and no switch away and back fits into
+//! [`GAP`]. So the **gap rule**: after a shorter gap, CPU time advanced as wall time did; after a
+//! longer one, ask.
+//!
+//! The state is the *lag*: how far the thread's CPU clock is behind the wall clock. Short gaps
+//! leave it alone. A question to the kernel gives the true lag, and what it has grown by is time
+//! off the CPU. Errors therefore do not add up: each answer corrects the ones before it.
+
+use tracecast_trace::{Interval, Ticks, encoding};
+
+use crate::clock;
+
+/// The shortest switch away and back that has been seen took 9 us.
+const GAP: Ticks = Ticks::from_nanos(5_000);
+/// Less growth of the lag than this is the noise of reading two clocks. It is carried forward.
+const NOISE: Ticks = Ticks(GAP.0 / 2);
+/// So far from any real time that the quick path takes it for a long gap.
+const NOT_QUICK: u64 = 1 << 62;
+
+const _: () = assert!(GAP.0 <= encoding::SHORT_LIMIT);
+
+pub trait Clocks {
+    fn wall(&self) -> Ticks;
+    fn cpu(&self) -> Ticks;
+    fn cpu_read_cost(&self) -> Ticks;
+    fn run_queue(&self) -> Option<Ticks>;
+}
+
+#[derive(Default)]
+pub struct ThisThread;
+
+impl Clocks for ThisThread {
+    #[inline(always)]
+    fn wall(&self) -> Ticks {
+        clock::now()
+    }
+
+    fn cpu(&self) -> Ticks {
+        clock::cpu::of_this_thread()
+    }
+
+    fn cpu_read_cost(&self) -> Ticks {
+        clock::cpu::read_cost()
+    }
+
+    fn run_queue(&self) -> Option<Ticks> {
+        clock::run_queue::of_this_thread()
+    }
+}
+
+pub struct Stopwatch<C = ThisThread> {
+    /// The time of the last event, or [`NOT_QUICK`] while stopped or while `unreported` is not empty.
+    quick_since: u64,
+    /// Up to when time has been accounted for, whenever `quick_since` does not say.
+    mark: Ticks,
+    /// What has been accounted for since the last event.
+    unreported: Interval,
+    lag: i64,
+    /// The thread's total in the run queue at the last reading, if that is being measured.
+    queued: Option<Ticks>,
+    /// Whether the time since `mark` is the agent's own.
+    in_agent: bool,
+    clocks: C,
+}
+
+impl<C: Clocks> Stopwatch<C> {
+    pub fn new(clocks: C) -> Self {
+        let (mark, unreported) = Default::default();
+        Self {
+            quick_since: NOT_QUICK,
+            mark,
+            unreported,
+            lag: 0,
+            queued: None,
+            in_agent: false,
+            clocks,
+        }
+    }
+
+    /// Gives the wall clock and the thread's CPU clock at the start.
+    pub fn start(&mut self, measure_run_queue: bool) -> (Ticks, Ticks) {
+        self.queued = measure_run_queue.then(|| self.clocks.run_queue()).flatten();
+        let cpu = self.synchronize();
+        (self.quick_since, self.unreported, self.in_agent) =
+            (NOT_QUICK, Interval::default(), false);
+        (self.mark, cpu)
+    }
+
+    pub fn stop(&mut self) {
+        (self.quick_since, self.in_agent) = (NOT_QUICK, false);
+    }
+
+    pub fn measures_run_queue(&self) -> bool {
+        self.queued.is_some()
+    }
+
+    /// The time of the last event or lap.
+    pub fn latest(&self) -> Ticks {
+        if self.quick_since == NOT_QUICK { self.mark } else { Ticks(self.quick_since) }
+    }
+
+    /// Makes this moment an event and gives the time since the last, if the gap rule allows.
+    #[inline(always)]
+    pub fn quick_event(&mut self) -> Option<Ticks> {
+        let now = self.clocks.wall().0;
+        let gap = now.wrapping_sub(self.quick_since);
+        (gap < GAP.0).then(|| {
+            self.quick_since = now;
+            Ticks(gap)
+        })
+    }
+
+    /// Makes this moment an event, whatever the gap. With `ask`, the kernel is asked in any case.
+    pub fn event(&mut self, ask: bool) -> Interval {
+        self.lap(ask);
+        self.quick_since = self.mark.0;
+        let mut interval = std::mem::take(&mut self.unreported);
+        interval.agent = interval.agent.min(interval.cpu());
+        interval
+    }
+
+    /// The time from here to the next event or [`Self::end_agent_work`] is the agent's own.
+    pub fn begin_agent_work(&mut self) {
+        if !self.in_agent {
+            self.lap(false);
+            self.in_agent = true;
+        }
+    }
+
+    pub fn end_agent_work(&mut self) {
+        if self.in_agent {
+            self.lap(false);
+        }
+    }
+
+    /// Counts a known cost as the agent's, without reading a clock.
+    pub fn charge(&mut self, cost: Ticks) {
+        self.leave_quick_path();
+        self.unreported.agent += cost;
+    }
+
+    /// A virtual thread leaves its carrier.
+    pub fn suspend(&mut self) {
+        self.lap(false);
+    }
+
+    /// It goes on, with another carrier's CPU clock.
+    pub fn resume(&mut self) {
+        let left = self.mark;
+        self.synchronize();
+        let away = self.mark.since(left);
+        self.unreported.wall += away;
+        self.unreported.off_cpu += away;
+    }
+
+    fn leave_quick_path(&mut self) {
+        self.mark = self.latest();
+        self.quick_since = NOT_QUICK;
+    }
+
+    /// Takes the lag afresh, and gives the CPU clock.
+    fn synchronize(&mut self) -> Ticks {
+        let half_read = Ticks(self.clocks.cpu_read_cost().0 / 2);
+        let (before, cpu, after) = (self.clocks.wall(), self.clocks.cpu(), self.clocks.wall());
+        let cpu = cpu + after.since(before).min(self.clocks.cpu_read_cost()).since(half_read);
+        (self.mark, self.lag) = (after, after.0 as i64 - cpu.0 as i64);
+        cpu
+    }
+
+    /// Accounts for the time since the mark.
+    fn lap(&mut self, ask: bool) {
+        self.leave_quick_path();
+        let now = self.clocks.wall().max(self.mark);
+        let gap = now.since(self.mark);
+        let lap = if ask || gap >= GAP {
+            self.ask(now)
+        } else {
+            Interval { wall: gap, ..Interval::default() }
+        };
+        self.mark += lap.wall;
+        self.unreported.wall += lap.wall;
+        self.unreported.off_cpu += lap.off_cpu;
+        self.unreported.run_queue += lap.run_queue;
+        self.unreported.agent +=
+            if std::mem::take(&mut self.in_agent) { lap.cpu() } else { lap.agent };
+    }
+
+    /// The interval from the mark to the end of this question, which began at `now`.
+    fn ask(&mut self, now: Ticks) -> Interval {
+        let typical = self.clocks.cpu_read_cost();
+        let mut cpu = self.clocks.cpu();
+        let mut after = self.clocks.wall().max(now);
+        // A read that took far too long was itself switched out.
+        let mut agent =
+            Some(after.since(now)).filter(|&cost| cost < typical + GAP).unwrap_or(typical);
+        // The kernel read its clock about halfway through.
+        cpu += Ticks(agent.0 / 2);
+        let growth = |after: Ticks, cpu: Ticks| {
+            Ticks((after.0 as i64 - cpu.0 as i64 - self.lag).max(0) as u64)
+        };
+
+        let mut run_queue = Ticks(0);
+        // Only a thread that was off the CPU can have queued for it.
+        if let Some(before) = self.queued.filter(|_| growth(after, cpu) >= NOISE) {
+            let total = self.clocks.run_queue().unwrap_or(before);
+            (run_queue, self.queued) = (total.since(before), Some(total));
+            let later = self.clocks.wall().max(after);
+            let cost = later.since(after);
+            let (spent, cpu_later) = if cost < GAP + GAP {
+                (cost, cpu + cost)
+            } else {
+                let read = self.clocks.cpu().max(cpu);
+                (read.since(cpu), read)
+            };
+            (agent, cpu, after) = (agent + spent, cpu_later, later);
+        }
+
+        let wall = after.since(self.mark);
+        let off_cpu =
+            Some(growth(after, cpu).min(wall)).filter(|&off| off >= NOISE).unwrap_or_default();
+        self.lag += off_cpu.0 as i64;
+        Interval { wall, off_cpu, run_queue: run_queue.min(off_cpu), agent }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,200 @@
+//! The calling thread's recorder.
+//!
+//! It sits behind one pointer, which a virtual thread takes along when it leaves its carrier. The
+//! cell's borrow is also the guard against re-entry: while the agent is at work, the probes in any
+//! Java code that it calls find the cell taken and do nothing.
+
+use std::cell::{Cell, RefCell};
+use std::mem::ManuallyDrop;
+use std::sync::{Arc, LazyLock};
+
+use crossbeam_queue::ArrayQueue;
+use tracecast_control::{Probes, Task};
+use tracecast_trace::{Action, EventBuffer, MethodId, RequestName, Thread, ThreadId};
+
+use super::{Name, Origin, Recorder, Request, Token};
+use crate::jvm::Env;
+use crate::write::{outbox, threads};
+use crate::{failure, lifecycle};
+
+/// Which Java thread is running.
+#[derive(Clone, Copy)]
+pub struct Identity {
+    pub id: ThreadId,
+    pub is_virtual: bool,
+    /// A platform thread that exists to run virtual ones.
+    pub is_carrier: bool,
+}
+
+thread_local! {
+    // With no destructor to register, reaching it takes no check. `ended` empties it instead.
+    static RECORDER: ManuallyDrop<RefCell<Option<Box<Recorder>>>> = const { ManuallyDrop::new(RefCell::new(None)) };
+    static PLATFORM: Cell<Option<Identity>> = const { Cell::new(None) };
+    static MOUNTED: Cell<Option<ThreadId>> = const { Cell::new(None) };
+}
+
+/// Recorders between two threads. Virtual threads come and go too fast to build one each.
+static SPARES: LazyLock<ArrayQueue<Box<Recorder>>> = LazyLock::new(|| ArrayQueue::new(64));
+
+#[inline(always)]
+pub fn enter_quickly(method: MethodId) -> Option<Token> {
+    RECORDER.with(|cell| cell.try_borrow_mut().ok()?.as_mut()?.enter_quickly(method))
+}
+
+#[inline(always)]
+pub fn exit_quickly(token: Token) -> bool {
+    RECORDER.with(|cell| {
+        cell.try_borrow_mut()
+            .is_ok_and(|mut held| held.as_mut().is_some_and(|it| it.exit_quickly(token)))
+    })
+}
+
+/// Runs `work` on the thread's recorder, unless the agent is already at work on this thread.
+pub fn with<T: Default>(work: impl FnOnce(&mut Recorder) -> T) -> T {
+    RECORDER.with(|cell| {
+        let Ok(mut held) = cell.try_borrow_mut() else { return T::default() };
+        // If `work` panics the recorder is dropped, so nothing is ever written from a broken one.
+        let mut recorder =
+            held.take().or_else(|| SPARES.pop()).unwrap_or_else(|| Box::new(Recorder::new()));
+        let result = work(&mut recorder);
+        recorder.end_agent_work();
+        *held = Some(recorder);
+        result
+    })
+}
+
+/// As [`with`], but only while the thread is in a segment.
+pub fn if_recording(work: impl FnOnce(&mut Recorder)) {
+    if RECORDER.with(|cell| {
+        cell.try_borrow().is_ok_and(|held| held.as_ref().is_some_and(|it| it.is_recording()))
+    }) {
+        with(work);
+    }
+}
+
+/// Runs a job of the agent's own: Java code that it calls is not traced, and its time is not the
+/// application's.
+pub fn as_agent<T>(work: impl FnOnce() -> T) -> T {
+    RECORDER.with(|cell| {
+        let mut held = cell.try_borrow_mut().ok();
+        let mut recorder = held.as_mut().and_then(|held| held.as_deref_mut());
+        recorder.iter_mut().for_each(|recorder| recorder.begin_agent_work());
+        let result = work();
+        recorder.into_iter().for_each(Recorder::end_agent_work);
+        result
+    })
+}
+
+pub fn enter(env: Env<'_>, method: MethodId) -> Token {
+    with(|recorder| enter_on(recorder, env, method))
+}
+
+/// Outside a request, the call starts one if any traced method may.
+pub fn enter_on(recorder: &mut Recorder, env: Env<'_>, method: MethodId) -> Token {
+    if recorder.is_recording() {
+        return recorder.enter(method);
+    }
+    let in_program = lifecycle::agent().is_some_and(|agent| agent.settings.task == Task::Program);
+    let in_callback = recorder.armed.as_ref().is_some_and(|armed| armed.root.is_none());
+    // What a carrier does between two virtual threads is the scheduler's work.
+    if in_callback || in_program && identity(env).is_some_and(|thread| !thread.is_carrier) {
+        return start_request(recorder, env, Name::Known(RequestName::Method(method)), method);
+    }
+    Token::NONE
+}
+
+pub fn exit(token: Token, action: Action) {
+    if_recording(|recorder| recorder.exit(token, action));
+}
+
+pub fn caught(token: Token) {
+    if_recording(|recorder| recorder.unwind_to(token));
+}
+
+/// Starts a request whose root is a call of `method`.
+pub fn start_request(recorder: &mut Recorder, env: Env<'_>, name: Name, method: MethodId) -> Token {
+    if !lifecycle::is_tracing() {
+        return Token::NONE;
+    }
+    failure::panic_if_injected("probe");
+    join_request(recorder, env, Request::start(name), Origin::Entry, method)
+}
+
+/// Begins a segment of `request`, whose root is a call of `method`.
+pub fn join_request(
+    recorder: &mut Recorder,
+    env: Env<'_>,
+    request: Arc<Request>,
+    origin: Origin,
+    method: MethodId,
+) -> Token {
+    let (Some(agent), Some(thread)) = (lifecycle::agent(), identity(env)) else {
+        return Token::NONE;
+    };
+    let holds = agent.settings.task == Task::Requests && agent.settings.probes == Probes::Bytecode;
+    recorder.begin(request, origin, thread, holds, method)
+}
+
+/// Gives the events that `calls` causes on this thread. They go into no trace.
+pub fn rehearse(env: Env<'_>, calls: impl FnOnce()) -> EventBuffer {
+    let begin = |recorder: &mut Recorder| {
+        let thread = identity(env).filter(|_| !recorder.is_recording());
+        thread.map(|thread| recorder.begin_rehearsal(thread))
+    };
+    with(begin).map(|()| calls()).map(|()| with(Recorder::end_rehearsal)).unwrap_or_default()
+}
+
+pub fn identity(env: Env<'_>) -> Option<Identity> {
+    if let Some(id) = MOUNTED.get() {
+        return Some(Identity { id, is_virtual: true, is_carrier: false });
+    }
+    PLATFORM.get().or_else(|| {
+        let tools = env.tools();
+        let thread = tools.current_thread(env)?;
+        let id = env.thread_id(&thread)?;
+        let class = tools.class_name(&*env.class_of(&thread)?)?;
+        // Before its mount is announced, a virtual thread must not be taken for its carrier.
+        if class == "java.lang.VirtualThread" {
+            return None;
+        }
+        outbox::record_if_room(Thread {
+            id,
+            os_id: threads::own_os_id()?,
+            name: tools.thread_name(env, &thread)?,
+        });
+        let is_carrier = class == "jdk.internal.misc.CarrierThread";
+        PLATFORM.set(Some(Identity { id, is_virtual: false, is_carrier }));
+        PLATFORM.get()
+    })
+}
+
+/// Sets which virtual thread this one carries, and gives the one before.
+pub(super) fn set_mounted(thread: Option<ThreadId>) -> Option<ThreadId> {
+    MOUNTED.replace(thread)
+}
+
+/// Puts `new` in the place of the thread's recorder and gives that, unless it is one to `keep`.
+pub(super) fn swap(
+    new: Option<Box<Recorder>>,
+    keep: impl FnOnce(&Recorder) -> bool,
+) -> Option<Box<Recorder>> {
+    RECORDER.with(|cell| match cell.try_borrow_mut() {
+        Ok(mut held) if !held.as_deref().is_some_and(keep) => std::mem::replace(&mut *held, new),
+        _ => new,
+    })
+}
+
+/// Ends what a recorder still has open, and keeps it for another thread.
+pub(super) fn retire(mut recorder: Box<Recorder>) {
+    recorder.end_segment();
+    recorder.armed = None;
+    recorder.frames.clear();
+    // With enough spares, this one is dropped.
+    let _ = SPARES.push(recorder);
+}
+
+/// The platform thread leaves the JVM. Native code may attach it again, as another Java thread.
+pub fn ended() {
+    swap(None, |_| false).into_iter().for_each(retire);
+    PLATFORM.set(None);
+}

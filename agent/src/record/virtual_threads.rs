@@ -1,0 +1,67 @@
+//! Carries a virtual thread's recorder from one carrier to the next.
+//!
+//! A virtual thread has no CPU clock. While it is mounted it is charged its carrier's; from an
+//! unmount to the next mount it is off the CPU.
+
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use tracecast_trace::ThreadId;
+
+use super::{Recorder, Shards, thread};
+use crate::jvm::{Env, Object};
+
+/// The recorders of unmounted threads. One that is in no request leaves none.
+static PARKED: Shards<ThreadId, Box<Recorder>> = Shards::new();
+static PARKED_COUNT: AtomicUsize = AtomicUsize::new(0);
+
+thread_local! {
+    /// The carrier's own recorder, if it was in use: a custom scheduler can run on any thread.
+    static DISPLACED: RefCell<Option<Box<Recorder>>> = const { RefCell::new(None) };
+}
+
+fn take_parked(id: ThreadId) -> Option<Box<Recorder>> {
+    let recorder = (PARKED_COUNT.load(Relaxed) > 0).then(|| PARKED.of(&id).remove(&id))??;
+    PARKED_COUNT.fetch_sub(1, Relaxed);
+    Some(recorder)
+}
+
+/// Gives whether the thread goes on with something that it was recording.
+pub fn mount(env: Env<'_>, virtual_thread: &Object) -> bool {
+    let Some(id) = env.thread_id(virtual_thread) else { return false };
+    thread::set_mounted(Some(id));
+    let mut own = take_parked(id);
+    let goes_on = own.is_some();
+    own.iter_mut().for_each(|recorder| recorder.resume());
+    match thread::swap(own, |carriers| !goes_on && !carriers.is_in_use()) {
+        Some(mut carriers) if carriers.is_in_use() => {
+            carriers.suspend();
+            DISPLACED.set(Some(carriers));
+        }
+        idle => idle.into_iter().for_each(thread::retire),
+    }
+    goes_on
+}
+
+pub fn unmount() {
+    let Some(id) = thread::set_mounted(None) else { return };
+    let mut carriers = DISPLACED.take();
+    let restores = carriers.is_some();
+    carriers.iter_mut().for_each(|recorder| recorder.resume());
+    match thread::swap(carriers, |own| !restores && !own.is_in_use()) {
+        Some(mut own) if own.is_in_use() => {
+            own.suspend();
+            PARKED_COUNT.fetch_add(1, Relaxed);
+            PARKED.of(&id).insert(id, own);
+        }
+        idle => idle.into_iter().for_each(thread::retire),
+    }
+}
+
+/// HotSpot unmounts a thread before it tells of its end.
+pub fn ended(env: Env<'_>, virtual_thread: &Object) {
+    if let Some(mut recorder) = env.thread_id(virtual_thread).and_then(take_parked) {
+        recorder.resume();
+        thread::retire(recorder);
+    }
+}

@@ -1,0 +1,202 @@
+//! Finds the hooks that a method may belong to.
+//!
+//! A class reaches the agent before its supertypes do, and may inherit the method by which it
+//! implements an interface. So all that can be matched now is the method's name and descriptor.
+//! That makes it a *candidate*; its [`super::Site`] looks at the receiver when it is called.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tracecast_classfile::{ClassFile, Method, decode_name};
+use tracecast_control::hook::{Hook, Scope};
+use tracecast_control::{Glob, Settings, Task};
+
+pub struct Row {
+    pub hook: Hook,
+    types: Vec<Glob>,
+    methods: Vec<Glob>,
+    descriptor: Glob,
+    /// For a user's row: whether it has found a candidate.
+    matched: Option<AtomicBool>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Candidate {
+    pub row: &'static Row,
+    /// The class file alone shows that every receiver is of the hook's type.
+    pub is_certain: bool,
+}
+
+impl Row {
+    pub fn new(hook: Hook, is_users: bool) -> &'static Self {
+        let globs = |names: &[String]| names.iter().map(|name| Glob::new(name)).collect();
+        let (types, methods, descriptor) =
+            (globs(&hook.types), globs(&hook.methods), Glob::new(&hook.descriptor));
+        Box::leak(Box::new(Self {
+            hook,
+            types,
+            methods,
+            descriptor,
+            matched: is_users.then(AtomicBool::default),
+        }))
+    }
+
+    pub fn has_type(&self, class: &str) -> bool {
+        self.types.iter().any(|name| name.matches(class))
+    }
+
+    /// With a name such as `get*`, a probe in every class that has one would cost too much.
+    fn needs_declared_type(&self) -> bool {
+        self.methods.iter().any(|name| name.as_literal().is_none())
+    }
+}
+
+pub struct HookIndex {
+    rows: Vec<&'static Row>,
+    /// The rows that any class may have candidates for, by the methods' names.
+    by_name: FxHashMap<&'static [u8], Vec<usize>>,
+    /// The rows that look only at the classes that they name.
+    by_class: FxHashMap<&'static str, Vec<usize>>,
+    /// The rows that have to be tried on each class.
+    others: Vec<usize>,
+    supertypes: FxHashSet<&'static str>,
+}
+
+/// What is known of a class before its methods are looked at.
+pub struct Kind<'a> {
+    pub name: &'a str,
+    pub is_jdk: bool,
+    pub is_application: bool,
+}
+
+impl HookIndex {
+    pub fn new(settings: &Settings) -> Result<Self, String> {
+        let built_in = Hook::built_in()
+            .map_err(|error| format!("the built-in hooks are broken: {}", error.message()))?;
+        // In a program each thread has its own roots, so no work is followed from one to another.
+        let built_in = built_in
+            .into_iter()
+            .filter(|hook| settings.task == Task::Requests || !hook.role.links_threads());
+        let users = settings.hooks.iter().map(|hook| Row::new(hook.clone(), true));
+        let rows: Vec<_> = users.chain(built_in.map(|hook| Row::new(hook, false))).collect();
+        let (mut by_name, mut by_class, mut others, mut supertypes): (
+            FxHashMap<_, Vec<_>>,
+            FxHashMap<_, Vec<_>>,
+            Vec<_>,
+            FxHashSet<_>,
+        ) = Default::default();
+        for (index, &row) in rows.iter().enumerate() {
+            let hook = &row.hook;
+            for name in &row.types {
+                match name.as_literal() {
+                    Some(name) => by_class.entry(name).or_default().push(index),
+                    None => others.push(index),
+                }
+            }
+            if hook.scope == Scope::Declared {
+                continue;
+            }
+            supertypes.extend(hook.types.iter().map(String::as_str));
+            if row.needs_declared_type() || !hook.annotations.is_empty() {
+                others.push(index);
+            } else {
+                hook.methods
+                    .iter()
+                    .for_each(|name| by_name.entry(name.as_bytes()).or_default().push(index));
+            }
+        }
+        Ok(Self { rows, by_name, by_class, others, supertypes })
+    }
+
+    /// Whether a row names this very class. Of the JDK, only such classes are looked at.
+    pub fn names(&self, class: &str) -> bool {
+        self.by_class.contains_key(class)
+            || self.others.iter().any(|&index| self.rows[index].has_type(class))
+    }
+
+    /// The row's own copy of `name`, if receivers are ever checked against that type.
+    pub fn supertype(&self, name: &str) -> Option<&'static str> {
+        self.supertypes.get(name).copied()
+    }
+
+    /// The candidates for each of the class's methods, in the order of the rows.
+    pub fn candidates(&self, class: &ClassFile<'_>, kind: &Kind<'_>) -> Vec<Vec<Candidate>> {
+        let dotted = |name| decode_name(name).replace('/', ".");
+        let parents: Vec<_> =
+            class.super_name().into_iter().chain(class.interfaces()).map(dotted).collect();
+        let annotations =
+            if kind.is_application { annotation_names(class.annotations()) } else { Vec::new() };
+        let declares = |row: &Row| {
+            row.has_type(kind.name)
+                || row.hook.scope != Scope::Declared
+                    && !kind.is_jdk
+                    && parents.iter().any(|parent| row.has_type(parent))
+                || row.hook.annotations.iter().any(|name| annotations.contains(name))
+        };
+        let named = self.by_class.get(kind.name).into_iter().flatten();
+        let declared: Vec<usize> = named
+            .chain(&self.others)
+            .copied()
+            .filter(|&index| declares(self.rows[index]))
+            .collect();
+
+        let of_method = |method: &Method<'_>| {
+            let by_name = self
+                .by_name
+                .get(method.name)
+                .filter(|_| !kind.is_jdk && !method.access.is_static());
+            let mut indexes: Vec<usize> =
+                by_name.into_iter().flatten().chain(&declared).copied().collect();
+            indexes.sort_unstable();
+            indexes.dedup();
+            let rows = indexes.into_iter().map(|index| self.rows[index]);
+            rows.filter(|row| fits(row, kind, method))
+                .map(|row| Candidate { row, is_certain: declares(row) })
+                .collect()
+        };
+        class.methods().iter().map(of_method).collect()
+    }
+
+    pub fn unmatched(&self) -> impl Iterator<Item = (String, String)> {
+        let unmatched = self
+            .rows
+            .iter()
+            .filter(|row| row.matched.as_ref().is_some_and(|matched| !matched.load(Relaxed)));
+        unmatched.map(|Row { hook, .. }| {
+            let classes = hook
+                .types
+                .iter()
+                .cloned()
+                .chain(hook.annotations.iter().map(|name| format!("@{name}")));
+            (
+                "hook".to_owned(),
+                format!("{}::{}", classes.collect::<Vec<_>>().join("|"), hook.methods.join("|")),
+            )
+        })
+    }
+}
+
+fn fits(row: &Row, kind: &Kind<'_>, method: &Method<'_>) -> bool {
+    let name = decode_name(method.name);
+    let by_name = row.hook.methods.iter().any(|wanted| *wanted == name);
+    // A wildcard stands for a type's business methods, not for its inner workings.
+    let is_business = method.access.is_public()
+        && !method.access.is_static()
+        && !method.access.is_synthetic()
+        && !name.starts_with('<');
+    let fits = (by_name || is_business && row.methods.iter().any(|wanted| wanted.matches(&name)))
+        && (row.hook.scope != Scope::Application || kind.is_application)
+        && row.descriptor.matches(&decode_name(method.descriptor));
+    if let Some(matched) = row.matched.as_ref().filter(|_| fits) {
+        matched.store(true, Relaxed);
+    }
+    fits
+}
+
+/// From `Lcom/shop/Timed;` to `com.shop.Timed`.
+pub fn annotation_names(descriptors: Vec<&[u8]>) -> Vec<String> {
+    let name = |descriptor: &[u8]| {
+        Some(decode_name(descriptor.strip_prefix(b"L")?.strip_suffix(b";")?).replace('/', "."))
+    };
+    descriptors.into_iter().filter_map(name).collect()
+}

@@ -1,0 +1,81 @@
+//! The table of traced methods. Ids go by name, so a method keeps its id when its class is
+//! retransformed or loaded again, and the table holds nothing that could keep a class alive.
+
+use std::sync::LazyLock;
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use tracecast_control::hook::Hook;
+use tracecast_trace::{HookUse, Method, MethodId};
+
+use super::SiteId;
+use crate::write::outbox;
+use crate::{calibration, failure};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct MethodName {
+    /// With dots.
+    pub class: String,
+    pub name: String,
+    pub descriptor: String,
+}
+
+/// What a method's entry calls.
+#[derive(Clone, Copy)]
+pub enum Probe {
+    Timed(MethodId),
+    Hook(SiteId),
+}
+
+#[derive(Default)]
+struct Known {
+    ids: Vec<(Option<HookUse>, MethodId)>,
+    probe: Option<Probe>,
+}
+
+struct Table {
+    methods: FxHashMap<MethodName, Known>,
+    last: MethodId,
+}
+
+static TABLE: LazyLock<Mutex<Table>> = LazyLock::new(|| {
+    Mutex::new(Table { methods: FxHashMap::default(), last: calibration::METHOD })
+});
+
+impl Table {
+    fn known(&mut self, name: &MethodName) -> &mut Known {
+        self.methods.entry(name.clone()).or_default()
+    }
+}
+
+/// The id for a method's calls that `hook` claims, or for its plain calls. `None` once ids run out.
+pub fn id(name: &MethodName, hook: Option<&Hook>) -> Option<MethodId> {
+    let hook =
+        hook.map(|hook| HookUse { role: hook.role.name().into(), category: hook.category.clone() });
+    let mut table = TABLE.lock();
+    let id = MethodId(table.last.0 + 1);
+    let known = table.known(name);
+    if let Some((_, id)) = known.ids.iter().find(|(used, _)| *used == hook) {
+        return Some(*id);
+    }
+    if id > MethodId::MAX {
+        failure::warn_once(
+            "more than 8 million methods are selected, and later ones are not traced: narrow `include`",
+        );
+        return None;
+    }
+    known.ids.push((hook.clone(), id));
+    table.last = id;
+    let MethodName { class, name, descriptor } = name.clone();
+    outbox::record(Method { id, class, name, descriptor, hook });
+    Some(id)
+}
+
+/// What the method was last given.
+pub fn probe(name: &MethodName) -> Option<Probe> {
+    TABLE.lock().methods.get(name)?.probe
+}
+
+pub(super) fn set_probe(name: &MethodName, probe: Probe) {
+    TABLE.lock().known(name).probe = Some(probe);
+}

@@ -1,0 +1,117 @@
+//! Writes segments piece by piece, the ones that are still running included.
+//!
+//! The same events can reach the writer twice: once when it looks into a running thread's block,
+//! and again in the parcel that the thread sends later. So it keeps, for each segment that has begun
+//! in the file, how far it has got, and cuts that much off whatever comes.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::sync::{Arc, Weak};
+
+use tracecast_trace::{
+    EventBuffer, Events, Piece, PieceHeader, PieceState, RequestEnd, RequestId, SegmentId, Ticks,
+    TraceWriter,
+};
+
+use crate::clock;
+use crate::record::Request;
+use crate::record::log::{Block, Label, Position};
+
+/// Until the trace closes, a segment younger than this is left to finish by itself.
+pub const AGE: Ticks = Ticks::from_nanos(500_000_000);
+
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    position: Position,
+    sequence: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Segments {
+    begun: BTreeMap<(RequestId, SegmentId), Progress>,
+    blocks: Vec<Weak<Block>>,
+}
+
+impl Segments {
+    pub fn watch(&mut self, block: Weak<Block>) {
+        self.blocks.push(block);
+    }
+
+    /// Writes the part of `events`, which begin at `position`, that is not yet in the file.
+    pub fn write(
+        &mut self,
+        out: &mut TraceWriter<impl Write>,
+        header: PieceHeader,
+        position: Position,
+        events: Events<'_>,
+    ) -> io::Result<()> {
+        let key = (header.request, header.segment);
+        let done = self.begun.get(&key).copied().unwrap_or_default();
+        // A look into a block can overtake the parcel before it. Then it is of no use.
+        let Some(fresh) = beyond(done.position, position, events) else { return Ok(()) };
+        if header.state == PieceState::Last {
+            self.begun.remove(&key);
+        } else {
+            self.begun.insert(
+                key,
+                Progress { position: position.after(events), sequence: done.sequence + 1 },
+            );
+        }
+        out.piece(&Piece {
+            header: PieceHeader { sequence: done.sequence, ..header },
+            events: fresh,
+        })
+    }
+
+    pub fn end(&mut self, out: &mut TraceWriter<impl Write>, end: &RequestEnd) -> io::Result<()> {
+        // Segments that lost their last piece.
+        let of_request = (end.request, SegmentId(0))..=(end.request, SegmentId(u32::MAX));
+        self.begun.extract_if(of_request, |_, _| true).for_each(drop);
+        out.end(end)
+    }
+
+    /// Writes how far each segment of at least `age` has got, and gives their requests.
+    pub fn write_running(
+        &mut self,
+        out: &mut TraceWriter<impl Write>,
+        age: Ticks,
+    ) -> io::Result<Vec<Weak<Request>>> {
+        self.blocks.retain(|block| block.strong_count() > 0);
+        let mut requests = Vec::new();
+        for index in 0..self.blocks.len() {
+            let copy = |label: &Label, events: Events<'_>| {
+                let old_enough = clock::now().since(label.header.start) >= age;
+                old_enough.then(|| {
+                    (
+                        label.clone(),
+                        EventBuffer { ops: events.ops.into(), values: events.values.into() },
+                    )
+                })
+            };
+            let Some((label, events)) =
+                self.blocks[index].upgrade().and_then(|block: Arc<Block>| block.look(copy)?)
+            else {
+                continue;
+            };
+            let cpu = label.cpu.and_then(|(clock, start)| Some(clock.read()?.since(start)));
+            let wall = clock::now().since(label.header.start);
+            let state = PieceState::Running { wall, cpu: cpu.map(|cpu| cpu.min(wall)) };
+            self.write(
+                out,
+                PieceHeader { state, ..label.header },
+                label.position,
+                events.events(),
+            )?;
+            requests.push(label.request);
+        }
+        Ok(requests)
+    }
+}
+
+/// The part of `events`, which begin at `position`, that lies after `done`.
+fn beyond(done: Position, position: Position, events: Events<'_>) -> Option<Events<'_>> {
+    Some(Events {
+        ops: events.ops.get(done.ops.checked_sub(position.ops)? as usize..)?,
+        values: events.values.get(done.values.checked_sub(position.values)? as usize..)?,
+    })
+}
