@@ -71,21 +71,27 @@ impl Slot {
 /// Lays the requests' CPU time beside the process's.
 pub struct Meter<'a> {
     traces: &'a Traces,
-    /// By trace: its slots, and the stretch in which its requests ran.
-    slots: Vec<(Vec<Slot>, Option<(Ticks, Ticks)>)>,
+    tracks: Vec<Track>,
+}
+
+/// The slots of one trace.
+struct Track {
+    slots: Vec<Slot>,
+    /// The stretch in which its requests ran.
+    busy: Option<(Ticks, Ticks)>,
 }
 
 impl<'a> Meter<'a> {
     pub fn new(traces: &'a Traces) -> Self {
-        let slots = traces.files.iter().map(|file| (slots(&traces.names, file), None));
-        Self { traces, slots: slots.collect() }
+        let track = |file| Track { slots: slots(&traces.names, file), busy: None };
+        Self { traces, tracks: traces.files.iter().map(track).collect() }
     }
 
     pub fn add(&mut self, request: &Request<'_>) {
         if request.segments.is_empty() {
             return;
         }
-        let (slots, busy) = &mut self.slots[request.trace_index];
+        let Track { slots, busy } = &mut self.tracks[request.trace_index];
         let (start, end) = (request.start, request.last_seen().max(request.start + Ticks(1)));
         *busy = Some(busy.map_or((start, end), |(first, last)| (first.min(start), last.max(end))));
         let (cost, length) = (request.cost(), Time::from(end.since(start)));
@@ -102,7 +108,7 @@ impl<'a> Meter<'a> {
     /// `None` if no request ran between two samples.
     pub fn finish(self) -> Option<Coverage> {
         let (mut busy, mut idle) = (Vec::new(), Vec::new());
-        for (file, (slots, ran)) in self.traces.files.iter().zip(self.slots) {
+        for (file, Track { slots, busy: ran }) in self.traces.files.iter().zip(self.tracks) {
             let Some((first, last)) = ran else { continue };
             for mut slot in slots.into_iter().filter(|slot| slot.end > first) {
                 if !file.window.covers(slot.start, slot.end) {

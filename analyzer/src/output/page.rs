@@ -5,8 +5,9 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 use super::{printable, without_packages};
 
 const GAP: usize = 2;
+const SHORTEST_CLASS: usize = 6;
 /// A name is never cut to less than this. Figures are never cut, so a line may still wrap.
-const NARROWEST: usize = 24;
+const NARROWEST: usize = 18;
 
 /// A table's column, with its heading.
 #[derive(Clone, Copy, Debug)]
@@ -15,7 +16,7 @@ pub enum Column<'a> {
     Figure(&'a str),
     /// Set flush left, and never cut.
     Label(&'a str),
-    /// Set flush left. To fit, it loses its packages, and then its end.
+    /// Set flush left. To fit, it loses its packages, then the end of its class, then its own end.
     Name(&'a str),
 }
 
@@ -134,7 +135,20 @@ impl Page {
     }
 }
 
+/// A method's name tells more than the end of its class's does.
 fn cut(text: &str, width: usize) -> String {
+    let excess = text.width().saturating_sub(width);
+    match text.split_once("::").filter(|(class, _)| !class.trim_start().contains(' ')) {
+        Some((class, method)) if excess > 0 => {
+            let spare = class.trim_start().width().saturating_sub(SHORTEST_CLASS);
+            let class = cut_end(class, class.width() - excess.min(spare));
+            cut_end(&format!("{class}::{method}"), width)
+        }
+        _ => cut_end(text, width),
+    }
+}
+
+fn cut_end(text: &str, width: usize) -> String {
     if text.width() <= width {
         return text.to_owned();
     }
@@ -163,9 +177,10 @@ mod tests {
         assert!(table(None).contains("com.shop.checkout.ShoppingCart::addAllTheItems     12\n"));
         assert!(table(Some(40)).contains("\nShoppingCart::addAllTheItems     12\n"));
         let expected = "method                    calls\n\
-                        ShoppingCart::addAllThe…     12\n\
+                        Shoppin…::addAllTheItems     12\n\
                         注文                          3\n";
         assert_eq!(table(Some(31)), expected);
+        assert!(table(Some(25)).contains("\nShopp…::addAllThe…     12\n"));
     }
 
     #[test]

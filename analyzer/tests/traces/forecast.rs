@@ -1,0 +1,89 @@
+//! Coverage, and the way from a trace to a forecast.
+
+use tracecast_simulator::{Action, Model};
+use tracecast_trace::{Machine, Nanos, Sample};
+
+use crate::script::*;
+
+/// A server on one core that gets `rates` requests in successive seconds. Each takes 2 ms of CPU
+/// times `slowness`, queues 5 ms for the CPU and 7 ms for a lock, and waits 4 ms for the database.
+/// Outside requests it uses 50 ms a second and 0.5 ms a request, and its agent 10 ms a second.
+fn server(rates: &[u64], slowness: impl Fn(usize) -> u64) -> Saved {
+    let mut script = Script::new();
+    script.record(Machine { allowed_cores: 1, ..Machine::default() });
+    let mut sample = Sample::default();
+    script.record(sample.clone());
+    for (second, &rate) in rates.iter().enumerate() {
+        let cpu = 2000 * slowness(second);
+        for index in 0..rate {
+            let start = (second as f64 + index as f64 / rate as f64 * 0.98) * 1e6;
+            let words = format!("run{{ c{cpu} q5000 lock:1 w7000 {EXECUTE} w4000 }} }}");
+            script.request(if index % 4 == 0 { "buy" } else { "home" }, start, &words);
+        }
+        sample.at += micros(1e6);
+        sample.requests += rate;
+        sample.agent_cpu += Nanos(10_000_000);
+        sample.process_cpu += Nanos(1000 * (60_000 + rate * (cpu + 500)));
+        script.record(sample.clone());
+    }
+    script.save()
+}
+
+#[test]
+fn lost_cpu_is_split_only_when_the_load_varies_or_stops() {
+    let keys = "lost_per_second_ns lost_per_request_ns";
+    let coverage = |rates: &[u64]| server(rates, |_| 1).json("info t.tct")["coverage"].clone();
+    let steady = coverage(&[0, 100, 100, 100, 100]);
+    assert_eq!(fields(&steady, "window_ns lost_cpu_ns"), "4000000 400000");
+    assert_near(&steady["share"], 2.0 / 3.0, 1e-3);
+    assert_eq!(fields(&steady, keys), "null null");
+    for rates in [&[20, 40, 20, 40, 10, 30, 20, 40][..], &[40, 40, 0, 0, 0]] {
+        assert_eq!(fields(&coverage(rates), keys), "50000 500");
+    }
+}
+
+#[test]
+fn the_model_has_demands_only_and_leaves_out_the_warm_up() {
+    let saved = server(&[100; 10], |second| [4, 3, 2].get(second).copied().unwrap_or(1));
+    assert_has(&saved.complaint("summary t.tct", 0), "those of a cold JVM");
+    saved.text("model t.tct -o m.toml");
+    let text = std::fs::read_to_string(saved.folder().join("m.toml")).unwrap();
+    assert_has(&text, "from 3.00 s (its warm-up is left out)");
+    assert_has(&text, "assumed never to saturate");
+    let model = Model::parse(&text, "m.toml").unwrap();
+    let buy = &model.transactions[0];
+    assert_eq!((buy.name.as_str(), buy.share), ("buy", 0.25));
+    let millis = buy.steps.iter().map(|step| match &step.action {
+        Action::Visit { cpu: Some(time), .. } | Action::Delay(time) => time.mean.as_millis(),
+        other => panic!("{other:?}"),
+    });
+    assert_eq!(millis.collect::<Vec<_>>(), [2, 4]);
+    assert_has(&saved.complaint("model t.tct -o m.toml", 1), "--overwrite");
+    assert_has(&saved.complaint("model t.tct -o t.tct --overwrite", 1), "is a trace");
+
+    // Processor sharing at 3 ms a request with the lost CPU: 2 ms / (1 - 0.6), and the database.
+    let forecast = saved.json("simulate m.toml --rate 200 --requests 100000");
+    assert_near(&forecast["throughput"], 200.0, 0.02);
+    assert_near(&forecast["nodes"]["app"]["utilization"], 0.6, 0.02);
+    assert_near(&forecast["response"]["mean_ns"], 9e6, 0.05);
+    assert_eq!(saved.json("simulate t.tct --rate 200 --requests 100000"), forecast);
+    assert_has(&saved.text("simulate m.toml --rate 400"), "Unstable");
+    assert_has(&saved.complaint("simulate m.toml --rate 1 --users 1", 2), "either a rate or users");
+    assert_has(&saved.complaint("simulate m.toml --from 1s", 2), "is a model");
+}
+
+#[test]
+fn a_database_with_known_cores_keeps_the_measured_wait_at_the_measured_load() {
+    let saved = server(&[100; 5], |_| 1);
+    for given in ["--database-cpu 2ms", "--database-utilization 20%"] {
+        let forecast =
+            saved.json(&format!("simulate t.tct --requests 50000 --database-cores 1 {given}"));
+        assert_near(&forecast["nodes"]["database"]["utilization"], 0.2, 0.03);
+        let categories = forecast["categories"].as_array().unwrap();
+        let database = categories.iter().find(|it| it["name"] == "db-io").unwrap();
+        assert_near(&database["mean_wall_ns"], 4e6, 0.03);
+    }
+    let absurd = "model t.tct --database-cores 1 --database-cpu 20ms";
+    assert_has(&saved.complaint(absurd, 1), "give it more cores");
+    assert_has(&saved.complaint("model t.tct --database-cores 1", 2), "--database-cpu");
+}

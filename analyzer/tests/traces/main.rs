@@ -1,0 +1,11 @@
+//! The analyses and the command, on traces whose right figures are known by construction.
+
+mod command_line;
+mod damage;
+mod forecast;
+mod naming;
+mod paper;
+mod script;
+mod trees;
+mod waits;
+mod why;

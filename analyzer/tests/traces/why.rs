@@ -1,0 +1,59 @@
+//! Following a wait from request to request.
+
+use crate::script::*;
+
+const LINK: &str = "doing resource site";
+
+#[test]
+fn a_wait_for_the_pool_leads_to_the_method_that_slept_under_the_lock() {
+    let mut script = Script::new();
+    let sleep = "java.lang.Thread::sleep@sleep{ sleep w300000 }";
+    script.request("stall", 0.0, &format!("run{{ nap{{ {sleep} unlock:7:300000 }} }}"));
+    for _ in 0..2 {
+        let words = "order{ lock:7 w299000 moment c100 unlock:7:100 } give:1:299100";
+        script.request("buy", 1000.0, &format!("run{{ {BORROW} pool:1 }} {words} }}"));
+    }
+    let quote = |wait| format!("run{{ find{{ {BORROW} pool:1 w{wait} }} c200 give:1:200 }} }}");
+    script.request("quote", 2000.0, &quote(298_100));
+    (0..5).for_each(|_| script.request("quote", 500e3, &quote(0)));
+    let saved = script.save();
+
+    let why = saved.json("why t.tct 4");
+    assert_eq!(fields(&why["typical"], "requests wall_ns"), "5 200");
+    assert_eq!(
+        fields(&why["differences"][0], "site self_wall_ns typical_self_wall_ns"),
+        "find 298100 0"
+    );
+    assert_eq!(rows(&why["causes"], "ending"), ["cause"]);
+    let links = &why["causes"][0]["links"];
+    assert_eq!(
+        rows(links, LINK),
+        ["pool app.Pool@1 find", "lock app.Lock@7 order", "sleep null nap"]
+    );
+    assert_eq!(rows(&links[1]["requests"], "id"), ["2", "3"]);
+    let text = saved.text("why t.tct 4");
+    assert_has(&text, "held by request 1 (stall), which slept 298 ms in app.A::nap\n");
+    assert_has(&saved.complaint("why t.tct 99", 1), "request 99 is not among the 9 requests");
+}
+
+#[test]
+fn a_cycle_ends() {
+    let mut script = Script::new();
+    script.request("a", 0.0, "run{ c10 lock:2 w9000 unlock:1:9010 }");
+    script.request("b", 0.0, "run{ c10 lock:1 w9000 unlock:2:9010 }");
+    let cause = &script.save().json("why t.tct 1")["causes"][0];
+    assert_eq!(cause["ending"], "cycle");
+    assert_eq!(rows(&cause["links"], "resource"), ["app.Lock@2", "app.Lock@1", "app.Lock@2"]);
+}
+
+#[test]
+fn a_holder_that_the_trace_lacks_is_called_unknown() {
+    let mut script = Script::new();
+    script.request("a", 5000.0, "run{ lock:1 w9000 }");
+    script.request("earlier", 0.0, "run{ sleep w4000 unlock:1:4000 moment w9000 }");
+    let saved = script.save();
+    assert_eq!(saved.json("why t.tct 1")["causes"][0]["ending"], "unknown_holder");
+    assert_has(&saved.text("why t.tct 1"), "Who held it is not known");
+    saved.write("u.tct", std::fs::read(saved.folder().join("t.tct")).unwrap());
+    assert_has(&saved.complaint("why . 1", 1), "give only the trace that you mean");
+}
