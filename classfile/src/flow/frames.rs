@@ -22,13 +22,18 @@ struct Entry {
 }
 
 /// Frames that share one allocation.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Frames {
     entries: Vec<Entry>,
     slots: Vec<Type>,
 }
 
 impl Frames {
+    /// Has room for most methods' frames.
+    pub fn new() -> Self {
+        Self { entries: Vec::with_capacity(24), slots: Vec::with_capacity(120) }
+    }
+
     pub fn clear(&mut self) {
         self.entries.clear();
         self.slots.clear();

@@ -127,7 +127,7 @@ impl<'c, 'a> Machine<'c, 'a> {
         Ok(self.push(pushed)?)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, value: Type) -> Result<(), Malformed> {
         value.push_onto(&mut self.stack);
         self.check_depth()

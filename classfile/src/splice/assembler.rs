@@ -68,6 +68,7 @@ impl Assembler {
         }
     }
 
+    #[inline]
     fn local(&mut self, general: u8, short: u8, kind: Kind, slot: usize) {
         match slot {
             0..4 => self.op(short + 4 * kind as u8 + slot as u8),

@@ -66,8 +66,8 @@ impl<'c, 'a> Splicer<'c, 'a> {
             most_extra_locals: 0,
             guards: Vec::new(),
             writes_frames: false,
-            new_frames: Frames::default(),
-            old_frames: Frames::default(),
+            new_frames: Frames::new(),
+            old_frames: Frames::new(),
             sleeps: Sleeps::of(class),
             allow_huge: options.allow_huge,
         }

@@ -75,10 +75,10 @@ impl Survey {
     }
 
     /// Compilers take a monitor with `dup; astore n; monitorenter` or `aload n; monitorenter`, and
-    /// release it with `aload n; monitorexit`.
+    /// release it with `aload n; monitorexit`. Clojure's clears the variable between those two.
     fn find_monitors(&mut self, code: &Code) -> Result<(), Malformed> {
         let mut releases = Vec::new();
-        let mut recent: [Option<Instruction>; 2] = [None; 2];
+        let mut recent = [None; 3];
         for instruction in code.instructions() {
             let instruction = instruction?;
             if let MONITORENTER | MONITOREXIT = instruction.opcode {
@@ -95,7 +95,7 @@ impl Survey {
                     releases.push(instruction.pc);
                 }
             }
-            recent = [Some(instruction), recent[0]];
+            recent = [Some(instruction), recent[0], recent[1]];
         }
         self.unusual_monitors |= slots(&self.locks) != slots(&self.unlocks);
 
@@ -108,21 +108,27 @@ impl Survey {
         Ok(())
     }
 
-    /// The offset of the instruction before a monitor's, and the local that it loads or stores.
+    /// The offset of the instruction that loads or stores a monitor's object, and its local.
     fn monitor_local(
         &self,
         monitor: &Instruction,
-        [previous, before]: [Option<Instruction>; 2],
+        [previous, before, earlier]: [Option<Instruction>; 3],
     ) -> Option<(usize, usize)> {
         let previous = previous.filter(|_| !self.marks.has(monitor.pc, Mark::Target))?;
         match previous.local()? {
             LocalUse::Load(Kind::Reference, slot) => Some((previous.pc, slot)),
             LocalUse::Store(Kind::Reference, slot)
-                if monitor.opcode == MONITORENTER
-                    && before?.opcode == DUP
-                    && !self.marks.has(previous.pc, Mark::Target) =>
+                if !self.marks.has(previous.pc, Mark::Target) =>
             {
-                Some((previous.pc, slot))
+                let before = before?;
+                if monitor.opcode == MONITORENTER {
+                    return (before.opcode == DUP).then_some((previous.pc, slot));
+                }
+                let load = earlier?;
+                let clears = before.opcode == ACONST_NULL
+                    && !self.marks.has(before.pc, Mark::Target)
+                    && load.local() == Some(LocalUse::Load(Kind::Reference, slot));
+                clears.then_some((load.pc, slot))
             }
             _ => None,
         }

@@ -64,7 +64,7 @@ pub struct Instruction<'a> {
 }
 
 impl<'a> Instruction<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn at(code: &'a [u8], pc: usize) -> Result<Self, Malformed> {
         let opcode = Reader::at(code, pc).u8()?;
         let length = match LENGTHS[usize::from(opcode)] {
@@ -80,7 +80,7 @@ impl<'a> Instruction<'a> {
     }
 
     /// The pool index of an instruction that has one.
-    #[inline]
+    #[inline(always)]
     pub fn constant(&self) -> Option<u16> {
         match self.opcode {
             LDC => Some(self.bytes[1].into()),
@@ -95,7 +95,7 @@ impl<'a> Instruction<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn local(&self) -> Option<LocalUse> {
         let short = |first: u8| {
             let distance = self.opcode - first;

@@ -102,7 +102,7 @@ impl<'a> Pool<'a> {
     }
 
     /// The name and descriptor of a field, method or dynamic entry.
-    #[inline]
+    #[inline(always)]
     pub fn name_and_type(&self, index: u16) -> Result<(&'a [u8], &'a [u8]), Malformed> {
         let (tag, contents) = self.entry(index)?;
         let is_member = matches!(tag, FIELD..=INTERFACE_METHOD | DYNAMIC | INVOKE_DYNAMIC);

@@ -1,11 +1,11 @@
 //! Every class of the JDKs and of some large libraries, rewritten and put to HotSpot's verifier.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, io};
+use std::sync::{LazyLock, Mutex};
+use std::{env, fs, io, iter, thread};
 
 use tracecast_classfile::{ClassFile, SkipReason, decode_name, reassemble, rename_class};
 use zip::write::SimpleFileOptions;
@@ -26,61 +26,92 @@ type Failures = BTreeMap<String, (String, String)>;
 #[test]
 fn jdk_classes_still_verify() {
     let tools = compile_tools();
-    for jdk in JDKS.iter() {
-        let corpus = jdk_classes(jdk, tools.path());
-        let title = format!("JDK {}", jdk.version);
-        check_round_trip(&corpus);
-        let probe = fs::read(tools.path().join(format!("{PROBE}.class"))).unwrap();
-        let broken = broken_classes(&corpus, ["java/util/Observable", "java/util/Comparator"]);
-        let extras = [&broken[..], &[probe]].concat();
-
-        for selection in Selection::ALL {
-            let folder = scratch();
-            let jars =
-                rewrite_all(&title, &corpus, selection, ("java.base", &extras), folder.path());
-            let java = |jars: &[(String, PathBuf)]| {
-                let mut java = jdk.java();
-                java.arg("-cp").arg(tools.path());
-                if jdk.version > 8 {
-                    java.arg("--add-modules=ALL-SYSTEM");
-                }
-                for (module, jar) in jars {
-                    java.arg(match jdk.version {
-                        8 => format!("-Xbootclasspath/p:{}", jar.display()),
-                        _ => format!("--patch-module={module}={}", jar.display()),
-                    });
-                }
-                java
-            };
-            let probes_ran = compare(&title, &corpus, &broken, java(&[]), java(&jars));
-            assert!(probes_ran, "{title} did not run on the rewritten classes");
+    // Two at a time, since each holds several copies of its classes in memory.
+    let queue = Mutex::new(JDKS.iter());
+    let next = || queue.lock().unwrap().next();
+    thread::scope(|scope| {
+        for _ in 0..2 {
+            scope.spawn(|| iter::from_fn(next).for_each(|jdk| check_jdk(jdk, &tools)));
         }
+    });
+}
+
+fn check_jdk(jdk: &Jdk, tools: &tempfile::TempDir) {
+    let corpus = jdk_classes(jdk, tools.path());
+    let title = format!("JDK {}", jdk.version);
+    check_round_trip(&corpus);
+    let probe = fs::read(tools.path().join(format!("{PROBE}.class"))).unwrap();
+    let broken = broken_classes(&corpus, ["java/util/Observable", "java/util/Comparator"]);
+    let extras = [&broken[..], &[probe]].concat();
+
+    for selection in Selection::ALL {
+        let folder = scratch();
+        let mut rewritten = rewrite_all(&title, &corpus, selection);
+        rewritten.get_mut("java.base").unwrap().extend_from_slice(&extras);
+        let write = |(module, classes): (String, Vec<_>)| {
+            let jar = write_jar(&folder.path().join(format!("{module}.jar")), &classes);
+            (module, jar)
+        };
+        let jars: Vec<_> = rewritten.into_iter().map(write).collect();
+        let java = |jars: &[(String, PathBuf)]| {
+            let mut java = jdk.java();
+            java.arg("-cp").arg(tools.path());
+            if jdk.version > 8 {
+                java.arg("--add-modules=ALL-SYSTEM");
+            }
+            for (module, jar) in jars {
+                java.arg(match jdk.version {
+                    8 => format!("-Xbootclasspath/p:{}", jar.display()),
+                    _ => format!("--patch-module={module}={}", jar.display()),
+                });
+            }
+            java
+        };
+        let probes_ran = compare(&title, &corpus, &broken, java(&[]), java(&jars));
+        assert!(probes_ran, "{title} did not run on the rewritten classes");
     }
 }
 
 #[test]
 fn library_classes_still_verify() {
-    let tools = compile_tools();
-    let originals = library_jars();
-    let name = |jar: &Path| jar.file_stem().unwrap().to_string_lossy().into_owned();
-    let corpus: Corpus =
-        originals.iter().map(|jar| (name(jar), class_files::read(jar).unwrap())).collect();
-    check_round_trip(&corpus);
-    let broken = broken_classes(&corpus, ["org/apache/log4j/NDC", "scala/Product"]);
+    check_libraries("libraries", &LIBRARIES, &Selection::ALL);
+}
 
-    for selection in Selection::ALL {
-        let folder = scratch();
-        let host = corpus.keys().next().unwrap();
-        let jars = rewrite_all("libraries", &corpus, selection, (host, &broken), folder.path());
-        let java = |jars: Vec<&Path>| {
-            let mut java = Jdk::newest().java();
-            java.arg("-cp").arg(env::join_paths([vec![tools.path()], jars].concat()).unwrap());
-            java.arg(format!("-Xbootclasspath/a:{}", tools.path().display()));
-            java
-        };
-        let before = java(originals.iter().map(PathBuf::as_path).collect());
-        let after = java(jars.iter().map(|(_, jar)| jar.as_path()).collect());
-        compare("libraries", &corpus, &broken, before, after);
+/// Few libraries are old enough for the JVM's old verifier, so this test ages some.
+#[test]
+fn library_classes_without_frames_still_verify() {
+    let newer_features =
+        ["BootstrapMethods", "NestHost", "NestMembers", "Record", "PermittedSubclasses"];
+    let mut corpus = LIBRARIES.clone();
+    for bytes in corpus.values_mut().flatten() {
+        let class = ClassFile::parse(bytes).unwrap();
+        let is_plain = !newer_features.iter().any(|name| class.mentions(name.as_bytes()));
+        // Old versions also forbid calls of an interface's code, as `$init$` in Scala is.
+        if is_plain && !class.access().is_interface() && !class.mentions(b"$init$") {
+            bytes[6..8].copy_from_slice(&49_u16.to_be_bytes());
+        }
+    }
+    check_libraries("libraries as version 49", &corpus, &[Selection::Everything]);
+}
+
+fn check_libraries(title: &str, corpus: &Corpus, selections: &[Selection]) {
+    let tools = compile_tools();
+    check_round_trip(corpus);
+    let broken = broken_classes(corpus, ["org/apache/log4j/NDC", "scala/Product"]);
+    let java = |jar: &Path| {
+        let mut java = Jdk::newest().java();
+        java.arg("-cp").arg(env::join_paths([tools.path(), jar]).unwrap());
+        java.arg(format!("-Xbootclasspath/a:{}", tools.path().display()));
+        java
+    };
+    let originals = write_jar(&tools.path().join("originals.jar"), corpus.values().flatten());
+    for &selection in selections {
+        let rewritten = rewrite_all(title, corpus, selection);
+        let jar = write_jar(
+            &tools.path().join("rewritten.jar"),
+            rewritten.values().flatten().chain(&broken),
+        );
+        compare(title, corpus, &broken, java(&originals), java(&jar));
     }
 }
 
@@ -109,14 +140,17 @@ fn jdk_classes(jdk: &Jdk, tools: &Path) -> Corpus {
     corpus
 }
 
-fn library_jars() -> Vec<PathBuf> {
+static LIBRARIES: LazyLock<Corpus> = LazyLock::new(fetch_libraries);
+
+fn fetch_libraries() -> Corpus {
     let folder = scratch();
     let list = folder.path().join("class-path");
     let pom = Path::new(env!("CARGO_MANIFEST_DIR")).join("../java-harness/corpus/pom.xml");
     let mut maven = Command::new("mvn");
     maven.args(["-q", "-B", "dependency:build-classpath", "-f"]).arg(pom);
     run(maven.arg(format!("-Dmdep.outputFile={}", list.display())));
-    env::split_paths(fs::read_to_string(list).unwrap().trim()).collect()
+    let read = |jar: PathBuf| (jar.display().to_string(), class_files::read(&jar).unwrap());
+    env::split_paths(fs::read_to_string(list).unwrap().trim()).map(read).collect()
 }
 
 /// Prints past the test runner's capture.
@@ -143,46 +177,39 @@ fn broken_classes(corpus: &Corpus, names: [&str; 2]) -> [Vec<u8>; 2] {
     })
 }
 
-/// Writes one jar for each part of the corpus. One of the parts also gets some extra classes.
-fn rewrite_all(
-    title: &str,
-    corpus: &Corpus,
-    selection: Selection,
-    (host, extras): (&str, &[Vec<u8>]),
-    folder: &Path,
-) -> Vec<(String, PathBuf)> {
+fn write_jar<'c>(path: &Path, classes: impl IntoIterator<Item = &'c Vec<u8>>) -> PathBuf {
+    let stored = SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+    let mut jar = zip::ZipWriter::new(io::Cursor::new(Vec::new()));
+    for class in classes {
+        jar.start_file(name_of(class) + ".class", stored).unwrap();
+        jar.write_all(class).unwrap();
+    }
+    fs::write(path, jar.finish().unwrap().into_inner()).unwrap();
+    path.into()
+}
+
+fn rewrite_all(title: &str, corpus: &Corpus, selection: Selection) -> Corpus {
     let (mut methods, mut next_id) = (0, 0);
     let mut skipped = BTreeMap::<SkipReason, usize>::new();
-    let mut jars = Vec::new();
-    for (part, classes) in corpus {
-        let path = folder.join(format!("{part}.jar"));
-        let mut jar = zip::ZipWriter::new(BufWriter::new(File::create(&path).unwrap()));
-        let mut add = |name: String, bytes: &[u8]| {
-            let stored =
-                SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
-            jar.start_file(name + ".class", stored).unwrap();
-            jar.write_all(bytes).unwrap();
-        };
-        for bytes in classes {
-            let class = ClassFile::parse(bytes).unwrap();
-            let name = decode_name(class.name());
-            let result = selection.apply(&class, PROBE, next_id);
-            let result = result.unwrap_or_else(|error| panic!("{name}: {error}"));
-            let with_code = class.methods().iter().filter(|method| method.has_code()).count();
-            assert!(result.bytes.is_some() || result.skipped.len() == with_code, "{name}");
-            methods += with_code;
-            next_id += class.methods().len() as i32;
-            result.skipped.iter().for_each(|&(_, reason)| *skipped.entry(reason).or_default() += 1);
-            add(name.into(), result.bytes.as_ref().unwrap_or(bytes));
+    let mut rewritten = corpus.clone();
+    for bytes in rewritten.values_mut().flatten() {
+        let class = ClassFile::parse(bytes).unwrap();
+        let name = decode_name(class.name());
+        let result = selection.apply(&class, PROBE, next_id);
+        let result = result.unwrap_or_else(|error| panic!("{name}: {error}"));
+        let with_code = class.methods().iter().filter(|method| method.has_code()).count();
+        assert!(result.bytes.is_some() || result.skipped.len() == with_code, "{name}");
+        methods += with_code;
+        next_id += class.methods().len() as i32;
+        result.skipped.iter().for_each(|&(_, reason)| *skipped.entry(reason).or_default() += 1);
+        if let Some(new) = result.bytes {
+            *bytes = new;
         }
-        extras.iter().filter(|_| part == host).for_each(|extra| add(name_of(extra), extra));
-        jar.finish().unwrap().flush().unwrap();
-        jars.push((part.clone(), path));
     }
     let total: usize = skipped.values().sum();
     report(format!("{title}, {selection:?}: {total} of {methods} methods skipped {skipped:?}"));
     assert!(total * 1000 < methods, "0.1% or more of the methods were skipped");
-    jars
+    rewritten
 }
 
 /// Links the whole corpus after rewriting, and what fails there as it was before. Says whether any

@@ -79,6 +79,9 @@ pub fn modern(version: u16) -> Vec<u8> {
         )]),
     );
 
+    let clears = [ALOAD_0, ACONST_NULL, ASTORE_0, MONITOREXIT, ICONST_1, IRETURN];
+    add("clearsItsLock", Body::of(code![lock, [ASTORE_0, ALOAD_0, MONITORENTER], clears]));
+
     // A probe that throws into a handler that covers itself would loop forever.
     add(
         "coversItself",
@@ -121,6 +124,7 @@ fn shapes_from_other_compilers() {
         ("sleepsOnFullStack", " sleeping woke"),
         ("returnIsWholeRange", ""),
         ("returnsInMonitorRange", " locked:lock unlocking:lock"),
+        ("clearsItsLock", " locked:lock unlocking:lock"),
         ("coversItself", " ^coversItself"),
         ("newInHandler", " ^newInHandler"),
         ("constructs", " +<init> ^<init> sleeping woke -<init>"),

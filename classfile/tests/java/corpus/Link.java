@@ -17,7 +17,8 @@ public final class Link {
             }
         }
         try {
-            long entries = Class.forName("java.lang.CountingProbe").getField("entries").getLong(null);
+            Class<?> probe = Class.forName("java.lang.CountingProbe", true, null);
+            long entries = probe.getField("entries").getLong(null);
             System.out.println(entries > 0 ? "probes ran" : "no probe ran");
         } catch (ReflectiveOperationException absent) {
             System.out.println("no probe ran");
