@@ -139,10 +139,11 @@ impl<'c, 'a> Machine<'c, 'a> {
         ensure(self.stack.len() <= limit.into(), "a method's stack outgrows its limit of", limit)
     }
 
-    /// The position of the slot that is `slots` from the top.
+    /// The position of the slot that is `slots` from the top, where a value must start.
     #[inline]
     fn below(&self, slots: usize) -> Result<usize, Malformed> {
         let position = self.stack.len().checked_sub(slots);
+        let position = position.filter(|&at| !matches!(self.stack.get(at), Some(Type::Half)));
         position.ok_or_else(|| Malformed::new("an instruction lacks operands; it needs", slots))
     }
 
@@ -157,6 +158,7 @@ impl<'c, 'a> Machine<'c, 'a> {
 
     fn shuffle(&mut self, opcode: u8) -> Result<(), Malformed> {
         if opcode == SWAP {
+            self.below(1)?;
             let first = self.below(2)?;
             self.stack.swap(first, first + 1);
             return Ok(());
@@ -165,7 +167,7 @@ impl<'c, 'a> Machine<'c, 'a> {
         let (copied, skipped) =
             (usize::from((opcode - DUP) / 3 + 1), usize::from((opcode - DUP) % 3));
         let destination = self.below(copied + skipped)?;
-        self.stack.extend_from_within(destination + skipped..);
+        self.stack.extend_from_within(self.below(copied)?..);
         if skipped > 0 {
             self.stack[destination..].rotate_right(copied);
         }

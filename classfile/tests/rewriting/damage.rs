@@ -102,6 +102,7 @@ fn hideable_faults() -> Vec<Vec<u8>> {
             one(Body { max_stack: 0, ..returns() }),
             one(Body { max_locals: 0, ..Body::of([ILOAD_0, IRETURN]) }),
             one(Body::of([ICONST_1])),
+            one(Body::of([LCONST_1, POP, ICONST_1, IRETURN])),
             one(Body::of([ICONST_1, GOTO, 0, 3])),
             one(Body::of([ICONST_1, RETURN])),
             one(returns().attribute("LineNumberTable", words(&[1, 2, 1]))),
