@@ -41,26 +41,15 @@ pub struct Call {
     pub cost: Cost,
 }
 
-/// The nearest of the application's own methods at or above a call, or else the call's method.
-pub fn site(names: &Names, calls: &[Call], call: NodeId) -> MethodRef {
-    let mut at = call;
-    while at != NodeId::ROOT {
-        let method = &names.methods[calls[at.index()].frame.method];
-        if method.is_application {
-            return method.java;
-        }
-        at = calls[at.index()].parent;
-    }
-    names.methods[calls[call.index()].frame.method].java
-}
-
-/// The [`site`] of every call, in one pass.
+/// For each call, the method that a developer would call its place: the nearest at or above it
+/// among those of the highest [`crate::names::Standing`].
 pub fn sites(names: &Names, calls: &[Call]) -> Vec<MethodRef> {
     let mut sites: Vec<MethodRef> = Vec::with_capacity(calls.len());
     for call in calls {
         let method = &names.methods[call.frame.method];
-        let above = sites.get(call.parent.index()).filter(|&&it| names.methods[it].is_application);
-        sites.push(above.copied().filter(|_| !method.is_application).unwrap_or(method.java));
+        let above = sites.get(call.parent.index()).copied();
+        let better = above.filter(|&above| names.methods[above].standing > method.standing);
+        sites.push(better.unwrap_or(method.java));
     }
     sites
 }

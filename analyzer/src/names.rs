@@ -10,7 +10,7 @@ use tracecast_control::Rules;
 use tracecast_trace::{Resource, TextId};
 
 pub use categories::{Categories, Category, Scope, Service};
-pub use methods::{Marker, Method, MethodRef, Methods};
+pub use methods::{Marker, Method, MethodRef, Methods, Standing};
 pub use symbols::{Symbol, Symbols};
 pub use transactions::{MAX_TRANSACTIONS, Namer, PerTransaction, Transaction};
 

@@ -4,6 +4,7 @@
 //! memory grows with the distinct call paths of the requests in flight, not with their calls.
 
 mod contention;
+mod in_flight;
 mod request;
 mod segment;
 mod split;
@@ -13,7 +14,7 @@ mod timeline;
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 use tracecast_control::Glob;
-use tracecast_trace::{Entry, Piece, RequestEnd, RequestId};
+use tracecast_trace::{Entry, RequestEnd, RequestId};
 
 pub use contention::{Contention, Hold, Usage};
 pub use request::{Request, State};
@@ -22,6 +23,7 @@ pub use split::{Breakdown, Cause, Doing, Split};
 pub use tally::{Counts, Tally};
 pub use timeline::{Episode, Stretch};
 
+use self::in_flight::InFlight;
 use crate::Traces;
 use crate::calls::Call;
 use crate::input::TraceFile;
@@ -78,8 +80,7 @@ impl Traces {
 
 #[derive(Default)]
 struct Replay {
-    /// The segments of the requests in flight, by their ids.
-    pending: FxHashMap<RequestId, Vec<Segment>>,
+    pending: FxHashMap<RequestId, InFlight>,
     spare: Vec<Segment>,
     calls: Vec<Call>,
     namer: Namer,
@@ -98,7 +99,10 @@ impl Replay {
         let trace = context.trace;
         let damaged = trace.damaged_chunks
             + trace.entries(|entry| match entry {
-                Entry::Piece(piece) => self.piece(context, &piece),
+                Entry::Piece(piece) => {
+                    let request = self.pending.entry(piece.header.request).or_default();
+                    request.take(context, &piece, &mut self.spare);
+                }
                 Entry::End(end) => {
                     self.finish(context, index, end.request, Ending::Seen(&end), visit);
                 }
@@ -112,18 +116,6 @@ impl Replay {
         Ok(damaged)
     }
 
-    fn piece(&mut self, context: Context<'_>, piece: &Piece<'_>) {
-        let header = &piece.header;
-        let segments = self.pending.entry(header.request).or_insert_with(|| Vec::with_capacity(1));
-        let place =
-            segments.binary_search_by_key(&header.segment, |segment| segment.header.segment);
-        let index = place.unwrap_or_else(|index| {
-            segments.insert(index, self.spare.pop().unwrap_or_default().restart(header));
-            index
-        });
-        segments[index].take(context, piece);
-    }
-
     fn finish(
         &mut self,
         context: Context<'_>,
@@ -133,7 +125,9 @@ impl Replay {
         visit: &mut dyn FnMut(&Request<'_>),
     ) {
         let Context { names, trace, .. } = context;
-        let mut segments = self.pending.remove(&id).unwrap_or_default();
+        let mut request = self.pending.remove(&id).unwrap_or_default();
+        request.join(context, &mut self.calls);
+        let segments = request.segments;
         let state = State::of(&segments, ending);
         let end = match ending {
             Ending::Seen(end) => Some(end),
@@ -142,7 +136,6 @@ impl Replay {
         // Of a request that lost every piece, only the end is known, and not when that came.
         let start = segments.iter().map(|segment| segment.header.start).min();
         if start.map_or(trace.window == Default::default(), |start| trace.window.contains(start)) {
-            request::join(context, &mut segments, &mut self.calls);
             let recorded = end.map(|end| &end.name);
             match self.namer.name(names, trace, recorded, &self.calls) {
                 Some(transaction) => visit(&Request {

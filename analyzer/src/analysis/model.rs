@@ -21,12 +21,14 @@ use super::profile::{self, Profile};
 use super::summary::{Sums, TransactionSummary, run_queue_sample};
 use super::transaction_trees::TransactionTrees;
 use crate::names::PerTransaction;
-use crate::output::{printable, quantity};
-use crate::replay::Tally;
+use crate::output::{percent, printable, quantity};
+use crate::replay::{Breakdown, Tally};
 use crate::{Time, Traces};
 
 /// With fewer requests, the mean of exponential times is not known to within a tenth.
 const ENOUGH_REQUESTS: u64 = 400;
+/// The share of wall time that may be missing from the model without a warning.
+const NEGLIGIBLE_WAITS: f64 = 0.05;
 
 #[derive(Clone, Debug)]
 pub struct Derived {
@@ -82,6 +84,7 @@ pub fn derive(traces: &mut Traces, servers: &Servers) -> Result<Derived> {
     let coverage = meter.finish();
     tally.warnings.extend(coverage.as_ref().and_then(|coverage| coverage.warning.clone()));
     warn_of_basis(&mut tally, sample.is_some());
+    tally.warnings.extend(unmodelled_waits(&measured));
 
     let started = coverage.as_ref().map(|it| it.requests as f64 / it.window_ns.seconds());
     let (load, rate) = load(&arrivals, started.filter(|_| tally.dropped_requests > 0));
@@ -121,6 +124,20 @@ fn warn_of_basis(tally: &mut Tally, knows_run_queue: bool) {
                 .to_owned(),
         );
     }
+}
+
+/// The simulator regenerates the wait for a CPU, but not for what the model does not hold.
+fn unmodelled_waits(measured: &[TransactionSummary]) -> Option<String> {
+    let total = |part: fn(&Breakdown) -> Time| -> Time {
+        measured.iter().filter_map(|it| Some(part(&it.split?) * it.counts.whole() as f64)).sum()
+    };
+    let waits = total(|it| it.lock_ns + it.pool_ns + it.gc_pause_ns);
+    let share = waits.share_of(total(Breakdown::total)).filter(|&it| it > NEGLIGIBLE_WAITS)?;
+    Some(format!(
+        "the requests spent {} of their time on locks, pools and GC pauses, which the model does \
+         not hold, so its response times are too short; add them to the model file",
+        percent(share)
+    ))
 }
 
 /// The load, and its requests a second. Several traces give the mean of their rates.

@@ -1,12 +1,13 @@
 //! Connection pools and locks: who waits for them, and how long they are held.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tracecast_trace::Resource;
 
-use crate::calls::site;
+use crate::calls::sites;
 use crate::names::MethodRef;
 use crate::replay::{Request, Usage};
 use crate::{Time, Traces};
@@ -62,14 +63,13 @@ impl<'a> Resources<'a> {
         let trace = request.trace_index;
         self.sampled[trace] +=
             u64::from(request.segments.iter().any(|it| it.header.detail.all_holds));
+        let sites = LazyCell::new(|| sites(&self.traces.names, request.calls));
         for segment in request.segments {
             for (&resource, (node, usage)) in &segment.contention.usage {
                 let has_room =
                     self.usage.len() < MAX_RESOURCES || self.usage.contains_key(&(trace, resource));
                 let identity = if has_room || usage.is_pool { resource.identity } else { 0 };
-                let first = || {
-                    (site(&self.traces.names, request.calls, segment.call(*node)), Usage::default())
-                };
+                let first = || (sites[segment.call(*node).index()], Usage::default());
                 let key = (trace, Resource { identity, ..resource });
                 self.usage.entry(key).or_insert_with(first).1.add(usage);
             }
@@ -105,7 +105,8 @@ impl<'a> Resources<'a> {
                     wait_ns: usage.waited,
                     max_wait_ns: usage.longest_wait,
                     sampled_holds: usage.holds,
-                    holds_per_request: (sampled > 0).then(|| usage.holds as f64 / sampled as f64),
+                    holds_per_request: (sampled > 0 && usage.longest_hold.is_some())
+                        .then(|| usage.holds as f64 / sampled as f64),
                     mean_hold_ns: usage.held.per(usage.holds),
                     max_hold_ns: usage.longest_hold,
                 });

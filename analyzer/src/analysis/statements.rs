@@ -7,7 +7,7 @@ use serde::Serialize;
 use tracecast_control::hook::Role;
 
 use crate::Time;
-use crate::calls::{Call, Cost, NodeId, site};
+use crate::calls::{Call, Cost, NodeId, sites};
 use crate::names::{MethodRef, Names, Symbol};
 use crate::replay::Request;
 
@@ -69,6 +69,8 @@ pub struct RepeatedQuery {
     pub site: Arc<str>,
     /// The one at or above it that does not repeat, and so holds the loop.
     pub loop_site: Arc<str>,
+    /// The methods from `loop_site` down to `site`.
+    pub path: Vec<Arc<str>>,
     /// How many requests did so.
     pub requests: u64,
     pub mean_executions: f64,
@@ -78,7 +80,8 @@ pub struct RepeatedQuery {
 
 #[derive(Default)]
 struct Repeats {
-    loop_site: MethodRef,
+    /// From the site up to the loop, in the request that ran it most.
+    path: Vec<MethodRef>,
     requests: u64,
     most: u64,
     cost: Cost,
@@ -130,25 +133,29 @@ impl<'a> Statements<'a> {
     }
 
     fn find_repeats(&mut self, request: &Request<'_>) {
+        let sites = sites(self.names, request.calls);
         let mut by_site: FxHashMap<(MethodRef, Symbol), (NodeId, Cost)> = FxHashMap::default();
         for (index, Call { frame, parent, cost }) in request.calls.iter().enumerate() {
             let is_known = ![Symbol::NONE, Symbol::UNKNOWN].contains(&frame.text);
             if is_known && self.names.methods[frame.method].role == Some(Role::Execute) {
-                let key = (site(self.names, request.calls, *parent), frame.text);
+                let key = (sites[parent.index()], frame.text);
                 by_site.entry(key).or_insert((NodeId::at(index), Cost::default())).1 += *cost;
             }
         }
         by_site.retain(|_, (_, cost)| cost.calls >= LEAST_REPEATS);
         for ((method, sql), (mut node, cost)) in by_site {
             let call = |node: NodeId| &request.calls[node.index()];
+            let mut path = vec![method];
             while call(node).cost.calls >= LEAST_REPEATS && call(node).parent != NodeId::ROOT {
                 node = call(node).parent;
+                path.push(sites[node.index()]);
             }
+            path.dedup();
             let key = (request.transaction.name.clone(), method, sql);
             let repeats = self.repeats.entry(key).or_default();
             if cost.calls > repeats.most {
                 repeats.most = cost.calls;
-                repeats.loop_site = site(self.names, request.calls, node);
+                repeats.path = path;
             }
             repeats.requests += 1;
             repeats.cost += cost;
@@ -174,7 +181,8 @@ impl<'a> Statements<'a> {
                 transaction,
                 sql: symbols[sql].to_owned(),
                 site: methods[site].full_name.clone(),
-                loop_site: methods[repeats.loop_site].full_name.clone(),
+                loop_site: methods[*repeats.path.last().unwrap_or(&site)].full_name.clone(),
+                path: repeats.path.iter().rev().map(|&it| methods[it].full_name.clone()).collect(),
                 requests: repeats.requests,
                 mean_executions: repeats.cost.calls as f64 / repeats.requests as f64,
                 max_executions: repeats.most,

@@ -99,7 +99,7 @@ pub fn threads(traces: &Traces, buckets: usize) -> Result<Threads> {
                 Some(thread) => (Some(thread.os_id), thread.name.as_str()),
                 None => (None, "(virtual threads)"),
             };
-            chart.row(os_id, name).segments += 1;
+            chart.row(os_id, name).segments += segment.count;
             for stretch in segment.stretches() {
                 let usage =
                     Usage { in_requests_ns: stretch.split.doings().collect(), ..Usage::default() };

@@ -122,20 +122,15 @@ fn statements(page: &mut Page, summary: &Summary) {
         more(page, summary.statements.len(), "statements");
     }
     for it in summary.repeated_queries.iter().take(TOP) {
-        let caller = if it.loop_site == it.site {
-            String::new()
-        } else {
-            format!(", called in a loop by {},", it.loop_site)
-        };
         page.section(format!(
-            "N+1 query in {} of {}: {}{caller} runs it {:.1} times a request (at most {}), {} in all.",
+            "N+1 query in {} of {}: {:.1} executions a request (at most {}), {} in all",
             quantity(it.requests, "request"),
             it.transaction,
-            it.site,
             it.mean_executions,
             grouped(it.max_executions),
             it.wall_ns
         ));
+        page.line(format!("  from {}", it.path.join(" > ")));
         page.line(format!("  {}", it.sql));
     }
     more(page, summary.repeated_queries.len(), "repeated_queries");

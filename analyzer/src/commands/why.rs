@@ -14,8 +14,8 @@ use crate::arguments::{Output, Reading};
 
 /// How many of a link's requests the text names.
 const NAMED: usize = 4;
-/// Below this share of a wait with a known holder, the text says how much is not known.
-const MOSTLY_KNOWN: f64 = 0.8;
+/// The text gives the share of a wait that a link explains only if it is less than this.
+const MOSTLY: f64 = 0.8;
 
 /// Explain why one request was slow
 #[derive(clap::Args)]
@@ -70,10 +70,17 @@ fn cause(page: &mut Page, chain: &Chain) {
     for (index, link) in chain.links.iter().enumerate() {
         page.line(match index {
             0 => format!("It {}", deed(link)),
+            _ if link.share < MOSTLY => {
+                let share = percent(link.share);
+                format!(
+                    "  held by {}, which {} ({share} of that holding)",
+                    holders(link),
+                    deed(link)
+                )
+            }
             _ => format!("  held by {}, which {}", holders(link), deed(link)),
         });
-        if let Some(known) = link.holders_known.filter(|&known| 0.0 < known && known < MOSTLY_KNOWN)
-        {
+        if let Some(known) = link.holders_known.filter(|&known| 0.0 < known && known < MOSTLY) {
             page.line(format!("  (who held it is known for {} of that wait)", percent(known)));
         }
     }

@@ -63,9 +63,28 @@ pub struct Method {
     pub role: Option<Role>,
     pub service: Service,
     pub marker: Option<Marker>,
-    /// Neither a hook nor a framework's.
-    pub is_application: bool,
+    pub standing: Standing,
     hook_category: Option<String>,
+}
+
+/// How much a method tells a developer who looks for the place of a query or a wait.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    /// It is the query or the wait itself.
+    #[default]
+    Plumbing,
+    Framework,
+    Application,
+}
+
+impl Standing {
+    fn of(class: &str, role: Option<Role>) -> Self {
+        match role {
+            Some(role) if role != Role::Call && !role.starts_requests() => Self::Plumbing,
+            _ if role == Some(Role::Call) || is_framework(class) => Self::Framework,
+            _ => Self::Application,
+        }
+    }
 }
 
 /// Why a call of a method is a transaction.
@@ -122,7 +141,7 @@ impl Methods {
         self.list.push(Method {
             java: variants[0],
             full_name,
-            is_application: role.is_none_or(Role::starts_requests) && !is_framework(&record.class),
+            standing: Standing::of(&record.class, role),
             class: record.class,
             name: record.name,
             descriptor,

@@ -135,11 +135,11 @@ impl Page {
     }
 }
 
-/// A method's name tells more than the end of its class's does.
+/// A method's name tells more than the end of its class's does. Text after a colon goes first.
 fn cut(text: &str, width: usize) -> String {
     let excess = text.width().saturating_sub(width);
     match text.split_once("::").filter(|(class, _)| !class.trim_start().contains(' ')) {
-        Some((class, method)) if excess > 0 => {
+        Some((class, method)) if excess > 0 && !method.contains(": ") => {
             let spare = class.trim_start().width().saturating_sub(SHORTEST_CLASS);
             let class = cut_end(class, class.width() - excess.min(spare));
             cut_end(&format!("{class}::{method}"), width)

@@ -78,6 +78,14 @@ impl Contention {
         }
     }
 
+    /// `places` has this segment's node for each of the other's.
+    pub(super) fn absorb(&mut self, other: Self, places: &[NodeId]) {
+        for (resource, (node, usage)) in other.usage {
+            self.add(resource, places[node.index()], usage);
+        }
+        self.holds.extend(other.holds.into_iter().take(MAX_KEPT - self.holds.len()));
+    }
+
     fn add(&mut self, resource: Resource, node: NodeId, usage: Usage) {
         let has_room = self.usage.len() < MAX_KEPT || self.usage.contains_key(&resource);
         let key = if has_room { resource } else { Resource { identity: 0, ..resource } };

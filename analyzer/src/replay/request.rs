@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use tracecast_trace::{Outcome, PieceState, RequestEnd, RequestId, Ticks};
 
-use super::{Cause, Context, Ending, Segment, Split};
+use super::{Cause, Ending, Segment, Split};
 use crate::Time;
-use crate::calls::{Call, Cost, NodeId};
+use crate::calls::{Call, Cost};
 use crate::input::TraceFile;
 use crate::names::Transaction;
 
@@ -31,10 +31,11 @@ impl State {
         if !has_start || segments.iter().any(|segment| segment.broken) {
             return Self::Incomplete;
         }
+        let count: u64 = segments.iter().map(|segment| segment.count).sum();
         let mut states = segments.iter().map(|segment| segment.header.state);
         match ending {
             Ending::Seen(end) if end.outcome == Outcome::Expired => Self::Expired,
-            Ending::Seen(end) if segments.len() != end.segments as usize => Self::Incomplete,
+            Ending::Seen(end) if count != u64::from(end.segments) => Self::Incomplete,
             Ending::Seen(_) if states.all(|state| state == PieceState::Last) => Self::Whole,
             Ending::Seen(_) => Self::Incomplete,
             Ending::Missing { after_losses } => {
@@ -130,19 +131,5 @@ impl Request<'_> {
             split.idle += Time::from(end.since(start)).less(paused);
         }
         split
-    }
-}
-
-/// Lays the trees of all segments into `calls`. One whose hand-off is lost goes at the top.
-pub(super) fn join(context: Context<'_>, segments: &mut [Segment], calls: &mut Vec<Call>) {
-    calls.clear();
-    calls.push(Call::default());
-    for index in 0..segments.len() {
-        let earlier = &segments[..index];
-        let hand_off = segments[index].header.parent.and_then(|parent| {
-            let at = earlier.binary_search_by_key(&parent.segment, |it| it.header.segment).ok()?;
-            Some(earlier[at].call(*earlier[at].hand_offs.get(&parent.hand_off)?))
-        });
-        segments[index].finish(context, hand_off.unwrap_or(NodeId::ROOT), calls);
     }
 }

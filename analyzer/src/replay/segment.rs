@@ -25,12 +25,26 @@ struct Counters {
     agent: Ticks,
 }
 
+impl Counters {
+    fn add(&mut self, other: Self) {
+        self.calls += other.calls;
+        self.exceptions += other.exceptions;
+        self.notes += other.notes;
+        self.folded = self.folded.saturating_add(other.folded);
+        self.wall += other.wall;
+        self.off_cpu += other.off_cpu;
+        self.agent += other.agent;
+    }
+}
+
 /// One thread's stretch of one request.
 #[derive(Debug, Default)]
 pub struct Segment {
     /// That of its last piece that could be placed.
     pub header: PieceHeader,
     pub contention: Contention,
+    /// How many segments it stands for: more than one once finished tasks are merged into it.
+    pub count: u64,
     /// A piece is missing or makes no sense, so the later ones cannot be placed.
     pub(super) broken: bool,
     pub(super) hand_offs: FxHashMap<u32, NodeId>,
@@ -71,6 +85,7 @@ impl Segment {
         Self {
             header: *header,
             contention: Contention::default(),
+            count: 1,
             broken: false,
             hand_offs: FxHashMap::default(),
             next_sequence: 0,
@@ -200,6 +215,26 @@ impl Segment {
             self.open = self.tree.child(self.tree.parent(self.open), frame);
             self.tree[self.open].calls += 1;
         }
+    }
+
+    /// Whether it has ended, and no other segment can need it as a parent.
+    pub(super) fn is_finished_leaf(&self) -> bool {
+        !self.broken && self.header.state == PieceState::Last && self.hand_offs.is_empty()
+    }
+
+    /// Adds another finished leaf to this one.
+    pub(super) fn absorb(&mut self, other: Self) {
+        let mut places = vec![NodeId::ROOT];
+        for node in other.tree.ids() {
+            let parent = places[other.tree.parent(node).index()];
+            places.push(self.tree.child(parent, other.tree.frame(node)));
+        }
+        for (node, &place) in places.iter().enumerate() {
+            self.tree[place].add(other.tree[NodeId::at(node)]);
+        }
+        self.count += other.count;
+        self.contention.absorb(other.contention, &places);
+        self.timeline.absorb(other.timeline, &places);
     }
 
     /// Charges the time since the last event of a segment that was still running.

@@ -11,6 +11,8 @@ use crate::input::Pauses;
 const SHORTEST_EPISODE: Ticks = Ticks::from_nanos(50_000);
 /// After this many stretches, the rest of a segment is one.
 const MAX_STRETCHES: usize = 4096;
+/// Merged segments with more stretches than this join them in pairs.
+const MAX_MERGED_STRETCHES: usize = 1024;
 
 /// One long wait.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +36,21 @@ pub struct Stretch {
 }
 
 impl Stretch {
+    /// One stretch for several, in order of their starts. The gaps between them are idle.
+    fn spanning(parts: &[Self]) -> Self {
+        let start = parts.first().map(|first| first.start).unwrap_or_default();
+        let (mut whole, mut busy) = (Self { start, ..Self::default() }, Ticks(0));
+        for part in parts {
+            whole.split.add(&part.split, 1.0);
+            whole.events += part.events;
+            whole.agent += part.agent;
+            busy += part.end.since(part.start);
+            whole.end = whole.end.max(part.end).max(start + busy);
+        }
+        whole.split.idle += whole.end.since(start + busy).into();
+        whole
+    }
+
     /// The share of it that lies between two moments.
     pub fn share_within(&self, start: Ticks, end: Ticks) -> f64 {
         let overlap = self.end.min(end).since(self.start.max(start));
@@ -100,6 +117,22 @@ impl Timeline {
         stretch.split.cpu =
             Time::from(stretch.end.since(stretch.start)).less(stretch.split.total());
         self.closed.push(stretch);
+    }
+
+    /// Adds the stretches of another finished segment. `places` has this one's node for each of its.
+    pub fn absorb(&mut self, mut other: Self, places: &[NodeId]) {
+        let end = self.now().max(other.now());
+        self.close(Stretch { start: end, end, ..Stretch::default() });
+        other.close(Stretch::default());
+        for episode in other.closed.iter_mut().filter_map(|stretch| stretch.episode.as_mut()) {
+            episode.node = places[episode.node.index()];
+        }
+        self.closed.pop_if(|last| last.events == 0 && last.start == last.end);
+        self.closed.append(&mut other.closed);
+        if self.closed.len() > MAX_MERGED_STRETCHES {
+            self.closed.sort_by_key(|stretch| stretch.start);
+            self.closed = self.closed.chunks(2).map(Stretch::spanning).collect();
+        }
     }
 
     /// Spreads the fixed cost of the segment's probes over its stretches, by their events.

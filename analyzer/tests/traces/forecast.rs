@@ -58,6 +58,7 @@ fn the_model_has_demands_only_and_leaves_out_the_warm_up() {
         other => panic!("{other:?}"),
     });
     assert_eq!(millis.collect::<Vec<_>>(), [2, 4]);
+    assert_has(&saved.complaint("model t.tct", 0), "spent 38.9% of their time on locks");
     assert_has(&saved.complaint("model t.tct -o m.toml", 1), "--overwrite");
     assert_has(&saved.complaint("model t.tct -o t.tct --overwrite", 1), "is a trace");
 
@@ -66,7 +67,8 @@ fn the_model_has_demands_only_and_leaves_out_the_warm_up() {
     assert_near(&forecast["throughput"], 200.0, 0.02);
     assert_near(&forecast["nodes"]["app"]["utilization"], 0.6, 0.02);
     assert_near(&forecast["response"]["mean_ns"], 9e6, 0.05);
-    assert_eq!(saved.json("simulate t.tct --rate 200 --requests 100000"), forecast);
+    let direct = saved.json("simulate t.tct --rate 200 --requests 100000");
+    assert_eq!(direct["response"], forecast["response"]);
     assert_has(&saved.text("simulate m.toml --rate 400"), "Unstable");
     assert_has(&saved.complaint("simulate m.toml --rate 1 --users 1", 2), "either a rate or users");
     assert_has(&saved.complaint("simulate m.toml --from 1s", 2), "is a model");

@@ -2,6 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use tracecast_analyzer::{Options, Traces};
 use tracecast_trace::*;
 
 use crate::script::*;
@@ -91,6 +92,38 @@ fn an_asynchronous_request_is_split_up_to_its_answer_only() {
         &[(300.0, "later{ sleep w600 moment c900 }")],
     );
     assert_eq!(split(script), "200 0 0 0 0 0 0 600 0 200");
+}
+
+#[test]
+fn thousands_of_tasks_are_merged_with_their_sums_intact() {
+    const TASKS: u32 = 5000;
+    let mut script = Script::new();
+    let header = script.header(0.0);
+    let hand_offs: String = (1..=TASKS).map(|number| format!("hand:{number} ")).collect();
+    let first = PieceHeader { state: PieceState::Spilled, ..header };
+    script.piece(first, &format!("run{{ submit{{ {hand_offs} }}"));
+    for number in 1..=TASKS {
+        let parent = Some(Parent { segment: SegmentId(0), hand_off: number });
+        let (segment, start) = (SegmentId(number), micros(f64::from(number - 1) * 100.0));
+        let task =
+            format!("task{{ c10 {}{{ lock:1 w80 }} }}", ["even", "odd"][number as usize % 2]);
+        script.piece(PieceHeader { segment, start, parent, ..header }, &task);
+    }
+    script.piece(PieceHeader { sequence: 1, ..header }, "signal w500000 }");
+    let end = script.ending(header, "t", micros(500e3));
+    script.writer.end(&RequestEnd { segments: TASKS + 1, ..end }).unwrap();
+    let saved = script.save();
+
+    let traces = Traces::open(&[saved.folder().to_owned()], &Options::default()).unwrap();
+    traces.replay(|request| assert!(request.segments.len() <= 1025)).unwrap();
+    let nodes = rows(&saved.json("tree t.tct")["nodes"], "method level calls cpu_ns");
+    assert_eq!(nodes[2..], ["task 2 5000 50000", "odd 3 2500 0", "even 3 2500 0"]);
+    let summary = saved.json("summary t.tct");
+    assert_eq!(
+        fields(&summary["transactions"][0]["split"], PARTS),
+        "50000 0 400000 0 0 0 0 0 0 50000"
+    );
+    assert_eq!(rows(&summary["locks"], "waits wait_ns"), ["5000 400000"]);
 }
 
 proptest! {
