@@ -1,0 +1,130 @@
+//! A child process that cannot hang a test or outlive it.
+
+use std::fmt::{self, Display};
+use std::fs::{self, File};
+use std::io::Write;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+use tempfile::TempDir;
+
+use crate::scratch;
+
+/// Far more than any step needs, even on a busy machine.
+const PATIENCE: Duration = Duration::from_secs(300);
+const POLL: Duration = Duration::from_millis(5);
+
+/// Killed when dropped. Its output goes to files, so it never blocks on a full pipe.
+pub struct Process {
+    child: Child,
+    command: String,
+    streams: TempDir,
+}
+
+#[derive(Debug)]
+pub struct Output {
+    pub status: ExitStatus,
+    pub stdout: String,
+    pub stderr: String,
+    command: String,
+}
+
+/// Runs a command to its end.
+pub fn run(command: &mut Command) -> Output {
+    Process::start(command).wait()
+}
+
+impl Process {
+    pub fn start(command: &mut Command) -> Self {
+        let streams = scratch();
+        let file = |name| File::create(streams.path().join(name)).unwrap();
+        command.stdin(Stdio::piped()).stdout(file("stdout")).stderr(file("stderr"));
+        let child = command.spawn().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        Self { child, command: format!("{command:?}"), streams }
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
+    }
+
+    pub fn send_line(&mut self, line: &str) {
+        writeln!(self.child.stdin.as_ref().unwrap(), "{line}").unwrap();
+    }
+
+    /// Waits for a whole line of stdout that starts with `prefix`, and returns the rest of it.
+    pub fn await_line(&mut self, prefix: &str) -> String {
+        self.poll(&format!("a line that starts with {prefix:?}"), |process| {
+            let stdout = process.read("stdout");
+            let mut lines = stdout.split_inclusive('\n').filter(|line| line.ends_with('\n'));
+            lines.find_map(|line| Some(line.strip_prefix(prefix)?.trim().to_owned()))
+        })
+    }
+
+    /// Asks until there is an answer. It is a failure if the process ends first.
+    pub fn poll<T>(&mut self, awaited: &str, mut ask: impl FnMut(&mut Self) -> Option<T>) -> T {
+        let start = Instant::now();
+        loop {
+            let ended = self.child.try_wait().unwrap();
+            if let Some(answer) = ask(self) {
+                return answer;
+            }
+            if ended.is_some() || start.elapsed() > PATIENCE {
+                let _ = self.child.kill();
+                let status = self.child.wait().unwrap();
+                panic!("waited in vain for {awaited}: {}", self.output(status));
+            }
+            thread::sleep(POLL);
+        }
+    }
+
+    /// Closes its stdin, and waits for its end.
+    pub fn wait(mut self) -> Output {
+        drop(self.child.stdin.take());
+        let status = self.poll("its end", |process| process.child.try_wait().unwrap());
+        self.output(status)
+    }
+
+    fn read(&self, stream: &str) -> String {
+        String::from_utf8_lossy(&fs::read(self.streams.path().join(stream)).unwrap()).into_owned()
+    }
+
+    fn output(&self, status: ExitStatus) -> Output {
+        let (stdout, stderr) = (self.read("stdout"), self.read("stderr"));
+        Output { status, stdout, stderr, command: self.command.clone() }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+impl Output {
+    #[track_caller]
+    pub fn assert_success(&self) -> &Self {
+        assert!(self.status.success(), "{self}");
+        self
+    }
+
+    /// The rest of the first line of stdout that starts with `name` and a space.
+    #[track_caller]
+    pub fn value(&self, name: &str) -> &str {
+        let found = self.stdout.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' '));
+        found.unwrap_or_else(|| panic!("no line for {name:?}: {self}"))
+    }
+}
+
+impl Display for Output {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { command, status, stdout, stderr } = self;
+        write!(f, "{command}\n{status}\n--- stdout\n{stdout}--- stderr\n{stderr}")
+    }
+}
