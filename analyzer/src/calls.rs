@@ -58,17 +58,22 @@ pub fn sites(names: &Names, calls: &[Call]) -> Vec<MethodRef> {
 #[derive(Debug, Default)]
 pub struct CallTree {
     pub tree: Tree<Cost>,
+    /// The node of each call of the last request. The next mostly makes the same calls in the same
+    /// order, so these are tried before a search.
     places: Vec<NodeId>,
 }
 
 impl CallTree {
     pub fn add(&mut self, calls: &[Call]) {
-        self.places.clear();
-        self.places.push(NodeId::ROOT);
-        for call in calls.iter().skip(1) {
-            let node = self.tree.child(self.places[call.parent.index()], call.frame);
+        self.places.resize(calls.len(), NodeId::ROOT);
+        for (index, call) in calls.iter().enumerate().skip(1) {
+            let (parent, mut node) = (self.places[call.parent.index()], self.places[index]);
+            let is_same = self.tree.parent(node) == parent && self.tree.frame(node) == call.frame;
+            if node == NodeId::ROOT || !is_same {
+                node = self.tree.child(parent, call.frame);
+                self.places[index] = node;
+            }
             self.tree[node] += call.cost;
-            self.places.push(node);
         }
     }
 }

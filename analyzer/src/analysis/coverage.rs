@@ -37,9 +37,9 @@ pub struct Coverage {
     /// In each second, whatever the load. `None` if the samples cannot tell the parts apart.
     pub lost_per_second_ns: Option<Time>,
     pub lost_per_request_ns: Option<Time>,
-    /// Why the figures may not be those of a warm JVM.
+    /// Why the figures may not be those of a warm JVM that is not traced.
     #[serde(skip)]
-    pub warning: Option<String>,
+    pub warnings: Vec<String>,
 }
 
 /// The time between two samples.
@@ -146,11 +146,20 @@ impl<'a> Meter<'a> {
             jit_cpu_ns: jit_cpu_ns.map(|jit| jit.min(own.less(request_cpu_ns))),
             lost_per_second_ns: fixed.map(|fixed| fixed / window_ns.seconds()),
             lost_per_request_ns: fixed.and_then(|fixed| (steady - fixed).per(requests)),
-            warning: None,
+            warnings: Vec::new(),
         };
-        coverage.warning = coverage.coldness(&busy).map(|sign| {
-            format!("{sign}, so the figures are those of a cold JVM; run the load for longer, and leave out its start with --from")
-        });
+        if let Some(sign) = coverage.coldness(&busy) {
+            coverage.warnings.push(format!(
+                "{sign}, so the figures are those of a cold JVM; run the load for longer, and \
+                 leave out its start with --from"
+            ));
+        }
+        if tracing > request_cpu_ns {
+            coverage.warnings.push(format!(
+                "the probes took {tracing} and the requests themselves {request_cpu_ns}, so CPU \
+                 times and coverage are uncertain; leave out the smallest methods with --exclude"
+            ));
+        }
         Some(coverage)
     }
 }

@@ -80,7 +80,7 @@ pub fn info(traces: &Traces) -> Result<Info> {
         meter.add(request);
     })?;
     let coverage = meter.finish();
-    tally.warnings.extend(coverage.as_ref().and_then(|coverage| coverage.warning.clone()));
+    tally.warnings.extend(coverage.iter().flat_map(|coverage| coverage.warnings.clone()));
     let files = || traces.files.iter();
     let skipped = files().flat_map(|file| &file.skipped).map(|skipped| Skipped {
         class: skipped.class.clone(),

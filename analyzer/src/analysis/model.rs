@@ -82,7 +82,7 @@ pub fn derive(traces: &mut Traces, servers: &Servers) -> Result<Derived> {
         sums.iter().map(|(name, it)| it.summary(name, sample.as_ref())).collect();
     let profiles = profile::build(&traces.names, &trees);
     let coverage = meter.finish();
-    tally.warnings.extend(coverage.as_ref().and_then(|coverage| coverage.warning.clone()));
+    tally.warnings.extend(coverage.iter().flat_map(|coverage| coverage.warnings.clone()));
     warn_of_basis(&mut tally, sample.is_some());
     tally.warnings.extend(unmodelled_waits(&measured));
 

@@ -93,7 +93,7 @@ pub fn summary(traces: &Traces) -> Result<Summary> {
     };
     transactions.sort_by(|a, b| total(a).descending(total(b)));
     let coverage = meter.finish();
-    tally.warnings.extend(coverage.as_ref().and_then(|coverage| coverage.warning.clone()));
+    tally.warnings.extend(coverage.iter().flat_map(|coverage| coverage.warnings.clone()));
     let ((statements, repeated_queries), (pools, locks)) =
         (statements.finish(), resources.finish());
     Ok(Summary { tally, transactions, statements, repeated_queries, pools, locks, coverage })

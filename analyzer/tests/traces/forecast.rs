@@ -43,6 +43,18 @@ fn lost_cpu_is_split_only_when_the_load_varies_or_stops() {
 }
 
 #[test]
+fn a_trace_that_is_mostly_probes_or_start_up_gets_a_warning() {
+    let mut script = Script::with_probe(3000.0, 0.0);
+    script.record(Sample::default());
+    script.request("t", 0.0, "run{ c4 }");
+    script.record(Sample { at: micros(1e6), process_cpu: Nanos(9000), ..Sample::default() });
+    let warnings = script.save().complaint("info t.tct", 0);
+    assert_has(&warnings, "the probes took 3.00 us and the requests themselves 1.00 us");
+    assert_has(&warnings, "dominated by the JVM's start-up");
+    assert_eq!(server(&[100; 5], |_| 1).complaint("info t.tct", 0), "");
+}
+
+#[test]
 fn the_model_has_demands_only_and_leaves_out_the_warm_up() {
     let saved = server(&[100; 10], |second| [4, 3, 2].get(second).copied().unwrap_or(1));
     assert_has(&saved.complaint("summary t.tct", 0), "those of a cold JVM");
