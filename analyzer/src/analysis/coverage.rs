@@ -16,6 +16,8 @@ const COMPILER_THREADS: [&str; 3] = ["C1 CompilerThre", "C2 CompilerThre", "JVMC
 const WARM_JIT_SHARE: f64 = 0.15;
 /// Nor is a JVM warm in which a request first took this many times the CPU that it took at last.
 const WARM_COST_RATIO: f64 = 1.5;
+/// The share of a slot that the load must span for the slot to count, unless none does.
+const FILLED: f64 = 0.9;
 /// Requests that have all ended by then ran during the JVM's start.
 const START_UP: Ticks = Ticks::from_nanos(3_000_000_000);
 
@@ -110,6 +112,7 @@ impl<'a> Meter<'a> {
         let (mut busy, mut idle) = (Vec::new(), Vec::new());
         for (file, Track { slots, busy: ran }) in self.traces.files.iter().zip(self.tracks) {
             let Some((first, last)) = ran else { continue };
+            let mut loaded = Vec::new();
             for mut slot in slots.into_iter().filter(|slot| slot.end > first) {
                 if !file.window.covers(slot.start, slot.end) {
                     continue;
@@ -121,8 +124,17 @@ impl<'a> Meter<'a> {
                 }
                 slot.started = slot.started.max(slot.seen);
                 idle.extend((slot.started == 0 && slot.requests == Time::ZERO).then_some(slot));
-                busy.extend((slot.start < last).then_some(slot));
+                loaded.extend((slot.start < last).then_some(slot));
             }
+            // The seconds in which the load starts and stops may hold the JVM's start and end too.
+            let is_filled = |slot: &Slot| {
+                Time::from(slot.end.min(last).since(slot.start.max(first)))
+                    >= slot.length() * FILLED
+            };
+            if loaded.iter().any(is_filled) {
+                loaded.retain(is_filled);
+            }
+            busy.append(&mut loaded);
         }
         let sum = |time: fn(&Slot) -> Time| busy.iter().map(time).sum::<Time>();
         let (window_ns, process_cpu_ns) = (sum(Slot::length), sum(|slot| slot.process));

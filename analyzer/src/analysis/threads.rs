@@ -51,7 +51,7 @@ pub struct Usage {
 }
 
 impl Usage {
-    /// The time in each state, the longest first. Outside requests only CPU and run queue are known.
+    /// The time in each state, longest first. Outside requests only CPU and run queue are known.
     pub fn states(&self) -> Vec<(Doing, Time)> {
         let mut states = self.in_requests_ns.clone();
         for (doing, sampled) in [(Doing::Cpu, self.cpu_ns), (Doing::RunQueue, self.run_queue_ns)] {

@@ -106,7 +106,7 @@ impl<T> Tree<T> {
         self.nodes[node.index()].frame
     }
 
-    /// Every node but the root, depth first, with its level from 0. Siblings go by falling `weight`.
+    /// Every node but the root, depth first, with its level from 0. Heavy siblings go first.
     pub fn depth_first(&self, weight: impl Fn(NodeId) -> f64) -> Vec<(NodeId, usize)> {
         let mut by_parent: Vec<NodeId> = self.ids().collect();
         by_parent.sort_by(|&a, &b| {

@@ -55,22 +55,28 @@ pub struct LoadFlags {
 #[command(next_help_heading = "Remote servers, which otherwise never saturate")]
 pub struct ServerFlags {
     /// The database server's cores; give its CPU time or its utilization too
-    #[arg(long, value_name = "COUNT", requires = "database", value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "COUNT", value_parser = value_parser!(u32).range(1..))]
+    #[arg(requires = "database")]
     database_cores: Option<u32>,
     /// Its CPU time for one db-io call
-    #[arg(long, value_name = "TIME", group = "database", requires = "database_cores", value_parser = parse_duration)]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    #[arg(group = "database", requires = "database_cores")]
     database_cpu: Option<Duration>,
     /// How busy its cores were while the trace was recorded
-    #[arg(long, value_name = "SHARE", group = "database", requires = "database_cores", value_parser = share)]
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    #[arg(group = "database", requires = "database_cores")]
     database_utilization: Option<f64>,
     /// The replication server's cores; give its CPU time or its utilization too
-    #[arg(long, value_name = "COUNT", requires = "replication", value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "COUNT", value_parser = value_parser!(u32).range(1..))]
+    #[arg(requires = "replication")]
     replication_cores: Option<u32>,
     /// Its CPU time for one repl-io call
-    #[arg(long, value_name = "TIME", group = "replication", requires = "replication_cores", value_parser = parse_duration)]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    #[arg(group = "replication", requires = "replication_cores")]
     replication_cpu: Option<Duration>,
     /// How busy its cores were while the trace was recorded
-    #[arg(long, value_name = "SHARE", group = "replication", requires = "replication_cores", value_parser = share)]
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    #[arg(group = "replication", requires = "replication_cores")]
     replication_utilization: Option<f64>,
 }
 

@@ -23,7 +23,8 @@ Examples:
   tracecast threads shop.tct --format csv --table threads.timeline")]
 pub struct Arguments {
     /// Into how many equal parts to cut the time
-    #[arg(long, default_value_t = 30, value_name = "COUNT", value_parser = clap::value_parser!(u16).range(1..=1000))]
+    #[arg(long, default_value_t = 30, value_name = "COUNT")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=1000))]
     buckets: u16,
     /// How many threads to list, the busiest first [default: 40 in text, else all]
     #[arg(short = 'n', long, value_name = "COUNT")]

@@ -6,7 +6,7 @@ use anyhow::Result;
 use tracecast_analyzer::Time;
 use tracecast_analyzer::analysis::why::{Chain, Ending, Link, Why, why};
 use tracecast_analyzer::output::Column::{Figure, Label, Name};
-use tracecast_analyzer::output::{Page, grouped, number, or_missing, percent, quantity};
+use tracecast_analyzer::output::{Page, grouped, number, or_missing, percent};
 use tracecast_analyzer::replay::{Breakdown, Cause, Doing};
 use tracecast_trace::RequestId;
 
@@ -72,13 +72,9 @@ fn cause(page: &mut Page, chain: &Chain) {
             0 => format!("It {}", deed(link)),
             _ if link.share < MOSTLY => {
                 let share = percent(link.share);
-                format!(
-                    "  held by {}, which {} ({share} of that holding)",
-                    holders(link),
-                    deed(link)
-                )
+                format!("  {}, which {} ({share} of that holding)", holders(link), deed(link))
             }
-            _ => format!("  held by {}, which {}", holders(link), deed(link)),
+            _ => format!("  {}, which {}", holders(link), deed(link)),
         });
         if let Some(known) = link.holders_known.filter(|&known| 0.0 < known && known < MOSTLY) {
             page.line(format!("  (who held it is known for {} of that wait)", percent(known)));
@@ -102,10 +98,8 @@ fn holders(link: &Link) -> String {
         text += &format!(" and {} more", grouped((link.requests.len() - NAMED) as u64));
     }
     let noun = if link.requests.len() == 1 { "request" } else { "requests" };
-    match link.other_holders {
-        0 => format!("{noun} {text}"),
-        others => format!("{}, but most of all by {noun} {text}", quantity(others as u64, "other")),
-    }
+    let mainly = if link.other_holders > 0 { "mainly " } else { "" };
+    format!("held {mainly}by {noun} {text}")
 }
 
 fn deed(link: &Link) -> String {

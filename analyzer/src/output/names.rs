@@ -5,7 +5,8 @@ use std::borrow::Cow;
 /// Control characters, line separators, and the marks that reorder text.
 pub(super) fn steers_terminal(c: char) -> bool {
     c.is_control()
-        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}')
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// The text on one line: white space becomes a blank, and other control characters an escape.

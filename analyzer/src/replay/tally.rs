@@ -181,7 +181,8 @@ fn advice(traces: &Traces, left_out: LeftOut) -> String {
         true => "no traced method ran, so widen --include, or add --exact for trivial methods",
         false => {
             "send the server some requests while it is traced; for a program that is no server, \
-             record with --task program; or name where requests start, as in --root com.shop.Job::run"
+             record with --task program; or name where requests start, as in \
+             --root com.shop.Job::run"
         }
     }.to_owned());
     advice.join("; ")

@@ -119,7 +119,7 @@ impl Timeline {
         self.closed.push(stretch);
     }
 
-    /// Adds the stretches of another finished segment. `places` has this one's node for each of its.
+    /// Adds the stretches of another finished segment. `places` maps its nodes to this one's.
     pub fn absorb(&mut self, mut other: Self, places: &[NodeId]) {
         let end = self.now().max(other.now());
         self.close(Stretch { start: end, end, ..Stretch::default() });

@@ -1,7 +1,6 @@
 //! Files that are empty, cut, damaged or absurd.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use tracecast_analyzer::analysis::model::Servers;
 use tracecast_analyzer::analysis::{
     info, methods, model, profile, slow, summary, threads, tree, why,
@@ -97,11 +96,14 @@ fn event() -> impl Strategy<Value = Event> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(seeded(200))]
 
     #[test]
     fn no_analysis_panics_on_well_formed_nonsense(
-        pieces in prop::collection::vec((1..4_u64, 0..2_u32, 0..4_u8, extreme(), prop::collection::vec(event(), 0..12)), 0..8),
+        pieces in prop::collection::vec(
+            (1..4_u64, 0..2_u32, 0..4_u8, extreme(), prop::collection::vec(event(), 0..12)),
+            0..8,
+        ),
         totals in prop::collection::vec((extreme(), extreme()), 0..8),
     ) {
         let mut script = Script::with_probe(20.0, 10.0);
@@ -109,7 +111,8 @@ proptest! {
             script.method(word);
         }
         for &(a, b) in &totals {
-            script.record(Sample { at: Ticks(a), requests: b, process_cpu: Nanos(a ^ b), ..Sample::default() });
+            let process_cpu = Nanos(a ^ b);
+            script.record(Sample { at: Ticks(a), requests: b, process_cpu, ..Sample::default() });
             script.record(GcPause { start: Ticks(b), length: Ticks(a) });
             script.record(Losses { dropped_requests: b });
             let threads = vec![ThreadSample { cpu: Nanos(b), ..ThreadSample::default() }];
@@ -139,7 +142,8 @@ proptest! {
         let requests = info::info(&traces).unwrap().tally.counts.requests;
         prop_assert_eq!(requests > 0, !pieces.is_empty());
         let summary = summary::summary(&traces).unwrap();
-        prop_assert_eq!(summary.transactions.iter().map(|it| it.counts.requests).sum::<u64>(), requests);
+        let in_rows: u64 = summary.transactions.iter().map(|it| it.counts.requests).sum();
+        prop_assert_eq!(in_rows, requests);
         tree::trees(&traces, &tree::Filter::default()).unwrap();
         methods::methods(&traces, None).unwrap();
         profile::profiles(&traces).unwrap();

@@ -43,6 +43,17 @@ fn lost_cpu_is_split_only_when_the_load_varies_or_stops() {
 }
 
 #[test]
+fn the_second_in_which_the_jvm_stops_is_no_part_of_the_coverage() {
+    let mut script = Script::new();
+    for (second, cpu) in [(0.0, 0), (1.0, 400_000), (2.0, 900_000_000)] {
+        let at = micros(second * 1e6);
+        script.record(Sample { at, process_cpu: Nanos(cpu), ..Sample::default() });
+    }
+    [0.0, 500e3, 1100e3].into_iter().for_each(|start| script.request("t", start, "run{ c100 }"));
+    assert_eq!(script.save().json("info t.tct")["coverage"]["share"], 0.5);
+}
+
+#[test]
 fn a_trace_that_is_mostly_probes_or_start_up_gets_a_warning() {
     let mut script = Script::with_probe(3000.0, 0.0);
     script.record(Sample::default());

@@ -115,8 +115,9 @@ fn categories_come_from_rules_then_hooks_then_built_in_patterns() {
     );
     let save = "org.apache.catalina.session.DataSourceStore::save{";
     let words = format!(
-        "run{{ c1 app.Files::read{{ c2 app.Files::open{{ c4 }} x{{ c8 }} }} get@call/db-io{{ c16 }} \
-         writeObject{{ c32 }} {EXECUTE} c64 }} {save} c100 p@jdbc-prepare/db-prep{{ c200 }} {EXECUTE} c400 }} }} }}"
+        "run{{ c1 app.Files::read{{ c2 app.Files::open{{ c4 }} x{{ c8 }} }} \
+         get@call/db-io{{ c16 }} writeObject{{ c32 }} {EXECUTE} c64 }} \
+         {save} c100 p@jdbc-prepare/db-prep{{ c200 }} {EXECUTE} c400 }} }} }}"
     );
     script.request("t", 0.0, &words);
     let categories = &script.save().json("profile t.tct")["profiles"][0]["categories"];

@@ -14,6 +14,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 use tempfile::TempDir;
 use tracecast_trace::*;
@@ -23,6 +24,10 @@ pub const BORROW: &str = "com.zaxxer.Source::getConnection@pool-borrow/lock{";
 
 pub fn micros(time: f64) -> Ticks {
     Ticks::from_nanos((time * 1e3).round() as u64)
+}
+
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() }
 }
 
 pub struct Script {

@@ -1,13 +1,13 @@
 //! The split of wall time, work on other threads, and the rest of `summary` and `threads`.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use tracecast_analyzer::{Options, Traces};
 use tracecast_trace::*;
 
 use crate::script::*;
 
-const PARTS: &str = "cpu_ns run_queue_ns lock_ns pool_ns database_ns replication_ns other_remote_ns sleep_ns gc_pause_ns remainder_ns";
+const PARTS: &str = "cpu_ns run_queue_ns lock_ns pool_ns database_ns replication_ns \
+                     other_remote_ns sleep_ns gc_pause_ns remainder_ns";
 
 fn split(script: Script) -> String {
     fields(&script.save().json("summary t.tct")["transactions"][0]["split"], PARTS)
@@ -127,11 +127,14 @@ fn thousands_of_tasks_are_merged_with_their_sums_intact() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(seeded(24))]
 
     #[test]
     fn the_parts_sum_to_the_wall_time(
-        segments in prop::collection::vec((0..900_u32, prop::collection::vec((0..5_usize, 0..300_u32), 1..6)), 1..4),
+        segments in prop::collection::vec(
+            (0..900_u32, prop::collection::vec((0..5_usize, 0..300_u32), 1..6)),
+            1..4,
+        ),
         wall in 1..2000_u32,
     ) {
         let words = |steps: &[(usize, u32)]| {
@@ -139,8 +142,10 @@ proptest! {
             let steps = steps.iter().map(|(kind, time)| format!("{}{time}", kinds[*kind]));
             format!("run{{ {} }}", steps.collect::<Vec<_>>().join(" "))
         };
-        let all: Vec<_> = segments.iter().map(|(start, steps)| (f64::from(*start), words(steps))).collect();
-        let others: Vec<_> = all[1..].iter().map(|(start, words)| (*start, words.as_str())).collect();
+        let all: Vec<_> =
+            segments.iter().map(|(start, steps)| (f64::from(*start), words(steps))).collect();
+        let others: Vec<_> =
+            all[1..].iter().map(|(start, words)| (*start, words.as_str())).collect();
         let mut script = Script::new();
         script.record(GcPause { start: micros(200.0), length: micros(70.0) });
         spread(&mut script, wall.into(), &all[0].1, &others);
