@@ -201,11 +201,13 @@ impl Coverage {
 
 fn slots(names: &Names, file: &TraceFile) -> Vec<Slot> {
     let compiled = compiler_cpu(names, file);
-    // Threads are sampled along with the process, a moment before or after it.
+    // Threads are sampled less often than the process when there are many of them.
     let compiled_at = |moment: Ticks| {
-        let after = compiled.partition_point(|(at, _)| *at < moment);
-        let near = compiled[after.saturating_sub(1)..].iter().take(2);
-        near.min_by_key(|(at, _)| at.0.abs_diff(moment.0)).map(|(_, cpu)| *cpu)
+        let next = compiled.partition_point(|(at, _)| *at < moment);
+        let &(start, before) = compiled.get(next.saturating_sub(1))?;
+        let (end, after) = compiled.get(next).copied().unwrap_or((start, before));
+        let share = Time::from(moment.since(start)).share_of(end.since(start).into());
+        Some(before + (after - before) * share.unwrap_or(0.0))
     };
     let slots = file.samples.array_windows().map(|[before, after]| Slot {
         start: before.at,

@@ -1,7 +1,7 @@
 //! Coverage, and the way from a trace to a forecast.
 
 use tracecast_simulator::{Action, Model};
-use tracecast_trace::{Machine, Nanos, Sample};
+use tracecast_trace::{Machine, Nanos, Sample, ThreadSample, ThreadSamples};
 
 use crate::script::*;
 
@@ -51,6 +51,24 @@ fn the_second_in_which_the_jvm_stops_is_no_part_of_the_coverage() {
     }
     [0.0, 500e3, 1100e3].into_iter().for_each(|start| script.request("t", start, "run{ c100 }"));
     assert_eq!(script.save().json("info t.tct")["coverage"]["share"], 0.5);
+}
+
+#[test]
+fn the_compilers_cpu_is_spread_between_its_rarer_samples() {
+    let mut script = Script::new();
+    let name = script.text("C2 CompilerThre");
+    for second in 0..=4 {
+        let (at, cpu) = (micros(second as f64 * 1e6), Nanos(second * 100_000_000));
+        script.record(Sample { at, process_cpu: cpu + cpu, ..Sample::default() });
+        if second % 4 == 0 {
+            let threads = vec![ThreadSample { name, cpu, ..ThreadSample::default() }];
+            script.record(ThreadSamples { at, threads });
+        }
+    }
+    script.request("t", 0.0, "run{ c1000 w999000 }");
+    let saved = script.save();
+    assert_eq!(fields(&saved.json("info t.tct")["coverage"], "jit_cpu_ns"), "100000");
+    assert_has(&saved.complaint("info t.tct", 0), "the JIT compiler took 50.0%");
 }
 
 #[test]
