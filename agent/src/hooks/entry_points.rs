@@ -44,9 +44,17 @@ pub fn end_entry(recorder: &mut Recorder, call: &Call<'_>, token: Token, ending:
     }
 }
 
+/// Frameworks wrap whatever the application throws in a `ServletException`, which says nothing.
+fn class_of_failure(env: Env<'_>, error: &Object) -> Option<&'static classes::Facts> {
+    static CAUSE: Getter = Getter::new(&[(c"getCause", c"()Ljava/lang/Throwable;")]);
+    let class = classes::facts_of_object(env, error)?;
+    let cause = class.name.ends_with("ServletException").then(|| CAUSE.object(env, error));
+    cause.flatten().and_then(|cause| classes::facts_of_object(env, &cause)).or(Some(class))
+}
+
 pub fn record_failure(recorder: &mut Recorder, env: Env<'_>, error: Option<&Object>) {
     recorder.begin_agent_work();
-    let class = error.and_then(|error| classes::facts_of_object(env, error));
+    let class = error.and_then(|error| class_of_failure(env, error));
     if let Some(request) = recorder.request() {
         request.state.lock().outcome =
             Outcome::Threw(class.map_or(TextId::UNKNOWN, classes::Facts::text));

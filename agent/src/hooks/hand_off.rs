@@ -8,7 +8,7 @@ use tracecast_trace::Parent;
 
 use super::Call;
 use super::pending::Pending;
-use crate::jvm::{ClassCache, Env, Object};
+use crate::jvm::{ClassCache, Env, Field, Object};
 use crate::lifecycle;
 use crate::record::{Origin, Recorder, Token, thread};
 use crate::select::classes;
@@ -101,12 +101,21 @@ pub fn run(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     // An override of `beforeExecute` that calls its super has taken the task up already.
     let taken = recorder.is_recording() && role != Role::RunTask;
     let task = call.subject().filter(|_| !taken && !TASKS.is_empty());
-    match task.and_then(|task| take_up(recorder, call.env, task, role != Role::RunStage)) {
-        Some(_) if role == Role::BeforeTask => recorder.notes.in_task = true,
-        Some(token) => return token,
-        None => {}
+    let token = task.and_then(|task| take_up(recorder, call.env, task, role != Role::RunStage));
+    recorder.notes.in_task |= token.is_some() && role == Role::BeforeTask;
+    let token = token.filter(|_| role != Role::BeforeTask).unwrap_or_else(|| call.plain(recorder));
+    if role == Role::RunStage && !TASKS.is_empty() { call.claim(token) } else { token }
+}
+
+/// A stage that has run lets go of its future. Its request must wait for it no longer: the
+/// request's end would be held back, and a busy server would fill the table.
+pub fn end_stage(recorder: &mut Recorder, call: &Call<'_>) {
+    static FUTURE: Field = Field::new(&[(c"dep", c"Ljava/util/concurrent/CompletableFuture;")]);
+    recorder.begin_agent_work();
+    let finished = call.subject().filter(|stage| FUTURE.object(call.env, stage).is_none());
+    if let Some(key) = finished.and_then(|stage| call.env.tools().identity(stage)) {
+        while TASKS.take(key).is_some() {}
     }
-    call.plain(recorder)
 }
 
 pub fn after_task(recorder: &mut Recorder, call: &Call<'_>) -> Token {

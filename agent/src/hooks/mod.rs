@@ -106,6 +106,7 @@ fn end(recorder: &mut Recorder, call: &Call<'_>, token: Token, ending: Ending<'_
         (Role::HandOff | Role::StartThread, Ending::Returned(_)) => {
             hand_off::give_now(recorder, call)
         }
+        (Role::RunStage, _) => hand_off::end_stage(recorder, call),
         (Role::Prepare, Ending::Returned(Some(statement))) => {
             jdbc::end_prepare(recorder, call, token, statement)
         }

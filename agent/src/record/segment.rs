@@ -41,8 +41,8 @@ impl Segment {
         watch: &mut Stopwatch,
     ) -> Self {
         let pass = Pass::new(thread.id);
-        // A carrier's clocks say nothing of a virtual thread once that has left it.
-        let (start, cpu) = watch.start(request.sampled && !thread.is_virtual);
+        let (start, cpu) = watch.start(request.sampled);
+        // A carrier's clock says nothing of a virtual thread once that has left it.
         let clock = ThreadClock::current().filter(|_| !thread.is_virtual);
         let header = PieceHeader {
             request: request.id,

@@ -147,9 +147,10 @@ impl<C: Clocks> Stopwatch<C> {
         self.lap(false);
     }
 
-    /// It goes on, with another carrier's CPU clock.
+    /// It goes on, with another carrier's CPU clock and time in the run queue.
     pub fn resume(&mut self) {
         let left = self.mark;
+        self.queued = self.queued.map(|before| self.clocks.run_queue().unwrap_or(before));
         self.synchronize();
         let away = self.mark.since(left);
         self.unreported.wall += away;
