@@ -41,6 +41,10 @@ final class AsyncServlet extends HttpServlet {
                 throw new IllegalStateException("this request fails after it has become asynchronous");
             }
             case "/timeout" -> request.startAsync().setTimeout(TIMEOUT_MILLIS);
+            case "/never" -> {
+                request.startAsync().setTimeout(0);
+                response.flushBuffer();
+            }
             default -> response.sendError(HttpServletResponse.SC_NOT_FOUND);
         }
     }

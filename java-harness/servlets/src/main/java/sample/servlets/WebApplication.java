@@ -32,6 +32,7 @@ public final class WebApplication implements ServletContainerInitializer {
     public void onStartup(Set<Class<?>> classes, ServletContext context) {
         ExecutorService workers = Executors.newFixedThreadPool(WORKERS);
         add(context, "/health", new HealthServlet());
+        add(context, "/any/*", new HealthServlet());
         add(context, "/items/*", new ItemServlet());
         add(context, "/fail", new FailingServlet());
         add(context, "/echo/*", new EchoServlet());
@@ -48,7 +49,7 @@ public final class WebApplication implements ServletContainerInitializer {
     }
 
     private static void add(ServletContext context, String pattern, HttpServlet servlet) {
-        ServletRegistration.Dynamic registration = context.addServlet(servlet.getClass().getSimpleName(), servlet);
+        ServletRegistration.Dynamic registration = context.addServlet(pattern, servlet);
         registration.setAsyncSupported(true);
         registration.addMapping(pattern);
     }

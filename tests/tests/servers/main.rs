@@ -1,0 +1,19 @@
+//! The agent in real containers, from `java-harness/`, judged by what the command then shows.
+
+#![forbid(unsafe_code)]
+
+mod client;
+mod harness;
+mod postgres;
+mod recording;
+mod visit;
+
+mod following;
+mod frameworks;
+mod hook_rows;
+mod locks;
+mod naming;
+mod remote_calls;
+mod servlets;
+mod trade;
+mod waits;

@@ -1,0 +1,101 @@
+//! Rules for names, the cap on them, and what is kept out of a trace.
+
+use tracecast_tests::on_newest_jdk;
+
+use crate::client::{Call, form, get};
+use crate::harness::{Server, java};
+use crate::recording::{Recording, list, row, tally, text};
+
+const RULES: &str = r#"
+[[transaction]]
+path = "/health*"
+ignore = true
+
+[[transaction]]
+path = "/echo/*"
+parameter = "action"
+
+[[transaction]]
+path = "/items/*"
+name = "catalog"
+
+[[transaction]]
+method = "sample.servlets.Work::perform"
+"#;
+
+#[test]
+fn rules_name_requests_and_no_other_value_is_recorded() {
+    const TRACE: &str = "0af7651916cd43dd8448eb211c80319c";
+    on_newest_jdk(17, |jdk| {
+        let recording = Recording::with_settings(RULES);
+        let server = Server::start(&mut java(jdk, "servlets-tomcat", Some(&recording)));
+        let body = |call: Call| call.send(server.port).body;
+        body(get("/health"));
+        body(get("/items/1"));
+        body(get("/items/1/reviews/2"));
+        body(get("/work"));
+        body(
+            get("/page;jsessionid=hush1?token=hush2")
+                .header("Authorization", "Bearer hush3")
+                .header("Cookie", "theme=hush4")
+                .header("tracestate", "vendor=hush5")
+                .header("traceparent", &format!("00-{TRACE}-b7ad6b7169203331-01")),
+        );
+        // Asking the container for a parameter would use up the body, and fix the encoding too early.
+        assert!(body(form("/echo/body?action=purchase", "pin=hush6")).contains("pin=hush6"));
+        assert!(body(form("/echo/body", "action=hush7")).contains("action=hush7"));
+        assert!(body(form("/echo/form?action=sale", "a=%C3%A9")).contains("a=[é]"));
+        server.stop();
+
+        let requests = recording.requests();
+        let names = [
+            "catalog",
+            "catalog",
+            "Work::perform",
+            "GET /page",
+            "purchase",
+            "sale",
+            "POST /echo/body",
+        ];
+        assert_eq!(
+            tally(requests.iter().map(|request| text(&request["transaction"]))),
+            tally(names)
+        );
+        let traced =
+            Vec::from_iter(requests.iter().filter(|request| !request["trace_id"].is_null()));
+        let [traced] = traced[..] else { panic!("{traced:?}") };
+        assert_eq!(
+            ["transaction", "trace_id", "parent_span_id"].map(|key| text(&traced[key])),
+            ["GET /page", TRACE, "b7ad6b7169203331"]
+        );
+        let decoded = recording.decoded();
+        assert!(decoded.contains("purchase") && !decoded.contains("hush"));
+    });
+}
+
+/// A word that holds no digit, and so is not taken for an id.
+fn word(number: usize) -> String {
+    number.to_string().bytes().map(|digit| char::from(digit - b'0' + b'k')).collect()
+}
+
+#[test]
+fn endless_paths_share_a_row_and_missing_ones_leave_room_for_real_ones() {
+    const EACH: usize = 600;
+    on_newest_jdk(17, |jdk| {
+        let recording = Recording::with_no_settings();
+        let server = Server::start(&mut java(jdk, "servlets-tomcat", Some(&recording)));
+        let ask = |path: String| get(&path).send(server.port).status.unwrap();
+        (0..EACH).for_each(|number| assert_eq!(ask(format!("/{}", word(number))), 404));
+        ask("/health".into());
+        (0..EACH).for_each(|number| assert_eq!(ask(format!("/any/{}", word(number))), 200));
+        server.stop();
+
+        let summary = recording.json("summary", &[]);
+        let transactions = &summary["transactions"];
+        println!("{} paths gave {} names", 2 * EACH + 1, list(transactions).len());
+        assert_eq!(list(transactions).len(), 501);
+        assert_eq!(summary["requests"], 2 * EACH + 1);
+        assert_eq!(row(transactions, "name", "GET /health")["requests"], 1);
+        row(transactions, "name", "(other transactions)");
+    });
+}
