@@ -1,10 +1,11 @@
 //! Starts a JVM, with the agent or without.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use tempfile::TempDir;
 
@@ -13,7 +14,8 @@ use crate::{Jdk, Output, Process, Trace, agent, scratch};
 /// The trace's name in the JVM's working folder.
 const TRACE: &str = "trace.tct";
 const SMALL: [&str; 3] = ["-Xmx256m", "-XX:+UseSerialGC", "-XX:-UsePerfData"];
-const CHECKS: [&str; 2] = ["-Xverify:all", "-Xcheck:jni"];
+/// Without the last flag, the JNI checker objects on stdout when a shell has it ignore SIGINT.
+const CHECKS: [&str; 3] = ["-Xverify:all", "-Xcheck:jni", "-XX:+AllowUserSignalHandlers"];
 
 /// A JVM to start, each time in a new working folder. It verifies every class and checks every JNI
 /// call, unless told otherwise.
@@ -118,11 +120,29 @@ impl Jvm {
     /// Runs without the agent and with it. Both runs must succeed, and print the same on stdout.
     #[track_caller]
     pub fn trace(&self, options: &str) -> Trace {
-        let (plain, traced) = (self.run(), self.clone().agent(options).run());
-        plain.assert_success();
-        let same = plain.stdout == traced.stdout;
-        assert!(same, "the agent changed stdout: {}\nwithout it: {}", *traced, *plain);
-        traced.trace()
+        self.run_harmlessly(options).trace()
+    }
+
+    /// As [`Self::trace`], for a test that looks at the output too.
+    #[track_caller]
+    pub fn run_harmlessly(&self, options: &str) -> Run {
+        let (plain, traced) = (self.usual_stdout(), self.clone().agent(options).run());
+        let same = traced.assert_success().stdout == plain;
+        assert!(same, "the agent changed stdout: {}--- stdout without it\n{plain}", *traced);
+        traced
+    }
+
+    /// Many tests trace one program in different ways, and one plain run serves them all.
+    #[track_caller]
+    fn usual_stdout(&self) -> String {
+        static KNOWN: Mutex<BTreeMap<String, String>> = Mutex::new(BTreeMap::new());
+        let key = format!("{self:?}");
+        if let Some(stdout) = KNOWN.lock().unwrap().get(&key) {
+            return stdout.clone();
+        }
+        let stdout = self.run().assert_success().stdout.clone();
+        KNOWN.lock().unwrap().insert(key, stdout.clone());
+        stdout
     }
 }
 

@@ -26,5 +26,6 @@ pub use jdk::{Jdk, on_each_jdk, on_newest_jdk, skip};
 pub use jvm::{Jvm, Run, Running};
 pub use process::{Output, Process, run};
 pub use product::{agent, repository, scratch, target, tracecast};
-pub use trace::{Trace, number};
+pub use programs::{compile, library, sources};
+pub use trace::{Trace, assert_contains, number};
 pub use tree::{Node, Tree};

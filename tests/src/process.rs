@@ -66,6 +66,16 @@ impl Process {
         })
     }
 
+    /// Waits for `text` to appear on stderr.
+    pub fn await_error(&mut self, text: &str) {
+        self.poll(text, |process| process.read("stderr").contains(text).then_some(()));
+    }
+
+    /// Waits for its end, with its stdin still open.
+    pub fn await_end(&mut self) -> ExitStatus {
+        self.poll("its end", |process| process.child.try_wait().unwrap())
+    }
+
     /// Asks until there is an answer. It is a failure if the process ends first.
     pub fn poll<T>(&mut self, awaited: &str, mut ask: impl FnMut(&mut Self) -> Option<T>) -> T {
         let start = Instant::now();
@@ -86,7 +96,7 @@ impl Process {
     /// Closes its stdin, and waits for its end.
     pub fn wait(mut self) -> Output {
         drop(self.child.stdin.take());
-        let status = self.poll("its end", |process| process.child.try_wait().unwrap());
+        let status = self.await_end();
         self.output(status)
     }
 

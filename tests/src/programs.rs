@@ -1,57 +1,77 @@
-//! Compiles `java-harness/programs`. Its folder `javaN` holds the programs that need Java N.
+//! Compiles `java-harness/programs`. Its folder `javaN` holds the programs that need Java N, and
+//! `libraries` those that need the jars in its POM.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 
 use crate::{Jdk, repository, run, scratch, target};
 
-const RELEASES: [u32; 3] = [8, 17, 21];
+const RELEASES: [u32; 4] = [8, 17, 21, 25];
 
 /// The class path of all programs that run on Java `version`.
 pub(crate) fn classes(version: u32) -> Vec<PathBuf> {
-    static COMPILED: Mutex<BTreeMap<u32, PathBuf>> = Mutex::new(BTreeMap::new());
-    let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
     let mut path = Vec::new();
     for release in RELEASES.into_iter().filter(|&release| release <= version) {
-        let folder = compiled.entry(release).or_insert_with(|| compile(release, &path));
-        path.push(folder.clone());
+        path.push(compile(&sources(&format!("java{release}")), release, &path));
     }
     path
 }
 
-/// The result is named by a hash of its inputs and appears by a rename, so runs can share it.
-fn compile(release: u32, older: &[PathBuf]) -> PathBuf {
-    let folder = repository().join(format!("java-harness/programs/java{release}"));
-    let entries = fs::read_dir(folder).into_iter().flatten();
-    let mut sources: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
-    sources.sort();
-    let (jdk, mut hasher) = (Jdk::newest(), DefaultHasher::new());
-    (&jdk.home, older).hash(&mut hasher);
-    sources.iter().for_each(|source| fs::read(source).unwrap().hash(&mut hasher));
-    let classes = target().join(format!("programs/java{release}-{:016x}", hasher.finish()));
-    if classes.is_dir() || sources.is_empty() {
-        return classes;
+/// The Java files in a folder of programs.
+pub fn sources(folder: &str) -> Vec<PathBuf> {
+    let entries = fs::read_dir(programs().join(folder)).unwrap();
+    let mut files: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "java"));
+    files.sort();
+    files
+}
+
+/// Gives the folder of the classes.
+pub fn compile(sources: &[PathBuf], release: u32, class_path: &[PathBuf]) -> PathBuf {
+    let jdk = Jdk::newest();
+    let texts: Vec<_> = sources.iter().map(|source| fs::read(source).unwrap()).collect();
+    cached((&jdk.home, release, class_path, texts), |out| {
+        let mut javac = Command::new(jdk.tool("javac"));
+        javac.args(["-J-XX:TieredStopAtLevel=1", "-Xlint:all,-options", "-Werror"]);
+        if jdk.version > release {
+            javac.args(["--release", &release.to_string()]);
+        }
+        javac.arg("-cp").arg(std::env::join_paths(class_path).unwrap());
+        run(javac.arg("-d").arg(out).args(sources)).assert_success();
+    })
+}
+
+/// The jar of an artifact in the POM of `libraries`, by its name without the version.
+pub fn library(artifact: &str) -> PathBuf {
+    let pom = programs().join("libraries/pom.xml");
+    let jars = cached(fs::read(&pom).unwrap(), |out| {
+        let mut maven = Command::new("mvn");
+        maven.args(["-q", "-B", "dependency:copy-dependencies", "-Dmdep.stripVersion", "-f"]);
+        run(maven.arg(&pom).arg(format!("-DoutputDirectory={}", out.display()))).assert_success();
+    });
+    jars.join(format!("{artifact}.jar"))
+}
+
+fn programs() -> PathBuf {
+    repository().join("java-harness/programs")
+}
+
+/// A folder that is named by a hash of its inputs and appears by a rename, so runs can share it.
+fn cached(inputs: impl Hash, fill: impl FnOnce(&Path)) -> PathBuf {
+    static FILLING: Mutex<()> = Mutex::new(());
+    let mut hasher = DefaultHasher::new();
+    inputs.hash(&mut hasher);
+    let folder = target().join(format!("programs/{:016x}", hasher.finish()));
+    let _turn = (!folder.is_dir()).then(|| FILLING.lock().unwrap_or_else(PoisonError::into_inner));
+    if !folder.is_dir() {
+        let draft = scratch();
+        fill(draft.path());
+        fs::create_dir_all(folder.parent().unwrap()).unwrap();
+        let renamed = fs::rename(draft.path(), &folder);
+        assert!(folder.is_dir(), "cannot make {folder:?}: {renamed:?}");
     }
-    let draft = scratch();
-    let mut javac = Command::new(jdk.tool("javac"));
-    javac.args([
-        "-J-XX:TieredStopAtLevel=1",
-        "-Xlint:all,-options",
-        "-Werror",
-        "-encoding",
-        "UTF-8",
-    ]);
-    if jdk.version > release {
-        javac.args(["--release", &release.to_string()]);
-    }
-    javac.arg("-cp").arg(std::env::join_paths(older).unwrap());
-    run(javac.arg("-d").arg(draft.path()).args(sources)).assert_success();
-    fs::create_dir_all(classes.parent().unwrap()).unwrap();
-    let renamed = fs::rename(draft.path(), &classes);
-    assert!(classes.is_dir(), "cannot make {classes:?}: {renamed:?}");
-    classes
+    folder
 }

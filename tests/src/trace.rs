@@ -51,6 +51,15 @@ impl Trace {
         self.json(&["info"])
     }
 
+    /// The reason that `info` gives for skipping a method, or a whole class.
+    #[track_caller]
+    pub fn why_skipped(&self, name: &str) -> String {
+        let skipped = self.list(&["info"], "skipped");
+        let is_it = |it: &&Value| it["method"].as_str().or(it["class"].as_str()) == Some(name);
+        let found = skipped.iter().find(is_it).and_then(|it| it["reason"].as_str());
+        found.unwrap_or_else(|| panic!("{name} is not among the skipped: {skipped:?}")).to_owned()
+    }
+
     #[track_caller]
     pub fn tree(&self) -> Tree {
         self.tree_with(&[])
@@ -61,6 +70,12 @@ impl Trace {
     pub fn tree_with(&self, flags: &[&str]) -> Tree {
         Tree::from_json(&self.list(&[&["tree"], flags].concat(), "nodes"))
     }
+}
+
+/// Fails unless `text` has `part` in it.
+#[track_caller]
+pub fn assert_contains(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in:\n{text}");
 }
 
 /// The whole number under `key`, which must be there.

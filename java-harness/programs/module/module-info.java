@@ -1,0 +1,2 @@
+/** A named module, which reads nothing but the base module. */
+module shop {}

@@ -1,0 +1,20 @@
+//! The agent's core, on real JVMs. The programs are in `java-harness/programs`.
+//!
+//! With `--nocapture`, the tests that measure something print their figures.
+
+mod archives;
+mod bytecode;
+mod counts;
+mod cpu_time;
+mod faults;
+mod jdbc;
+mod jdk_classes;
+mod languages;
+mod loaders;
+mod method_events;
+mod other_agents;
+mod process;
+mod selection;
+mod stack;
+mod start_up;
+mod virtual_threads;
