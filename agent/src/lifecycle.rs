@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use tracecast_control::{Probes, Settings, Task};
 
-use crate::jvm::{self, Capability, Env, Error, Event, Vm};
+use crate::jvm::{self, Capability, Env, Error, Event, Tools, Vm};
 use crate::record::gate;
 use crate::select::{self, Selection};
 use crate::write::{self, Writer, header};
@@ -43,7 +43,7 @@ pub fn stop_tracing() {
 pub fn load(vm: Vm, options: &str) -> Result<(), String> {
     failure::stop_on_panic();
     let settings = Settings::from_agent_options(options).map_err(|error| error.to_string())?;
-    if AGENT.get().is_some() || another_copy_is_loaded() {
+    if AGENT.get().is_some() || jvm::another_copy_is_loaded() {
         failure::say(format_args!("already loaded, so its second options are ignored: {options}"));
         return Ok(());
     }
@@ -58,24 +58,24 @@ pub fn load(vm: Vm, options: &str) -> Result<(), String> {
     Ok(())
 }
 
-/// HotSpot maps each agent just before it calls it, so only a later copy sees two.
-fn another_copy_is_loaded() -> bool {
-    let maps = std::fs::read_to_string("/proc/self/maps").unwrap_or_default();
-    let mut copies = maps.lines().filter_map(|line| {
-        let path = &line[line.find('/')?..];
-        path.rsplit('/').next()?.starts_with("libtracecast").then_some(path)
-    });
-    copies.next().is_some_and(|first| copies.any(|other| other != first))
-}
-
 fn connect(vm: Vm, settings: &Settings) -> Result<(), Error> {
     let tools = jvm::connect(vm)?;
-    let mut needed = vec![Capability::Retransform, Capability::Tags];
     if settings.probes == Probes::Events {
         // Holding these slows the whole JVM, whether the events are on or not.
-        needed.extend([Capability::MethodEvents, Capability::LocalVariables]);
+        tools.require(Capability::MethodEvents)?;
+        tools.require(Capability::LocalVariables)?;
     }
-    needed.into_iter().try_for_each(|capability| tools.require(capability))?;
+    // Java 8 gives up its archive of shared classes for any capability that is taken this early.
+    if tools.java_version() > 8 {
+        require_capabilities(tools)?;
+    }
+    tools.enable(Event::VmInit)?;
+    tools.enable(Event::VmDeath)
+}
+
+fn require_capabilities(tools: Tools) -> Result<(), Error> {
+    tools.require(Capability::Retransform)?;
+    tools.require(Capability::Tags)?;
     for capability in [Capability::GcEvents, Capability::MonitorEvents] {
         if let Err(error) = tools.require(capability) {
             failure::warn(format_args!("the trace will lack some waits: {error}"));
@@ -84,8 +84,7 @@ fn connect(vm: Vm, settings: &Settings) -> Result<(), Error> {
     if tools.java_version() >= 21 {
         tools.require(Capability::VirtualThreads)?;
     }
-    tools.enable(Event::VmInit)?;
-    tools.enable(Event::VmDeath)
+    Ok(())
 }
 
 pub fn start(env: Env<'_>) {
@@ -97,6 +96,9 @@ pub fn start(env: Env<'_>) {
 impl Agent {
     fn start(&'static self, env: Env<'_>) -> Result<(), Error> {
         let tools = env.tools();
+        if tools.java_version() == 8 {
+            require_capabilities(tools)?;
+        }
         clock::calibrate();
         header::describe(tools, &self.settings);
         self.writer.start().map_err(|error| Error::new("starting the writer thread", error))?;

@@ -63,7 +63,7 @@ pub(super) fn callbacks() -> jvmtiEventCallbacks {
     table.VMInit = Some(callback!((it: jobject) it => |env, _| lifecycle::start(env)));
     table.VMDeath = Some(vm_death);
     table.ThreadStart = Some(callback!((it: jobject) it => hand_off::thread_started));
-    table.ThreadEnd = Some(callback!((it: jobject) it => |_, _| thread::ended()));
+    table.ThreadEnd = Some(callback!((it: jobject) it => |env, _| thread::ended(env)));
     table.VirtualThreadEnd = Some(callback!((it: jobject) it => virtual_threads::ended));
     table.ClassFileLoadHook = Some(class_file_load);
     table.MethodEntry = Some(method_entry);

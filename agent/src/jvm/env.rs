@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use jvmti_bindings::sys::jni::{JNIEnv, jclass, jfieldID, jmethodID, jvalue};
 use tracecast_trace::ThreadId;
 
+use super::probe_class::Loader;
 use super::{Global, Local, Object, Tools};
 
 /// Calls a JNI function. The caller vouches for the arguments.
@@ -200,15 +201,26 @@ impl<'a> Env<'a> {
         }?
     }
 
-    /// Whether `loader`, a `ClassLoader`, finds the class with this dotted name. It runs the
-    /// loader's code, as the JVM would on the first use of that name.
-    pub(super) fn can_load(self, loader: &Object, name: &CStr) -> bool {
+    /// A system property as Java code sees it. JVMTI's own copies are not kept up to date.
+    pub fn property(self, name: &CStr) -> Option<String> {
+        let (class, name) = (self.find_class(c"java/lang/System")?, self.new_string(name)?);
+        let (descriptor, arguments) =
+            (c"(Ljava/lang/String;)Ljava/lang/String;", [jvalue { l: name.raw() }]);
+        // SAFETY: it is a class, and the method takes one string.
+        let value = unsafe { self.call_static(&class, c"getProperty", descriptor, &arguments) }??;
+        self.text(&value, usize::MAX)
+    }
+
+    /// Whether `loader`, or else the boot loader, finds the class with this dotted name. It runs
+    /// the loader's code, as the JVM would on the first use of that name.
+    pub fn can_load(self, loader: Option<Loader<'_>>, name: &CStr) -> bool {
         let (Some(basics), Some(name)) = (self.basics(), self.new_string(name)) else {
             return false;
         };
         let descriptor = c"(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;";
-        let arguments = [jvalue { l: name.raw() }, jvalue { z: 0 }, jvalue { l: loader.raw() }];
-        // SAFETY: the arguments fit, since the one caller passes the loader that the JVM gave it.
+        let loader = loader.map_or(std::ptr::null_mut(), |loader| loader.object().raw());
+        let arguments = [jvalue { l: name.raw() }, jvalue { z: 0 }, jvalue { l: loader }];
+        // SAFETY: the arguments fit, since a `Loader` only ever comes from the JVM.
         unsafe { self.call_static(&basics.class, c"forName", descriptor, &arguments) }.is_some()
     }
 

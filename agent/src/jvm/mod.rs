@@ -4,6 +4,7 @@
 #![allow(unsafe_code)]
 
 mod class_cache;
+mod copies;
 mod entry;
 mod env;
 mod events;
@@ -16,6 +17,7 @@ mod tools;
 use std::fmt;
 
 pub use class_cache::ClassCache;
+pub use copies::another_copy_is_loaded;
 pub use env::Env;
 pub use events::{Capability, Event, Vm, connect};
 pub use getter::{Field, Getter, TextArgument};

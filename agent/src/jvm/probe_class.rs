@@ -61,6 +61,6 @@ impl<'a> Loader<'a> {
 
     /// Every loader should pass `java.*` up, but a sandbox may allow only the names on a list.
     pub fn sees_probe_class(self, env: Env<'_>) -> bool {
-        env.can_load(self.0, c"java.lang.TracecastProbe")
+        env.can_load(Some(self), c"java.lang.TracecastProbe")
     }
 }

@@ -12,6 +12,7 @@ mod request;
 pub mod sampling;
 mod segment;
 mod shards;
+mod stack_mark;
 mod stopwatch;
 pub mod thread;
 pub mod virtual_threads;

@@ -10,6 +10,7 @@ use tracecast_trace::{
 use super::gate::Pass;
 use super::log::Log;
 use super::segment::Segment;
+use super::stack_mark::StackMark;
 use super::stopwatch::{Stopwatch, ThisThread};
 use super::thread::Identity;
 use super::{Armed, Notes, Origin, Request};
@@ -189,6 +190,14 @@ impl Recorder {
         }
     }
 
+    /// Ends a segment whose first call has lost its exit to a stack overflow.
+    pub(super) fn end_if_abandoned(&mut self) {
+        let stack = self.segment.as_ref().and_then(|segment| segment.stack);
+        if stack.is_some_and(StackMark::has_been_left) {
+            self.exit(Token(1), Action::Throw);
+        }
+    }
+
     fn pop(&mut self, action: Action) {
         if self.depth > MAX_DEPTH {
             self.note(Note::Folded(self.folded));
@@ -278,7 +287,8 @@ impl Recorder {
     }
 
     pub(super) fn suspend(&mut self) {
-        if self.is_recording() {
+        if let Some(segment) = &mut self.segment {
+            segment.stack = None;
             self.watch.suspend();
         }
     }

@@ -7,6 +7,7 @@ use tracecast_trace::{Detail, Parent, PieceHeader, PieceState, Ticks};
 use super::Request;
 use super::gate::Pass;
 use super::log::{Label, Log, Position};
+use super::stack_mark::StackMark;
 use super::stopwatch::Stopwatch;
 use super::thread::Identity;
 use crate::clock::cpu::ThreadClock;
@@ -24,6 +25,8 @@ pub enum Origin {
 pub struct Segment {
     pub request: Arc<Request>,
     pub header: PieceHeader,
+    /// Where it began. `None` once a virtual thread has moved to another stack.
+    pub stack: Option<StackMark>,
     position: Position,
     cpu: Option<(ThreadClock, Ticks)>,
     /// After one piece is lost the later ones cannot be placed, so they are not sent.
@@ -60,7 +63,15 @@ impl Segment {
             ..PieceHeader::default()
         };
         let cpu = clock.map(|clock| (clock, cpu));
-        Self { request, header, position: Position::default(), cpu, lost: false, _pass: pass }
+        Self {
+            request,
+            header,
+            stack: Some(StackMark::here()),
+            position: Position::default(),
+            cpu,
+            lost: false,
+            _pass: pass,
+        }
     }
 
     pub fn is_entry(&self) -> bool {

@@ -56,6 +56,7 @@ pub fn with<T: Default>(work: impl FnOnce(&mut Recorder) -> T) -> T {
         // If `work` panics the recorder is dropped, so nothing is ever written from a broken one.
         let mut recorder =
             held.take().or_else(|| SPARES.pop()).unwrap_or_else(|| Box::new(Recorder::new()));
+        recorder.end_if_abandoned();
         let result = work(&mut recorder);
         recorder.end_agent_work();
         *held = Some(recorder);
@@ -151,7 +152,8 @@ pub fn identity(env: Env<'_>) -> Option<Identity> {
     PLATFORM.get().or_else(|| {
         let tools = env.tools();
         let thread = tools.current_thread(env)?;
-        let id = env.thread_id(&thread)?;
+        // A thread that attaches runs its own constructor, and until then has no id and no name.
+        let id = env.thread_id(&thread).filter(|id| id.0 != 0)?;
         let class = tools.class_name(&*env.class_of(&thread)?)?;
         // Before its mount is announced, a virtual thread must not be taken for its carrier.
         if class == "java.lang.VirtualThread" {
@@ -194,7 +196,13 @@ pub(super) fn retire(mut recorder: Box<Recorder>) {
 }
 
 /// The platform thread leaves the JVM. Native code may attach it again, as another Java thread.
-pub fn ended() {
+pub fn ended(env: Env<'_>) {
+    // The thread that calls `System.exit` is said to end too, but its calls never return.
+    let mut is_exiting = false;
+    if_recording(|_| is_exiting = env.tools().calling_classes(env).next().is_some());
+    if is_exiting {
+        return;
+    }
     swap(None, |_| false).into_iter().for_each(retire);
     PLATFORM.set(None);
 }

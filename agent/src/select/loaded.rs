@@ -1,10 +1,15 @@
 //! Gives probes to the classes that were loaded before the agent began to look.
 
+use std::ffi::CString;
+
 use super::{Selection, classes, transform};
 use crate::jvm::{Env, Error, Object, Tools};
 
 pub fn retransform_loaded(env: Env<'_>, selection: &Selection) -> Result<(), Error> {
     let tools = env.tools();
+    if tools.java_version() == 8 {
+        load_archived(env, selection);
+    }
     let loaded = tools.loaded_classes(env)?;
     let is_wanted = |class: &Object| {
         let name = tools.class_name(class)?;
@@ -25,6 +30,18 @@ pub fn retransform_loaded(env: Env<'_>, selection: &Selection) -> Result<(), Err
         .collect();
     retransform(env, tools, &wanted);
     Ok(())
+}
+
+/// Java 8 takes classes from its archive without passing them through the hook, so those that are
+/// wanted are loaded now, to be retransformed. None is initialized.
+fn load_archived(env: Env<'_>, selection: &Selection) {
+    let is_sharing = env.property(c"java.vm.info").is_some_and(|info| info.contains("sharing"));
+    let Some(home) = env.property(c"java.home").filter(|_| is_sharing) else { return };
+    let list = std::fs::read_to_string(format!("{home}/lib/classlist")).unwrap_or_default();
+    let names = list.lines().map(|name| name.replace('/', "."));
+    for name in names.filter(|name| selection.asks_for(name, true)).flat_map(CString::new) {
+        env.can_load(None, &name);
+    }
 }
 
 /// The JVM refuses a whole batch for one class, and does not say which. Halving finds it.
