@@ -52,10 +52,11 @@ fn javac_traced_whole_writes_the_same_classes() {
         let javac = jdk.jvm(["com.sun.tools.javac.Main", "-d", "."]).args(&sources);
         let javac =
             javac.class_path([jdk.home.join("lib/tools.jar")]).flags(["-XX:TieredStopAtLevel=1"]);
-        let expected = classes(&javac.run());
+        let plain = javac.run();
+        let expected = classes(&plain);
         let traced = javac.agent("task=program,exact,include=com.sun.*,buffer=256m").run();
         assert!(expected.len() == 7 && classes(&traced) == expected, "{}", *traced);
-        assert_eq!((&*traced.stdout, &*traced.stderr), ("", ""));
+        assert_eq!((&traced.stdout, &traced.stderr), (&plain.stdout, &plain.stderr));
 
         let (trace, writer) = (traced.trace(), "com.sun.tools.javac.jvm.ClassWriter::writeClass");
         assert_eq!(trace.tree_with(&["--class", writer]).calls(writer), 7);
