@@ -6,14 +6,15 @@
 use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
+use tracecast_control::Probes;
 use tracecast_trace::Action;
 
-use crate::calibration;
 use crate::hooks::{self, Captures, Ending};
 use crate::jvm::{Env, Global, MethodHandle, Object};
 use crate::record::{Token, thread};
 use crate::select::methods::{self, Probe};
 use crate::select::{Site, SiteId};
+use crate::{calibration, lifecycle};
 
 /// A call that is open.
 pub struct Frame {
@@ -34,8 +35,20 @@ thread_local! {
     static PROBES: RefCell<FxHashMap<usize, Option<Probe>>> = RefCell::default();
 }
 
+/// To be called before JNI is used in an event. For each method that returns an object, Java 17
+/// leaves a local reference behind, and `-Xcheck:jni` counts those against whoever uses JNI next,
+/// with a warning on the application's standard output. Asking for room starts the count afresh.
+pub fn disown_leftovers(env: Env<'_>) {
+    /// The checker ignores a request for no more than it grants unasked, which is 32.
+    const ROOM: i32 = 64;
+    if lifecycle::agent().is_some_and(|agent| agent.settings.probes == Probes::Events) {
+        env.reserve_locals(ROOM);
+    }
+}
+
 fn probe_of(env: Env<'_>, method: MethodHandle<'_>) -> Option<Probe> {
     let look_up = || {
+        disown_leftovers(env);
         let name = env.tools().method_name(env, method)?;
         if name.class == "java.lang.TracecastProbe" {
             return (name.name == "nothing").then_some(Probe::Timed(calibration::METHOD));
@@ -45,6 +58,7 @@ fn probe_of(env: Env<'_>, method: MethodHandle<'_>) -> Option<Probe> {
     PROBES
         .try_with(|known| *known.borrow_mut().entry(method.number()).or_insert_with(look_up))
         .ok()?
+        .inspect(|_| disown_leftovers(env))
 }
 
 pub fn entered(env: Env<'_>, method: MethodHandle<'_>) {

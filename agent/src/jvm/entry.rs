@@ -36,7 +36,10 @@ macro_rules! callback {
             // SAFETY: the JVM passes this thread's JNIEnv and a reference that outlasts the call.
             if let (env, Some(object)) = unsafe { (Env::from_raw(env), Object::from_raw($object)) } {
                 let work: fn(Env<'_>, &Object) = $work;
-                guard(|| work(env, object));
+                guard(|| {
+                    method_events::disown_leftovers(env);
+                    work(env, object);
+                });
             }
         }
         callback
@@ -119,6 +122,7 @@ unsafe extern "system" fn class_file_load(
         )
     };
     guard(|| {
+        method_events::disown_leftovers(env);
         let Some(rewritten) = select::transform(env, loader, name, bytes) else { return };
         match env.tools().give(&rewritten) {
             // SAFETY: the JVM passes both pointers for this.

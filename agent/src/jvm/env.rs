@@ -225,7 +225,7 @@ impl<'a> Env<'a> {
     }
 
     /// Promises the JVM's checker room for this many more local references.
-    pub(super) fn reserve_locals(self, count: i32) {
+    pub fn reserve_locals(self, count: i32) {
         // SAFETY: any count is allowed; one that is too large is refused.
         unsafe { jni!(self, EnsureLocalCapacity, count) };
         self.unless_thrown(());
