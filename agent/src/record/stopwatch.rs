@@ -82,8 +82,7 @@ impl<C: Clocks> Stopwatch<C> {
 
     /// Gives the wall clock and the thread's CPU clock at the start.
     pub fn start(&mut self, measure_run_queue: bool) -> (Ticks, Ticks) {
-        self.queued = measure_run_queue.then(|| self.clocks.run_queue()).flatten();
-        let cpu = self.synchronize();
+        let cpu = self.synchronize_all(measure_run_queue);
         (self.quick_since, self.unreported, self.in_agent) =
             (NOT_QUICK, Interval::default(), false);
         (self.mark, cpu)
@@ -150,8 +149,7 @@ impl<C: Clocks> Stopwatch<C> {
     /// It goes on, with another carrier's CPU clock and time in the run queue.
     pub fn resume(&mut self) {
         let left = self.mark;
-        self.queued = self.queued.map(|before| self.clocks.run_queue().unwrap_or(before));
-        self.synchronize();
+        self.synchronize_all(self.queued.is_some());
         let away = self.mark.since(left);
         self.unreported.wall += away;
         self.unreported.off_cpu += away;
@@ -160,6 +158,22 @@ impl<C: Clocks> Stopwatch<C> {
     fn leave_quick_path(&mut self) {
         self.mark = self.latest();
         self.quick_since = NOT_QUICK;
+    }
+
+    /// Takes the time in the run queue afresh too. Reading the CPU clock is where the kernel finds
+    /// a thread's turn to be over, and a switch between the two readings would be taken out of
+    /// the next wait. So after one, both are read again.
+    fn synchronize_all(&mut self, measure_run_queue: bool) -> Ticks {
+        let mut cpu = Ticks(0);
+        for _ in 0..2 {
+            self.queued = measure_run_queue.then(|| self.clocks.run_queue()).flatten();
+            let read = self.queued.map(|_| self.clocks.wall());
+            cpu = self.synchronize();
+            if read.is_none_or(|read| self.mark.since(read) < self.clocks.cpu_read_cost() + GAP) {
+                break;
+            }
+        }
+        cpu
     }
 
     /// Takes the lag afresh, and gives the CPU clock.

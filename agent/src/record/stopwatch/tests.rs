@@ -139,3 +139,14 @@ fn a_virtual_thread_is_charged_its_carriers_time_only_while_mounted() {
     carrier.compute(200);
     assert_eq!(watch.event(true).cpu(), Ticks(300 + READ));
 }
+
+#[test]
+fn a_switch_at_the_start_is_not_taken_out_of_the_first_wait() {
+    let thread = Fake::default();
+    let mut watch = Stopwatch::new(&thread);
+    thread.switch_in_next_read.set(40 * GAP.0);
+    watch.start(true);
+    thread.sleep(100 * GAP.0);
+    let first = watch.event(false);
+    assert_eq!((first.off_cpu, first.run_queue), (Ticks(100 * GAP.0), Ticks(0)));
+}
