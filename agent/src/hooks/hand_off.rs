@@ -36,7 +36,7 @@ pub fn give_now(recorder: &mut Recorder, call: &Call<'_>) {
     let follows = if call.hook.role == Role::StartThread {
         is_started_for_the_request(env)
     } else {
-        does_work(env, task)
+        is_given_here(call, task)
     };
     if let Some(key) = follows.then(|| env.tools().identity(task)).flatten()
         && let Some((request, parent)) = recorder.hand_off()
@@ -45,17 +45,38 @@ pub fn give_now(recorder: &mut Recorder, call: &Call<'_>) {
     }
 }
 
-/// A `CompletableFuture` also makes tasks that only wake a waiter or pass a result on.
-fn does_work(env: Env<'_>, task: &Object) -> bool {
-    static KNOWN: ClassCache<bool> = ClassCache::new();
+#[derive(Clone, Copy, PartialEq)]
+enum TaskKind {
+    /// A `CompletableFuture` makes tasks that only wake a waiter or pass a result on.
+    Idle,
+    /// A stage, or a pool's wrapper of a task. It runs once, and has many ways into a pool.
+    Adapter,
+    /// Such a task may be computed in place and never forked, or fork itself again as it runs.
+    Other,
+}
+
+/// Of the hooks that a task passes, only one may note it, for only one run will take the note.
+fn is_given_here(call: &Call<'_>, task: &Object) -> bool {
+    static KNOWN: ClassCache<TaskKind> = ClassCache::new();
     let by_name = |class: &Object| {
-        let inner = classes::facts(env, class)
-            .and_then(|facts| facts.name.strip_prefix("java.util.concurrent.CompletableFuture$"));
-        inner.is_none_or(|name| {
-            !(name.ends_with("Relay") || ["Signaller", "CoCompletion", "AnyOf"].contains(&name))
-        })
+        let name = classes::facts(call.env, class).map_or("", |facts| &facts.name);
+        match name.strip_prefix("java.util.concurrent.").map(|name| name.split_once('$')) {
+            Some(Some(("CompletableFuture", "Signaller" | "CoCompletion" | "AnyOf"))) => {
+                TaskKind::Idle
+            }
+            Some(Some(("CompletableFuture", inner))) if inner.ends_with("Relay") => TaskKind::Idle,
+            Some(_) => TaskKind::Adapter,
+            None => TaskKind::Other,
+        }
     };
-    KNOWN.get(env, task, by_name).unwrap_or(false)
+    let site = &call.site.name;
+    match KNOWN.get(call.env, task, by_name) {
+        None | Some(TaskKind::Idle) => false,
+        Some(kind) if site.class.starts_with("java.util.concurrent.ForkJoin") => {
+            (kind == TaskKind::Adapter) == (site.name == "<init>")
+        }
+        Some(_) => true,
+    }
 }
 
 /// Libraries start their long-lived threads in whichever request first needs them. A thread is
@@ -66,16 +87,19 @@ fn is_started_for_the_request(env: Env<'_>) -> bool {
         "java.util.concurrent.StructuredTaskScope",
         "org.springframework.core.task.SimpleAsyncTaskExecutor",
     ];
+    const PLUMBING: [&str; 5] = [
+        "java.lang.",
+        "jdk.internal.vm.",
+        "jdk.internal.misc.",
+        "jdk.internal.reflect.",
+        "sun.reflect.",
+    ];
     let names = env
         .tools()
         .calling_classes(env)
         .filter_map(|class| classes::facts(env, &class))
         .map(|facts| facts.name.as_str());
-    let starter = names.into_iter().find(|name| {
-        !name.starts_with("java.lang.")
-            && !name.starts_with("jdk.internal.vm.")
-            && !name.starts_with("jdk.internal.misc.")
-    });
+    let starter = names.into_iter().find(|name| !PLUMBING.iter().any(|it| name.starts_with(it)));
     let is_application =
         |name| lifecycle::agent().is_some_and(|agent| agent.selection.is_application(name));
     starter.is_some_and(|name| {

@@ -254,7 +254,7 @@ impl Tools {
 
     /// The classes of the calling thread's innermost frames, from the top.
     pub fn calling_classes(self, env: Env<'_>) -> impl Iterator<Item = Local<'_>> {
-        let (mut frames, mut count) = ([jvmtiFrameInfo::default(); 16], 0);
+        let (mut frames, mut count) = ([jvmtiFrameInfo::default(); 24], 0);
         // SAFETY: the buffer holds as many frames as are asked for. On an error the count stays 0.
         let _ = unsafe {
             jvmti!(

@@ -4,6 +4,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ForkJoinTask;
+import java.util.concurrent.RecursiveTask;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -26,6 +29,7 @@ public final class HandOffs {
             plantStages();
             plantCommonPool();
             plantStream();
+            plantForks();
             plantThread();
             CompletableFuture<Integer> trigger = new CompletableFuture<>();
             CompletableFuture<Integer> dependent = plantDependent(trigger);
@@ -81,6 +85,29 @@ public final class HandOffs {
 
     private static void plantStream() {
         IntStream.range(0, 8).parallel().forEach(item -> work("Stream"));
+    }
+
+    private static final class Halves extends RecursiveTask<Integer> {
+        private static final long serialVersionUID = 1L;
+
+        private final int size;
+
+        Halves(int size) {
+            this.size = size;
+        }
+
+        @Override
+        protected Integer compute() {
+            if (size == 1) {
+                return work("Forks");
+            }
+            ForkJoinTask<Integer> left = new Halves(size / 2).fork();
+            return new Halves(size / 2).compute() + left.join();
+        }
+    }
+
+    private static void plantForks() {
+        ForkJoinPool.commonPool().invoke(new Halves(4));
     }
 
     private static void plantThread() throws InterruptedException {

@@ -57,6 +57,8 @@ public final class Waits {
         statement.execute("CREATE ALIAS PAUSE FOR 'Waits.pause'");
         report("Database", () -> plantDatabase(statement));
 
+        // A check that an idle connection is alive would be a wait for the pool in any request.
+        System.setProperty("com.zaxxer.hikari.aliveBypassWindowMs", "3600000");
         HikariDataSource pool = new HikariDataSource();
         pool.setJdbcUrl(url);
         pool.setMaximumPoolSize(1);

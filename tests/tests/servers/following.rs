@@ -27,6 +27,7 @@ fn handed_off_work_is_the_requests_and_no_other_work_is() {
             ("CommonPool", 2.0),
             ("Dependent", 1.0),
             ("Stream", 8.0),
+            ("Forks", 4.0),
             ("Thread", 1.0),
         ];
         for (name, _) in &kinds {
