@@ -34,7 +34,7 @@ pub fn give_now(recorder: &mut Recorder, call: &Call<'_>) {
     recorder.begin_agent_work();
     let env = call.env;
     let follows = if call.hook.role == Role::StartThread {
-        is_started_for_the_request(env)
+        is_started_for_the_request(env, call.site.name.name == "<init>")
     } else {
         is_given_here(call, task)
     };
@@ -81,25 +81,35 @@ fn is_given_here(call: &Call<'_>, task: &Object) -> bool {
 
 /// Libraries start their long-lived threads in whichever request first needs them. A thread is
 /// the request's only if the application starts it, or an executor that makes one for each task.
-fn is_started_for_the_request(env: Env<'_>) -> bool {
+fn is_started_for_the_request(env: Env<'_>, is_virtual: bool) -> bool {
     const ONE_PER_TASK: [&str; 3] = [
         "java.util.concurrent.ThreadPerTaskExecutor",
         "java.util.concurrent.StructuredTaskScope",
         "org.springframework.core.task.SimpleAsyncTaskExecutor",
     ];
-    const PLUMBING: [&str; 5] = [
-        "java.lang.",
-        "jdk.internal.vm.",
-        "jdk.internal.misc.",
+    /// What lies between the code that wants a thread and its start.
+    const PLUMBING: [&str; 9] = [
+        "java.lang.TracecastProbe",
+        "java.lang.Thread",
+        "java.lang.System$",
+        "java.lang.invoke.",
+        "java.lang.reflect.",
+        "jdk.internal.misc.ThreadFlock",
         "jdk.internal.reflect.",
+        "jdk.internal.vm.",
         "sun.reflect.",
     ];
+    // The class of virtual threads also starts platform threads, for its own use.
+    let is_plumbing = |name: &str| {
+        PLUMBING.iter().any(|it| name.starts_with(it))
+            || is_virtual && name.starts_with("java.lang.") && name.ends_with("VirtualThread")
+    };
     let names = env
         .tools()
         .calling_classes(env)
         .filter_map(|class| classes::facts(env, &class))
         .map(|facts| facts.name.as_str());
-    let starter = names.into_iter().find(|name| !PLUMBING.iter().any(|it| name.starts_with(it)));
+    let starter = names.into_iter().find(|name| !is_plumbing(name));
     let is_application =
         |name| lifecycle::agent().is_some_and(|agent| agent.selection.is_application(name));
     starter.is_some_and(|name| {
