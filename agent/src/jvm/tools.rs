@@ -9,7 +9,7 @@ use tracecast_classfile::decode_name;
 use tracecast_trace::TextId;
 
 use super::env::jni;
-use super::{Env, Error, Local, Object};
+use super::{Env, Error, Global, Local, Object};
 use crate::failure;
 use crate::select::methods::MethodName;
 
@@ -189,13 +189,30 @@ impl Tools {
         }
     }
 
-    pub fn loaded_classes(self, env: Env<'_>) -> Result<Vec<Local<'_>>, Error> {
+    /// The loaded classes that are `wanted`. No local reference is left: `-Xcheck:jni` would count
+    /// them against any agent that runs while these are retransformed.
+    pub fn loaded_classes(
+        self,
+        env: Env<'_>,
+        wanted: impl Fn(&Object) -> bool,
+    ) -> Result<Vec<Global>, Error> {
+        const DOING: &str = "listing the loaded classes";
         let (mut count, mut array) = (0, null_mut());
-        // SAFETY: on success the array is as `take_objects` needs it.
+        // SAFETY: on success the array is as `take_objects` needs it, and its references are
+        // dropped before their frame is popped.
         unsafe {
-            jvmti!(self, GetLoadedClasses, &raw mut count, &raw mut array)
-                .map(|()| self.take_objects(env, array, count))
-                .map_err(|error| Error::new("listing the loaded classes", error))
+            let pushed = env.unless_thrown(jni!(env, PushLocalFrame, 16));
+            pushed.filter(|&code| code == 0).ok_or_else(|| Error::new(DOING, "no memory"))?;
+            let classes =
+                jvmti!(self, GetLoadedClasses, &raw mut count, &raw mut array).map(|()| {
+                    let all = self.take_objects(env, array, count);
+                    all.iter()
+                        .filter(|it| wanted(it))
+                        .filter_map(|it| Global::new(env, it))
+                        .collect()
+                });
+            jni!(env, PopLocalFrame, null_mut());
+            classes.map_err(|error| Error::new(DOING, error))
         }
     }
 

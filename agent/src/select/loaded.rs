@@ -10,7 +10,6 @@ pub fn retransform_loaded(env: Env<'_>, selection: &Selection) -> Result<(), Err
     if tools.java_version() == 8 {
         load_archived(env, selection);
     }
-    let loaded = tools.loaded_classes(env)?;
     let is_wanted = |class: &Object| {
         let name = tools.class_name(class)?;
         // Java 8 calls a lambda's class modifiable, and then fails on it.
@@ -23,12 +22,8 @@ pub fn retransform_loaded(env: Env<'_>, selection: &Selection) -> Result<(), Err
             || classes::facts(env, class).is_none_or(|facts| !facts.supertypes.is_empty());
         Some(selection.asks_for(&name, is_jdk) || !is_jdk && may_be_hooked())
     };
-    let wanted: Vec<&Object> = loaded
-        .iter()
-        .map(|class| &**class)
-        .filter(|class| is_wanted(class) == Some(true))
-        .collect();
-    retransform(env, tools, &wanted);
+    let wanted = tools.loaded_classes(env, |class| is_wanted(class) == Some(true))?;
+    retransform(env, tools, &wanted.iter().map(|class| &**class).collect::<Vec<_>>());
     Ok(())
 }
 
