@@ -25,6 +25,8 @@ fn the_same_trees_for_recursion_exceptions_and_awkward_code() {
 fn the_same_trees_for_other_languages() {
     on_each_jdk(8, |jdk| {
         let program = jdk.jvm(["Languages"]).class_path(class_path());
+        // Java 17 leaks local references in method events, and then blames the JDK's own natives.
+        let program = program.flags((jdk.version == 17).then_some("-XX:-CheckJNICalls"));
         compare(program, "root=Languages::main,exact,include=kotlin.*;scala.*;junit.*");
     });
 }

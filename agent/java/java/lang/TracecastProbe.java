@@ -15,6 +15,7 @@ public final class TracecastProbe {
     private static final long GATE = gate(0);
     private static final long GATE_MASK = gate(1);
     private static final long GATE_STRIDE = gate(2);
+    private static final Class<?> CARRIER = carrierClass();
 
     private TracecastProbe() {}
 
@@ -88,7 +89,31 @@ public final class TracecastProbe {
 
     /** False means surely not. Threads share slots, so after true the native side decides. */
     private static boolean inRequest() {
-        return UNSAFE.getInt(null, GATE + (threadId() & GATE_MASK) * GATE_STRIDE) != 0;
+        return slot() != 0 && (CARRIER == null || !onCarrier());
+    }
+
+    private static int slot() {
+        return UNSAFE.getInt(null, GATE + (threadId() & GATE_MASK) * GATE_STRIDE);
+    }
+
+    private static boolean onCarrier() {
+        return Thread.currentThread().getClass() == CARRIER;
+    }
+
+    /**
+     * On Java 21 to 23 a virtual thread poses as its carrier while it runs the scheduler's code,
+     * and the native side cannot tell. Null on other versions, where the check compiles to nothing.
+     */
+    private static Class<?> carrierClass() {
+        String version = System.getProperty("java.specification.version");
+        if (!"21".equals(version) && !"22".equals(version) && !"23".equals(version)) {
+            return null;
+        }
+        try {
+            return Class.forName("jdk.internal.misc.CarrierThread", false, null);
+        } catch (ClassNotFoundException e) {
+            throw new IllegalStateException(e);
+        }
     }
 
     /** Reads the field, because a subclass can override {@code getId}. */
@@ -110,6 +135,7 @@ public final class TracecastProbe {
      */
     private static void link() {
         inRequest();
+        onCarrier();
         enter0(0);
         exit0(0);
         thrown0(0);
