@@ -8,6 +8,8 @@ const SOURCES: [&str; 2] = ["java/java/lang/TracecastProbe.java", "java/tracecas
 
 fn main() -> ExitCode {
     println!("cargo::rerun-if-changed=java");
+    // HotSpot unloads a library whose attach failed, even if a thread of it is running.
+    println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
     let javac = env::var_os("JAVA_HOME")
         .map(|home| PathBuf::from(home).join("bin/javac"))
         .filter(|javac| javac.is_file())

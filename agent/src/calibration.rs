@@ -6,7 +6,8 @@
 //! lower quartile of the latest rounds.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use tracecast_control::Probes;
@@ -15,12 +16,12 @@ use tracecast_trace::{Action, EventBuffer, MethodId, ProbeCost, Ticks};
 use crate::jvm::{Env, probe_class};
 use crate::record::thread;
 use crate::write::outbox;
-use crate::{clock, lifecycle};
+use crate::{clock, session};
 
 /// The id that the probe class gives its empty calls.
 pub const METHOD: MethodId = MethodId(1);
 /// Enough calls for HotSpot's last tier to compile the loop.
-pub const WARM_UP_ROUNDS: usize = 100;
+const WARM_UP_ROUNDS: usize = 100;
 const CALLS: i32 = 1000;
 const ROUNDS_KEPT: usize = 16;
 
@@ -31,6 +32,7 @@ struct Round {
 }
 
 static ROUNDS: Mutex<VecDeque<Round>> = Mutex::new(VecDeque::new());
+static WARM_UP_LEFT: AtomicUsize = AtomicUsize::new(0);
 static CROSSING: AtomicU64 = AtomicU64::new(0);
 
 /// What one trip from Java into the agent and back costs.
@@ -38,9 +40,29 @@ pub fn crossing_cost() -> Ticks {
     Ticks(CROSSING.load(Relaxed))
 }
 
-pub fn measure(env: Env<'_>) {
-    let Some(agent) = lifecycle::agent().filter(|_| lifecycle::is_tracing()) else { return };
-    let by_events = agent.settings.probes == Probes::Events;
+/// Starts afresh, with one round, so that even the shortest trace has a figure.
+pub fn begin(env: Env<'_>) {
+    ROUNDS.lock().clear();
+    WARM_UP_LEFT.store(WARM_UP_ROUNDS, Relaxed);
+    measure(env);
+}
+
+pub fn go_on(env: Env<'_>) {
+    measure(env);
+    if WARM_UP_LEFT.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)).unwrap_or(0) <= 1 {
+        publish();
+    }
+}
+
+/// The time until the next round. The short pauses give the compilers time to reach the probes, as
+/// they will in the application.
+pub fn pause() -> Duration {
+    let is_warming_up = WARM_UP_LEFT.load(Relaxed) > 0 && session::is_tracing();
+    Duration::from_millis(if is_warming_up { 2 } else { 1000 })
+}
+
+fn measure(env: Env<'_>) {
+    let by_events = session::read(|session| session.settings.probes) == Some(Probes::Events);
     let events = thread::rehearse(env, || probe_class::calibrate(env, by_events, CALLS));
     if let Some(round) = round_of(&events) {
         let mut rounds = ROUNDS.lock();

@@ -12,7 +12,12 @@ use tracecast_trace::Warning;
 
 use crate::jvm::SavedErrno;
 use crate::write::outbox;
-use crate::{clock, lifecycle};
+use crate::{clock, session};
+
+/// The warnings that this trace has had, and why it stopped, if it stopped by itself.
+static SAID: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+static LAST: Mutex<Option<String>> = Mutex::new(None);
+static PANICKED: AtomicBool = AtomicBool::new(false);
 
 /// Writes one line to the JVM's standard error. Standard output belongs to the application.
 pub fn say(message: impl Display) {
@@ -29,19 +34,34 @@ pub fn warn(message: impl Display) {
 /// Warns of something that may happen on every request. The writer says it, so that no request
 /// waits for a stream that nobody reads.
 pub fn warn_once(message: &'static str) {
-    static SAID: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
     if SAID.try_lock().is_some_and(|mut said| said.insert(message)) {
         outbox::warning(message);
     }
 }
 
-/// Stops tracing for good. What was recorded until now is still written.
+/// Lets no more requests start. What was recorded until now is still written.
 pub fn stop(cause: impl Display) {
-    static STOPPED: AtomicBool = AtomicBool::new(false);
-    if !STOPPED.swap(true, Relaxed) {
+    session::refuse_requests();
+    let mut last = LAST.lock();
+    if last.is_none() {
+        *last = Some(cause.to_string());
+        drop(last);
         warn(format_args!("tracing has stopped, and the application goes on: {cause}"));
     }
-    lifecycle::stop_tracing();
+}
+
+pub fn last() -> Option<String> {
+    LAST.lock().clone()
+}
+
+pub fn forget_last() {
+    *LAST.lock() = None;
+    SAID.lock().clear();
+}
+
+/// After a panic the agent's state is not to be trusted, so it starts nothing new.
+pub fn has_panicked() -> bool {
+    PANICKED.load(Relaxed)
 }
 
 /// Runs code that the JVM called: no panic leaves it, and `errno` is as it was.
@@ -54,6 +74,7 @@ pub fn guard<T: Default>(work: impl FnOnce() -> T) -> T {
 /// The hook is this library's own: it links its own copy of the standard library.
 pub fn stop_on_panic() {
     panic::set_hook(Box::new(|info| {
+        PANICKED.store(true, Relaxed);
         let what = info.payload_as_str().unwrap_or("a panic");
         let place = info.location().map(ToString::to_string).unwrap_or_default();
         stop(format_args!("an internal error, which is worth reporting: {what} at {place}"));

@@ -5,6 +5,7 @@
 //! - [`hooks`] gives some calls a meaning: a request starts, SQL runs, work is handed off.
 //! - [`write`] takes the buffers to the trace file, on a thread of its own.
 //!
+//! A [`session`] is one stretch of all that, which [`manage`] starts and stops for a client.
 //! Beneath them, [`jvm`] is the only module that touches the raw JVM, and [`clock`] tells the time.
 
 mod calibration;
@@ -14,7 +15,9 @@ mod hooks;
 mod housekeeper;
 mod jvm;
 mod lifecycle;
+mod manage;
 mod method_events;
 mod record;
 mod select;
+mod session;
 mod write;

@@ -1,41 +1,27 @@
-//! The agent's life: loaded with its options, started when the JVM is up, closed when it dies.
+//! The agent's life: loaded with the JVM or attached to it, and closed when it dies. In between
+//! it runs any number of [`session`]s.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, SystemTime};
 
-use tracecast_control::{Probes, Settings, Task};
+use parking_lot::Mutex;
+use tracecast_control::{Probes, Settings};
 
 use crate::jvm::{self, Capability, Env, Error, Event, Tools, Vm};
-use crate::record::gate;
-use crate::select::{self, Selection};
-use crate::write::{self, Writer, header};
-use crate::{calibration, clock, failure, hooks, housekeeper};
+use crate::write::{Destination, FileError};
+use crate::{clock, failure, housekeeper, manage, session};
 
-/// How long the JVM's exit waits for the last of the trace.
-const EXIT_PATIENCE: Duration = Duration::from_secs(3);
+/// The settings that the agent was loaded with. Later sessions start from them.
+static SETTINGS: OnceLock<Settings> = OnceLock::new();
+/// The first trace, from the JVM's start until it is up.
+static FIRST: Mutex<Option<Destination>> = Mutex::new(None);
 
-pub struct Agent {
-    pub settings: Settings,
-    pub selection: Selection,
-    writer: Writer,
+/// Whether the JVM was started with `probes=events`.
+pub fn has_method_events() -> bool {
+    SETTINGS.get().is_some_and(|settings| settings.probes == Probes::Events)
 }
 
-static AGENT: OnceLock<Agent> = OnceLock::new();
-static TRACING: AtomicBool = AtomicBool::new(false);
-
-/// `None` in a copy of the library that found another one at work.
-pub fn agent() -> Option<&'static Agent> {
-    AGENT.get()
-}
-
-/// Whether requests may start. Probes stay in the classes either way.
-pub fn is_tracing() -> bool {
-    TRACING.load(Relaxed)
-}
-
-pub fn stop_tracing() {
-    TRACING.store(false, Relaxed);
+pub fn settings() -> Settings {
+    SETTINGS.get().cloned().unwrap_or_default()
 }
 
 /// An error is a mistake in the options, and ends the JVM before the application has begun.
@@ -43,22 +29,49 @@ pub fn stop_tracing() {
 pub fn load(vm: Vm, options: &str) -> Result<(), String> {
     failure::stop_on_panic();
     let settings = Settings::from_agent_options(options).map_err(|error| error.to_string())?;
-    if AGENT.get().is_some() || jvm::another_copy_is_loaded() {
+    if SETTINGS.get().is_some() || jvm::another_copy_is_loaded() {
         failure::say(format_args!("already loaded, so its second options are ignored: {options}"));
         return Ok(());
     }
     clock::start();
-    let selection = Selection::new(&settings)?;
-    let path = settings.trace_path(std::process::id(), SystemTime::now());
-    let Some(writer) = write::open(&path, &settings)? else { return Ok(()) };
-    let agent = AGENT.get_or_init(|| Agent { settings, selection, writer });
-    if let Err(error) = connect(vm, &agent.settings) {
+    let settings = SETTINGS.get_or_init(|| settings);
+    match (!settings.paused).then(|| Destination::file(settings)).transpose() {
+        Ok(destination) => *FIRST.lock() = destination,
+        Err(FileError::Mistake(message)) => return Err(message),
+        Err(FileError::Refused(message)) => {
+            failure::say(format_args!("the application runs untraced: {message}"))
+        }
+    }
+    if let Err(error) = connect_early(vm, settings) {
         failure::stop(error);
     }
     Ok(())
 }
 
-fn connect(vm: Vm, settings: &Settings) -> Result<(), Error> {
+/// Only listens. The probe class cannot bind to this library before the attach has returned.
+pub fn attach(vm: Vm, options: &str) -> Result<(), String> {
+    failure::stop_on_panic();
+    if !options.is_empty() {
+        return Err("an attached agent takes no options: give them to `tracecast start` or `tracecast record`".into());
+    }
+    if SETTINGS.get().is_none() {
+        if jvm::another_copy_is_loaded() {
+            return Err(
+                "another version of the agent is loaded, and only the JVM's restart removes it"
+                    .into(),
+            );
+        }
+        clock::start();
+        let tools = jvm::connect(vm).map_err(|error| error.to_string())?;
+        tools.with_env(move_in).transpose().map_err(|error| error.to_string())?;
+        SETTINGS.get_or_init(Settings::default);
+    }
+    // A second attach comes when something has cleared the socket away.
+    manage::listen()
+}
+
+/// What has to be settled before the JVM is up.
+fn connect_early(vm: Vm, settings: &Settings) -> Result<(), Error> {
     let tools = jvm::connect(vm)?;
     if settings.probes == Probes::Events {
         // Holding these slows the whole JVM, whether the events are on or not.
@@ -66,20 +79,30 @@ fn connect(vm: Vm, settings: &Settings) -> Result<(), Error> {
         tools.require(Capability::LocalVariables)?;
     }
     // Java 8 gives up its archive of shared classes for any capability that is taken this early.
+    // Later versions spare their compiled code at the first retransformation if they know of it now.
     if tools.java_version() > 8 {
         require_capabilities(tools)?;
     }
-    tools.enable(Event::VmInit)?;
-    tools.enable(Event::VmDeath)
+    tools.enable(Event::VmInit)
+}
+
+/// Makes a running JVM ready for sessions.
+fn move_in(env: Env<'_>) -> Result<(), Error> {
+    require_capabilities(env.tools())?;
+    env.tools().enable(Event::VmDeath)?;
+    housekeeper::start(env)
 }
 
 fn require_capabilities(tools: Tools) -> Result<(), Error> {
     tools.require(Capability::Retransform)?;
     tools.require(Capability::Tags)?;
-    for capability in [Capability::GcEvents, Capability::MonitorEvents] {
-        if let Err(error) = tools.require(capability) {
-            failure::warn(format_args!("the trace will lack some waits: {error}"));
-        }
+    if [Capability::GcEvents, Capability::MonitorEvents]
+        .iter()
+        .any(|&it| tools.require(it).is_err())
+    {
+        failure::warn_once(
+            "the JVM does not tell of its pauses or monitors, so traces will lack some waits",
+        );
     }
     if tools.java_version() >= 21 {
         tools.require(Capability::VirtualThreads)?;
@@ -87,58 +110,22 @@ fn require_capabilities(tools: Tools) -> Result<(), Error> {
     Ok(())
 }
 
+/// The JVM is up, and has not yet run the application.
 pub fn start(env: Env<'_>) {
-    if let Some(Err(error)) = agent().map(|agent| agent.start(env)) {
-        failure::stop(error);
+    let first = FIRST.lock().take();
+    let launch =
+        |destination| session::start(env, settings(), destination, session::When::AtLaunch);
+    if let Err(error) = move_in(env).and_then(|()| first.map_or(Ok(()), launch)) {
+        return failure::stop(error);
     }
-}
-
-impl Agent {
-    fn start(&'static self, env: Env<'_>) -> Result<(), Error> {
-        let tools = env.tools();
-        if tools.java_version() == 8 {
-            require_capabilities(tools)?;
-        }
-        clock::calibrate();
-        header::describe(tools, &self.settings);
-        self.writer.start().map_err(|error| Error::new("starting the writer thread", error))?;
-        jvm::probe_class::define(env)?;
-        self.selection.learn_loaders(env);
-        if self.settings.task == Task::Program {
-            gate::open_for_all();
-        }
-        tools.enable(Event::ThreadStart)?;
-        tools.enable(Event::ThreadEnd)?;
-        if tools.java_version() >= 21 {
-            tools.enable_virtual_thread_events()?;
-        }
-        for event in Event::WAITS {
-            // One that lacks its capability has been warned of.
-            let _ = tools.enable(event);
-        }
-        housekeeper::start(env)?;
-        TRACING.store(true, Relaxed);
-        // Enabled any earlier, the hook would make the JVM give up its archives of shared classes.
-        tools.enable(Event::ClassFileLoad)?;
-        select::retransform_loaded(env, &self.selection)?;
-        if self.settings.probes == Probes::Events {
-            failure::warn(
-                "probes=events keeps all code in the interpreter and is told of every call, so \
-                 the program runs tens of times slower: trust its counts, not its times",
-            );
-            tools.enable(Event::MethodEntry)?;
-            tools.enable(Event::MethodExit)?;
-        }
-        calibration::measure(env);
-        Ok(())
+    housekeeper::wake();
+    if let Err(error) = manage::listen() {
+        failure::warn(error);
     }
 }
 
 pub fn die() {
-    if let Some(agent) = agent() {
-        stop_tracing();
-        hooks::release_all_requests();
-        calibration::publish();
-        agent.writer.close(EXIT_PATIENCE);
-    }
+    manage::close();
+    session::end_with_jvm();
+    manage::take_leave();
 }

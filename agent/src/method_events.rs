@@ -6,7 +6,6 @@
 use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
-use tracecast_control::Probes;
 use tracecast_trace::Action;
 
 use crate::hooks::{self, Captures, Ending};
@@ -41,7 +40,7 @@ thread_local! {
 pub fn disown_leftovers(env: Env<'_>) {
     /// The checker ignores a request for no more than it grants unasked, which is 32.
     const ROOM: i32 = 64;
-    if lifecycle::agent().is_some_and(|agent| agent.settings.probes == Probes::Events) {
+    if lifecycle::has_method_events() {
         env.reserve_locals(ROOM);
     }
 }

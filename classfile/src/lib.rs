@@ -21,7 +21,7 @@ mod splice;
 mod view;
 
 pub use malformed::Malformed;
-pub use names::{decode_name, rename_class};
+pub use names::{decode_name, encode_name, rename_class};
 pub use parameter_names::{Parameter, ParameterNames, RestoreError};
 pub use plan::{CallProbe, Gate, Options, Plan};
 pub use rewrite::{Rewritten, reassemble, rewrite};

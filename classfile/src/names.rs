@@ -29,7 +29,8 @@ pub fn decode_name(name: &[u8]) -> Cow<'_, str> {
     char::decode_utf16(units).map(|unit| unit.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
 }
 
-pub(crate) fn encode_name(name: &str) -> Cow<'_, [u8]> {
+/// Encodes a name in modified UTF-8.
+pub fn encode_name(name: &str) -> Cow<'_, [u8]> {
     if name.bytes().all(|byte| byte != 0 && byte < 0xf0) {
         return Cow::Borrowed(name.as_bytes());
     }

@@ -92,6 +92,8 @@ roles! {
     AsyncStart "async-start",
     /// Completes the request of the receiver, an `AsyncContext`.
     AsyncEnd "async-end",
+    /// Answers the request of the receiver, an `HttpExchange`, after its handler has returned.
+    ExchangeEnd "exchange-end",
     /// Gives a task to another thread. Here and below, the task is the argument, or else the receiver.
     HandOff "hand-off",
     /// Starts a thread, which is the task.
@@ -106,6 +108,8 @@ roles! {
     AfterTask "after-task",
     /// Cancels a task.
     CancelTask "cancel-task",
+    /// Takes back a task that this request has handed off, as when it is rejected.
+    TakeBack "take-back",
     /// Prepares a JDBC statement from the SQL in its argument.
     Prepare "jdbc-prepare",
     /// Runs a JDBC statement: the SQL in its argument, or else the receiver's.
@@ -130,6 +134,8 @@ roles! {
     Park "park",
     /// Sleeps.
     Sleep "sleep",
+    /// Shows that the thread's wait is over.
+    Awake "awake",
 }
 
 impl Role {
@@ -145,7 +151,14 @@ impl Role {
         self.starts_requests()
             || matches!(
                 self,
-                Callback | Prepare | AsyncEnd | RunTask | RunStage | BeforeTask | CancelTask
+                Callback
+                    | Prepare
+                    | AsyncEnd
+                    | ExchangeEnd
+                    | RunTask
+                    | RunStage
+                    | BeforeTask
+                    | CancelTask
             )
     }
 
@@ -161,6 +174,7 @@ impl Role {
                 | BeforeTask
                 | AfterTask
                 | CancelTask
+                | TakeBack
                 | Lock
                 | Unlock
                 | Await

@@ -9,6 +9,7 @@ pub mod document;
 mod glob;
 pub mod hook;
 mod pattern;
+pub mod protocol;
 mod rules;
 mod settings;
 mod text_file;
@@ -18,7 +19,7 @@ pub use diagnostic::{Diagnostic, unknown_name};
 pub use glob::Glob;
 pub use pattern::{Pattern, PatternError};
 pub use rules::{CategoryRule, Naming, PathPattern, Rules, TransactionRule, Wait};
-pub use settings::{ConfigFile, Probes, SETTINGS, Setting, SettingKind, Settings, Task};
+pub use settings::{ConfigFile, Probes, Rotation, SETTINGS, Setting, SettingKind, Settings, Task};
 pub use text_file::read_text;
 pub use units::{UnitError, format_duration, format_size, parse_duration, parse_size};
 

@@ -5,12 +5,15 @@ mod options;
 mod table;
 
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
 
 pub use table::{SETTINGS, Setting, SettingKind};
 
 use crate::document::{Document, Field, Table};
 use crate::hook::Hook;
+use crate::protocol::Wishes;
 use crate::{Pattern, Rules, SettingsError, read_text, unknown_name};
 
 /// The setting that names the file, which a file cannot set itself.
@@ -33,6 +36,10 @@ pub struct Settings {
     pub buffer: u64,
     pub probes: Probes,
     pub overwrite: bool,
+    pub paused: bool,
+    pub rotate: Option<Rotation>,
+    /// The most bytes that the files of a rotated trace take together.
+    pub keep: Option<u64>,
     pub config: Option<ConfigFile>,
     /// The user's `[[hook]]` rows.
     pub hooks: Vec<Hook>,
@@ -55,8 +62,15 @@ pub enum Probes {
     Events,
 }
 
+/// When a trace goes on in a new file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rotation {
+    Bytes(u64),
+    Time(Duration),
+}
+
 /// The settings file as it was read.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ConfigFile {
     /// Absolute, so that a JVM in another directory finds the same file.
     pub path: PathBuf,
@@ -75,6 +89,9 @@ impl Default for Settings {
             buffer: 32 << 20,
             probes: Probes::Bytecode,
             overwrite: false,
+            paused: false,
+            rotate: None,
+            keep: None,
             config: None,
             hooks: Vec::new(),
             rules: Rules::default(),
@@ -93,49 +110,58 @@ impl Settings {
     pub fn from_pairs(
         pairs: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
     ) -> Result<Settings, SettingsError> {
-        let mut given: Vec<(&Setting, String)> = Vec::new();
-        for (name, value) in pairs {
-            let setting = Setting::find(name.as_ref()).map_err(SettingsError::new)?;
-            given.push((setting, value.as_ref().to_owned()));
+        Settings::default().with(&Wishes::read(pairs)?)
+    }
+
+    /// These settings with `wishes` laid over them: first their file's, then their options.
+    pub fn with(mut self, wishes: &Wishes) -> Result<Settings, SettingsError> {
+        if let Some(config) = &wishes.config {
+            self.read_toml(&config.text, &config.path.display().to_string())?;
+            self.config = Some(config.clone());
         }
-        let mut settings = match given.iter().rfind(|(setting, _)| setting.name == CONFIG) {
-            Some((_, path)) if !path.is_empty() => Settings::from_file(Path::new(path))?,
-            _ => Settings::default(),
-        };
-        for (setting, _) in &given {
-            setting.clear_list(&mut settings);
+        let mut given = Vec::new();
+        for (name, value) in &wishes.options {
+            let setting = Setting::find(name).map_err(SettingsError::new)?;
+            setting.clear_list(&mut self);
+            given.push((setting, value));
         }
-        for (setting, value) in &given {
+        for (setting, value) in given {
             let refuse = |why| SettingsError::new(format!("`{}`: {why}", setting.name));
-            setting.set(&mut settings, value).map_err(refuse)?;
+            setting.set(&mut self, value).map_err(refuse)?;
         }
-        Ok(settings)
+        self.check_together().map_err(SettingsError::new)?;
+        Ok(self)
     }
 
-    fn from_file(path: &Path) -> Result<Settings, SettingsError> {
-        let text = read_text(path, LARGEST_FILE)?;
-        let mut settings = Settings::from_toml(&text, &path.display().to_string())?;
-        let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-        settings.config = Some(ConfigFile { path, text });
-        Ok(settings)
+    fn check_together(&self) -> Result<(), &'static str> {
+        match (self.rotate, self.keep) {
+            (None, Some(_)) => Err("`keep` caps the files of a rotated trace; set `rotate` too"),
+            (Some(Rotation::Bytes(file)), Some(all)) if all / 2 < file => {
+                Err("`keep` must hold at least two files of the size that `rotate` gives; raise it")
+            }
+            (Some(_), _) if self.task == Task::Program => {
+                Err("a program's roots last too long to be split among files; remove `rotate`")
+            }
+            _ => Ok(()),
+        }
     }
 
-    fn from_toml(text: &str, file_name: &str) -> Result<Settings, SettingsError> {
+    fn read_toml(&mut self, text: &str, file_name: &str) -> Result<(), SettingsError> {
         let document = Document::parse(text, file_name)?;
         let root = document.root()?;
         check_file_keys(&root)?;
-        let mut settings = Settings::default();
         for setting in SETTINGS {
             let Some(field) = root.get(setting.name) else { continue };
+            setting.clear_list(self);
             let values =
                 if setting.kind == SettingKind::List { field.items() } else { vec![field] };
             for value in values {
-                value.parse_with(|text| setting.set(&mut settings, text))?;
+                value.parse_with(|text| setting.set(self, text))?;
             }
         }
-        settings.hooks = root.list("hook", Field::deserialize)?;
-        settings.rules = Rules::read(&root)?;
-        Ok(settings)
+        self.hooks = root.list("hook", Field::deserialize)?;
+        self.rules = Rules::read(&root)?;
+        Ok(())
     }
 
     /// The options that [`Settings::from_agent_options`] turns back into these settings.
@@ -161,6 +187,25 @@ impl Settings {
 
     fn values(&self) -> impl Iterator<Item = (&'static Setting, String)> {
         SETTINGS.iter().map(|setting| (setting, setting.get(self)))
+    }
+}
+
+impl Wishes {
+    /// Reads the file that `config` names, if any. [`Settings::with`] checks the rest.
+    pub fn read(
+        pairs: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+    ) -> Result<Wishes, SettingsError> {
+        let pairs = pairs.into_iter();
+        let options: Vec<(String, String)> =
+            pairs.map(|(name, value)| (name.as_ref().into(), value.as_ref().into())).collect();
+        let read = |path: &Path| {
+            let text = read_text(path, LARGEST_FILE)?;
+            let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+            Ok::<_, SettingsError>(ConfigFile { path, text })
+        };
+        let named = options.iter().rfind(|(name, path)| name == CONFIG && !path.is_empty());
+        let config = named.map(|(_, path)| read(Path::new(path))).transpose()?;
+        Ok(Wishes { options, config })
     }
 }
 

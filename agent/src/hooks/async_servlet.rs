@@ -9,13 +9,10 @@ use std::sync::Arc;
 
 use tracecast_trace::{MethodId, Outcome};
 
-use super::pending::Pending;
-use super::{Call, http};
-use crate::clock;
-use crate::jvm::{Env, Getter, Identity, Object, Weak};
-use crate::record::{Origin, Recorder, Request, Suspension, Token, thread};
-
-pub static RESUMABLE: Pending<()> = Pending::new();
+use super::Call;
+use super::suspended::{self, RESUMABLE, expect, resume};
+use crate::jvm::{Env, Getter, Identity, Object};
+use crate::record::{Origin, Recorder, Request, Token, thread};
 
 /// The identity of the request under all its wrappers, which differ from dispatch to dispatch.
 fn identity_of(env: Env<'_>, request: &Object) -> Option<Identity> {
@@ -30,12 +27,6 @@ fn identity_of(env: Env<'_>, request: &Object) -> Option<Identity> {
     let inner =
         std::iter::successors(WRAPPED.object(env, request), |outer| WRAPPED.object(env, outer));
     env.tools().identity(inner.take(MOST_WRAPPERS).last().as_deref().unwrap_or(request))
-}
-
-/// Containers use their objects again, so whatever waited under this key is done with.
-fn expect(key: Identity, request: &Arc<Request>) {
-    RESUMABLE.take(key);
-    RESUMABLE.add(key, Arc::clone(request), ());
 }
 
 pub fn suspend(recorder: &mut Recorder, call: &Call<'_>, context: &Object) {
@@ -56,35 +47,8 @@ pub fn suspend(recorder: &mut Recorder, call: &Call<'_>, context: &Object) {
     else {
         return;
     };
-    let response = RESPONSE.object(env, context).and_then(|response| Weak::new(env, &response));
-    let keys = [own, its_context];
-    request.state.lock().suspension = Some(Suspension { response, keys });
-    keys.into_iter().for_each(|key| expect(key, &request));
-}
-
-fn resume(request: &Arc<Request>) -> Option<Suspension> {
-    let suspension = request.resume(clock::now())?;
-    for key in suspension.keys {
-        RESUMABLE.take_if(key, |waiting| Arc::ptr_eq(waiting, request));
-    }
-    Some(suspension)
-}
-
-pub fn complete(recorder: &mut Recorder, call: &Call<'_>) -> Token {
-    let env = call.env;
-    if !RESUMABLE.is_empty() {
-        recorder.begin_agent_work();
-        if let Some((request, ())) =
-            call.this.and_then(|context| RESUMABLE.take(env.tools().identity(context)?))
-            && let Some(suspension) = resume(&request)
-        {
-            let status = suspension
-                .response
-                .and_then(|response| http::SERVLET_STATUS.int(env, &*response.upgrade(env)?));
-            request.state.lock().status = status.and_then(|status| u16::try_from(status).ok());
-        }
-    }
-    call.plain(recorder)
+    let response = RESPONSE.object(env, context);
+    suspended::suspend(env, &request, [own, its_context], response.as_deref());
 }
 
 /// If this dispatch belongs to an earlier request, begins its segment.

@@ -3,12 +3,12 @@
 use tracecast_control::hook::Role;
 use tracecast_trace::{Note, Outcome, RequestName, TextId};
 
-use super::{Call, Ending};
+use super::{Call, Ending, under_way};
 use crate::jvm::{Env, Getter, Object};
-use crate::lifecycle;
 use crate::record::gate::Pass;
 use crate::record::{Armed, Name, Recorder, Token, thread};
 use crate::select::classes;
+use crate::session;
 use crate::write::texts;
 
 const LONGEST_NAME: usize = 200;
@@ -29,7 +29,9 @@ fn enter(recorder: &mut Recorder, call: &Call<'_>, name: Option<TextId>) -> Toke
         name.into_iter().for_each(|name| recorder.note(Note::Named(name)));
         return token;
     }
-    let Some(method) = call.method() else { return Token::NONE };
+    let Some(method) = call.method().filter(|_| !under_way::is_in_earlier_request(call.env)) else {
+        return Token::NONE;
+    };
     let name = Name::Known(name.map_or(RequestName::Method(method), RequestName::Text));
     call.claim(thread::start_request(recorder, call.env, name, method))
 }
@@ -65,7 +67,7 @@ pub fn record_failure(recorder: &mut Recorder, env: Env<'_>, error: Option<&Obje
 /// means, such as its registry and its distributed garbage collector.
 fn remote_name(env: Env<'_>, target: &Object, method: &str) -> Option<TextId> {
     let class = &classes::facts_of_object(env, target)?.name;
-    lifecycle::agent()?
+    session::current()?
         .selection
         .is_application(class)
         .then(|| texts::NAMES.id(&format!("{class}::{method}")))

@@ -9,9 +9,9 @@ use tracecast_trace::Parent;
 use super::Call;
 use super::pending::Pending;
 use crate::jvm::{ClassCache, Env, Field, Object};
-use crate::lifecycle;
 use crate::record::{Origin, Recorder, Token, thread};
 use crate::select::classes;
+use crate::session;
 
 pub static TASKS: Pending<Parent> = Pending::new();
 
@@ -111,7 +111,7 @@ fn is_started_for_the_request(env: Env<'_>, is_virtual: bool) -> bool {
         .map(|facts| facts.name.as_str());
     let starter = names.into_iter().find(|name| !is_plumbing(name));
     let is_application =
-        |name| lifecycle::agent().is_some_and(|agent| agent.selection.is_application(name));
+        |name| session::current().is_some_and(|session| session.selection.is_application(name));
     starter.is_some_and(|name| {
         ONE_PER_TASK.iter().any(|executor| name.starts_with(executor)) || is_application(name)
     })
@@ -163,6 +163,15 @@ pub fn cancel(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     if let Some(task) = call.subject().filter(|_| !TASKS.is_empty()) {
         recorder.begin_agent_work();
         call.env.tools().identity(task).and_then(|key| TASKS.take(key));
+    }
+    call.plain(recorder)
+}
+
+/// The same task may be run later for someone else, which is none of this request's work.
+pub fn take_back(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    recorder.begin_agent_work();
+    if let (Some(request), Some(task)) = (recorder.request(), call.subject()) {
+        call.env.tools().identity(task).and_then(|key| TASKS.take_of(key, request));
     }
     call.plain(recorder)
 }

@@ -5,16 +5,21 @@
 
 use tracecast_trace::MethodId;
 
-use super::{Call, Ending, async_servlet, entry_points, path, trace_parent};
+use super::{Call, Ending, async_servlet, entry_points, path, suspended, trace_parent, under_way};
 use crate::jvm::{Env, Getter, Object, TextArgument};
-use crate::lifecycle;
 use crate::record::{HttpName, Name, Recorder, Token, thread};
+use crate::session;
 
 const LONGEST_VERB: usize = 20;
 const LONGEST_URL: usize = 2048;
 
 static TRACE_PARENT: TextArgument = TextArgument::new(c"traceparent");
-pub static SERVLET_STATUS: Getter = Getter::new(&[(c"getStatus", c"()I")]);
+
+/// Of a servlet's response or an exchange. `None` until one has been sent.
+pub fn status(env: Env<'_>, response: &Object) -> Option<u16> {
+    static STATUS: Getter = Getter::new(&[(c"getStatus", c"()I"), (c"getResponseCode", c"()I")]);
+    STATUS.int(env, response)?.try_into().ok()
+}
 
 /// The getters of one kind of server.
 struct Readers {
@@ -37,7 +42,8 @@ fn root_method(recorder: &mut Recorder, call: &Call<'_>) -> Option<MethodId> {
     if recorder.is_handed_off() {
         recorder.end_segment();
     }
-    call.method().filter(|_| !recorder.is_recording())
+    call.method()
+        .filter(|_| !recorder.is_recording() && !under_way::is_in_earlier_request(call.env))
 }
 
 /// Reads the name once the request has begun, so that the reading counts as the agent's time.
@@ -47,7 +53,8 @@ fn describe(
     readers: &Readers,
     sources: &Sources<'_>,
 ) -> Option<()> {
-    let wanted = lifecycle::agent()?.settings.rules.query_parameters();
+    let session = session::current()?;
+    let wanted = session.settings.rules.query_parameters();
     let query = sources
         .url
         .filter(|_| !wanted.is_empty())
@@ -76,12 +83,7 @@ fn start(recorder: &mut Recorder, call: &Call<'_>, method: MethodId) -> Token {
     call.claim(token)
 }
 
-fn finish(
-    recorder: &mut Recorder,
-    call: &Call<'_>,
-    ending: Ending<'_>,
-    status: impl FnOnce() -> Option<i32>,
-) {
+fn finish(recorder: &mut Recorder, call: &Call<'_>, ending: Ending<'_>, response: Option<&Object>) {
     recorder.begin_agent_work();
     match ending {
         // The container has yet to choose the status.
@@ -90,7 +92,7 @@ fn finish(
             if let Some(request) =
                 recorder.request().filter(|request| request.state.lock().suspension.is_none())
             {
-                let status = status().and_then(|status| u16::try_from(status).ok());
+                let status = response.and_then(|response| status(call.env, response));
                 request.state.lock().status = status;
             }
         }
@@ -121,7 +123,7 @@ pub fn begin_servlet(recorder: &mut Recorder, call: &Call<'_>) -> Token {
 }
 
 pub fn end_servlet(recorder: &mut Recorder, call: &Call<'_>, ending: Ending<'_>) {
-    finish(recorder, call, ending, || SERVLET_STATUS.int(call.env, call.second?));
+    finish(recorder, call, ending, call.second);
     async_servlet::expect_error_page(recorder, call);
 }
 
@@ -149,7 +151,19 @@ pub fn begin_exchange(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     token
 }
 
+/// A handler that returns before there is a response has left the answer to another thread.
 pub fn end_exchange(recorder: &mut Recorder, call: &Call<'_>, ending: Ending<'_>) {
-    static STATUS: Getter = Getter::new(&[(c"getResponseCode", c"()I")]);
-    finish(recorder, call, ending, || STATUS.int(call.env, call.first?));
+    finish(recorder, call, ending, call.first);
+    let unanswered = recorder.request().filter(|request| request.state.lock().status.is_none());
+    if let (Ending::Returned(_), Some(request), Some(exchange)) = (ending, unanswered, call.first)
+        && let Some(key) = call.env.tools().identity(exchange)
+    {
+        suspended::suspend(call.env, request, [key; 2], call.first);
+        // That thread may have answered in the meantime.
+        suspended::complete(
+            recorder,
+            call.env,
+            call.first.filter(|_| status(call.env, exchange).is_some()),
+        );
+    }
 }

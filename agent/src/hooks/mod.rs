@@ -12,7 +12,9 @@ mod path;
 mod pending;
 mod routes;
 mod sql;
+mod suspended;
 mod trace_parent;
+mod under_way;
 
 use tracecast_control::hook::Role;
 use tracecast_trace::Action;
@@ -74,11 +76,20 @@ fn begin(recorder: &mut Recorder, call: &Call<'_>) -> Token {
         Role::HttpExchange => http::begin_exchange(recorder, call),
         Role::SpringRoute | Role::JerseyRoute => routes::read(recorder, call),
         Role::AsyncStart => call.watched(recorder),
-        Role::AsyncEnd => async_servlet::complete(recorder, call),
+        Role::AsyncEnd => {
+            suspended::complete(recorder, call.env, call.this);
+            call.plain(recorder)
+        }
         Role::HandOff | Role::StartThread => hand_off::give(recorder, call),
         Role::RunTask | Role::RunStage | Role::BeforeTask => hand_off::run(recorder, call),
         Role::AfterTask => hand_off::after_task(recorder, call),
         Role::CancelTask => hand_off::cancel(recorder, call),
+        Role::TakeBack => hand_off::take_back(recorder, call),
+        Role::ExchangeEnd => call.claim(call.plain(recorder)),
+        Role::Awake => {
+            locks::end_wait(recorder);
+            call.plain(recorder)
+        }
         Role::Prepare => jdbc::begin_prepare(recorder, call),
         Role::Execute => jdbc::execute(recorder, call),
         Role::Fetch | Role::Commit | Role::Jdbc | Role::GiveBack => {
@@ -106,6 +117,7 @@ fn end(recorder: &mut Recorder, call: &Call<'_>, token: Token, ending: Ending<'_
         (Role::HandOff | Role::StartThread, Ending::Returned(_)) => {
             hand_off::give_now(recorder, call)
         }
+        (Role::ExchangeEnd, _) => suspended::complete(recorder, call.env, call.this),
         (Role::RunStage, _) => hand_off::end_stage(recorder, call),
         (Role::Prepare, Ending::Returned(Some(statement))) => {
             jdbc::end_prepare(recorder, call, token, statement)
@@ -133,5 +145,5 @@ pub fn release_all_requests() {
 
 fn release(should: &dyn Fn(&Request) -> bool) {
     hand_off::TASKS.release(should);
-    async_servlet::RESUMABLE.release(should);
+    suspended::RESUMABLE.release(should);
 }

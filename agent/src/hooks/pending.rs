@@ -53,17 +53,24 @@ impl<T: Clone> Pending<T> {
 
     /// The oldest entry for `key`.
     pub fn take(&self, key: Identity) -> Option<Entry<T>> {
-        self.take_if(key, |_| true)
+        self.remove(key, VecDeque::pop_front)
     }
 
-    pub fn take_if(
+    /// The newest entry for `key` that is this request's.
+    pub fn take_of(&self, key: Identity, request: &Arc<Request>) -> Option<Entry<T>> {
+        self.remove(key, |waiting| {
+            waiting.remove(waiting.iter().rposition(|(other, _)| Arc::ptr_eq(other, request))?)
+        })
+    }
+
+    fn remove(
         &self,
         key: Identity,
-        should: impl FnOnce(&Arc<Request>) -> bool,
+        pick: impl FnOnce(&mut VecDeque<Entry<T>>) -> Option<Entry<T>>,
     ) -> Option<Entry<T>> {
         let mut shard = self.entries.of(&key);
         let waiting = shard.get_mut(&key)?;
-        let entry = waiting.pop_front_if(|(request, _)| should(request))?;
+        let entry = pick(waiting)?;
         if waiting.is_empty() {
             shard.remove(&key);
         }

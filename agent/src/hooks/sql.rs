@@ -17,6 +17,7 @@ pub fn strip(sql: &str) -> String {
             Kind::Space if out.is_empty() || out.ends_with(' ') => {}
             Kind::Space => out.push(' '),
             Kind::Literal => push_placeholder(&mut out),
+            Kind::Kept if is_value(&out, first, rest) => push_placeholder(&mut out),
             Kind::Kept => {
                 out.push_str(text);
                 if first == ')' {
@@ -44,7 +45,7 @@ fn token(sql: &str, first: char) -> (Kind, usize) {
     let is_word = |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '$');
     let word = || sql.find(|letter| !is_word(letter)).unwrap_or(sql.len());
     match sql.as_bytes() {
-        [b'-', b'-', ..] => (Kind::Space, through("\n", 2)),
+        [b'-', b'-', ..] | [b'#', b' ', ..] => (Kind::Space, through("\n", 2)),
         [b'/', b'*', ..] => (Kind::Space, through("*/", 2)),
         [b'?', ..] => (Kind::Literal, 1),
         [b'\'', ..] => (Kind::Literal, string(sql)),
@@ -80,6 +81,24 @@ fn token(sql: &str, first: char) -> (Kind, usize) {
         _ if first.is_whitespace() => (Kind::Space, first.len_utf8()),
         _ => (Kind::Kept, first.len_utf8()),
     }
+}
+
+/// Whether a word that starts with `first` is data after all, by what comes before and after it:
+/// a password, or a word in double quotes where MySQL would take it for a string.
+fn is_value(before: &str, first: char, after: &str) -> bool {
+    let ends_with = |text: &str, words: &str| {
+        let text = text.trim_end().as_bytes();
+        let start = text.len().checked_sub(words.len());
+        start.is_some_and(|start| text[start..].eq_ignore_ascii_case(words.as_bytes()))
+    };
+    if first != '"' || after.starts_with('.') {
+        return first.is_alphabetic() && ends_with(before, "identified by");
+    }
+    let in_list = before.rsplit_once('(').is_some_and(|(start, items)| {
+        [" in", " values", "),"].iter().any(|word| ends_with(start, word))
+            && items.chars().all(|it| "?, ".contains(it))
+    });
+    in_list || ["=", "<", ">", " like", "identified by"].iter().any(|word| ends_with(before, word))
 }
 
 /// The length of the string in single quotes that `sql` starts with.
@@ -171,6 +190,12 @@ mod tests {
     }
 
     #[test]
+    fn quoted_names_stay_where_they_cannot_be_strings() {
+        let sql = r#"insert into "t" ("a", "b") select "c" from "u" where "u"."d" = "t"."e""#;
+        assert_eq!(strip(sql), sql);
+    }
+
+    #[test]
     fn lists_of_any_length_are_one_statement() {
         assert_eq!(strip("where id IN (1, 2,3) and k in(?, ?)"), "where id IN (?) and k in(?)");
         assert_eq!(
@@ -187,6 +212,9 @@ mod tests {
             "select $$it's SECRET$$, $a$ $$ SECRET $a$, E'SECRET'",
             "select q'[it's SECRET]', \"a SECRET\"",
             "select 'cut off in a SECRET",
+            r#"select 1 from t where b = "SECRET" and c in ("SECRET", "SECRET") # SECRET"#,
+            r#"insert into t values (1, "SECRET"), (2, "SECRET")"#,
+            "CREATE USER scott IDENTIFIED BY SECRET",
         ] {
             assert!(!strip(sql).contains("SECRET"), "{sql} gave {}", strip(sql));
         }

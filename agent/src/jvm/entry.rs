@@ -1,9 +1,9 @@
-//! Where the JVM calls the agent: `Agent_OnLoad` and JVMTI's events. Each passes through
+//! Where the JVM calls the agent: `Agent_OnLoad`, `Agent_OnAttach` and JVMTI's events. Each passes through
 //! [`guard`], and turns raw arguments into safe ones.
 
 use std::ffi::{CStr, c_char, c_void};
 
-use jvmti_bindings::sys::jni::{JNI_OK, JNIEnv, jmethodID, jobject, jvalue};
+use jvmti_bindings::sys::jni::{JNI_ERR, JNI_OK, JNIEnv, jmethodID, jobject, jvalue};
 use jvmti_bindings::sys::jvmti::{jvmtiEnv, jvmtiEventCallbacks};
 
 use super::probe_class::Loader;
@@ -14,17 +14,33 @@ use crate::record::{thread, virtual_threads};
 use crate::write::pauses;
 use crate::{lifecycle, method_events, select};
 
+/// # Safety
+/// `options` is null or a C string.
+unsafe fn text_of(options: *const c_char) -> String {
+    // SAFETY: as the caller promises.
+    let options = (!options.is_null()).then(|| unsafe { CStr::from_ptr(options) });
+    options.map(CStr::to_string_lossy).unwrap_or_default().into_owned()
+}
+
 #[unsafe(no_mangle)]
 unsafe extern "system" fn Agent_OnLoad(vm: Vm, options: *const c_char, _: *mut c_void) -> i32 {
-    // SAFETY: the options are null or a C string that outlasts this call.
-    let options = (!options.is_null()).then(|| unsafe { CStr::from_ptr(options) });
-    let options = options.map(CStr::to_string_lossy).unwrap_or_default();
+    // SAFETY: the JVM passes null or a C string.
+    let options = unsafe { text_of(options) };
     if let Some(mistake) = guard(|| lifecycle::load(vm, &options).err()) {
         failure::say(mistake);
         // Returning an error would add HotSpot's own lines, on the application's standard output.
         std::process::exit(1);
     }
     JNI_OK
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "system" fn Agent_OnAttach(vm: Vm, options: *const c_char, _: *mut c_void) -> i32 {
+    // SAFETY: the JVM passes null or a C string.
+    let options = unsafe { text_of(options) };
+    let attached =
+        guard(|| lifecycle::attach(vm, &options).inspect_err(|why| failure::say(why)).is_ok());
+    if attached { JNI_OK } else { JNI_ERR }
 }
 
 pub(super) type ThreadCallback = unsafe extern "system" fn(*mut jvmtiEnv, *mut JNIEnv, jobject);
@@ -99,7 +115,7 @@ extern "system" fn gc_finish(_: *mut jvmtiEnv) {
 unsafe extern "system" fn class_file_load(
     _: *mut jvmtiEnv,
     env: *mut JNIEnv,
-    _redefined: jobject,
+    redefined: jobject,
     loader: jobject,
     name: *const c_char,
     _protection_domain: jobject,
@@ -111,11 +127,12 @@ unsafe extern "system" fn class_file_load(
     if bytes.is_null() || length <= 0 {
         return;
     }
-    // SAFETY: the JVM passes this thread's JNIEnv, a loader and a name that are null or outlast
+    // SAFETY: the JVM passes this thread's JNIEnv, a class, a loader and a name that are null or outlast
     // the call, and `length` bytes.
-    let (env, loader, name, bytes) = unsafe {
+    let (env, redefined, loader, name, bytes) = unsafe {
         (
             Env::from_raw(env),
+            Object::from_raw(redefined),
             Object::from_raw(loader).map(Loader),
             (!name.is_null()).then(|| CStr::from_ptr(name).to_bytes()),
             std::slice::from_raw_parts(bytes, length as usize),
@@ -123,7 +140,9 @@ unsafe extern "system" fn class_file_load(
     };
     guard(|| {
         method_events::disown_leftovers(env);
-        let Some(rewritten) = select::transform(env, loader, name, bytes) else { return };
+        let Some(rewritten) = select::transform(env, redefined, loader, name, bytes) else {
+            return;
+        };
         match env.tools().give(&rewritten) {
             // SAFETY: the JVM passes both pointers for this.
             Ok(memory) => unsafe { (*new_length, *new_bytes) = (rewritten.len() as i32, memory) },

@@ -224,6 +224,31 @@ impl<'a> Env<'a> {
         unsafe { self.call_static(&basics.class, c"forName", descriptor, &arguments) }.is_some()
     }
 
+    /// Frees the room that the local references made in `work` have taken.
+    pub fn with_local_frame(self, work: impl FnOnce()) {
+        // SAFETY: a frame is popped only if it was pushed. `work` gives nothing back, and no
+        // reference from before is deleted by the pop.
+        let pushed = self.unless_thrown(unsafe { jni!(self, PushLocalFrame, 32) }) == Some(0);
+        work();
+        if pushed {
+            // SAFETY: as above.
+            unsafe { jni!(self, PopLocalFrame, std::ptr::null_mut()) };
+        }
+    }
+
+    /// # Safety
+    /// `array` is an array of objects.
+    pub(super) unsafe fn elements(self, array: &Object) -> Vec<Local<'a>> {
+        // SAFETY: as the caller promises; each index is within the array.
+        unsafe {
+            let length = jni!(self, GetArrayLength, array.raw());
+            self.reserve_locals(length + 16);
+            (0..length)
+                .filter_map(|at| self.returned(jni!(self, GetObjectArrayElement, array.raw(), at)))
+                .collect()
+        }
+    }
+
     /// Promises the JVM's checker room for this many more local references.
     pub fn reserve_locals(self, count: i32) {
         // SAFETY: any count is allowed; one that is too large is refused.

@@ -37,7 +37,7 @@ pub fn connect(vm: Vm) -> Result<Tools, Error> {
     Ok(tools)
 }
 
-pub(super) fn tools() -> Tools {
+pub fn tools() -> Tools {
     CONNECTION.get().expect("the JVM calls the agent only once it is connected").1
 }
 
@@ -80,6 +80,7 @@ pub enum Event {
 }
 
 impl Event {
+    pub const CALLS: [Self; 2] = [Self::MethodEntry, Self::MethodExit];
     /// The events that tell why a thread stood still.
     pub const WAITS: [Self; 6] = [
         Self::MonitorWait,
@@ -133,6 +134,20 @@ impl Tools {
 
     pub fn enable(self, event: Event) -> Result<(), Error> {
         self.enable_number(event as u32)
+    }
+
+    pub fn disable(self, event: Event) {
+        // SAFETY: as for enabling. It fails only for an event that could not have been on.
+        let _ = unsafe {
+            jvmti!(self, SetEventNotificationMode, sys::JVMTI_DISABLE, event as u32, null_mut())
+        };
+    }
+
+    /// For a thread of the JVM's that has called the agent without passing its JNIEnv.
+    pub fn with_env<T>(self, work: impl FnOnce(Env<'_>) -> T) -> Option<T> {
+        let mut result = None;
+        if_attached(|env| result = env.unless_thrown(()).map(|()| work(env)));
+        result
     }
 
     fn enable_number(self, event: u32) -> Result<(), Error> {

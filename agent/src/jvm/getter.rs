@@ -80,6 +80,12 @@ impl Getter {
         self.call(env, object, b"(I)L", jvalue { i: index })
     }
 
+    pub fn objects<'a>(&self, env: Env<'a>, object: &Object) -> Option<Vec<Local<'a>>> {
+        // SAFETY: by its descriptor the method returns an array of objects.
+        self.call(env, object, b"()[L", jvalue { j: 0 })
+            .map(|array| unsafe { env.elements(&array) })
+    }
+
     /// See [`Env::text`].
     pub fn text(&self, env: Env<'_>, object: &Object, limit: usize) -> Option<String> {
         env.text(&*self.object(env, object)?, limit)

@@ -10,6 +10,7 @@ mod env;
 mod events;
 mod getter;
 mod natives;
+mod parameters;
 pub mod probe_class;
 mod reference;
 mod tools;
@@ -19,13 +20,13 @@ use std::fmt;
 pub use class_cache::ClassCache;
 pub use copies::another_copy_is_loaded;
 pub use env::Env;
-pub use events::{Capability, Event, Vm, connect};
+pub use events::{Capability, Event, Vm, connect, tools};
 pub use getter::{Field, Getter, TextArgument};
 pub use reference::{Global, Local, Object, Weak};
 pub use tools::{Identity, MethodHandle, Tag, Tools};
 
 /// A call into the JVM that failed.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Error {
     doing: &'static str,
     cause: String,

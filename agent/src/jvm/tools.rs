@@ -1,6 +1,7 @@
 //! JVMTI's questions and commands. The JVM checks the types of their arguments itself.
 
 use std::ffi::{CStr, c_char, c_void};
+use std::marker::PhantomData;
 use std::ptr::null_mut;
 
 use jvmti_bindings::sys::jni::{JNIEnv, jmethodID, jobject, jvalue};
@@ -50,7 +51,7 @@ pub enum Tag {
 /// A method that is on the calling thread's stack, so that its class cannot be unloaded.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct MethodHandle<'a>(jmethodID, std::marker::PhantomData<&'a ()>);
+pub struct MethodHandle<'a>(jmethodID, PhantomData<&'a ()>);
 
 impl MethodHandle<'_> {
     /// HotSpot never gives the same number to another method.
@@ -254,11 +255,10 @@ impl Tools {
     }
 
     pub fn method_name(self, env: Env<'_>, method: MethodHandle<'_>) -> Option<MethodName> {
-        let (mut class, mut name, mut descriptor) = (null_mut(), null_mut(), null_mut());
-        // SAFETY: the method's class is alive; the results are a new reference and JVMTI's strings.
+        let class = self.class_name(&*self.declaring_class(env, method)?)?;
+        let (mut name, mut descriptor) = (null_mut(), null_mut());
+        // SAFETY: the method's class is alive, and the results are JVMTI's strings.
         unsafe {
-            jvmti!(self, GetMethodDeclaringClass, method.0, &raw mut class).ok()?;
-            let class = self.class_name(&*Local::own(env, class)?)?;
             jvmti!(self, GetMethodName, method.0, &raw mut name, &raw mut descriptor, null_mut())
                 .ok()?;
             Some(MethodName {
@@ -269,9 +269,9 @@ impl Tools {
         }
     }
 
-    /// The classes of the calling thread's innermost frames, from the top.
-    pub fn calling_classes(self, env: Env<'_>) -> impl Iterator<Item = Local<'_>> {
-        let (mut frames, mut count) = ([jvmtiFrameInfo::default(); 24], 0);
+    /// The methods of the calling thread's innermost frames, from the top.
+    pub fn calling_methods(self, _: Env<'_>, most: u16) -> impl Iterator<Item = MethodHandle<'_>> {
+        let (mut frames, mut count) = (vec![jvmtiFrameInfo::default(); most.into()], 0);
         // SAFETY: the buffer holds as many frames as are asked for. On an error the count stays 0.
         let _ = unsafe {
             jvmti!(
@@ -279,20 +279,27 @@ impl Tools {
                 GetStackTrace,
                 null_mut(),
                 0,
-                frames.len() as i32,
+                most.into(),
                 frames.as_mut_ptr(),
                 &raw mut count
             )
         };
-        frames.into_iter().take(count as usize).filter_map(move |frame| {
-            let mut class = null_mut();
-            // SAFETY: the frame outlasts `env`, so its class is alive; the result is a new reference.
-            unsafe {
-                jvmti!(self, GetMethodDeclaringClass, frame.method, &raw mut class)
-                    .ok()
-                    .and_then(|()| Local::own(env, class))
-            }
-        })
+        frames.into_iter().take(count as usize).map(|frame| MethodHandle(frame.method, PhantomData))
+    }
+
+    /// The classes of the first few of those.
+    pub fn calling_classes(self, env: Env<'_>) -> impl Iterator<Item = Local<'_>> {
+        self.calling_methods(env, 24).filter_map(move |method| self.declaring_class(env, method))
+    }
+
+    fn declaring_class<'a>(self, env: Env<'a>, method: MethodHandle<'_>) -> Option<Local<'a>> {
+        let mut class = null_mut();
+        // SAFETY: the method's class is alive, and the result is a new reference.
+        unsafe {
+            jvmti!(self, GetMethodDeclaringClass, method.0, &raw mut class)
+                .ok()
+                .and_then(|()| Local::own(env, class))
+        }
     }
 
     /// An object in a local variable of the calling thread's top frame.

@@ -37,6 +37,6 @@ impl Drop for Pass {
 }
 
 /// For programs, in which any traced method may start a request.
-pub fn open_for_all() {
-    (0..SLOTS as u64).for_each(|slot| std::mem::forget(Pass::new(ThreadId(slot))));
+pub fn open_for_all() -> Vec<Pass> {
+    (0..SLOTS as u64).map(|slot| Pass::new(ThreadId(slot))).collect()
 }

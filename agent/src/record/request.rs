@@ -64,7 +64,7 @@ pub struct State {
 /// What is needed to complete an asynchronous request.
 pub struct Suspension {
     pub response: Option<Weak>,
-    /// The identities of the container's request and of its `AsyncContext`.
+    /// The identities under which it waits, such as a servlet request's and its `AsyncContext`'s.
     pub keys: [Identity; 2],
 }
 

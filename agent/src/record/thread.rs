@@ -9,13 +9,13 @@ use std::mem::ManuallyDrop;
 use std::sync::{Arc, LazyLock};
 
 use crossbeam_queue::ArrayQueue;
-use tracecast_control::{Probes, Task};
+use tracecast_control::{Probes, Settings, Task};
 use tracecast_trace::{Action, EventBuffer, MethodId, RequestName, Thread, ThreadId};
 
 use super::{Name, Origin, Recorder, Request, Token};
 use crate::jvm::Env;
 use crate::write::{outbox, threads};
-use crate::{failure, lifecycle};
+use crate::{failure, session};
 
 /// Which Java thread is running.
 #[derive(Clone, Copy)]
@@ -30,6 +30,7 @@ thread_local! {
     // With no destructor to register, reaching it takes no check. `ended` empties it instead.
     static RECORDER: ManuallyDrop<RefCell<Option<Box<Recorder>>>> = const { ManuallyDrop::new(RefCell::new(None)) };
     static PLATFORM: Cell<Option<Identity>> = const { Cell::new(None) };
+    static ANNOUNCED: Cell<Option<(ThreadId, u64)>> = const { Cell::new(None) };
     static MOUNTED: Cell<Option<ThreadId>> = const { Cell::new(None) };
 }
 
@@ -56,6 +57,10 @@ pub fn with<T: Default>(work: impl FnOnce(&mut Recorder) -> T) -> T {
         // If `work` panics the recorder is dropped, so nothing is ever written from a broken one.
         let mut recorder =
             held.take().or_else(|| SPARES.pop()).unwrap_or_else(|| Box::new(Recorder::new()));
+        // A long request may outlast its trace, and must not keep its thread from the next one.
+        if recorder.request().is_some_and(|request| session::is_over_for(request.id)) {
+            recorder.end_segment();
+        }
         recorder.end_if_abandoned();
         let result = work(&mut recorder);
         recorder.end_agent_work();
@@ -95,7 +100,7 @@ pub fn enter_on(recorder: &mut Recorder, env: Env<'_>, method: MethodId) -> Toke
     if recorder.is_recording() {
         return recorder.enter(method);
     }
-    let in_program = lifecycle::agent().is_some_and(|agent| agent.settings.task == Task::Program);
+    let in_program = session::read(|session| session.settings.task) == Some(Task::Program);
     let in_callback = recorder.armed.as_ref().is_some_and(|armed| armed.root.is_none());
     // What a carrier does between two virtual threads is the scheduler's work.
     if in_callback || in_program && identity(env).is_some_and(|thread| !thread.is_carrier) {
@@ -114,7 +119,7 @@ pub fn caught(token: Token) {
 
 /// Starts a request whose root is a call of `method`.
 pub fn start_request(recorder: &mut Recorder, env: Env<'_>, name: Name, method: MethodId) -> Token {
-    if !lifecycle::is_tracing() {
+    if !session::is_tracing() {
         return Token::NONE;
     }
     failure::panic_if_injected("probe");
@@ -129,10 +134,12 @@ pub fn join_request(
     origin: Origin,
     method: MethodId,
 ) -> Token {
-    let (Some(agent), Some(thread)) = (lifecycle::agent(), identity(env)) else {
-        return Token::NONE;
+    let has_lock_probes = |settings: &Settings| {
+        settings.task == Task::Requests && settings.probes == Probes::Bytecode
     };
-    let holds = agent.settings.task == Task::Requests && agent.settings.probes == Probes::Bytecode;
+    let holds = session::read(|session| has_lock_probes(&session.settings));
+    let (Some(holds), Some(thread)) = (holds, identity(env)) else { return Token::NONE };
+    announce(env, thread);
     recorder.begin(request, origin, thread, holds, method)
 }
 
@@ -159,15 +166,20 @@ pub fn identity(env: Env<'_>) -> Option<Identity> {
         if class == "java.lang.VirtualThread" {
             return None;
         }
-        outbox::record_if_room(Thread {
-            id,
-            os_id: threads::own_os_id()?,
-            name: tools.thread_name(env, &thread)?,
-        });
         let is_carrier = class == "jdk.internal.misc.CarrierThread";
         PLATFORM.set(Some(Identity { id, is_virtual: false, is_carrier }));
         PLATFORM.get()
     })
+}
+
+/// Gives each file the name of each platform thread that appears in it.
+fn announce(env: Env<'_>, Identity { id, is_virtual, .. }: Identity) -> Option<()> {
+    let now = Some((id, outbox::file_number()));
+    if !is_virtual && ANNOUNCED.replace(now) != now {
+        let name = env.tools().thread_name(env, &*env.tools().current_thread(env)?)?;
+        outbox::record_if_room(Thread { id, os_id: threads::own_os_id()?, name });
+    }
+    Some(())
 }
 
 /// Sets which virtual thread this one carries, and gives the one before.

@@ -7,15 +7,13 @@ use tracecast_trace::{MethodId, TextId};
 
 use super::methods::{self, MethodName};
 use crate::jvm::{Env, Object, Tag};
-use crate::lifecycle;
 use crate::write::texts;
 
 pub struct Facts {
     /// With dots, and for a lambda without the address that makes it differ from run to run.
     pub name: String,
     pub superclass: Option<&'static Facts>,
-    /// Those of its supertypes, itself included, that some hook asks for.
-    pub supertypes: Vec<&'static str>,
+    interfaces: Vec<&'static Facts>,
     text: OnceLock<TextId>,
     run: OnceLock<Option<MethodId>>,
 }
@@ -32,18 +30,12 @@ pub fn facts(env: Env<'_>, class: &Object) -> Option<&'static Facts> {
     if let Some(at) = name.find("$$Lambda") {
         name.truncate(at + "$$Lambda".len());
     }
-    let interfaces = tools.interfaces(env, class)?;
+    let interfaces = tools.interfaces(env, class)?.iter().filter_map(|it| facts(env, it)).collect();
     let superclass = env.superclass(class).and_then(|parent| facts(env, &parent));
-    let parents = interfaces.iter().filter_map(|interface| facts(env, interface)).chain(superclass);
-    let mut supertypes: Vec<_> =
-        parents.flat_map(|parent| parent.supertypes.iter().copied()).collect();
-    supertypes.extend(lifecycle::agent()?.selection.hooks.supertype(&name));
-    supertypes.sort_unstable();
-    supertypes.dedup();
     let index = FACTS.push(Facts {
         name,
         superclass,
-        supertypes,
+        interfaces,
         text: OnceLock::new(),
         run: OnceLock::new(),
     });
@@ -56,6 +48,12 @@ pub fn facts_of_object(env: Env<'_>, object: &Object) -> Option<&'static Facts> 
 }
 
 impl Facts {
+    /// Whether the name of the class, or of any of its supertypes, passes the test.
+    pub fn is_a(&self, test: &impl Fn(&str) -> bool) -> bool {
+        test(&self.name)
+            || self.superclass.iter().chain(&self.interfaces).any(|parent| parent.is_a(test))
+    }
+
     pub fn text(&self) -> TextId {
         *self.text.get_or_init(|| texts::SYMBOLS.id(&self.name))
     }

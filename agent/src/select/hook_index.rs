@@ -28,17 +28,24 @@ pub struct Candidate {
 }
 
 impl Row {
-    pub fn new(hook: Hook, is_users: bool) -> &'static Self {
+    /// Sites refer to their rows for good, so a row is made once and then serves every session.
+    pub fn of(hook: Hook, is_users: bool) -> &'static Self {
+        static ROWS: boxcar::Vec<Row> = boxcar::Vec::new();
+        let is_same = |row: &&Row| row.hook == hook && row.matched.is_some() == is_users;
+        if let Some(row) = ROWS.iter().map(|(_, row)| row).find(is_same) {
+            row.matched.iter().for_each(|matched| matched.store(false, Relaxed));
+            return row;
+        }
         let globs = |names: &[String]| names.iter().map(|name| Glob::new(name)).collect();
         let (types, methods, descriptor) =
             (globs(&hook.types), globs(&hook.methods), Glob::new(&hook.descriptor));
-        Box::leak(Box::new(Self {
+        &ROWS[ROWS.push(Self {
             hook,
             types,
             methods,
             descriptor,
             matched: is_users.then(AtomicBool::default),
-        }))
+        })]
     }
 
     pub fn has_type(&self, class: &str) -> bool {
@@ -77,8 +84,8 @@ impl HookIndex {
         let built_in = built_in
             .into_iter()
             .filter(|hook| settings.task == Task::Requests || !hook.role.links_threads());
-        let users = settings.hooks.iter().map(|hook| Row::new(hook.clone(), true));
-        let rows: Vec<_> = users.chain(built_in.map(|hook| Row::new(hook, false))).collect();
+        let users = settings.hooks.iter().map(|hook| Row::of(hook.clone(), true));
+        let rows: Vec<_> = users.chain(built_in.map(|hook| Row::of(hook, false))).collect();
         let (mut by_name, mut by_class, mut others, mut supertypes): (
             FxHashMap<_, Vec<_>>,
             FxHashMap<_, Vec<_>>,
@@ -114,9 +121,9 @@ impl HookIndex {
             || self.others.iter().any(|&index| self.rows[index].has_type(class))
     }
 
-    /// The row's own copy of `name`, if receivers are ever checked against that type.
-    pub fn supertype(&self, name: &str) -> Option<&'static str> {
-        self.supertypes.get(name).copied()
+    /// Whether receivers are ever checked against this type.
+    pub fn asks_for_supertype(&self, name: &str) -> bool {
+        self.supertypes.contains(name)
     }
 
     /// The candidates for each of the class's methods, in the order of the rows.

@@ -1,6 +1,32 @@
-//! The parts of the JDK that are not traced even when a pattern names them.
+//! Which classes are the JDK's, and the parts of it that are not traced even when a pattern names them.
+
+use std::sync::OnceLock;
 
 use tracecast_classfile::{ClassFile, Method};
+
+use crate::jvm::{Env, Getter, Global, Object};
+
+/// The loader of the JDK's modules that are not the boot loader's.
+static PLATFORM_LOADER: OnceLock<Global> = OnceLock::new();
+
+pub fn learn_loaders(env: Env<'_>) {
+    static PARENT: Getter = Getter::new(&[(c"getParent", c"()Ljava/lang/ClassLoader;")]);
+    let parent = |loader: &Object| PARENT.object(env, loader);
+    let first = env.system_class_loader().and_then(|system| parent(&system));
+    let top = std::iter::successors(first, |loader| parent(loader)).last();
+    if let Some(top) = top.and_then(|top| Global::new(env, &top)) {
+        PLATFORM_LOADER.get_or_init(|| top);
+    }
+}
+
+pub fn owns(env: Env<'_>, class: &str, loader: Option<&Object>) -> bool {
+    let is_platform =
+        |loader| PLATFORM_LOADER.get().is_some_and(|platform| env.is_same(platform, loader));
+    // Reflection's accessors are the JDK's too, though each has a loader of its own.
+    loader.is_none_or(is_platform)
+        || class.starts_with("jdk.internal.reflect.")
+        || class.starts_with("sun.reflect.")
+}
 
 /// Why a class of the JDK must keep its own code, if it must.
 pub fn reason_to_leave(class: &str) -> Option<&'static str> {

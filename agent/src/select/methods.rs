@@ -30,6 +30,8 @@ pub enum Probe {
 #[derive(Default)]
 struct Known {
     ids: Vec<(Option<HookUse>, MethodId)>,
+    /// One for each set of hooks that it has had.
+    sites: Vec<SiteId>,
     probe: Option<Probe>,
 }
 
@@ -71,11 +73,27 @@ pub fn id(name: &MethodName, hook: Option<&Hook>) -> Option<MethodId> {
     Some(id)
 }
 
-/// What the method was last given.
+/// Before the classes get a new session's probes.
+pub(super) fn forget_probes() {
+    TABLE.lock().methods.values_mut().for_each(|known| known.probe = None);
+}
+
+/// What the method has been given in this session.
 pub fn probe(name: &MethodName) -> Option<Probe> {
     TABLE.lock().methods.get(name)?.probe
 }
 
+pub(super) fn sites(name: &MethodName) -> Vec<SiteId> {
+    TABLE.lock().methods.get(name).map(|known| known.sites.clone()).unwrap_or_default()
+}
+
 pub(super) fn set_probe(name: &MethodName, probe: Probe) {
-    TABLE.lock().known(name).probe = Some(probe);
+    let mut table = TABLE.lock();
+    let known = table.known(name);
+    known.probe = Some(probe);
+    if let Probe::Hook(site) = probe
+        && !known.sites.contains(&site)
+    {
+        known.sites.push(site);
+    }
 }

@@ -11,7 +11,9 @@ mod selection;
 mod site;
 mod transform;
 
-pub use loaded::retransform_loaded;
+pub use loaded::{rewritten_classes, swap_in, swap_out};
 pub use selection::Selection;
 pub use site::{Site, SiteId};
 pub use transform::{time_spent, transform};
+
+pub use self::jdk::learn_loaders;

@@ -1,7 +1,5 @@
 //! Decides, from the settings and a class file, which probes each method gets.
 
-use std::sync::OnceLock;
-
 use tracecast_classfile::{CallProbe, ClassFile, Gate, Method, Plan, decode_name};
 use tracecast_control::hook::Hook;
 use tracecast_control::{Probes, Settings, Task};
@@ -11,7 +9,6 @@ use super::hook_index::{Candidate, HookIndex, Kind, Row, annotation_names};
 use super::methods::{self, MethodName, Probe};
 use super::patterns::{InClass, Match, Patterns, Subject};
 use super::{SiteId, application, jdk, transform};
-use crate::jvm::{Env, Getter, Global, Object};
 
 pub struct Selection {
     pub(super) hooks: HookIndex,
@@ -23,8 +20,6 @@ pub struct Selection {
     exact: bool,
     task: Task,
     probes: Probes,
-    /// The loader of the JDK's modules that are not the boot loader's.
-    platform_loader: OnceLock<Global>,
 }
 
 /// The settings, narrowed to one class.
@@ -57,32 +52,11 @@ impl Selection {
             include: Patterns::new("include", &settings.include),
             exclude: Patterns::new("exclude", &settings.exclude),
             root: Patterns::new("root", &settings.root),
-            root_row: Row::new(Hook::entry(), false),
+            root_row: Row::of(Hook::entry(), false),
             exact: settings.exact,
             task: settings.task,
             probes: settings.probes,
-            platform_loader: OnceLock::new(),
         })
-    }
-
-    pub fn learn_loaders(&self, env: Env<'_>) {
-        static PARENT: Getter = Getter::new(&[(c"getParent", c"()Ljava/lang/ClassLoader;")]);
-        let parent = |loader: &Object| PARENT.object(env, loader);
-        let first = env.system_class_loader().and_then(|system| parent(&system));
-        if let Some(top) = std::iter::successors(first, |loader| parent(loader))
-            .last()
-            .and_then(|top| Global::new(env, &top))
-        {
-            self.platform_loader.get_or_init(|| top);
-        }
-    }
-
-    pub(super) fn is_jdk(&self, env: Env<'_>, class: &str, loader: Option<&Object>) -> bool {
-        // Reflection's accessors are the JDK's too, though each has a loader of its own.
-        loader.is_none_or(|loader| {
-            self.platform_loader.get().is_some_and(|platform| env.is_same(platform, loader))
-        }) || class.starts_with("jdk.internal.reflect.")
-            || class.starts_with("sun.reflect.")
     }
 
     /// Whether a class of this name is the application's own, or one that `include` names.
@@ -198,9 +172,7 @@ impl Selection {
         let name = MethodName { class: class.to_owned(), name, descriptor };
         let plain = wanted.traced.then(|| methods::id(&name, None)).flatten();
         if candidates.is_empty() {
-            if self.probes == Probes::Events {
-                methods::set_probe(&name, Probe::Timed(plain?));
-            }
+            methods::set_probe(&name, Probe::Timed(plain?));
             return Some(CallProbe::Timed { method: plain?.0 as i32 });
         }
         let site = SiteId::of(&name, method.access.is_static(), plain, candidates);

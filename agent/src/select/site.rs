@@ -47,9 +47,9 @@ impl SiteId {
             site.plain == plain
                 && rows.eq(candidates.iter().map(|candidate| std::ptr::from_ref(candidate.row)))
         };
-        if let Some(Probe::Hook(id)) = methods::probe(name)
-            && id.site().is_some_and(is_same)
+        if let Some(id) = methods::sites(name).into_iter().find(|id| id.site().is_some_and(is_same))
         {
+            methods::set_probe(name, Probe::Hook(id));
             return id;
         }
         let certain = candidates.iter().position(|candidate| candidate.is_certain);
@@ -82,6 +82,10 @@ impl Site {
         *id.get_or_init(|| methods::id(&self.name, Some(&row.hook)))
     }
 
+    pub fn may_start_requests(&self) -> bool {
+        self.rows.iter().any(|(row, _)| row.hook.role.starts_requests())
+    }
+
     /// Whether [`Self::claim`] needs no look at the receiver.
     pub fn is_settled(&self) -> bool {
         self.certain.get().is_some()
@@ -93,8 +97,7 @@ impl Site {
             return Some(claim);
         }
         let first_fit = |class: &classes::Facts| {
-            let fits =
-                |(row, _): &(&Row, _)| class.supertypes.iter().any(|name| row.has_type(name));
+            let fits = |(row, _): &(&Row, _)| class.is_a(&|name| row.has_type(name));
             self.rows.iter().position(fits).map(|index| index as u8)
         };
         self.by_receiver.get(env, receiver?, |class| {

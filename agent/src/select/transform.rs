@@ -1,20 +1,20 @@
 //! The class-file hook: from a class's bytes to the bytes with probes.
 
+use std::cell::RefCell;
 use std::fmt::Display;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use parking_lot::Mutex;
-use rustc_hash::{FxBuildHasher, FxHashSet};
 use tracecast_classfile::{ClassFile, Method, Options, decode_name, rewrite};
 use tracecast_control::Probes;
 use tracecast_trace::{Skipped, Ticks};
 
+use super::{jdk, loaded};
 use crate::clock::cpu;
 use crate::failure;
 use crate::jvm::probe_class::{self, Loader};
-use crate::jvm::{Env, Tag};
-use crate::lifecycle::{self, Agent};
+use crate::jvm::{Env, Identity, Object, Tag};
 use crate::record::thread;
+use crate::session::{self, Session};
 use crate::write::outbox;
 
 static TIME_SPENT: AtomicU64 = AtomicU64::new(0);
@@ -27,29 +27,42 @@ pub fn time_spent() -> Ticks {
 /// `None` leaves the class as it is. A damaged one goes to the JVM so, for the JVM to report.
 pub fn transform(
     env: Env<'_>,
+    redefined: Option<&Object>,
     loader: Option<Loader<'_>>,
     name: Option<&[u8]>,
     bytes: &[u8],
 ) -> Option<Vec<u8>> {
-    let agent = lifecycle::agent().filter(|_| lifecycle::is_tracing())?;
+    let named = redefined.and_then(|class| loaded::with_parameter_names(env, class, bytes));
+    instrument(env, loader, name, named.as_deref().unwrap_or(bytes)).or(named)
+}
+
+fn instrument(
+    env: Env<'_>,
+    loader: Option<Loader<'_>>,
+    name: Option<&[u8]>,
+    bytes: &[u8],
+) -> Option<Vec<u8>> {
+    let session = session::current().filter(|_| failure::last().is_none())?;
     // A loader need not say what it defines.
     let name =
         decode_name(name.or_else(|| Some(ClassFile::parse(bytes).ok()?.name()))?).replace('/', ".");
-    let is_jdk = agent.selection.is_jdk(env, &name, loader.map(Loader::object));
-    if is_jdk && !agent.selection.asks_for(&name, true) {
+    let is_jdk = jdk::owns(env, &name, loader.map(Loader::object));
+    if is_jdk && !session.selection.asks_for(&name, true) {
         return None;
     }
-    thread::as_agent(|| {
+    let rewritten = thread::as_agent(|| {
         let before = cpu::of_this_thread();
-        let rewritten = with_probes(env, agent, &name, is_jdk, bytes);
+        let rewritten = with_probes(env, &session, &name, is_jdk, bytes);
         TIME_SPENT.fetch_add(cpu::of_this_thread().since(before).0, Relaxed);
         rewritten.filter(|_| loader.is_none_or(|loader| sees_probes(env, loader, &name)))
-    })
+    })?;
+    loaded::remember_rewritten(name);
+    Some(rewritten)
 }
 
 fn with_probes(
     env: Env<'_>,
-    agent: &Agent,
+    session: &Session,
     name: &str,
     is_jdk: bool,
     bytes: &[u8],
@@ -58,7 +71,7 @@ fn with_probes(
         failure::panic_if_injected("class-load");
     }
     let unreadable = |error: &dyn Display| {
-        if agent.selection.asks_for(name, is_jdk) {
+        if session.selection.asks_for(name, is_jdk) {
             skipped(name, None, format_args!("its class file could not be read: {error}"));
         }
     };
@@ -67,11 +80,11 @@ fn with_probes(
     if class.mentions(probe_class::NAME.as_bytes()) {
         return None;
     }
-    let plans = agent.selection.plan(&class, name, is_jdk, env.tools().java_version());
-    if agent.settings.probes == Probes::Events {
+    let plans = session.selection.plan(&class, name, is_jdk, env.tools().java_version());
+    if session.settings.probes == Probes::Events {
         return None;
     }
-    let options = Options { probe_class: probe_class::NAME, allow_huge: agent.settings.exact };
+    let options = Options { probe_class: probe_class::NAME, allow_huge: session.settings.exact };
     let rewritten =
         rewrite(&class, &options, &plans).inspect_err(|error| unreadable(error)).ok()?;
     for (index, reason) in &rewritten.skipped {
@@ -80,14 +93,25 @@ fn with_probes(
     rewritten.bytes
 }
 
+thread_local! {
+    /// The loaders that this thread is asking right now.
+    static ASKING: RefCell<Vec<Option<Identity>>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Until a loader has answered, each thread asks for itself: a guess could break the application.
 fn sees_probes(env: Env<'_>, loader: Loader<'_>, class: &str) -> bool {
     let tools = env.tools();
     let sees_probes = match tools.tag(loader.object()) {
         Some(Tag::Loader { sees_probes }) => sees_probes,
         _ => {
-            // The loader may define classes while it answers, and must not be asked again for those.
-            tools.set_tag(loader.object(), Tag::Loader { sees_probes: true });
+            let identity = tools.identity(loader.object());
+            if ASKING.with_borrow(|asking| asking.contains(&identity)) {
+                skipped(class, None, "its class loader needs it to find java.lang.TracecastProbe");
+                return false;
+            }
+            ASKING.with_borrow_mut(|asking| asking.push(identity));
             let sees_probes = loader.sees_probe_class(env);
+            ASKING.with_borrow_mut(Vec::pop);
             tools.set_tag(loader.object(), Tag::Loader { sees_probes });
             sees_probes
         }
@@ -98,14 +122,9 @@ fn sees_probes(env: Env<'_>, loader: Loader<'_>, class: &str) -> bool {
     sees_probes
 }
 
-/// Says in the trace that something selected is not traced: once, however often it is loaded.
+/// Says in the trace that something selected is not traced.
 pub(super) fn skipped(class: &str, method: Option<&Method<'_>>, reason: impl Display) {
-    type Key = (String, Option<(String, String)>);
-    static SAID: Mutex<FxHashSet<Key>> = Mutex::new(FxHashSet::with_hasher(FxBuildHasher));
-    let method = method.map(|method| {
-        (decode_name(method.name).into_owned(), decode_name(method.descriptor).into_owned())
-    });
-    if SAID.lock().insert((class.to_owned(), method.clone())) {
-        outbox::record(Skipped { class: class.to_owned(), method, reason: reason.to_string() });
-    }
+    let text = |name| decode_name(name).into_owned();
+    let method = method.map(|method| (text(method.name), text(method.descriptor)));
+    outbox::record(Skipped { class: class.to_owned(), method, reason: reason.to_string() });
 }

@@ -1,28 +1,36 @@
 //! The first records of a trace: what was recorded, in which JVM, on which machine.
 
 use tracecast_control::Settings;
-use tracecast_trace::{Jvm, Recording};
+use tracecast_trace::{Jvm, Record, Recording};
 
-use super::{machine, outbox};
+use super::machine;
 use crate::clock;
 use crate::jvm::Tools;
 
-pub fn describe(tools: Tools, settings: &Settings) {
-    outbox::record(Recording {
+pub struct Header {
+    pub(super) records: Vec<Record>,
+    pub(super) settings: Settings,
+}
+
+pub fn describe(tools: Tools, settings: &Settings) -> Header {
+    let recording = Recording {
         agent_version: env!("CARGO_PKG_VERSION").into(),
         pid: std::process::id(),
         started: clock::started(),
         settings: settings.describe(),
         config: settings.config.as_ref().map(|config| config.text.clone()),
-    });
+    };
     let property = |name| tools.property(name).unwrap_or_default();
     let vm_version = property(c"java.vm.version");
-    outbox::record(Jvm {
+    let jvm = Jvm {
         name: property(c"java.vm.name"),
         vendor: property(c"java.vm.vendor"),
         // Java 8's machine has version numbers of its own, which begin with 25.
         version: if tools.java_version() == 8 { format!("8 ({vm_version})") } else { vm_version },
         program: property(c"sun.java.command").split(' ').next().unwrap_or_default().into(),
-    });
-    outbox::record(machine::describe());
+    };
+    Header {
+        records: vec![recording.into(), jvm.into(), machine::describe().into()],
+        settings: settings.clone(),
+    }
 }

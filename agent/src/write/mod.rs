@@ -1,18 +1,21 @@
 //! From the threads' buffers to the trace file.
 //!
-//! The application's threads leave things in the [`outbox`], and wake nobody. The writer thread
+//! The application's threads leave things in the [`outbox`], and wake nobody. The [`writer`] thread
 //! polls it, adds what it samples of the process and the machine, and is the only one to touch
 //! the file.
 
-mod file;
+mod destination;
+mod files;
 pub mod header;
 mod machine;
+mod names;
 pub mod outbox;
 pub mod pauses;
+pub mod progress;
 pub mod running;
 pub mod texts;
 pub mod threads;
-mod writer;
+mod trace;
+pub mod writer;
 
-pub use file::open;
-pub use writer::Writer;
+pub use destination::{Destination, FileError};

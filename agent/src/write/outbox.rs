@@ -27,6 +27,7 @@ struct Outbox {
     used: AtomicUsize,
     limit: AtomicUsize,
     dropped_requests: AtomicU64,
+    files: AtomicU64,
 }
 
 static OUTBOX: Outbox = Outbox {
@@ -34,6 +35,7 @@ static OUTBOX: Outbox = Outbox {
     used: AtomicUsize::new(0),
     limit: AtomicUsize::new(0),
     dropped_requests: AtomicU64::new(0),
+    files: AtomicU64::new(0),
 };
 
 /// A part of the buffer, given back when this is dropped.
@@ -89,6 +91,15 @@ pub(super) fn set_limit(bytes: usize) {
     OUTBOX.limit.store(bytes, Relaxed);
 }
 
+/// Changes with each new file, which has to be told again of the threads that it meets.
+pub fn file_number() -> u64 {
+    OUTBOX.files.load(Relaxed)
+}
+
+pub(super) fn count_file() {
+    OUTBOX.files.fetch_add(1, Relaxed);
+}
+
 pub(super) fn take() -> Option<Message> {
     OUTBOX.queue.pop()
 }
@@ -133,12 +144,11 @@ pub fn warning(text: &'static str) {
 }
 
 pub fn count_dropped_request() {
-    if OUTBOX.dropped_requests.fetch_add(1, Relaxed) == 0 {
-        failure::warn_once(
-            "events come faster than they can be written, so requests are being dropped and \
-             counted: raise `buffer`, or trace fewer methods with `exclude`",
-        );
-    }
+    OUTBOX.dropped_requests.fetch_add(1, Relaxed);
+    failure::warn_once(
+        "events come faster than they can be written, so requests are being dropped and \
+         counted: raise `buffer`, or trace fewer methods with `exclude`",
+    );
 }
 
 pub(super) fn dropped_requests() -> u64 {

@@ -5,14 +5,14 @@
 //! in the file, how far it has got, and cuts that much off whatever comes.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io;
 use std::sync::{Arc, Weak};
 
 use tracecast_trace::{
     EventBuffer, Events, Piece, PieceHeader, PieceState, RequestEnd, RequestId, SegmentId, Ticks,
-    TraceWriter,
 };
 
+use super::files::Files;
 use crate::clock;
 use crate::record::Request;
 use crate::record::log::{Block, Label, Position};
@@ -29,18 +29,36 @@ struct Progress {
 #[derive(Default)]
 pub(super) struct Segments {
     begun: BTreeMap<(RequestId, SegmentId), Progress>,
-    blocks: Vec<Weak<Block>>,
+}
+
+/// The logs of all threads. They outlast any one trace.
+#[derive(Default)]
+pub(super) struct Blocks(Vec<Weak<Block>>);
+
+impl Blocks {
+    pub fn watch(&mut self, block: Weak<Block>) {
+        self.0.push(block);
+    }
+
+    pub fn prune(&mut self) {
+        self.0.retain(|block| block.strong_count() > 0);
+    }
+
+    fn alive(&self) -> impl Iterator<Item = Arc<Block>> {
+        self.0.iter().filter_map(Weak::upgrade)
+    }
+
+    /// Whether some thread is in a request from `first` on.
+    pub fn are_in_use(&self, first: RequestId) -> bool {
+        self.alive().any(|block| block.look(|label, _| label.header.request >= first) == Some(true))
+    }
 }
 
 impl Segments {
-    pub fn watch(&mut self, block: Weak<Block>) {
-        self.blocks.push(block);
-    }
-
     /// Writes the part of `events`, which begin at `position`, that is not yet in the file.
     pub fn write(
         &mut self,
-        out: &mut TraceWriter<impl Write>,
+        out: &mut Files,
         header: PieceHeader,
         position: Position,
         events: Events<'_>,
@@ -63,7 +81,7 @@ impl Segments {
         })
     }
 
-    pub fn end(&mut self, out: &mut TraceWriter<impl Write>, end: &RequestEnd) -> io::Result<()> {
+    pub fn end(&mut self, out: &mut Files, end: &RequestEnd) -> io::Result<()> {
         // Segments that lost their last piece.
         let of_request = (end.request, SegmentId(0))..=(end.request, SegmentId(u32::MAX));
         self.begun.extract_if(of_request, |_, _| true).for_each(drop);
@@ -73,12 +91,12 @@ impl Segments {
     /// Writes how far each segment of at least `age` has got, and gives their requests.
     pub fn write_running(
         &mut self,
-        out: &mut TraceWriter<impl Write>,
+        out: &mut Files,
+        blocks: &Blocks,
         age: Ticks,
     ) -> io::Result<Vec<Weak<Request>>> {
-        self.blocks.retain(|block| block.strong_count() > 0);
         let mut requests = Vec::new();
-        for index in 0..self.blocks.len() {
+        for block in blocks.alive() {
             let copy = |label: &Label, events: Events<'_>| {
                 let old_enough = clock::now().since(label.header.start) >= age;
                 old_enough.then(|| {
@@ -88,9 +106,7 @@ impl Segments {
                     )
                 })
             };
-            let Some((label, events)) =
-                self.blocks[index].upgrade().and_then(|block: Arc<Block>| block.look(copy)?)
-            else {
+            let Some((label, events)) = block.look(copy).flatten() else {
                 continue;
             };
             let cpu = label.cpu.and_then(|(clock, start)| Some(clock.read()?.since(start)));

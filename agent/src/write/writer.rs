@@ -1,169 +1,175 @@
-//! The writer thread.
+//! The writer thread, and the orders that the JVM's threads give it.
 
-use std::fs::File;
 use std::io;
-use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
-use tracecast_trace::{Closed, Losses, Sample, Ticks, TraceWriter, Unmatched};
+use tracecast_trace::RequestId;
 
+use super::Destination;
+use super::header::Header;
+use super::names::Names;
 use super::outbox::{self, Message};
-use super::running::{self, Segments};
-use super::{machine, threads};
+use super::running::Blocks;
+use super::trace::Trace;
+use crate::failure;
+use crate::jvm::Error;
 use crate::record::{Request, sampling};
-use crate::{clock, failure, lifecycle, select};
 
 /// At the highest rate that probes can reach, a core fills an eighth of the default buffer in this time.
 const POLL: Duration = Duration::from_millis(20);
-const SAMPLE: Duration = Duration::from_secs(1);
-/// What has reached the writer is in the file within this time, so that `kill -9` loses little.
-const FLUSH: Duration = Duration::from_millis(500);
+/// Between traces, only frames that kept their probes can send anything.
+const IDLE_POLL: Duration = Duration::from_secs(5);
+/// How long a stop waits for the requests that are under way.
+const FINISH: Duration = Duration::from_secs(1);
+/// How long anyone waits for the writer, whose disk may have stalled. That includes the JVM's exit.
+const PATIENCE: Duration = Duration::from_secs(3);
 
-/// The word to close, with a channel that the writer drops when it has.
-type Close = Sender<()>;
+type Job = Box<dyn FnOnce(&mut Writer) -> io::Result<()> + Send>;
 
-/// The handle by which the JVM's threads start and close the writer.
-pub struct Writer {
-    unstarted: Mutex<Option<(Work, Receiver<Close>)>>,
-    close: Sender<Close>,
+/// Each job comes with a channel that the writer drops when it is done.
+static JOBS: OnceLock<Sender<(Job, Sender<()>)>> = OnceLock::new();
+
+pub fn start() -> io::Result<()> {
+    let (jobs, inbox) = mpsc::channel();
+    let run = move || Writer::default().run(&inbox);
+    std::thread::Builder::new().name("Tracecast write".into()).spawn(|| failure::guard(run))?;
+    JOBS.get_or_init(|| jobs);
+    Ok(())
+}
+
+fn post(job: impl FnOnce(&mut Writer) -> io::Result<()> + Send + 'static) -> Receiver<()> {
+    let (done, wait) = mpsc::channel();
+    // With no writer the job is dropped, and so counts as done.
+    let _ = JOBS.get().map(|jobs| jobs.send((Box::new(job), done)));
+    wait
+}
+
+fn in_time(done: &Receiver<()>) -> bool {
+    done.recv_timeout(PATIENCE) != Err(RecvTimeoutError::Timeout)
+}
+
+pub fn begin(
+    destination: Destination,
+    header: Header,
+    first_request: RequestId,
+) -> Result<(), Error> {
+    let done = post(move |writer| {
+        writer.trace.insert(Trace::new(destination, header, first_request)).introduce(&writer.names)
+    });
+    if in_time(&done) {
+        return Ok(());
+    }
+    post(Writer::close);
+    Err(Error::new("beginning the trace", "a writer that is stuck: is a disk or a client stalled?"))
+}
+
+/// The trace's figures of the process run from here. A JVM that is starting is not held up for it.
+pub fn mark_start(waits: bool) {
+    let done = post(|writer| writer.with_trace(|trace, names| trace.start(names)));
+    if waits {
+        in_time(&done);
+    }
+}
+
+pub fn let_requests_finish() {
+    in_time(&post(|writer| {
+        let began = Instant::now();
+        let is_busy = |writer: &Writer| {
+            writer.trace.as_ref().is_some_and(|trace| writer.blocks.are_in_use(trace.first_request))
+        };
+        while writer.drain().map(|()| is_busy(writer))? && began.elapsed() < FINISH {
+            std::thread::sleep(POLL / 4);
+        }
+        Ok(())
+    }));
+}
+
+pub fn close() {
+    if !in_time(&post(Writer::close)) {
+        failure::say("the end of the trace has not been written in time, and may be lost");
+    }
+}
+
+#[derive(Default)]
+struct Writer {
+    trace: Option<Trace>,
+    names: Names,
+    blocks: Blocks,
+    pace: sampling::Pace,
 }
 
 impl Writer {
-    pub(super) fn new(path: PathBuf, out: TraceWriter<File>) -> Self {
-        let (close, closing) = mpsc::channel();
-        let (segments, threads, pace, losses, unmatched) = Default::default();
-        let work = Work { path, out, segments, threads, pace, losses, unmatched };
-        Self { unstarted: Mutex::new(Some((work, closing))), close }
-    }
-
-    pub fn start(&self) -> io::Result<()> {
-        let Some((mut work, closing)) = self.unstarted.lock().take() else { return Ok(()) };
-        let run = move || {
-            if let Err(error) = work.run(&closing) {
-                let path = work.path.display();
-                failure::stop(format_args!(
-                    "{path} cannot be written: {error}; it is readable up to here"
-                ));
-            }
-        };
-        std::thread::Builder::new()
-            .name("Tracecast write".into())
-            .spawn(move || failure::guard(run))
-            .map(drop)
-    }
-
-    /// Waits for the rest of the trace to be written, but not on a disk that has stalled.
-    pub fn close(&self, patience: Duration) {
-        let (closed, wait) = mpsc::channel();
-        let running = self.unstarted.lock().is_none() && self.close.send(closed).is_ok();
-        if running && wait.recv_timeout(patience) == Err(RecvTimeoutError::Timeout) {
-            failure::say("the end of the trace was not written in time, and is lost");
-        }
-    }
-}
-
-struct Work {
-    path: PathBuf,
-    out: TraceWriter<File>,
-    segments: Segments,
-    threads: threads::Sampler,
-    pace: sampling::Pace,
-    losses: Losses,
-    unmatched: Option<Unmatched>,
-}
-
-impl Work {
-    fn run(&mut self, closing: &Receiver<Close>) -> io::Result<()> {
-        self.drain()?;
-        self.sample(true)?;
-        self.out.flush()?;
-        let [mut polled, mut flushed, mut sampled] = [Instant::now(); 3];
-        let _closed = loop {
+    fn run(&mut self, inbox: &Receiver<(Job, Sender<()>)>) {
+        let [mut polled, mut pruned] = [Instant::now(); 2];
+        loop {
             // A writer that has fallen behind does not rest.
-            match closing.recv_timeout(POLL.saturating_sub(polled.elapsed())) {
-                Err(RecvTimeoutError::Timeout) => {}
-                word => break word,
-            }
-            failure::panic_if_injected("writer");
+            let pause = if self.trace.is_some() { POLL } else { IDLE_POLL };
+            let (job, _done) =
+                inbox.recv_timeout(pause.saturating_sub(polled.elapsed())).ok().unzip();
             let now = Instant::now();
             self.pace.adjust(Request::started_so_far(), now - std::mem::replace(&mut polled, now));
-            self.drain()?;
-            if now - sampled >= SAMPLE {
-                sampled = now;
-                self.segments.write_running(&mut self.out, running::AGE)?;
-                self.sample(false)?;
+            if now - pruned >= Duration::from_secs(1) {
+                pruned = now;
+                self.blocks.prune();
             }
-            if now - flushed >= FLUSH || sampled == now {
-                flushed = now;
-                self.flush()?;
+            if let Err(error) =
+                self.drain().and_then(|()| job.unwrap_or_else(|| Box::new(Self::tick))(self))
+            {
+                let trace = self.trace.take();
+                let path = trace.as_ref().and_then(|trace| trace.files.path());
+                let place = path
+                    .map_or("the client's connection".into(), |path| path.display().to_string());
+                failure::stop(format_args!(
+                    "{place} cannot be written: {error}; the trace is readable up to here"
+                ));
             }
-        };
-        self.close()
+        }
+    }
+
+    fn with_trace(
+        &mut self,
+        work: impl FnOnce(&mut Trace, &Names) -> io::Result<()>,
+    ) -> io::Result<()> {
+        self.trace.as_mut().map_or(Ok(()), |trace| work(trace, &self.names))
+    }
+
+    fn tick(&mut self) -> io::Result<()> {
+        failure::panic_if_injected("writer");
+        self.trace.as_mut().map_or(Ok(()), |trace| trace.tick(&self.names, &self.blocks))
     }
 
     /// Takes what is waiting now. What comes meanwhile must not keep the writer from its other work.
     fn drain(&mut self) -> io::Result<()> {
         for message in (0..outbox::waiting()).map_while(|_| outbox::take()) {
             match message {
-                Message::Parcel(parcel) => self.segments.write(
-                    &mut self.out,
-                    parcel.header,
-                    parcel.position,
-                    parcel.events(),
-                )?,
-                Message::End(end, _reservation) => self.segments.end(&mut self.out, &end)?,
-                Message::Record(record, _reservation) => self.out.record(*record)?,
-                Message::Watch(block, _reservation) => self.segments.watch(block),
+                Message::Parcel(parcel) => self.with_trace(|trace, _| trace.parcel(&parcel))?,
+                Message::End(end, _reservation) => self.with_trace(|trace, _| trace.end(end))?,
+                Message::Record(record, _reservation) => {
+                    self.names.remember(&record);
+                    self.with_trace(|trace, _| trace.record(&record))?;
+                }
+                Message::Watch(block, _reservation) => self.blocks.watch(block),
                 Message::Warning(text) => failure::warn(text),
             }
         }
         Ok(())
     }
 
-    fn sample(&mut self, is_first_or_last: bool) -> io::Result<()> {
-        self.out.record(Sample {
-            at: clock::now(),
-            requests: Request::started_so_far(),
-            process_cpu: clock::cpu::of_process(),
-            agent_cpu: (clock::cpu::of_this_thread() + select::time_spent()).nanos(),
-            machine: machine::cpu(),
-            disks: machine::disks(),
-        })?;
-        if is_first_or_last || self.threads.is_due() {
-            self.out.record(self.threads.sample())?;
-        }
-        Ok(())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        let losses = Losses { dropped_requests: outbox::dropped_requests() };
-        if losses != self.losses {
-            self.losses = losses.clone();
-            self.out.record(losses)?;
-        }
-        let unmatched = lifecycle::agent().map(|agent| agent.selection.unmatched());
-        if unmatched != self.unmatched {
-            self.unmatched.clone_from(&unmatched);
-            self.out.record(unmatched.unwrap_or_default())?;
-        }
-        self.out.flush()
-    }
-
     fn close(&mut self) -> io::Result<()> {
-        self.drain()?;
-        let running = self.segments.write_running(&mut self.out, Ticks(0))?;
+        let Some(trace) = &mut self.trace else { return Ok(()) };
+        let running = trace.write_running(&self.blocks)?;
         // Threads are still at work. One that has finished since the look must come before its end.
         self.drain()?;
         running
             .iter()
             .filter_map(|request| request.upgrade())
             .for_each(|request| request.end_if_answered());
-        self.sample(true)?;
+        self.with_trace(|trace, _| trace.last_sample())?;
         self.drain()?;
-        self.flush()?;
-        self.out.record(Closed { at: clock::now() })?;
-        self.out.flush()
+        self.with_trace(Trace::close)?;
+        self.trace = None;
+        Ok(())
     }
 }

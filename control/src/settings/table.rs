@@ -1,8 +1,8 @@
 //! The one table behind agent options, command-line flags and the keys of the settings file.
 
-use super::{CONFIG, Probes, Settings, Task};
+use super::{CONFIG, Probes, Rotation, Settings, Task};
 use crate::document::{choose, parse_switch};
-use crate::{Pattern, format_size, parse_size, unknown_name};
+use crate::{Pattern, format_size, parse_duration, parse_size, unknown_name};
 
 pub(super) const DEFAULT_FILE: &str = "tracecast-%p-%t.tct";
 const UNSUPPORTED: &str = "not supported by this version of Tracecast";
@@ -102,6 +102,24 @@ pub const SETTINGS: &[Setting] = &[
         ),
     ),
     row(
+        ["paused", "", "off"],
+        "Load, but trace nothing until `tracecast start`",
+        Access::Switch(|s| s.paused, |s| &mut s.paused),
+    ),
+    row(
+        ["rotate", "SIZE|TIME", "never"],
+        "Go on in a new file after this much (100mb) or this long (10min)",
+        Access::Value(get_rotate, set_rotate),
+    ),
+    row(
+        ["keep", "SIZE", "all"],
+        "Delete the oldest files of a rotated trace, so that together they stay under this",
+        Access::Value(
+            |s| s.keep.map(format_size).unwrap_or_default(),
+            |s, size| parse_size(size).map(|size| s.keep = Some(size)).map_err(|e| e.to_string()),
+        ),
+    ),
+    row(
         [CONFIG, "FILE", "none"],
         "A TOML file of settings, hooks and rules; other settings override it",
         // The file is read before any other setting is applied.
@@ -111,7 +129,6 @@ pub const SETTINGS: &[Setting] = &[
         ),
     ),
     reserved("budget", SettingKind::Value, |_| false),
-    reserved("paused", SettingKind::Switch, |value| parse_switch(value) == Ok(false)),
     reserved("timing", SettingKind::Value, |value| value.eq_ignore_ascii_case("full")),
     reserved("counters", SettingKind::List, |value| value.eq_ignore_ascii_case("none")),
 ];
@@ -213,5 +230,32 @@ fn set_buffer(settings: &mut Settings, size: &str) -> Result<(), String> {
         return Err(format!("`{size}` is {bytes} bytes; give a size from 4k to 64g, such as 32m"));
     }
     settings.buffer = bytes;
+    Ok(())
+}
+
+fn get_rotate(settings: &Settings) -> String {
+    match settings.rotate {
+        Some(Rotation::Bytes(bytes)) => format!("{bytes}b"),
+        Some(Rotation::Time(time)) => format!("{}ms", time.as_millis()),
+        None => String::new(),
+    }
+}
+
+fn set_rotate(settings: &mut Settings, limit: &str) -> Result<(), String> {
+    let has_unit = limit.ends_with(char::is_alphabetic);
+    let is_ambiguous =
+        limit.trim_start_matches(|c: char| !c.is_alphabetic()).eq_ignore_ascii_case("m");
+    settings.rotate = Some(match (parse_size(limit), parse_duration(limit)) {
+        _ if is_ambiguous => {
+            return Err(format!("`{limit}` could be a size or a time; write mb or min"));
+        }
+        (Ok(bytes), _) if has_unit && bytes >= 64 << 10 => Rotation::Bytes(bytes),
+        (_, Ok(time)) if time.as_secs() >= 1 => Rotation::Time(time),
+        _ => {
+            return Err(format!(
+                "`{limit}` is neither a size from 64kb nor a time from 1s, such as 100mb or 10min"
+            ));
+        }
+    });
     Ok(())
 }

@@ -1,0 +1,66 @@
+//! The records that give ids their meaning. Ids outlast any one file, so each new file gets them all.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use tracecast_trace::{Method, MethodId, Pool, Record, RequestName, Resource, Text, TextId};
+
+/// An application that makes pools without end keeps only some of them known.
+const MOST_POOLS: usize = 256;
+
+#[derive(Default)]
+pub(super) struct Names {
+    methods: BTreeMap<MethodId, Method>,
+    texts: FxHashMap<TextId, String>,
+    pools: BTreeMap<Resource, Pool>,
+}
+
+impl Names {
+    pub fn remember(&mut self, record: &Record) {
+        match record {
+            Record::Method(method) => drop(self.methods.insert(method.id, method.clone())),
+            Record::Text(Text { id, text }) => drop(self.texts.insert(*id, text.clone())),
+            Record::Pool(pool) => {
+                if self.pools.len() == MOST_POOLS {
+                    self.pools.pop_first();
+                }
+                self.pools.insert(pool.resource, pool.clone());
+            }
+            _ => {}
+        }
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = Record> {
+        let texts = self.texts.iter().map(|(&id, text)| Text { id, text: text.clone() }.into());
+        self.methods
+            .values()
+            .cloned()
+            .map(Record::from)
+            .chain(texts)
+            .chain(self.pools.values().cloned().map(Record::from))
+    }
+
+    pub fn of_request(&self, name: &RequestName) -> String {
+        let text = |id: &TextId| self.texts.get(id).map_or("(unnamed)", String::as_str);
+        match name {
+            RequestName::Method(id) => self.methods.get(id).map_or_else(
+                || text(&TextId::UNKNOWN).into(),
+                |it| format!("{}::{}", it.class, it.name),
+            ),
+            RequestName::Text(id) => text(id).into(),
+            RequestName::Http { verb, path, route, parameters } => {
+                let query: Vec<_> = parameters
+                    .iter()
+                    .map(|(name, value)| format!("{}={}", text(name), text(value)))
+                    .collect();
+                let mark = if query.is_empty() { "" } else { "?" };
+                format!(
+                    "{} {}{mark}{}",
+                    text(verb),
+                    text(route.as_ref().unwrap_or(path)),
+                    query.join("&")
+                )
+            }
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! The trace that is being written: what goes into its files, and when.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::time::{Duration, Instant};
+
+use tracecast_control::protocol::Status;
+use tracecast_trace::{Losses, Record, RequestEnd, RequestId, Sample, Skipped, Ticks, Unmatched};
+
+use super::files::Files;
+use super::header::Header;
+use super::names::Names;
+use super::outbox::{self, Parcel};
+use super::progress::Transactions;
+use super::running::{self, Blocks, Segments};
+use super::{Destination, machine, threads};
+use crate::record::Request;
+use crate::{clock, select, session};
+
+const SAMPLE: Duration = Duration::from_secs(1);
+/// What has reached the writer is in the file within this time, so that `kill -9` loses little.
+const FLUSH: Duration = Duration::from_millis(500);
+
+/// The agent's running totals at some moment. A trace and each of its files count from their own start.
+#[derive(Clone, Copy)]
+struct Totals {
+    requests: u64,
+    dropped: u64,
+}
+
+impl Totals {
+    fn now() -> Self {
+        Self { requests: Request::started_so_far(), dropped: outbox::dropped_requests() }
+    }
+
+    fn since(self, start: Self) -> Self {
+        Self { requests: self.requests - start.requests, dropped: self.dropped - start.dropped }
+    }
+}
+
+pub(super) struct Trace {
+    pub files: Files,
+    pub first_request: RequestId,
+    segments: Segments,
+    header: Vec<Record>,
+    /// By class and method, so that a class that is loaded again is listed once.
+    skipped: BTreeMap<(String, Option<(String, String)>), Skipped>,
+    transactions: Transactions,
+    trace_start: Totals,
+    file_start: Totals,
+    /// `None` while the classes are still getting their probes.
+    started: Option<Instant>,
+    sampled: Instant,
+    flushed: Instant,
+    /// What the newest file has been told.
+    threads: threads::Sampler,
+    losses: Losses,
+    unmatched: Option<Unmatched>,
+}
+
+impl Trace {
+    pub fn new(destination: Destination, header: Header, first_request: RequestId) -> Self {
+        outbox::set_limit(header.settings.buffer as usize);
+        let start = Totals { requests: first_request.0 - 1, ..Totals::now() };
+        let (segments, skipped, transactions, threads, losses, unmatched) = Default::default();
+        Self {
+            files: Files::new(destination, first_request, header.settings),
+            first_request,
+            segments,
+            header: header.records,
+            skipped,
+            transactions,
+            trace_start: start,
+            file_start: start,
+            started: None,
+            sampled: Instant::now(),
+            flushed: Instant::now(),
+            threads,
+            losses,
+            unmatched,
+        }
+    }
+
+    /// Writes what a file needs to be read by itself.
+    pub fn introduce(&mut self, names: &Names) -> io::Result<()> {
+        let skipped = self.skipped.values().cloned().map(Record::from);
+        self.header
+            .iter()
+            .cloned()
+            .chain(names.records())
+            .chain(skipped)
+            .try_for_each(|record| self.files.record(record))
+    }
+
+    /// Requests may begin from now on. What the process spent on getting there is not theirs.
+    pub fn start(&mut self, names: &Names) -> io::Result<()> {
+        (self.started, self.sampled) = (Some(Instant::now()), Instant::now());
+        self.sample(true)?;
+        self.flush(names)
+    }
+
+    pub fn parcel(&mut self, parcel: &Parcel) -> io::Result<()> {
+        self.segments.write(&mut self.files, parcel.header, parcel.position, parcel.events())
+    }
+
+    pub fn end(&mut self, end: RequestEnd) -> io::Result<()> {
+        self.segments.end(&mut self.files, &end)?;
+        if end.request >= self.first_request {
+            self.transactions.count(end);
+        }
+        Ok(())
+    }
+
+    pub fn record(&mut self, record: &Record) -> io::Result<()> {
+        match record {
+            Record::Skipped(it)
+                if self
+                    .skipped
+                    .insert((it.class.clone(), it.method.clone()), it.clone())
+                    .is_some() =>
+            {
+                return Ok(());
+            }
+            Record::ProbeCost(_) => {
+                self.header.retain(|earlier| !matches!(earlier, Record::ProbeCost(_)));
+                self.header.push(record.clone());
+            }
+            _ => {}
+        }
+        self.files.record_in_all(record)
+    }
+
+    /// Does whatever is due.
+    pub fn tick(&mut self, names: &Names, blocks: &Blocks) -> io::Result<()> {
+        if self.started.is_none() {
+            return Ok(());
+        }
+        let samples = self.sampled.elapsed() >= SAMPLE;
+        if samples {
+            self.sampled = Instant::now();
+            self.segments.write_running(&mut self.files, blocks, running::AGE)?;
+            self.sample(false)?;
+        }
+        if samples || self.flushed.elapsed() >= FLUSH {
+            self.flush(names)?;
+        }
+        if self.files.is_due_to_rotate() && Totals::now().requests > self.file_start.requests {
+            self.rotate(names)?;
+        }
+        self.files.tidy()
+    }
+
+    fn rotate(&mut self, names: &Names) -> io::Result<()> {
+        self.sample(true)?;
+        self.flush(names)?;
+        self.file_start = Totals::now();
+        self.files.rotate(RequestId(self.file_start.requests + 1))?;
+        (self.threads, self.losses, self.unmatched) = Default::default();
+        self.introduce(names)?;
+        self.sample(true)
+    }
+
+    fn sample(&mut self, is_first_or_last: bool) -> io::Result<()> {
+        self.files.record(Sample {
+            at: clock::now(),
+            requests: Totals::now().since(self.file_start).requests,
+            process_cpu: clock::cpu::of_process(),
+            agent_cpu: (clock::cpu::of_this_thread() + select::time_spent()).nanos(),
+            machine: machine::cpu(),
+            disks: machine::disks(),
+        })?;
+        if is_first_or_last || self.threads.is_due() {
+            self.files.record(self.threads.sample())?;
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self, names: &Names) -> io::Result<()> {
+        self.flushed = Instant::now();
+        let losses = Losses { dropped_requests: Totals::now().since(self.file_start).dropped };
+        if losses != self.losses {
+            self.losses = losses.clone();
+            self.files.record(losses)?;
+        }
+        let unmatched = session::read(|session| session.selection.unmatched());
+        if let Some(patterns) = unmatched.clone().filter(|_| unmatched != self.unmatched) {
+            self.unmatched = unmatched;
+            self.files.record(patterns)?;
+        }
+        self.files.flush()?;
+        self.publish(names);
+        Ok(())
+    }
+
+    fn publish(&self, names: &Names) {
+        let Totals { requests, dropped } = Totals::now().since(self.trace_start);
+        let status = Status {
+            file: self.files.path().map(|path| path.display().to_string()),
+            elapsed_ns: self.started.map_or(0, |started| started.elapsed().as_nanos() as u64),
+            requests,
+            dropped_requests: dropped,
+            bytes: self.files.bytes(),
+            ..Status::default()
+        };
+        self.transactions.publish(names, status);
+    }
+
+    /// Writes how far every running segment has got, and gives their requests.
+    pub fn write_running(&mut self, blocks: &Blocks) -> io::Result<Vec<std::sync::Weak<Request>>> {
+        self.segments.write_running(&mut self.files, blocks, Ticks(0))
+    }
+
+    pub fn last_sample(&mut self) -> io::Result<()> {
+        self.sample(true)
+    }
+
+    pub fn close(&mut self, names: &Names) -> io::Result<()> {
+        self.flush(names)?;
+        self.files.close()?;
+        self.publish(names);
+        Ok(())
+    }
+}
