@@ -4,7 +4,7 @@
 //! file. It lies in a folder that is no link, belongs to the user and is closed to all others, and
 //! it is compared with the original each time. It appears by a rename, so it is never seen in part.
 
-use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use std::{env, process};
 use anyhow::{Result, bail, ensure};
 use rustix::fs::{OFlags, StatVfsMountFlags};
 
-const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libtracecast.so"));
+pub const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libtracecast.so"));
 const NAME: &str = concat!("libtracecast-", env!("TRACECAST_AGENT_HASH"), ".so");
 const STICKY: u32 = 0o1000;
 
@@ -58,9 +58,7 @@ fn private_folder(folder: &Path) -> Result<PathBuf> {
     let make = |path: &Path| DirBuilder::new().recursive(true).mode(0o700).create(path);
     make(parent)?;
     let parent = fs::canonicalize(parent)?;
-    let above = fs::metadata(&parent)?;
-    let is_shared = above.mode() & 0o002 != 0 && above.mode() & STICKY == 0;
-    ensure!([0, user()].contains(&above.uid()) && !is_shared, "other users could replace it");
+    check_guarded(&fs::metadata(&parent)?, user())?;
     let folder = parent.join(name);
     let metadata = make(&folder).and_then(|()| fs::symlink_metadata(&folder))?;
     ensure!(metadata.is_dir(), "it is a link");
@@ -70,6 +68,13 @@ fn private_folder(folder: &Path) -> Result<PathBuf> {
     ensure!(!mount.contains(StatVfsMountFlags::NOEXEC), "it is mounted noexec");
     ensure!(!folder.to_string_lossy().contains('='), "-agentpath cannot take a path with `=`");
     Ok(folder)
+}
+
+/// Whether only `user` and root can replace what `user` puts into this folder.
+pub fn check_guarded(folder: &Metadata, user: u32) -> Result<()> {
+    let is_shared = folder.mode() & 0o002 != 0 && folder.mode() & STICKY == 0;
+    ensure!([0, user].contains(&folder.uid()) && !is_shared, "other users could replace it");
+    Ok(())
 }
 
 fn holds(path: &Path, library: &[u8]) -> bool {

@@ -103,6 +103,10 @@ impl Output {
         self.format == Format::Text && self.table.is_none()
     }
 
+    pub fn is_csv(&self) -> bool {
+        self.format == Format::Csv
+    }
+
     /// Prints `data`, whose main list is `table`, and then the warnings, where they are seen last.
     pub fn show<T: Serialize>(
         &self,
@@ -111,7 +115,18 @@ impl Output {
         warnings: &[String],
         text: impl FnOnce(&mut Page, &T),
     ) -> Result<()> {
-        terminal::print(match (self.format, self.table.as_deref()) {
+        terminal::print(self.render(data, table, text)?)?;
+        terminal::warn(warnings);
+        Ok(())
+    }
+
+    pub fn render<T: Serialize>(
+        &self,
+        data: &T,
+        table: &str,
+        text: impl FnOnce(&mut Page, &T),
+    ) -> Result<String> {
+        Ok(match (self.format, self.table.as_deref()) {
             (Format::Text, None) => {
                 let mut page = terminal::page();
                 text(&mut page, data);
@@ -120,8 +135,6 @@ impl Output {
             (Format::Json, None) => json(data)?,
             (Format::Csv, chosen) => csv(data, chosen.unwrap_or(table)).map_err(Usage)?,
             (_, Some(_)) => return Err(Usage(anyhow!("--table needs --format csv")).into()),
-        })?;
-        terminal::warn(warnings);
-        Ok(())
+        })
     }
 }

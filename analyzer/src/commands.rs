@@ -24,9 +24,14 @@ mod info;
 mod methods;
 mod model;
 mod profile;
+mod ps;
+mod record;
 mod run;
 mod simulate;
 mod slow;
+mod start;
+mod status;
+mod stop;
 mod summary;
 mod threads;
 mod tree;
@@ -34,6 +39,11 @@ mod why;
 
 commands! {
     run Run,
+    record Record,
+    ps Ps,
+    start Start,
+    stop Stop,
+    status Status,
     agent_path AgentPath,
     info Info,
     summary Summary,

@@ -29,7 +29,8 @@ pub struct Options {
     pub window: Window,
 }
 
-/// Selects the requests that start in a stretch of a trace, counted from the trace's own start.
+/// Selects the requests that start in a stretch of a trace. In [`Options`] it is counted from each
+/// trace's own start.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Window {
     pub from: Option<Ticks>,

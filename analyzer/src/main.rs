@@ -5,6 +5,8 @@
 mod agent_library;
 mod arguments;
 mod commands;
+mod live;
+mod setting_flags;
 mod terminal;
 
 use std::process::ExitCode;
@@ -24,6 +26,7 @@ struct Cli {
 const EXAMPLES: &str = "\
 Examples:
   tracecast run -o shop.tct -- java -jar shop.jar
+  tracecast record 4711 -d 60s -o shop.tct
   tracecast summary shop.tct
   tracecast simulate shop.tct --rate 800";
 

@@ -5,8 +5,8 @@ mod methods;
 mod symbols;
 mod transactions;
 
-use anyhow::Result;
-use tracecast_control::Rules;
+use anyhow::{Error, Result, anyhow};
+use tracecast_control::{Glob, Rules};
 use tracecast_trace::{Resource, TextId};
 
 pub use categories::{Categories, Category, Scope, Service};
@@ -37,8 +37,38 @@ impl Names {
         &self.symbols[trace.symbol(id)]
     }
 
-    /// A lock or a pool, as `Object.toString` would print it.
+    /// A lock or a pool, by its class and identity hash.
     pub fn resource(&self, trace: &TraceFile, resource: Resource) -> String {
-        format!("{}@{:x}", self.text(trace, resource.class), resource.identity)
+        format!("{}@{:x}", self.class(trace, resource.class), resource.identity)
     }
+
+    /// A class's name, with an array's as Java source spells it.
+    pub fn class(&self, trace: &TraceFile, id: TextId) -> String {
+        let name = self.text(trace, id);
+        array_name(name).unwrap_or_else(|| name.to_owned())
+    }
+}
+
+/// The error for a `--transaction` that matches none of `names`.
+pub fn no_match<'a>(glob: &Glob, names: impl IntoIterator<Item = &'a str>) -> Error {
+    let some = Vec::from_iter(names.into_iter().take(20)).join(", ");
+    anyhow!("no transaction matches `{glob}`; `*` stands for any text, and there are: {some}")
+}
+
+/// `int[][]` for `[[I`. Whatever follows the descriptor, such as `.class`, stays.
+fn array_name(name: &str) -> Option<String> {
+    let descriptor = name.strip_prefix('[')?.trim_start_matches('[');
+    let (element, rest) = match descriptor.split_at_checked(1)? {
+        ("L", class) => class.split_once(';')?,
+        ("B", rest) => ("byte", rest),
+        ("C", rest) => ("char", rest),
+        ("D", rest) => ("double", rest),
+        ("F", rest) => ("float", rest),
+        ("I", rest) => ("int", rest),
+        ("J", rest) => ("long", rest),
+        ("S", rest) => ("short", rest),
+        ("Z", rest) => ("boolean", rest),
+        _ => return None,
+    };
+    Some(format!("{element}{}{rest}", "[]".repeat(name.len() - descriptor.len())))
 }

@@ -11,7 +11,7 @@ mod split;
 mod tally;
 mod timeline;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use rustc_hash::FxHashMap;
 use tracecast_control::Glob;
 use tracecast_trace::{Entry, RequestEnd, RequestId};
@@ -27,7 +27,7 @@ use self::in_flight::InFlight;
 use crate::Traces;
 use crate::calls::Call;
 use crate::input::TraceFile;
-use crate::names::{Namer, Names};
+use crate::names::{Namer, Names, no_match};
 
 /// How many segments' memory is kept for the next ones.
 const MAX_SPARE: usize = 64;
@@ -66,13 +66,8 @@ impl Traces {
             damaged.push(replay.trace(context, index, &mut visit)?);
         }
         let seen = replay.namer.transactions();
-        if let Some(glob) = only {
-            let some: Vec<&str> = seen.iter().take(20).map(|known| &*known.name).collect();
-            ensure!(
-                requests.requests > 0 || seen.is_empty(),
-                "no transaction matches `{glob}`; `*` stands for any text, and there are: {}",
-                some.join(", ")
-            );
+        if let Some(glob) = only.filter(|_| requests.requests == 0 && !seen.is_empty()) {
+            return Err(no_match(glob, seen.iter().map(|known| &*known.name)));
         }
         Ok(Tally::new(self, requests, replay.left_out, &damaged, seen.len()))
     }
@@ -128,7 +123,7 @@ impl Replay {
         let mut request = self.pending.remove(&id).unwrap_or_default();
         request.join(context, &mut self.calls);
         let segments = request.segments;
-        let state = State::of(&segments, ending);
+        let state = State::of(&segments, ending, trace.dropped_requests + trace.damaged_chunks > 0);
         let end = match ending {
             Ending::Seen(end) => Some(end),
             Ending::Missing { .. } => None,

@@ -53,6 +53,25 @@ pub fn fail(error: &anyhow::Error) -> ExitCode {
     ExitCode::from(if usage.is_some() { 2 } else { 1 })
 }
 
+/// A line on a terminal that the next one replaces, and an empty one removes. Elsewhere, nothing.
+pub fn progress(line: &str) {
+    let is_dumb = env::var_os("TERM").is_some_and(|kind| kind == "dumb");
+    if io::stderr().is_terminal() && !is_dumb {
+        // A line that wrapped could not be replaced.
+        let width = terminal_size::terminal_size_of(io::stderr()).map_or(80, |(width, _)| width.0);
+        let line: String = line.chars().take(usize::from(width).saturating_sub(1)).collect();
+        let _ = io::stderr().write_all(format!("\r{line}\x1b[K").as_bytes());
+    }
+}
+
+/// Shows a line of [`progress`] while `work` is done.
+pub fn during<T>(line: &str, work: impl FnOnce() -> T) -> T {
+    progress(line);
+    let result = work();
+    progress("");
+    result
+}
+
 /// If stderr is closed there is nowhere left to say so.
 pub fn say(line: &str) {
     let _ = writeln!(io::stderr(), "{line}");

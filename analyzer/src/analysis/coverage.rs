@@ -18,7 +18,7 @@ const WARM_JIT_SHARE: f64 = 0.15;
 const WARM_COST_RATIO: f64 = 1.5;
 /// The share of a slot that the load must span for the slot to count, unless none does.
 const FILLED: f64 = 0.9;
-/// Requests that have all ended by then ran during the JVM's start.
+/// For this long after tracing begins, the JVM is starting, or compiling the changed classes anew.
 const START_UP: Ticks = Ticks::from_nanos(3_000_000_000);
 
 /// Sums over the sampled seconds in which requests ran.
@@ -27,6 +27,9 @@ pub struct Coverage {
     pub window_ns: Time,
     /// Requests started, dropped ones included.
     pub requests: u64,
+    /// Of the recorded requests, those that started in these seconds, and all.
+    pub covered_requests: u64,
+    pub all_requests: u64,
     pub process_cpu_ns: Time,
     /// In the agent's thread, in rewriting classes, and in probes.
     pub agent_cpu_ns: Time,
@@ -57,6 +60,7 @@ struct Slot {
     requests: Time,
     tracing: Time,
     seen: u64,
+    is_start_up: bool,
 }
 
 impl Slot {
@@ -74,6 +78,7 @@ impl Slot {
 pub struct Meter<'a> {
     traces: &'a Traces,
     tracks: Vec<Track>,
+    requests: u64,
 }
 
 /// The slots of one trace.
@@ -86,13 +91,14 @@ struct Track {
 impl<'a> Meter<'a> {
     pub fn new(traces: &'a Traces) -> Self {
         let track = |file| Track { slots: slots(&traces.names, file), busy: None };
-        Self { traces, tracks: traces.files.iter().map(track).collect() }
+        Self { traces, tracks: traces.files.iter().map(track).collect(), requests: 0 }
     }
 
     pub fn add(&mut self, request: &Request<'_>) {
         if request.segments.is_empty() {
             return;
         }
+        self.requests += 1;
         let Track { slots, busy } = &mut self.tracks[request.trace_index];
         let (start, end) = (request.start, request.last_seen().max(request.start + Ticks(1)));
         *busy = Some(busy.map_or((start, end), |(first, last)| (first.min(start), last.max(end))));
@@ -150,6 +156,8 @@ impl<'a> Meter<'a> {
         let mut coverage = Coverage {
             window_ns,
             requests,
+            covered_requests: busy.iter().map(|slot| slot.seen).sum(),
+            all_requests: self.requests,
             process_cpu_ns,
             agent_cpu_ns,
             request_cpu_ns,
@@ -182,8 +190,8 @@ impl Coverage {
         if let Some(share) = jit.filter(|&share| share > WARM_JIT_SHARE) {
             return Some(format!("the JIT compiler took {} of the CPU time", percent(share)));
         }
-        if busy.iter().all(|slot| slot.end <= START_UP) {
-            return Some("the trace is dominated by the JVM's start-up".to_owned());
+        if busy.iter().all(|slot| slot.is_start_up) {
+            return Some("the requests all ran in the first seconds of tracing".to_owned());
         }
         let per_request = |slots: &[Slot]| {
             let cpu: Time = slots.iter().map(|slot| slot.requests).sum();
@@ -209,6 +217,8 @@ fn slots(names: &Names, file: &TraceFile) -> Vec<Slot> {
         let share = Time::from(moment.since(start)).share_of(end.since(start).into());
         Some(before + (after - before) * share.unwrap_or(0.0))
     };
+    // A rotated file does not say when the first of its series began.
+    let began = if file.setting("rotate").is_some() { Ticks(0) } else { file.start() };
     let slots = file.samples.array_windows().map(|[before, after]| Slot {
         start: before.at,
         end: after.at,
@@ -216,6 +226,7 @@ fn slots(names: &Names, file: &TraceFile) -> Vec<Slot> {
         process: after.process_cpu.since(before.process_cpu).into(),
         agent: after.agent_cpu.since(before.agent_cpu).into(),
         jit: compiled_at(after.at).zip(compiled_at(before.at)).map(|(a, b)| a.less(b)),
+        is_start_up: after.at.since(began) <= START_UP,
         ..Slot::default()
     });
     slots.filter(|slot| slot.start < slot.end).collect()

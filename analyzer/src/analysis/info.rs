@@ -75,7 +75,8 @@ pub fn info(traces: &Traces) -> Result<Info> {
     let mut tally = traces.replay(|request| {
         let recording = &mut recordings[request.trace_index];
         recording.requests += 1;
-        recording.duration_ns = recording.duration_ns.max(request.last_seen().into());
+        recording.duration_ns =
+            recording.duration_ns.max(request.trace.since_start(request.last_seen()));
         calls = calls.saturating_add(request.cost().calls);
         meter.add(request);
     })?;
@@ -111,8 +112,8 @@ impl Recording {
             format_version: file.version,
             agent_version: file.recording.agent_version.clone(),
             pid: file.recording.pid,
-            started_ns: file.recording.started.0,
-            duration_ns: file.end().into(),
+            started_ns: (file.recording.started + file.start().nanos()).0,
+            duration_ns: file.since_start(file.end()),
             requests: 0,
             dropped_requests: file.dropped_requests,
             truncated: file.closed.is_none(),

@@ -16,12 +16,12 @@ use tracecast_trace::Ticks;
 
 pub use servers::{Server, ServerCpu, Servers};
 
-use super::coverage::Meter;
+use super::coverage::{Coverage, Meter};
 use super::profile::{self, Profile};
 use super::summary::{Sums, TransactionSummary, run_queue_sample};
 use super::transaction_trees::TransactionTrees;
 use crate::names::PerTransaction;
-use crate::output::{percent, printable, quantity};
+use crate::output::{grouped, percent, printable, quantity};
 use crate::replay::{Breakdown, Tally};
 use crate::{Time, Traces};
 
@@ -83,6 +83,7 @@ pub fn derive(traces: &mut Traces, servers: &Servers) -> Result<Derived> {
     let profiles = profile::build(&traces.names, &trees);
     let coverage = meter.finish();
     tally.warnings.extend(coverage.iter().flat_map(|coverage| coverage.warnings.clone()));
+    tally.warnings.extend(coverage.as_ref().and_then(thin_coverage));
     warn_of_basis(&mut tally, sample.is_some());
     tally.warnings.extend(unmodelled_waits(&measured));
 
@@ -124,6 +125,18 @@ fn warn_of_basis(tally: &mut Tally, knows_run_queue: bool) {
                 .to_owned(),
         );
     }
+}
+
+/// Lost CPU that was measured beside under half of the requests may not be that of the rest.
+fn thin_coverage(it: &Coverage) -> Option<String> {
+    (it.covered_requests * 2 < it.all_requests).then(|| {
+        format!(
+            "the model's lost CPU rests on {} of the {}, since the seconds in which the load \
+             starts and stops are left out; record a steady load for longer",
+            grouped(it.covered_requests),
+            quantity(it.all_requests, "request")
+        )
+    })
 }
 
 /// The simulator regenerates the wait for a CPU, but not for what the model does not hold.

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use tracecast_trace::Resource;
+use tracecast_trace::{RequestId, Resource};
 
 use crate::calls::sites;
 use crate::names::MethodRef;
+use crate::output::quantity;
 use crate::replay::{Request, Usage};
 use crate::{Time, Traces};
 
@@ -31,8 +32,10 @@ pub struct Pool {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Lock {
-    /// Its class and identity hash.
+    /// Its class, and its identity hash or the number of locks that share the row.
     pub lock: String,
+    /// More than one for the locks of one class and site that each had one request and no wait.
+    pub instances: u64,
     /// The first of the application's methods that was seen to use it.
     pub site: Arc<str>,
     pub waits: u64,
@@ -46,10 +49,19 @@ pub struct Lock {
     pub max_hold_ns: Option<Time>,
 }
 
+/// What is known of one lock or pool, or of several locks that share a row.
+struct Row {
+    site: MethodRef,
+    usage: Usage,
+    /// `None` once a second request has used it.
+    only_user: Option<RequestId>,
+    instances: u64,
+}
+
 pub struct Resources<'a> {
     traces: &'a Traces,
     /// Identities mean nothing in another JVM, so each trace has its own rows.
-    usage: FxHashMap<(usize, Resource), (MethodRef, Usage)>,
+    usage: FxHashMap<(usize, Resource), Row>,
     /// By trace, the requests that noted every hold.
     sampled: Vec<u64>,
 }
@@ -69,23 +81,38 @@ impl<'a> Resources<'a> {
                 let has_room =
                     self.usage.len() < MAX_RESOURCES || self.usage.contains_key(&(trace, resource));
                 let identity = if has_room || usage.is_pool { resource.identity } else { 0 };
-                let first = || (sites[segment.call(*node).index()], Usage::default());
+                let first = || Row {
+                    site: sites[segment.call(*node).index()],
+                    usage: Usage::default(),
+                    only_user: Some(request.id),
+                    instances: 1,
+                };
                 let key = (trace, Resource { identity, ..resource });
-                self.usage.entry(key).or_insert_with(first).1.add(usage);
+                let row = self.usage.entry(key).or_insert_with(first);
+                row.usage.add(usage);
+                row.only_user = row.only_user.filter(|&user| user == request.id);
             }
         }
     }
 
     /// Those that were waited for longest come first, then those that were held longest.
     pub fn finish(self) -> (Vec<Pool>, Vec<Lock>) {
-        let mut all: Vec<_> = self.usage.into_iter().collect();
-        all.sort_by(|(a_key, (_, a)), (b_key, (_, b))| {
+        let mut all = fold_private_locks(self.usage.into_iter().collect());
+        all.sort_by(|(a_key, Row { usage: a, .. }), (b_key, Row { usage: b, .. })| {
             a.waited.descending(b.waited).then(a.held.descending(b.held)).then(a_key.cmp(b_key))
         });
         let (mut pools, mut locks) = (Vec::new(), Vec::new());
-        for ((trace, resource), (site, usage)) in all {
+        for ((trace, resource), Row { site, usage, instances, .. }) in all {
             let (file, sampled) = (&self.traces.files[trace], self.sampled[trace]);
-            let name = self.traces.names.resource(file, resource);
+            let names = &self.traces.names;
+            let name = match instances {
+                1 => names.resource(file, resource),
+                _ => format!(
+                    "{} ({})",
+                    names.class(file, resource.class),
+                    quantity(instances, "lock")
+                ),
+            };
             if usage.is_pool {
                 pools.push(Pool {
                     pool: name,
@@ -100,7 +127,8 @@ impl<'a> Resources<'a> {
             } else {
                 locks.push(Lock {
                     lock: name,
-                    site: self.traces.names.methods[site].full_name.clone(),
+                    instances,
+                    site: names.methods[site].full_name.clone(),
                     waits: usage.waits,
                     wait_ns: usage.waited,
                     max_wait_ns: usage.longest_wait,
@@ -114,4 +142,23 @@ impl<'a> Resources<'a> {
         }
         (pools, locks)
     }
+}
+
+/// A lock that one request used and nobody waited for is most likely one of many short-lived ones.
+/// Those of one class and site become one row.
+fn fold_private_locks(mut rows: Vec<((usize, Resource), Row)>) -> Vec<((usize, Resource), Row)> {
+    let group = |((trace, resource), row): &((usize, Resource), Row)| {
+        let is_private = row.only_user.is_some() && row.usage.waits == 0 && !row.usage.is_pool;
+        is_private.then_some((*trace, resource.class, row.site))
+    };
+    rows.sort_by_key(|row| (group(row), row.0));
+    rows.dedup_by(|next, first| {
+        let is_alike = group(next).is_some() && group(next) == group(first);
+        if is_alike {
+            first.1.usage.add(&next.1.usage);
+            first.1.instances += 1;
+        }
+        is_alike
+    });
+    rows
 }

@@ -48,7 +48,8 @@ impl RequestRow {
             trace: request.trace.path.display().to_string(),
             transaction: request.transaction.name.clone(),
             state: request.state,
-            start_ns: (!request.segments.is_empty()).then(|| request.start.into()),
+            start_ns: (!request.segments.is_empty())
+                .then(|| request.trace.since_start(request.start)),
             wall_ns: split.wall(),
             cpu_ns: is_sound.then(|| request.cost().net().cpu),
             status: request.end.and_then(|end| end.status),

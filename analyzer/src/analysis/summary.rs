@@ -27,13 +27,16 @@ pub struct Summary {
     pub coverage: Option<Coverage>,
 }
 
-/// The means and percentiles are those of whole requests, and `None` if there is none.
+/// Wall times are those of the timed requests, and the other means those of the whole ones. Each is
+/// `None` if there is no such request.
 #[derive(Clone, Debug, Serialize)]
 pub struct TransactionSummary {
     pub name: Arc<str>,
     #[serde(flatten)]
     pub counts: Counts,
     pub errors: u64,
+    /// The whole requests, and the unfinished ones that had answered.
+    pub timed_requests: u64,
     pub mean_wall_ns: Option<Time>,
     /// On all threads.
     pub mean_cpu_ns: Option<Time>,
@@ -62,6 +65,7 @@ pub(super) struct Sums {
     pub counts: Counts,
     pub split: Split,
     pub run_queue_requests: u64,
+    timed: u64,
     errors: u64,
     cost: Cost,
     pub walls: Walls,
@@ -81,6 +85,9 @@ pub fn summary(traces: &Traces) -> Result<Summary> {
         sums.add(request);
         if request.state == State::Whole {
             sums.jdbc.add(&jdbc, 1.0);
+        } else if request.state == State::Unfinished && request.end.is_some() {
+            // It has answered, so its wall time is known, though not what it will have cost.
+            sums.time(request);
         }
     })?;
     let sums = sums.into_sorted();
@@ -114,11 +121,8 @@ impl Sums {
         self.errors += u64::from(request.failed());
         match request.state {
             State::Whole => {
-                let split = request.split();
-                self.walls.add(split.wall());
-                self.split.add(&split, 1.0);
+                self.time(request);
                 self.cost += request.cost();
-                self.run_queue_requests += u64::from(request.knows_run_queue());
             }
             State::Unfinished => {
                 let wall = request.last_seen().since(request.start).into();
@@ -126,6 +130,14 @@ impl Sums {
             }
             State::Expired | State::Incomplete => {}
         }
+    }
+
+    fn time(&mut self, request: &Request<'_>) {
+        let split = request.split();
+        self.timed += 1;
+        self.walls.add(split.wall());
+        self.split.add(&split, 1.0);
+        self.run_queue_requests += u64::from(request.knows_run_queue());
     }
 
     pub fn summary(&self, name: &Arc<str>, sample: Option<&Split>) -> TransactionSummary {
@@ -140,7 +152,8 @@ impl Sums {
             name: name.clone(),
             counts: self.counts,
             errors: self.errors,
-            mean_wall_ns: self.split.wall().per(whole),
+            timed_requests: self.timed,
+            mean_wall_ns: self.split.wall().per(self.timed),
             mean_cpu_ns: self.cost.net().cpu.per(whole),
             uncertainty_ns: self.cost.net().uncertainty.per(whole),
             p50_wall_ns: self.walls.quantile(0.50),
@@ -148,7 +161,7 @@ impl Sums {
             p95_wall_ns: self.walls.quantile(0.95),
             p99_wall_ns: self.walls.quantile(0.99),
             max_wall_ns: self.walls.quantile(1.0),
-            split: (whole > 0).then(|| self.split.breakdown(whole, sample)),
+            split: (self.timed > 0).then(|| self.split.breakdown(self.timed, sample)),
             run_queue_requests: self.run_queue_requests,
             statements_per_request: jdbc_calls.map(|calls| calls.execute),
             jdbc_calls,

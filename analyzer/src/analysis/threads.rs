@@ -113,8 +113,10 @@ pub fn threads(traces: &Traces, buckets: usize) -> Result<Threads> {
 
 impl<'a> Chart<'a> {
     fn new(file: &'a TraceFile, end: Ticks, buckets: usize) -> Self {
-        let (start, end) =
-            (file.window.from.unwrap_or_default(), file.window.to.map_or(end, |to| to.min(end)));
+        let (start, end) = (
+            file.window.from.unwrap_or(file.start()),
+            file.window.to.map_or(end, |to| to.min(end)),
+        );
         let buckets = buckets.max(1);
         let step = Time::from(end.since(start)).max(Time(1.0)) / buckets as f64;
         Self { file, start: start.into(), step, buckets, rows: BTreeMap::new() }
@@ -122,7 +124,7 @@ impl<'a> Chart<'a> {
 
     fn row(&mut self, os_id: Option<u32>, name: &str) -> &mut ThreadRow {
         let bucket = |index| Bucket {
-            start_ns: self.start + self.step * index as f64,
+            start_ns: self.start - self.file.start().into() + self.step * index as f64,
             length_ns: self.step,
             usage: Usage::default(),
         };
@@ -155,7 +157,8 @@ impl<'a> Chart<'a> {
         let java_names: FxHashMap<u32, &str> =
             self.file.threads.values().map(|it| (it.os_id, it.name.as_str())).collect();
         let mut last: FxHashMap<u32, (Nanos, Nanos)> = FxHashMap::default();
-        let mut since = Ticks(0);
+        // The first totals, taken as tracing begins, are of the threads' whole lives before it.
+        let mut since = self.file.samples.is_empty().then_some(Ticks(0));
         for samples in &self.file.thread_samples {
             for thread in &samples.threads {
                 let (cpu, queued) =
@@ -169,9 +172,11 @@ impl<'a> Chart<'a> {
                     .get(&thread.os_id)
                     .copied()
                     .unwrap_or(names.text(self.file, thread.name));
-                self.spread(Some(thread.os_id), name, (since, samples.at), &usage);
+                if let Some(since) = since {
+                    self.spread(Some(thread.os_id), name, (since, samples.at), &usage);
+                }
             }
-            since = samples.at;
+            since = Some(samples.at);
         }
         let mut rows: Vec<ThreadRow> = self.rows.into_values().collect();
         for row in rows.iter_mut().filter(|row| row.total.cpu_ns.is_some()) {

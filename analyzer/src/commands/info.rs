@@ -69,7 +69,11 @@ fn facts(it: &Recording) -> Vec<(&'static str, String)> {
         facts.push(("machine", format!("{}, kernel {}", machine.host, machine.kernel)));
         facts.push(("cores", format!("{cores}; {}; clock {}", machine.processor, machine.clock)));
     }
-    facts.push(("GC", format!("{}, {}", quantity(it.gc_pauses as u64, "pause"), it.gc_pause_ns)));
+    let pauses = match it.gc_pauses {
+        0 => "no pauses".to_owned(),
+        count => format!("{}, {}", quantity(count as u64, "pause"), it.gc_pause_ns),
+    };
+    facts.push(("GC", pauses));
     facts.push(("agent", format!("{}, trace format {}", it.agent_version, it.format_version)));
     facts.push(("traced", format!("{} beside the hooks", quantity(it.traced_methods, "method"))));
     facts.extend(it.probe_cost.map(|probe| {
@@ -86,9 +90,11 @@ fn facts(it: &Recording) -> Vec<(&'static str, String)> {
 
 pub fn coverage(page: &mut Page, it: &Coverage) {
     page.section(format!(
-        "Coverage {}: in the {} that requests ran, they took {} of CPU, and the agent {}.",
+        "Coverage {}, over {} with {} of the {}: they took {} of CPU, and the agent {}.",
         percent(it.share),
         it.window_ns,
+        grouped(it.covered_requests),
+        quantity(it.all_requests, "request"),
         it.request_cpu_ns,
         it.agent_cpu_ns
     ));

@@ -1,8 +1,11 @@
 //! `tracecast profile`.
 
-use anyhow::{Result, ensure};
+use std::collections::BTreeSet;
+
+use anyhow::Result;
 use tracecast_analyzer::Time;
 use tracecast_analyzer::analysis::profile::{Profile, profiles};
+use tracecast_analyzer::names::no_match;
 use tracecast_analyzer::output::Column::{Figure, Name};
 use tracecast_analyzer::output::{Page, estimate, number, or_missing, quantity};
 
@@ -28,11 +31,11 @@ impl Arguments {
     pub fn run(self) -> Result<()> {
         let mut found = profiles(&self.input.open()?)?;
         if let Some(glob) = self.selection.glob().filter(|_| !found.profiles.is_empty()) {
+            let names = BTreeSet::from_iter(found.profiles.iter().map(|profile| &*profile.name));
+            if !names.iter().any(|name| glob.matches(name)) {
+                return Err(no_match(&glob, names));
+            }
             found.profiles.retain(|profile| glob.matches(&profile.name));
-            ensure!(
-                !found.profiles.is_empty(),
-                "no transaction matches `{glob}`; `tracecast summary` lists them"
-            );
         }
         self.output.show(&found, "profiles.categories", &found.tally.warnings, |page, found| {
             page.line(found.tally.describe());

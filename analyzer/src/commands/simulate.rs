@@ -28,6 +28,7 @@ pub struct Arguments {
     paths: Vec<PathBuf>,
     /// How many requests to measure, after the warm-up
     #[arg(long, value_name = "COUNT", default_value_t = RunOptions::default().requests)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
     requests: u64,
     /// The same seed gives the same forecast
     #[arg(long, value_name = "NUMBER", default_value_t = RunOptions::default().seed)]

@@ -61,7 +61,13 @@ fn transactions(page: &mut Page, transactions: &[TransactionSummary]) {
             .zip(it.unfinished_cpu_ns)
             .map(|(wall, cpu)| format!(" The unfinished had taken {wall}, {cpu} of it CPU."));
         let (name, counts, so_far) = (&it.name, it.counts.describe(), so_far.unwrap_or_default());
-        page.line(format!("{name}: {counts}; only whole ones are in the figures.{so_far}"));
+        let answered = match it.timed_requests - it.counts.whole() {
+            0 => String::new(),
+            count => format!(", but for the wall time of {} that had answered", grouped(count)),
+        };
+        page.line(format!(
+            "{name}: {counts}; only whole ones are in the figures{answered}.{so_far}"
+        ));
     }
 }
 
@@ -85,10 +91,10 @@ fn splits(page: &mut Page, transactions: &[TransactionSummary]) {
     });
     page.gap();
     page.table(&columns, rows);
-    let whole: u64 = transactions.iter().map(|it| it.counts.whole()).sum();
+    let timed: u64 = transactions.iter().map(|it| it.timed_requests).sum();
     match transactions.iter().map(|it| it.run_queue_requests).sum() {
         0 => page.line("The run queue was not measured: it lies in the waits and the remainder."),
-        measured if measured < whole => page.line(format!(
+        measured if measured < timed => page.line(format!(
             "The run queue was measured in {}, and is estimated for the others.",
             quantity(measured, "request")
         )),

@@ -90,7 +90,7 @@ fn letter(bucket: &Bucket) -> char {
         Doing::Waiting(Cause::Replication) => 'r',
         Doing::Waiting(Cause::Remote) => 'o',
         Doing::Waiting(Cause::Sleep) => 's',
-        Doing::Waiting(Cause::Signal | Cause::Unknown) => 'w',
+        Doing::TaskQueue | Doing::Waiting(Cause::Signal | Cause::Unknown) => 'w',
     };
     match busy.share_of(bucket.length_ns).unwrap_or(0.0) {
         ..0.02 => '.',

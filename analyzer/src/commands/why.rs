@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use tracecast_analyzer::Time;
 use tracecast_analyzer::analysis::why::{Chain, Ending, Link, Why, why};
 use tracecast_analyzer::output::Column::{Figure, Label, Name};
@@ -28,6 +28,7 @@ pub struct Arguments {
     #[arg(required = true, value_name = "TRACE")]
     paths: Vec<PathBuf>,
     /// The request's id, as `tracecast slow` lists it
+    #[arg(value_parser = id)]
     id: u64,
     #[command(flatten)]
     reading: Reading,
@@ -38,13 +39,20 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<()> {
         let why = why(&self.reading.open(&self.paths)?, RequestId(self.id))?;
-        self.output.show(&why, "causes.links", &why.tally.warnings, |page, why| {
+        self.output.show(&why, "causes.links.requests", &why.tally.warnings, |page, why| {
             heading(page, why);
             why.causes.iter().for_each(|chain| cause(page, chain));
             splits(page, why);
             differences(page, why);
         })
     }
+}
+
+/// The last argument is taken for the id, so without one this gets a trace's name.
+fn id(text: &str) -> Result<u64> {
+    text.parse().map_err(|_| {
+        anyhow!("the request's id is missing after the traces; `tracecast slow` lists ids")
+    })
 }
 
 fn heading(page: &mut Page, why: &Why) {
@@ -83,6 +91,9 @@ fn cause(page: &mut Page, chain: &Chain) {
     match chain.ending {
         Ending::Cause => {}
         Ending::Cycle => page.line("  That closes a cycle: these requests waited for one another."),
+        Ending::HoldsNotRecorded => page.line(
+            "  Who held it is not known: holds of a Semaphore or a StampedLock are never recorded.",
+        ),
         Ending::UnknownHolder => page.line(
             "  Who held it is not known: a thread outside any request, a request that was dropped, \
              left out or unfinished, or many whose holds were too short to be noted.",
@@ -109,6 +120,7 @@ fn deed(link: &Link) -> String {
         Doing::Cpu => format!("ran on the CPU for {time}"),
         Doing::RunQueue => format!("waited {time} for a CPU"),
         Doing::GcPause => format!("stood still for {time} in GC pauses"),
+        Doing::TaskQueue => format!("waited {time} for its task to start"),
         Doing::Waiting(Cause::Lock) => format!("waited {time} for the lock {resource}"),
         Doing::Waiting(Cause::Pool) => format!("waited {time} for a connection from {resource}"),
         Doing::Waiting(Cause::Database) => format!("waited {time} for the database"),

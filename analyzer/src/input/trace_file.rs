@@ -10,6 +10,7 @@ use tracecast_trace::{
 };
 
 use super::{Pauses, Window, chunks};
+use crate::Time;
 use crate::names::{MethodRef, Names, Symbol};
 
 #[derive(Debug, Default)]
@@ -18,6 +19,7 @@ pub struct TraceFile {
     /// Its length when it was opened. A trace that still grows is read up to here.
     pub bytes: u64,
     pub version: u16,
+    /// In the trace's own ticks.
     pub window: Window,
     pub recording: Recording,
     pub jvm: Option<Jvm>,
@@ -45,7 +47,7 @@ pub struct TraceFile {
 impl TraceFile {
     pub(super) fn read(path: PathBuf, window: Window, names: &mut Names) -> Result<Self> {
         let bytes = path.metadata().with_context(|| path.display().to_string())?.len();
-        let mut file = Self { bytes, window, methods: vec![MethodRef::FOLDED], ..Self::default() };
+        let mut file = Self { bytes, methods: vec![MethodRef::FOLDED], ..Self::default() };
         let mut pauses = Vec::new();
         let pass = chunks::read(&path, bytes, ChunkKind::Records, |chunk| {
             if let Chunk::Records(records) = chunk {
@@ -54,8 +56,10 @@ impl TraceFile {
         })?;
         file.samples.sort_by_key(|sample| sample.at);
         file.thread_samples.sort_by_key(|samples| samples.at);
+        let [from, to] = [window.from, window.to].map(|it| it.map(|after| file.start() + after));
         Ok(Self {
             path,
+            window: Window { from, to },
             version: pass.version,
             pauses: Pauses::new(pauses),
             damaged_chunks: pass.undecodable_chunks + pass.damaged_stretches,
@@ -126,6 +130,16 @@ impl TraceFile {
     pub fn setting(&self, name: &str) -> Option<&str> {
         let mut settings = self.recording.settings.iter();
         settings.find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+
+    /// When tracing began. Tick 0 is when the agent was loaded, perhaps hours before.
+    pub fn start(&self) -> Ticks {
+        self.samples.first().map(|sample| sample.at).unwrap_or_default()
+    }
+
+    /// A moment as users see it.
+    pub fn since_start(&self, moment: Ticks) -> Time {
+        moment.since(self.start()).into()
     }
 
     /// The last moment that the records speak of.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use tracecast_trace::{Outcome, PieceState, RequestEnd, RequestId, Ticks};
 
-use super::{Cause, Ending, Segment, Split};
+use super::{Ending, Segment, Split};
 use crate::Time;
 use crate::calls::{Call, Cost};
 use crate::input::TraceFile;
@@ -26,17 +26,20 @@ pub enum State {
 }
 
 impl State {
-    pub(super) fn of(segments: &[Segment], ending: Ending<'_>) -> Self {
+    pub(super) fn of(segments: &[Segment], ending: Ending<'_>, has_drops: bool) -> Self {
         let has_start = segments.first().is_some_and(|first| first.header.segment.0 == 0);
         if !has_start || segments.iter().any(|segment| segment.broken) {
             return Self::Incomplete;
         }
         let count: u64 = segments.iter().map(|segment| segment.count).sum();
         let mut states = segments.iter().map(|segment| segment.header.state);
+        let has_gap = has_drops || states.clone().any(|state| state == PieceState::Spilled);
         match ending {
             Ending::Seen(end) if end.outcome == Outcome::Expired => Self::Expired,
             Ending::Seen(end) if count != u64::from(end.segments) => Self::Incomplete,
             Ending::Seen(_) if states.all(|state| state == PieceState::Last) => Self::Whole,
+            // It has answered, but work that it handed off outlived the trace.
+            Ending::Seen(_) if !has_gap => Self::Unfinished,
             Ending::Seen(_) => Self::Incomplete,
             Ending::Missing { after_losses } => {
                 let is_running = states.any(|state| matches!(state, PieceState::Running { .. }));
@@ -105,7 +108,7 @@ impl Request<'_> {
         // The starts of the unclaimed stretches, by their ends.
         let mut unclaimed = BTreeMap::from([(self.finish(), self.start)]);
         for stretch in self.segments.iter().flat_map(Segment::stretches) {
-            if stretch.episode.is_some_and(|episode| episode.cause == Cause::Signal) {
+            if stretch.awaits_signal() {
                 continue;
             }
             let mut from = stretch.start;

@@ -17,6 +17,7 @@ pub enum Cause {
     Sleep,
     /// It waited for another thread's word.
     Signal,
+    #[serde(rename = "remainder")]
     Unknown,
 }
 
@@ -49,6 +50,8 @@ pub enum Doing {
     Cpu,
     RunQueue,
     GcPause,
+    /// Its request stood still until a task that it had handed off began to run.
+    TaskQueue,
     #[serde(untagged)]
     Waiting(Cause),
 }

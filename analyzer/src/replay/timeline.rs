@@ -51,6 +51,11 @@ impl Stretch {
         whole
     }
 
+    /// Whether it is one wait for another thread's word.
+    pub fn awaits_signal(&self) -> bool {
+        self.episode.is_some_and(|episode| episode.cause == Cause::Signal)
+    }
+
     /// The share of it that lies between two moments.
     pub fn share_within(&self, start: Ticks, end: Ticks) -> f64 {
         let overlap = self.end.min(end).since(self.start.max(start));

@@ -120,8 +120,32 @@ fn every_command_has_an_example_and_wrong_usage_exits_with_2() {
         "tree t.tct --from 5",
         "tree t.tct --from 2s --to 1s",
         "tree t.tct --min-share 5",
+        "simulate t.tct --requests 0",
         "info t.tct --format csv --table x",
     ] {
         assert_has(&saved.complaint(line, 2), "error: ");
     }
+}
+
+#[test]
+fn a_missing_id_or_an_unknown_transaction_says_what_there_is() {
+    let mut script = Script::new();
+    script.request("buy", 0.0, "run{ c5 }");
+    let saved = script.save();
+    for line in ["why t.tct", "why t.tct t.tct", "why t.tct --format json"] {
+        assert_has(&saved.complaint(line, 2), "id is missing after the traces; `tracecast slow`");
+    }
+    for command in ["tree", "profile"] {
+        let line = format!("{command} t.tct --transaction nope");
+        assert_has(&saved.complaint(&line, 1), "there are: buy\n");
+    }
+}
+
+#[test]
+fn no_pause_and_a_wait_of_no_known_cause_are_named_plainly() {
+    let mut script = Script::new();
+    script.request("t", 0.0, "run{ w500 }");
+    let saved = script.save();
+    assert_has(&saved.text("info t.tct"), " no pauses\n");
+    assert_eq!(saved.json("threads t.tct")["threads"][0]["in_requests_ns"]["remainder"], 500_000);
 }

@@ -72,6 +72,31 @@ fn the_compilers_cpu_is_spread_between_its_rarer_samples() {
 }
 
 #[test]
+fn time_counts_from_the_first_sample_and_not_from_the_loading_of_the_agent() {
+    const HOUR: f64 = 3600e6;
+    let mut script = Script::new();
+    let name = script.text("worker");
+    for second in 0..=2 {
+        let at = HOUR + second as f64 * 1e6;
+        let cpu = Nanos(3_000_000_000_000 + second * 1_000_000);
+        script.record(Sample { at: micros(at), process_cpu: cpu, ..Sample::default() });
+        let threads = vec![ThreadSample { os_id: 99, name, cpu, ..ThreadSample::default() }];
+        script.record(ThreadSamples { at: micros(at + 1000.0), threads });
+    }
+    script.request("t", HOUR + 500e3, "run{ c200 }");
+    script.request("t", HOUR + 1500e3, "run{ c100 }");
+    let saved = Saved::of(&script.closed_at(HOUR + 2e6));
+    assert_eq!(fields(&saved.json("slow t.tct")["slowest"][0], "start_ns"), "500000");
+    assert_eq!(fields(&saved.json("slow t.tct --from 1s")["slowest"][0], "start_ns"), "1500000");
+    assert_eq!(saved.json("info t.tct --to 1s")["requests"], 1);
+    assert_eq!(fields(&saved.json("info t.tct")["traces"][0], "duration_ns"), "2000000");
+    assert_has(&saved.complaint("info t.tct", 0), "in the first seconds of tracing");
+    let worker = &saved.json("threads t.tct --to 1001ms")["threads"][0];
+    assert_eq!(fields(&worker["timeline"][0], "start_ns"), "0");
+    assert_eq!(fields(worker, "cpu_ns"), "1000");
+}
+
+#[test]
 fn a_trace_that_is_mostly_probes_or_start_up_gets_a_warning() {
     let mut script = Script::with_probe(3000.0, 0.0);
     script.record(Sample::default());
@@ -79,7 +104,7 @@ fn a_trace_that_is_mostly_probes_or_start_up_gets_a_warning() {
     script.record(Sample { at: micros(1e6), process_cpu: Nanos(9000), ..Sample::default() });
     let warnings = script.save().complaint("info t.tct", 0);
     assert_has(&warnings, "the probes took 3.00 us and the requests themselves 1.00 us");
-    assert_has(&warnings, "dominated by the JVM's start-up");
+    assert_has(&warnings, "in the first seconds of tracing");
     assert_eq!(server(&[100; 5], |_| 1).complaint("info t.tct", 0), "");
 }
 
@@ -129,4 +154,22 @@ fn a_database_with_known_cores_keeps_the_measured_wait_at_the_measured_load() {
     let absurd = "model t.tct --database-cores 1 --database-cpu 20ms";
     assert_has(&saved.complaint(absurd, 1), "give it more cores");
     assert_has(&saved.complaint("model t.tct --database-cores 1", 2), "--database-cpu");
+}
+
+#[test]
+fn coverage_says_how_many_of_the_requests_it_rests_on() {
+    let mut script = Script::new();
+    for second in 0..=2 {
+        let (at, process_cpu) = (micros(second as f64 * 1e6), Nanos(second * 1_000_000));
+        script.record(Sample { at, process_cpu, ..Sample::default() });
+    }
+    for start in [0.0, 1100e3, 1101e3, 1102e3] {
+        script.request("t", start, "run{ c100 }");
+    }
+    let saved = script.save();
+    assert_has(&saved.text("info t.tct"), "with 1 of the 4 requests: they took 100 us");
+    let warning = "lost CPU rests on 1 of the 4 requests";
+    assert_has(&saved.complaint("model t.tct --from 0", 0), warning);
+    let steady = server(&[20, 20, 20], |_| 1).complaint("model t.tct --from 0", 0);
+    assert!(!steady.contains("lost CPU rests on"), "{steady}");
 }

@@ -9,6 +9,7 @@
 //! | `sleep`, `signal`, `lock:1` | the wait that follows |
 //! | `pool:1`, `sql:text`, `hand:1`, `named:text`, `folded:9`, `moment` | other notes |
 //! | `unlock:1:300`, `give:1:300` | a lock or a connection is released after that long |
+//! | `lock:a.B@1`, `unlock:a.B@1:300` | the same for a lock of that class |
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -91,6 +92,7 @@ impl Script {
     }
 
     pub fn resource(&mut self, class: &str, identity: &str) -> Resource {
+        let (class, identity) = identity.split_once('@').unwrap_or((class, identity));
         Resource { class: self.text(class), identity: identity.parse().unwrap() }
     }
 
@@ -180,8 +182,12 @@ impl Script {
         self.writer.end(&end).unwrap();
     }
 
-    pub fn bytes(mut self) -> Vec<u8> {
-        self.record(Closed { at: micros(1e6) });
+    pub fn bytes(self) -> Vec<u8> {
+        self.closed_at(1e6)
+    }
+
+    pub fn closed_at(mut self, at: f64) -> Vec<u8> {
+        self.record(Closed { at: micros(at) });
         self.writer.finish().unwrap()
     }
 

@@ -129,6 +129,26 @@ fn a_program_that_exits_inside_main_has_a_marked_tree_and_no_mean() {
 }
 
 #[test]
+fn work_that_outlives_the_trace_leaves_its_request_unfinished_and_is_no_loss() {
+    let mut script = Script::new();
+    let first = script.header(0.0);
+    script.piece(first, "run{ c10 hand:1 }");
+    let state = PieceState::Running { wall: micros(100.0), cpu: Some(micros(40.0)) };
+    let parent = Some(tracecast_trace::Parent { segment: first.segment, hand_off: 1 });
+    let segment = tracecast_trace::SegmentId(1);
+    script.piece(PieceHeader { segment, parent, state, ..first }, "task{");
+    let end = script.ending(first, "t", micros(10.0));
+    script.writer.end(&tracecast_trace::RequestEnd { segments: 2, ..end }).unwrap();
+    script.request("t", 0.0, "run{ c4 }");
+    let saved = script.save();
+    let info = saved.json("info t.tct");
+    assert_eq!(fields(&info, "requests unfinished_requests incomplete_requests"), "2 1 0");
+    let summary = &saved.json("summary t.tct")["transactions"][0];
+    assert_eq!(fields(summary, "timed_requests mean_wall_ns max_wall_ns mean_cpu_ns"), "2 7 10 4");
+    assert_has(&saved.text("summary t.tct"), "but for the wall time of 1 that had answered.");
+}
+
+#[test]
 fn requests_that_are_not_whole_are_counted_and_kept_out_of_means() {
     let mut script = Script::new();
     script.request("t", 0.0, "run{ c10 }");

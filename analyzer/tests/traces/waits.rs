@@ -14,7 +14,7 @@ fn split(script: Script) -> String {
 }
 
 /// A request whose first segment hands off the others, each with its start.
-fn spread(script: &mut Script, wall: f64, first: &str, others: &[(f64, &str)]) {
+pub fn spread(script: &mut Script, wall: f64, first: &str, others: &[(f64, &str)]) {
     let header = script.header(0.0);
     for (number, &(start, words)) in (1..).zip(others) {
         let parent = Some(Parent { segment: SegmentId(0), hand_off: number });
@@ -240,4 +240,28 @@ fn a_threads_timeline_joins_the_kernels_samples_and_its_requests() {
         ["http-worker-number-1 220000 1"]
     );
     assert_has(&saved.text("threads t.tct --buckets 4"), "  C.Ll\n");
+}
+
+#[test]
+fn locks_of_one_request_that_nobody_waited_for_share_a_row() {
+    let mut script = Script::new();
+    for lock in 1..=3 {
+        script.request("t", 0.0, &format!("run{{ c90 unlock:[I@{lock}:{lock}0 }}"));
+    }
+    for _ in 0..2 {
+        script.request("t", 0.0, "run{ c90 unlock:[I@4:5 }");
+    }
+    script.request("t", 0.0, "run{ lock:[I@5 w90 moment c9 unlock:[I@5:9 }");
+    script.request("t", 0.0, "other{ c90 unlock:[I@6:2 unlock:[[La.B;@7:1 }");
+    let locks = &script.save().json("summary t.tct")["locks"];
+    assert_eq!(
+        rows(locks, "lock site instances mean_hold_ns"),
+        [
+            "int[]@5 run 1 9",
+            "int[] (3 locks) run 3 20",
+            "int[]@4 run 1 5",
+            "int[]@6 other 1 2",
+            "a.B[][]@7 other 1 1"
+        ]
+    );
 }

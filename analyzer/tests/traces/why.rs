@@ -1,6 +1,7 @@
 //! Following a wait from request to request.
 
 use crate::script::*;
+use crate::waits::spread;
 
 const LINK: &str = "doing resource site";
 
@@ -56,4 +57,46 @@ fn a_holder_that_the_trace_lacks_is_called_unknown() {
     assert_has(&saved.text("why t.tct 1"), "Who held it is not known");
     saved.write("u.tct", std::fs::read(saved.folder().join("t.tct")).unwrap());
     assert_has(&saved.complaint("why . 1", 1), "give only the trace that you mean");
+}
+
+#[test]
+fn a_wait_that_no_work_of_the_request_explains_is_the_cause() {
+    let causes = |first, start, task| {
+        let mut script = Script::new();
+        spread(&mut script, 10e3, first, &[(start, task)]);
+        let why = script.save().json("why t.tct 1");
+        let chains = why["causes"].as_array().unwrap().iter();
+        Vec::from_iter(chains.map(|chain| fields(&chain["links"][0], "doing site time_ns")))
+    };
+    let waits = "run{ c100 hand:1 signal w9900 }";
+    assert_eq!(causes(waits, 9000.0, "task{ c1000 }"), ["task_queue run 8900"]);
+    assert_eq!(causes(waits, 100.0, "task{ c1000 }"), ["signal run 8900"]);
+    assert_eq!(causes(waits, 100.0, "task{ signal w9900 }"), ["signal task 9900"]);
+    assert_eq!(causes(waits, 100.0, "task{ sleep w9900 }"), ["sleep task 9900"]);
+    assert_eq!(causes("run{ c100 hand:1 }", 9000.0, "task{ c1000 }"), ["task_queue null 8900"]);
+}
+
+#[test]
+fn a_holder_may_have_waited_for_its_task() {
+    let mut script = Script::new();
+    let holder = "run{ hand:1 signal w10000 unlock:1:10000 }";
+    spread(&mut script, 10e3, holder, &[(9000.0, "task{ c1000 }")]);
+    script.request("victim", 0.0, "run{ lock:1 w10000 }");
+    let saved = script.save();
+    let csv = saved.text("why t.tct 2 --format csv");
+    assert_has(&csv, ",id,transaction,");
+    assert_has(&csv, ",1,t,9000000\n");
+    let text = saved.text("why t.tct 2");
+    assert_has(&text, "request 1 (t), which waited 9.00 ms for its task to start in app.A::run");
+}
+
+#[test]
+fn a_lock_without_an_owner_is_said_to_have_no_recorded_holds() {
+    for class in ["Semaphore", "locks.StampedLock"] {
+        let mut script = Script::new();
+        script.request("a", 0.0, &format!("run{{ lock:java.util.concurrent.{class}@1 w9000 }}"));
+        let saved = script.save();
+        assert_eq!(saved.json("why t.tct 1")["causes"][0]["ending"], "holds_not_recorded");
+        assert_has(&saved.text("why t.tct 1"), "a StampedLock are never recorded");
+    }
 }

@@ -12,8 +12,8 @@ const LEAST_SECONDS: usize = 4;
 pub fn leave_out(file: &mut TraceFile) -> String {
     let reason = if file.window.from.is_none() { " (its warm-up is left out)" } else { "" };
     file.window.from = file.window.from.or_else(|| end_of_warm_up(file));
-    let from = file.window.from.map(|from| format!(", from {}{reason}", Time::from(from)));
-    let to = file.window.to.map(|to| format!(", to {}", Time::from(to)));
+    let from = file.window.from.map(|from| format!(", from {}{reason}", file.since_start(from)));
+    let to = file.window.to.map(|to| format!(", to {}", file.since_start(to)));
     format!("  {}{}{}", file.path.display(), from.unwrap_or_default(), to.unwrap_or_default())
 }
 

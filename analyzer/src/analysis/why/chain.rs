@@ -19,6 +19,9 @@ use crate::replay::{Cause, Doing};
 
 /// Beside the largest, whatever took this share of the request is explained too.
 const WORTH_EXPLAINING: f64 = 0.2;
+/// These have no owner, so the agent records the waits for them and no holds.
+const OWNERLESS: [&str; 2] =
+    ["java.util.concurrent.Semaphore", "java.util.concurrent.locks.StampedLock"];
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Chain {
@@ -36,6 +39,8 @@ pub enum Ending {
     Cycle,
     /// The trace does not tell who held its resource, or what they did meanwhile.
     UnknownHolder,
+    /// Its resource is of a class whose holds are never recorded.
+    HoldsNotRecorded,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -107,6 +112,9 @@ impl<'a> Follower<'a> {
                 (None, Doing::Waiting(Cause::Lock | Cause::Pool)) => break Ending::UnknownHolder,
                 (None, _) => break Ending::Cause,
             };
+            if OWNERLESS.contains(&self.names.text(self.trace, resource.class)) {
+                break Ending::HoldsNotRecorded;
+            }
             followed.push(resource);
             let waits = union(spent.periods);
             suspects = self.holders(resource, &waits);

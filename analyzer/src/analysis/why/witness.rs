@@ -7,7 +7,7 @@ use tracecast_trace::{RequestId, Resource, Ticks};
 use crate::Time;
 use crate::calls::sites;
 use crate::names::{MethodRef, Names};
-use crate::replay::{Cause, Doing, Hold, Request};
+use crate::replay::{Cause, Doing, Hold, Request, Segment, State, Stretch};
 
 /// A start and an end.
 pub type Period = (Ticks, Ticks);
@@ -39,6 +39,27 @@ pub fn within(union: &[Period], period: Period) -> impl Iterator<Item = Period> 
     union[first..].iter().map_while(move |&part| intersection(part, period))
 }
 
+/// The moments of one [`union`] that are not in another.
+fn without(periods: &[Period], taken: &[Period]) -> Vec<Period> {
+    let mut rest = Vec::new();
+    for &(mut from, end) in periods {
+        for part in within(taken, (from, end)) {
+            rest.push((from, part.0));
+            from = part.1;
+        }
+        rest.push((from, end));
+    }
+    rest.retain(|(start, end)| start < end);
+    rest
+}
+
+/// Cuts an idle period where the last task starts in it. The part before that is marked `true`.
+fn until_task(starts: &[Ticks], (start, end): Period) -> impl Iterator<Item = (Period, bool)> {
+    let earlier = &starts[..starts.partition_point(|&at| at <= end)];
+    let cut = earlier.last().map_or(start, |&at| at.max(start));
+    [((start, cut), true), ((cut, end), false)].into_iter().filter(|(part, _)| part.0 < part.1)
+}
+
 /// Something to spend time on, and where.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Activity {
@@ -66,22 +87,56 @@ impl Witness {
         let cpu = |call: &usize| request.calls[*call].cost.net().cpu;
         let busiest = (1..request.calls.len()).min_by(|a, b| cpu(a).descending(cpu(b))).map(place);
         let mut activities = Vec::new();
+        let mut add = |segment: &Segment, stretch: &Stretch, part: Period, is_queued: bool| {
+            let whole = length((stretch.start, stretch.end));
+            activities.extend(stretch.split.doings().map(|(doing, time)| {
+                let episode = stretch.episode.filter(|it| doing == Doing::Waiting(it.cause));
+                let waited_in = episode.map(|it| place(segment.call(it.node).index()));
+                let place = if doing == Doing::Cpu { busiest } else { waited_in };
+                let resource = episode.and_then(|episode| episode.resource);
+                let doing = if is_queued && episode.is_some() { Doing::TaskQueue } else { doing };
+                (Activity { doing, resource, place }, part, time.0 / whole.0)
+            }));
+        };
+        let mut at_work = Vec::new();
         for segment in request.segments {
-            for stretch in segment.stretches() {
-                let span = (stretch.start, stretch.end);
-                // A wait for its own work is told by that work.
-                let yields = request.segments.len() > 1
-                    && stretch.episode.is_some_and(|episode| episode.cause == Cause::Signal);
-                if yields || intersection(span, period).is_none() {
-                    continue;
+            for stretch in segment.stretches().iter().filter(|it| !it.awaits_signal()) {
+                if let Some(part) = intersection((stretch.start, stretch.end), period) {
+                    add(segment, stretch, part, false);
+                    at_work.push(part);
                 }
-                activities.extend(stretch.split.doings().map(|(doing, time)| {
-                    let episode = stretch.episode.filter(|it| doing == Doing::Waiting(it.cause));
-                    let waited_in = episode.map(|it| place(segment.call(it.node).index()));
-                    let place = if doing == Doing::Cpu { busiest } else { waited_in };
-                    let resource = episode.and_then(|episode| episode.resource);
-                    (Activity { doing, resource, place }, span, time.0 / length(span).0)
-                }));
+            }
+        }
+        // A wait for another thread is told by the request's own work, as long as there is some.
+        // Of the threads that wait at once, the last task's is nearest to the cause.
+        let life = intersection((request.start, request.finish().max(request.last_seen())), period);
+        let mut idle = without(life.as_slice(), &union(at_work));
+        let mut starts = Vec::from_iter(request.segments.iter().map(|it| it.header.start));
+        starts.sort_unstable();
+        for segment in request.segments.iter().rev() {
+            let mut told = Vec::new();
+            for stretch in segment.stretches().iter().filter(|it| it.awaits_signal()) {
+                let parts = within(&idle, (stretch.start, stretch.end));
+                for (part, is_queued) in parts.flat_map(|part| until_task(&starts, part)) {
+                    add(segment, stretch, part, is_queued);
+                    told.push(part);
+                }
+            }
+            if !told.is_empty() {
+                idle = without(&idle, &union(told));
+            }
+        }
+        // No thread had it in what is left, unless that is where it lost a piece.
+        if request.state != State::Incomplete {
+            for (part, is_queued) in idle.into_iter().flat_map(|gap| until_task(&starts, gap)) {
+                let paused = Time::from(request.trace.pauses.overlap(part.0, part.1));
+                let paused = paused.0 / length(part).0;
+                let doing =
+                    if is_queued { Doing::TaskQueue } else { Doing::Waiting(Cause::Signal) };
+                let shares = [(doing, 1.0 - paused), (Doing::GcPause, paused)];
+                activities.extend(shares.into_iter().filter(|(_, share)| *share > 0.0).map(
+                    |(doing, share)| (Activity { doing, resource: None, place: None }, part, share),
+                ));
             }
         }
         let (id, transaction) = (request.id, request.transaction.name.clone());

@@ -1,0 +1,81 @@
+//! Receives a trace from the agent.
+
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use tracecast_analyzer::Time;
+use tracecast_control::protocol::{Command, Reply, Status, Wishes};
+
+use super::connection::WORK_PATIENCE;
+use super::{Connection, Destination, Interrupts, describe};
+use crate::terminal;
+
+/// How a recording that had begun came to its end. Each has the last status that arrived.
+pub enum Ending {
+    /// The agent closed the trace.
+    Whole(Status),
+    /// The connection closed first.
+    Cut(Status),
+}
+
+/// Records for `duration`, counted from when tracing has begun, or until an interrupt.
+pub fn record(
+    mut connection: Connection,
+    wishes: Wishes,
+    duration: Duration,
+    destination: &mut Destination,
+    interrupts: &Interrupts,
+) -> Result<Ending> {
+    connection.send(Command::Record(wishes), WORK_PATIENCE)?;
+    interrupts.direct_to(connection.stream().try_clone()?);
+    let mut latest = None;
+    while let Some(reply) = connection.receive()? {
+        let status = match reply {
+            Reply::Status(status) => status,
+            Reply::Error { message } => bail!("{message}"),
+            Reply::Trace { bytes } => {
+                copy(&mut connection, bytes, destination)?;
+                continue;
+            }
+        };
+        if latest.is_none() {
+            if let Some(failure) = status.failure.as_ref().filter(|_| !status.tracing) {
+                bail!("tracing did not begin: {failure}");
+            }
+            destination.keep()?;
+            let interrupts = interrupts.clone();
+            thread::Builder::new().spawn(move || {
+                thread::sleep(duration);
+                interrupts.raise();
+            })?;
+        }
+        if !status.tracing {
+            return Ok(Ending::Whole(status));
+        }
+        if !interrupts.has_come() {
+            let (figures, duration) = (describe(&status), Time::from(duration));
+            terminal::progress(&format!("Recording for {duration}: {figures}. Ctrl-C stops"));
+        }
+        latest = Some(status);
+    }
+    match latest {
+        Some(status) => Ok(Ending::Cut(status)),
+        None => bail!("the connection closed before tracing began; check that the JVM still runs"),
+    }
+}
+
+/// If the connection closes meanwhile, the next reply shows it.
+fn copy(connection: &mut Connection, mut bytes: u64, destination: &mut Destination) -> Result<()> {
+    let mut buffer = [0; 64 << 10];
+    while bytes > 0 {
+        let most = bytes.min(buffer.len() as u64) as usize;
+        let read = connection.receive_bytes(&mut buffer[..most])?;
+        if read == 0 {
+            break;
+        }
+        destination.write(&buffer[..read])?;
+        bytes -= read as u64;
+    }
+    Ok(())
+}
