@@ -19,6 +19,7 @@ mod jvm;
 mod process;
 mod product;
 mod programs;
+mod servers;
 mod trace;
 mod tree;
 
@@ -27,5 +28,6 @@ pub use jvm::{Jvm, Run, Running};
 pub use process::{Output, Process, run};
 pub use product::{agent, repository, scratch, target, tracecast};
 pub use programs::{compile, library, sources};
+pub use servers::{QUICK, Server, harness, jar};
 pub use trace::{Trace, assert_contains, number};
 pub use tree::{Node, Tree};

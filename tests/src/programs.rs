@@ -36,6 +36,7 @@ pub fn compile(sources: &[PathBuf], release: u32, class_path: &[PathBuf]) -> Pat
     cached((&jdk.home, release, class_path, texts), |out| {
         let mut javac = Command::new(jdk.tool("javac"));
         javac.args(["-J-XX:TieredStopAtLevel=1", "-Xlint:all,-options", "-Werror"]);
+        javac.args(["-parameters", "-encoding", "UTF-8"]);
         if jdk.version > release {
             javac.args(["--release", &release.to_string()]);
         }

@@ -4,6 +4,8 @@ import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.function.IntSupplier;
 import java.util.function.Predicate;
 
@@ -42,12 +44,68 @@ public final class Loaders {
                         "java.lang.Object", "java.lang.Integer", "java.util.function.IntSupplier");
                 System.out.println(new Isolated(allowed::contains).run("Plugin", bytes));
                 break;
+            case "slow-sandbox":
+                defineWhileAsked(bytes);
+                break;
             case "dropped":
                 drop(bytes);
                 break;
             default:
                 damage(bytes);
         }
+    }
+
+    /** Refuses the probe class, but only once a second thread has defined a class of its own. */
+    static final class SlowSandbox extends ClassLoader {
+        static {
+            registerAsParallelCapable();
+        }
+
+        final CountDownLatch asked = new CountDownLatch(1);
+        final CountDownLatch defined = new CountDownLatch(1);
+
+        SlowSandbox() {
+            super(null);
+        }
+
+        @Override
+        protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+            if (!name.contains("Tracecast")) {
+                return super.loadClass(name, resolve);
+            }
+            if (asked.getCount() > 0) {
+                asked.countDown();
+                await(defined);
+            }
+            throw new ClassNotFoundException(name);
+        }
+
+        Class<?> define(byte[] bytes) {
+            return defineClass(null, bytes, 0, bytes.length);
+        }
+    }
+
+    static void await(CountDownLatch latch) {
+        try {
+            latch.await(2, TimeUnit.SECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    static void defineWhileAsked(byte[] plugin) throws Exception {
+        byte[] other = Files.readAllBytes(Paths.get(Loaders.class.getResource("Detours.class").toURI()));
+        SlowSandbox loader = new SlowSandbox();
+        Thread first = new Thread(() -> {
+            loader.define(other);
+            loader.asked.countDown();
+        });
+        first.start();
+        await(loader.asked);
+        Class<?> second = loader.define(plugin);
+        loader.defined.countDown();
+        first.join();
+        System.out.println(((IntSupplier) second.getConstructor().newInstance()).getAsInt());
     }
 
     static Isolated isolated() {

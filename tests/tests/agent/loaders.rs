@@ -25,6 +25,17 @@ fn a_loader_that_hides_the_probes_runs_untraced_and_is_listed() {
 }
 
 #[test]
+fn a_class_defined_while_its_loader_is_being_asked_gets_no_probes_on_trust() {
+    on_each_jdk(8, |jdk| {
+        let trace = jdk
+            .program("Loaders")
+            .args(["slow-sandbox"])
+            .trace("include=Plugin;Detours,task=program");
+        assert_contains(&trace.why_skipped("Plugin"), "its class loader refuses");
+    });
+}
+
+#[test]
 fn a_named_module_needs_no_flag() {
     on_each_jdk(11, |jdk| {
         let module = compile(&sources("module"), 11, &[]);

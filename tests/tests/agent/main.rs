@@ -6,6 +6,7 @@ mod archives;
 mod bytecode;
 mod counts;
 mod cpu_time;
+mod detours;
 mod faults;
 mod jdbc;
 mod jdk_classes;

@@ -2,10 +2,10 @@
 
 use std::io::Read;
 
-use tracecast_tests::{on_each_jdk, on_newest_jdk};
+use tracecast_tests::{QUICK, Server, on_each_jdk, on_newest_jdk};
 
 use crate::client::get;
-use crate::harness::{QUICK, Server, java, run_program};
+use crate::harness::{java, run_program};
 use crate::recording::{PLANTED, Recording, assert_recovered, list, number, row, total};
 
 const ROUNDS: f64 = 3.0;

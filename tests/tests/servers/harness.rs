@@ -1,39 +1,16 @@
-//! Builds and starts the programs of `java-harness/`.
+//! Starts the programs of `java-harness/` with the agent.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::{LazyLock, Mutex, PoisonError};
-use std::thread::sleep;
-use std::time::Duration;
+use std::sync::LazyLock;
 
-use rustix::process::Signal;
-use tempfile::TempDir;
-use tracecast_tests::{Jdk, Output, Process, repository, run, scratch};
+use tracecast_tests::{Jdk, Output, harness, jar, repository, run};
 
 use crate::recording::Recording;
 
-/// These programs end before the optimizing compiler would pay.
-pub const QUICK: [&str; 3] = ["-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"];
-
-/// Builds the module if it is out of date.
-fn jar(module: &str) -> PathBuf {
-    static BUILT: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-    let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
-    if !built.contains(module) {
-        let script = r#"source scripts/lib/harness.sh && build_harness "$0""#;
-        run(Command::new("bash").args(["-c", script, module]).current_dir(repository()))
-            .assert_success();
-        built.insert(module.to_owned());
-    }
-    repository().join(format!("java-harness/{module}/target/{module}.jar"))
-}
-
 pub fn java(jdk: &Jdk, module: &str, recording: Option<&Recording>) -> Command {
-    let mut command = Command::new(jdk.tool("java"));
-    command.args(QUICK).args(recording.map(Recording::flag)).arg("-jar").arg(jar(module));
-    command
+    harness(jdk, module, recording.map(Recording::flag).as_slice())
 }
 
 /// The classes of `programs/waits`, and Trade's libraries, which they use.
@@ -55,30 +32,4 @@ pub fn run_program(jdk: &Jdk, class: &str, flags: &[&str], recording: &Recording
     let output = run(java.args(flags).arg(recording.flag()).args(["-cp", &PROGRAMS, class]));
     output.assert_success();
     output
-}
-
-/// It is killed when it is dropped, and stops by itself once the test's process is gone.
-pub struct Server {
-    pub port: u16,
-    process: Process,
-    _folder: TempDir,
-}
-
-impl Server {
-    pub fn start(command: &mut Command) -> Self {
-        let folder = scratch();
-        let port_file = folder.path().join("port");
-        let mut process = Process::start(command.arg("--port-file").arg(&port_file));
-        let port = process.poll("its port", |_| fs::read_to_string(&port_file).ok());
-        Self { port: port.trim().parse().unwrap(), process, _folder: folder }
-    }
-
-    /// Waits for its end, so that its trace is whole.
-    pub fn stop(self) {
-        // A client has its response a moment before the server has left the request.
-        sleep(Duration::from_millis(500));
-        self.process.signal(Signal::TERM);
-        let output = self.process.wait();
-        assert!(!output.stderr.contains("tracecast: "), "{output}");
-    }
 }

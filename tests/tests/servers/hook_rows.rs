@@ -1,8 +1,8 @@
 //! The manual's examples of a new entry point and a new category.
 
-use tracecast_tests::{on_newest_jdk, repository};
+use tracecast_tests::{QUICK, on_newest_jdk, repository};
 
-use crate::harness::{QUICK, run_program};
+use crate::harness::run_program;
 use crate::recording::{Recording, row};
 
 #[test]

@@ -1,9 +1,9 @@
 //! Rules for names, the cap on them, and what is kept out of a trace.
 
-use tracecast_tests::on_newest_jdk;
+use tracecast_tests::{Server, on_newest_jdk};
 
 use crate::client::{Call, form, get};
-use crate::harness::{Server, java};
+use crate::harness::java;
 use crate::recording::{Recording, list, row, tally, text};
 
 const RULES: &str = r#"

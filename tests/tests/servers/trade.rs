@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
-use tracecast_tests::{Jdk, on_each_jdk, run, skip};
+use tracecast_tests::{Jdk, Server, on_each_jdk, run, skip};
 
-use crate::harness::{Server, java};
+use crate::harness::java;
 use crate::postgres::Postgres;
 use crate::recording::{Recording, list, number, row, text};
 

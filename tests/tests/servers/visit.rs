@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use tracecast_tests::Jdk;
+use tracecast_tests::{Jdk, Server};
 
 use crate::client::{Call, Response};
-use crate::harness::{Server, java};
+use crate::harness::java;
 use crate::recording::{Fate, Recording, list, tally};
 
 /// A server's threads and objects serve many requests, so each is sent more than once.

@@ -1,8 +1,8 @@
 //! Planted waits of each kind, against what the program itself measured.
 
-use tracecast_tests::on_each_jdk;
+use tracecast_tests::{QUICK, on_each_jdk};
 
-use crate::harness::{QUICK, run_program};
+use crate::harness::run_program;
 use crate::recording::{PLANTED, Recording, assert_recovered, list, number, row};
 
 #[test]

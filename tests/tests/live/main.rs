@@ -1,0 +1,18 @@
+//! Tracing a JVM that is already running: `ps`, `record`, `start`, `stop` and `status`.
+//!
+//! Every process that these tests look at or signal is one that they started.
+
+#![forbid(unsafe_code)]
+
+mod desk;
+mod load;
+mod operator;
+
+mod attaching;
+mod clients;
+mod isolation;
+mod recording;
+mod rotation;
+mod servers;
+mod swapping;
+mod switching;
