@@ -67,9 +67,10 @@ pub mod encoding {
     /// It has no branch, because lengths are unpredictable.
     #[inline]
     pub const fn short_interval(wall: u64) -> (u16, usize) {
-        let number = (wall << 1) as u16;
-        let long = (number >= 0x80) as u16;
-        (number & 0x7f | long << 7 | (number >> 7) << 8, 1 + long as usize)
+        let number = (wall << 1) as u32;
+        let long = (number >= 0x80) as u32;
+        // Adding the high bits to themselves moves them up by one, past the continuation bit.
+        ((number + (number & !0x7f) + (long << 7)) as u16, 1 + long as usize)
     }
 
     #[inline]

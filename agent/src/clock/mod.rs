@@ -9,7 +9,7 @@ pub mod cpu;
 pub mod run_queue;
 mod wall;
 
-pub use wall::{now, source, start, started};
+pub use wall::{now, now_or_zero, source, start, started};
 
 /// Measures the clocks themselves. The later after [`start`], the more exact.
 pub fn calibrate() {

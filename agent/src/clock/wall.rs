@@ -67,15 +67,17 @@ pub fn calibrate() {
     SCALE.rate.store(rate.and_then(|rate| rate.try_into().ok()).unwrap_or(0), Relaxed);
 }
 
-#[inline(always)]
+#[inline]
 pub fn now() -> Ticks {
-    match SCALE.rate.load(Relaxed) {
-        0 => from_kernel(),
-        rate => {
-            let cycles = counter::read().wrapping_sub(SCALE.origin.load(Relaxed));
-            Ticks(((u128::from(cycles) * u128::from(rate)) >> 64) as u64)
-        }
-    }
+    if SCALE.rate.load(Relaxed) == 0 { from_kernel() } else { now_or_zero() }
+}
+
+/// The time by the counter, or zero where that is not in use. It has no branch and calls nothing.
+#[inline(always)]
+pub fn now_or_zero() -> Ticks {
+    let (origin, rate) = (SCALE.origin.load(Relaxed), SCALE.rate.load(Relaxed));
+    let cycles = counter::read().wrapping_sub(origin);
+    Ticks(((u128::from(cycles) * u128::from(rate)) >> 64) as u64)
 }
 
 #[cold]

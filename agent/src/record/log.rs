@@ -26,6 +26,8 @@ const LARGEST: usize = 32 << 10;
 /// Always free, so that an event can be written before there is a look at the room.
 const RESERVE: usize = encoding::MAX_VALUE_BYTES;
 
+const FULL: u64 = 1 << 63 | 1 << 31;
+
 /// How far into a segment's two streams something lies.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Position {
@@ -100,6 +102,8 @@ pub struct Log {
     half: usize,
     /// As [`Block::published`].
     lengths: u64,
+    /// Added to `lengths`, it sets a bit of [`FULL`] if either stream is out of room.
+    headroom: u64,
     block: Arc<Block>,
 }
 
@@ -119,7 +123,9 @@ impl Log {
             _reservation: reservation,
         });
         outbox::watch(Arc::downgrade(&block));
-        Self { start: UnsafeCell::raw_get(block.bytes.as_ptr()), half, lengths: 0, block }
+        let longest = (half - RESERVE - 4) as u64;
+        let headroom = FULL - (longest + 1) * (1 << 32 | 1);
+        Self { start: UnsafeCell::raw_get(block.bytes.as_ptr()), half, lengths: 0, headroom, block }
     }
 
     #[inline(always)]
@@ -136,8 +142,7 @@ impl Log {
     /// Whether a quick event fits and still leaves the reserve.
     #[inline(always)]
     pub fn has_room(&self) -> bool {
-        let (ops, values) = self.ends();
-        ops.max(values) + 4 + RESERVE <= self.half
+        (self.lengths + self.headroom) & FULL == 0
     }
 
     /// Appends a call's entry, or with `None` its return, after the gap that `time` gives. Does
@@ -155,12 +160,16 @@ impl Log {
         };
         let (value, value_bytes) = encoding::short_interval(gap.0);
         let (ops, values) = self.ends();
+        let (op_at, value_at) =
+            (self.start.wrapping_add(ops), self.start.wrapping_add(self.half + values));
+        self.lengths += op_bytes as u64 | (value_bytes as u64) << 32;
+        let (lengths, published) = (self.lengths, &self.block.published);
         // SAFETY: there is room for four bytes in each half, and they are not yet published.
         unsafe {
-            self.start.add(ops).cast::<u32>().write_unaligned(op.to_le());
-            self.start.add(self.half + values).cast::<u16>().write_unaligned(value.to_le());
+            op_at.cast::<u32>().write_unaligned(op.to_le());
+            value_at.cast::<u16>().write_unaligned(value.to_le());
         }
-        self.publish(op_bytes, value_bytes);
+        published.store(lengths, Ordering::Release);
         true
     }
 
@@ -209,5 +218,19 @@ impl Log {
         larger.publish(ops.len(), values.len());
         *self = larger;
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn room_ends_where_either_stream_would_touch_the_reserve() {
+        let longest = (SMALLEST - RESERVE - 4) as u64;
+        let has_room =
+            |ops: u64, values: u64| Log { lengths: ops | values << 32, ..Log::new() }.has_room();
+        assert!(has_room(0, 0) && has_room(longest, longest));
+        assert!(!has_room(longest + 1, 0) && !has_room(0, longest + 1));
     }
 }

@@ -76,12 +76,13 @@ impl Recorder {
     /// Outside a segment the stopwatch refuses, so that needs no check here.
     #[inline(always)]
     pub fn enter_quickly(&mut self, method: MethodId) -> Option<Token> {
-        let watch = &mut self.watch;
-        (self.depth < MAX_DEPTH && self.log.append_quickly(Some(method), || watch.quick_event()))
-            .then(|| {
-                self.depth += 1;
-                Token(self.depth)
-            })
+        let (watch, depth) = (&mut self.watch, self.depth + 1);
+        (depth <= MAX_DEPTH && self.log.append_quickly(Some(method), || watch.quick_event())).then(
+            || {
+                self.depth = depth;
+                Token(depth)
+            },
+        )
     }
 
     /// Neither a segment's first call nor a folded one ends quickly.
@@ -91,7 +92,9 @@ impl Recorder {
         let done = token.0 == self.depth
             && (2..=MAX_DEPTH).contains(&token.0)
             && self.log.append_quickly(None, || watch.quick_event());
-        self.depth -= u32::from(done);
+        if done {
+            self.depth = token.0 - 1;
+        }
         done
     }
 

@@ -24,6 +24,10 @@ const _: () = assert!(GAP.0 <= encoding::SHORT_LIMIT);
 
 pub trait Clocks {
     fn wall(&self) -> Ticks;
+    /// Zero, which reads as a long gap, where the wall clock takes a call.
+    fn quick_wall(&self) -> Ticks {
+        self.wall()
+    }
     fn cpu(&self) -> Ticks;
     fn cpu_read_cost(&self) -> Ticks;
     fn run_queue(&self) -> Option<Ticks>;
@@ -33,9 +37,13 @@ pub trait Clocks {
 pub struct ThisThread;
 
 impl Clocks for ThisThread {
-    #[inline(always)]
     fn wall(&self) -> Ticks {
         clock::now()
+    }
+
+    #[inline(always)]
+    fn quick_wall(&self) -> Ticks {
+        clock::now_or_zero()
     }
 
     fn cpu(&self) -> Ticks {
@@ -104,7 +112,7 @@ impl<C: Clocks> Stopwatch<C> {
     /// Makes this moment an event and gives the time since the last, if the gap rule allows.
     #[inline(always)]
     pub fn quick_event(&mut self) -> Option<Ticks> {
-        let now = self.clocks.wall().0;
+        let now = self.clocks.quick_wall().0;
         let gap = now.wrapping_sub(self.quick_since);
         (gap < GAP.0).then(|| {
             self.quick_since = now;
