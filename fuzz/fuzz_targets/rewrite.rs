@@ -44,5 +44,5 @@ fn plan(choice: usize) -> Plan {
         1 => Some(CallProbe::Hook { method, gate: Gate::Always, arguments: [Some(1), Some(0)] }),
         _ => None,
     };
-    Plan { call, monitors: choice % 5 != 0, waits: choice % 7 != 0 }
+    Plan { call, monitors: !choice.is_multiple_of(5), waits: !choice.is_multiple_of(7) }
 }
