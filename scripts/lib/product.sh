@@ -20,7 +20,7 @@ find_jdk() {
     local home homes=()
     IFS=: read -ra homes <<<"${TRACECAST_TEST_JDKS:-}"
     for home in "${homes[@]}" "${JAVA_HOME:-}" "$(dirname "$(realpath "$(command -v javac)")")/.." /usr/lib/jvm/*; do
-        if [[ -x $home/bin/javac && $(java_version "$home") == "$1" ]]; then
+        if [[ -n $home && -x $home/bin/javac && $(java_version "$home") == "$1" ]]; then
             realpath "$home"
             return
         fi
