@@ -174,7 +174,9 @@ fn why_follows_a_wait_for_the_pool_to_the_method_that_slept() {
         request["transaction"] == "doAccount"
             && overlap(request) > 0.6 * number(&request["wall_ns"])
     };
-    let victim = requests.iter().find(is_victim).unwrap();
+    // The stalled request may queue for a while before it sleeps, and so may others beside it.
+    let victims = requests.iter().filter(is_victim);
+    let victim = victims.max_by(|a, b| overlap(a).total_cmp(&overlap(b))).unwrap();
     let id = victim["id"].to_string();
     println!("{}", recording.text("why", &[&id]));
     let why = recording.json("why", &[&id]);
