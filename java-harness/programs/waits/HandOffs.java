@@ -52,9 +52,11 @@ public final class HandOffs {
     }
 
     private static int work(String name) {
-        Meter meter = new Meter();
+        // Nothing but the computation may lie between the readings: it alone is compared.
+        long before = Meter.cpuSoFar();
         Meter.compute();
-        CPU.computeIfAbsent(name, key -> new AtomicLong()).addAndGet(meter.cpu());
+        long spent = Meter.cpuSoFar() - before;
+        CPU.computeIfAbsent(name, key -> new AtomicLong()).addAndGet(spent);
         return 0;
     }
 

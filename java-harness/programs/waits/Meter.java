@@ -24,8 +24,12 @@ final class Meter {
         } while (queued != queuedSoFar());
     }
 
+    static long cpuSoFar() {
+        return THREADS.getCurrentThreadCpuTime();
+    }
+
     long cpu() {
-        return THREADS.getCurrentThreadCpuTime() - cpu;
+        return cpuSoFar() - cpu;
     }
 
     long queued() {
