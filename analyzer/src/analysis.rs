@@ -1,8 +1,10 @@
 //! The analyses. Each replays the traces and returns plain data, whose fields are its JSON keys.
 
+pub mod counters;
 pub mod coverage;
 pub mod info;
 pub mod methods;
+pub mod metrics;
 pub mod model;
 pub mod profile;
 pub mod resources;

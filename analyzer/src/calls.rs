@@ -3,9 +3,11 @@
 //! A tree is a flat list in which each node comes after its parent. A pass forwards carries
 //! context down and a pass backwards sums costs up, so nothing recurses, however deep the calls.
 
+mod amounts;
 mod cost;
 mod tree;
 
+pub use amounts::{Amount, Amounts, Metric};
 pub use cost::{Cost, Net};
 pub use tree::{NodeId, Tree};
 
@@ -74,6 +76,13 @@ impl CallTree {
                 self.places[index] = node;
             }
             self.tree[node] += call.cost;
+        }
+    }
+
+    /// Adds the amounts of the calls that were added last.
+    pub fn add_amounts(&mut self, amounts: &Amounts, weight: f64) {
+        for (call, metric, amount) in amounts.iter() {
+            self.tree.amounts.add(self.places[call.index()], metric, amount.times(weight));
         }
     }
 }

@@ -3,6 +3,7 @@
 
 mod csv;
 mod figures;
+mod metrics;
 mod names;
 mod page;
 
@@ -13,6 +14,7 @@ use serde::Serialize;
 
 pub use csv::csv;
 pub use figures::{MISSING, estimate, grouped, number, or_missing, percent, quantity};
+pub use metrics::{MetricCells, metric_figure, metric_heading};
 pub use names::{printable, without_packages};
 pub use page::{Column, Page};
 

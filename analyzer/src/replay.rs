@@ -3,6 +3,7 @@
 //! Each piece is folded into its segment's tree as it is read, and its events are then gone. So
 //! memory grows with the distinct call paths of the requests in flight, not with their calls.
 
+mod amounts;
 mod contention;
 mod in_flight;
 mod request;

@@ -23,7 +23,7 @@ pub use chunk::{Chunk, ChunkKind, Entries, StoredChunk};
 pub use error::{Damaged, OpenError};
 pub use event::{Action, Event, EventBuffer, Events, Interval, encoding};
 pub use ids::{MethodId, RequestId, SegmentId, TextId, ThreadId};
-pub use note::{HoldKind, Note, Resource, WaitCause};
+pub use note::{Extent, HoldKind, Note, Resource, WaitCause};
 pub use reader::{ChunkReader, Condition};
 pub use record::*;
 pub use request::{

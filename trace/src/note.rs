@@ -32,6 +32,15 @@ pub enum WaitCause {
     Signal,
 }
 
+/// What an amount of a metric covers. One metric always has the same extent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Extent {
+    /// Some of the open call's own work, without its callees'. A call may have many such notes.
+    Own,
+    /// The whole open call, with its callees on this thread. It is noted once, as the call ends.
+    Call,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Note {
     /// Only a boundary in time, such as the end of a wait.
@@ -51,6 +60,8 @@ pub enum Note {
     Released { resource: Resource, kind: HoldKind, held: Ticks },
     /// The open call, an entry point, goes by this name instead of its method's.
     Named(TextId),
+    /// The open call has used this much of the metric with this name.
+    Used { metric: TextId, extent: Extent, amount: u64 },
     /// A kind from a later version.
     Unknown,
 }
@@ -81,6 +92,9 @@ impl Note {
                 (kind, of(resource, held.0), 3)
             }
             Self::Named(text) => (11, [text.0.into(), 0, 0], 1),
+            Self::Used { metric, extent, amount } => {
+                (if extent == Extent::Own { 18 } else { 19 }, [metric.0.into(), amount, 0], 2)
+            }
         }
     }
 
@@ -101,6 +115,8 @@ impl Note {
             9 => released(HoldKind::Shared),
             10 => released(HoldKind::Pooled),
             11 => Self::Named(text),
+            18 => Self::Used { metric: text, extent: Extent::Own, amount: second },
+            19 => Self::Used { metric: text, extent: Extent::Call, amount: second },
             _ => Self::Unknown,
         }
     }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tracecast_control::Glob;
 
+use super::metrics::{Catalog, Used};
 use super::transaction_trees::TransactionTrees;
 use super::tree::Figures;
 use crate::Traces;
@@ -29,6 +30,8 @@ pub struct MethodRow {
     /// The inclusive times of a recursive method are those of its outermost calls.
     #[serde(flatten)]
     pub figures: Figures,
+    #[serde(flatten)]
+    pub used: Used,
 }
 
 #[derive(Default)]
@@ -36,6 +39,7 @@ struct Sums {
     own: Cost,
     own_net: Net,
     total: Net,
+    used: Used,
     /// How many of its calls are on the path that is being walked.
     open: usize,
 }
@@ -46,12 +50,14 @@ pub fn methods(traces: &Traces, transaction: Option<&Glob>) -> Result<Methods> {
     let tally =
         traces.replay_only(transaction, |request| gathered.of(request.transaction).add(request))?;
     let mut sums = FxHashMap::default();
-    for (_, gathered) in gathered.into_sorted() {
+    let gathered = gathered.into_sorted();
+    let catalog = Catalog::of_trees(traces, gathered.iter().flat_map(|(_, it)| it.shown().0));
+    for (_, gathered) in gathered {
         let mut tree = Tree::default();
         for part in gathered.shown().0 {
             tree.absorb(part, |frame| Some(frame.plain(names)));
         }
-        add_tree(&tree, &mut sums);
+        add_tree(&tree, &catalog, &mut sums);
     }
     let row = |(method, sums): (MethodRef, Sums)| MethodRow {
         method: names.methods[method].full_name.clone(),
@@ -61,6 +67,7 @@ pub fn methods(traces: &Traces, transaction: Option<&Glob>) -> Result<Methods> {
             self_cpu_ns: sums.own_net.cpu,
             ..Figures::new(&sums.own, sums.total)
         },
+        used: sums.used,
     };
     let mut methods: Vec<MethodRow> = sums.into_iter().map(row).collect();
     methods.sort_by(|a, b| {
@@ -70,8 +77,9 @@ pub fn methods(traces: &Traces, transaction: Option<&Glob>) -> Result<Methods> {
     Ok(Methods { tally, methods })
 }
 
-fn add_tree(tree: &Tree<Cost>, sums: &mut FxHashMap<MethodRef, Sums>) {
+fn add_tree(tree: &Tree<Cost>, catalog: &Catalog, sums: &mut FxHashMap<MethodRef, Sums>) {
     let totals = tree.totals();
+    let used = catalog.used(tree);
     let mut path: Vec<MethodRef> = Vec::new();
     for (node, level) in tree.depth_first(|_| 0.0) {
         for left in path.drain(level..) {
@@ -81,6 +89,7 @@ fn add_tree(tree: &Tree<Cost>, sums: &mut FxHashMap<MethodRef, Sums>) {
         let sums = sums.entry(method).or_default();
         sums.own += tree[node];
         sums.own_net.add_callee(tree[node].net(), false);
+        sums.used.add(&used(node), sums.open == 0);
         if sums.open == 0 {
             sums.total.add_callee(totals[node.index()], false);
         }

@@ -7,6 +7,7 @@ use hdrhistogram::Histogram;
 use serde::Serialize;
 
 use super::coverage::{Coverage, Meter};
+use super::metrics::{Catalog, MeanUsed, RequestSums};
 use super::resources::{Lock, Pool, Resources};
 use super::statements::{JdbcCalls, RepeatedQuery, Statement, Statements};
 use crate::calls::Cost;
@@ -57,6 +58,8 @@ pub struct TransactionSummary {
     /// What the unfinished requests had taken in all when the trace stopped.
     pub unfinished_wall_ns: Option<Time>,
     pub unfinished_cpu_ns: Option<Time>,
+    #[serde(flatten)]
+    pub used: MeanUsed,
 }
 
 /// Sums over the requests of one transaction.
@@ -70,6 +73,7 @@ pub(super) struct Sums {
     cost: Cost,
     pub walls: Walls,
     jdbc: JdbcCalls,
+    used: RequestSums,
     unfinished: Cost,
 }
 
@@ -85,6 +89,7 @@ pub fn summary(traces: &Traces) -> Result<Summary> {
         sums.add(request);
         if request.state == State::Whole {
             sums.jdbc.add(&jdbc, 1.0);
+            sums.used.add(request);
         } else if request.state == State::Unfinished && request.end.is_some() {
             // It has answered, so its wall time is known, though not what it will have cost.
             sums.time(request);
@@ -94,6 +99,10 @@ pub fn summary(traces: &Traces) -> Result<Summary> {
     let sample = run_queue_sample(sums.iter().map(|(_, sums)| sums));
     let mut transactions: Vec<TransactionSummary> =
         sums.iter().map(|(name, sums)| sums.summary(name, sample.as_ref())).collect();
+    let catalog = Catalog::new(traces, sums.iter().flat_map(|(_, sums)| sums.used.metrics()));
+    for (transaction, (_, sums)) in transactions.iter_mut().zip(&sums) {
+        transaction.used = sums.used.means(&catalog);
+    }
     let total = |it: &TransactionSummary| {
         it.mean_wall_ns.unwrap_or_default() * it.counts.whole() as f64
             + it.unfinished_wall_ns.unwrap_or_default()
@@ -167,6 +176,7 @@ impl Sums {
             jdbc_calls,
             unfinished_wall_ns: unfinished.map(|net| net.wall),
             unfinished_cpu_ns: unfinished.map(|net| net.cpu),
+            used: MeanUsed::default(),
         }
     }
 }

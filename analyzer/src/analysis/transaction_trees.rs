@@ -15,10 +15,14 @@ pub struct TransactionTrees {
 impl TransactionTrees {
     pub fn add(&mut self, request: &Request<'_>) {
         self.counts.count(request.state);
-        match request.state {
-            State::Whole => self.whole.add(request.calls),
-            State::Unfinished | State::Expired => self.running.add(request.calls),
-            State::Incomplete => self.incomplete.add(request.calls),
+        let tree = match request.state {
+            State::Whole => &mut self.whole,
+            State::Unfinished | State::Expired => &mut self.running,
+            State::Incomplete => &mut self.incomplete,
+        };
+        tree.add(request.calls);
+        if request.has_amounts() {
+            tree.add_amounts(&request.amounts(), 1.0);
         }
     }
 

@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 use tracecast_control::{Glob, Pattern};
 
+use super::metrics::{Catalog, Used};
 use super::transaction_trees::TransactionTrees;
 use crate::calls::{Cost, Frame, Net, NodeId, Tree};
 use crate::names::{Names, PerTransaction};
@@ -64,6 +65,8 @@ pub struct Node {
     pub figures: Figures,
     /// It ran on another thread, so its wall time is no part of its parent's.
     pub handed_off: bool,
+    #[serde(flatten)]
+    pub used: Used,
 }
 
 /// The counts and the inclusive and exclusive times of some calls.
@@ -124,10 +127,11 @@ pub fn trees(traces: &Traces, filter: &Filter) -> Result<Trees> {
         merged.push((heading, tree, totals));
     }
     merged.sort_by(|a, b| a.0.wall_ns.descending(b.0.wall_ns));
+    let catalog = Catalog::of_trees(traces, merged.iter().map(|(_, tree, _)| tree));
     let (mut transactions, mut nodes) = (Vec::new(), Vec::new());
     for (heading, tree, totals) in merged {
         let before = nodes.len();
-        list_nodes(names, filter, &heading.name, &tree, &totals, &mut nodes);
+        list_nodes(names, filter, &heading.name, &tree, &totals, &catalog, &mut nodes);
         let shown_nodes = nodes.len() - before;
         let hidden_nodes = tree.size() - 1 - shown_nodes;
         transactions.push(TransactionTree { shown_nodes, hidden_nodes, ..heading });
@@ -176,8 +180,10 @@ fn list_nodes(
     transaction: &Arc<str>,
     tree: &Tree<Cost>,
     totals: &[Net],
+    catalog: &Catalog,
     nodes: &mut Vec<Node>,
 ) {
+    let used = catalog.used(tree);
     let shown = filter.select(tree, totals);
     let mut ids = vec![None; tree.size()];
     for (node, level) in tree.depth_first(|node| totals[node.index()].wall.0) {
@@ -193,6 +199,7 @@ fn list_nodes(
                 descriptor: names.methods[frame.method].descriptor.clone(),
                 figures: Figures::new(&tree[node], totals[node.index()]),
                 handed_off: frame.handed_off,
+                used: used(node),
             });
         }
     }

@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
 
-use super::{Cost, Frame, Net};
+use super::{Amounts, Cost, Frame, Net};
 
 /// How many children of a node are kept in its list.
 const LISTED: usize = 6;
@@ -34,6 +34,7 @@ impl NodeId {
 pub struct Tree<T> {
     nodes: Vec<Node<T>>,
     unlisted: FxHashMap<(NodeId, Frame), NodeId>,
+    pub amounts: Amounts,
 }
 
 /// The root is nobody's child or sibling, so it ends a list.
@@ -48,7 +49,11 @@ struct Node<T> {
 
 impl<T: Default> Default for Tree<T> {
     fn default() -> Self {
-        Self { nodes: vec![Node::default()], unlisted: FxHashMap::default() }
+        Self {
+            nodes: vec![Node::default()],
+            unlisted: FxHashMap::default(),
+            amounts: Amounts::default(),
+        }
     }
 }
 
@@ -58,6 +63,7 @@ impl<T: Default> Tree<T> {
         self.nodes.clear();
         self.nodes.push(Node::default());
         self.unlisted = FxHashMap::default();
+        self.amounts.clear();
     }
 
     /// Finds the node, or makes it.
@@ -150,6 +156,8 @@ impl Tree<Cost> {
             self[place.0] += cost;
             places.push(place);
         }
+        let place = |node: NodeId| (places[node.index()].0, map(other.frame(node)).is_some());
+        self.amounts.absorb(&other.amounts, place);
     }
 
     /// The inclusive times, by [`NodeId::index`]: exactly a node's own plus its children's.

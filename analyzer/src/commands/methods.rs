@@ -3,7 +3,7 @@
 use anyhow::Result;
 use tracecast_analyzer::analysis::methods::{MethodRow, methods};
 use tracecast_analyzer::output::Column::Name;
-use tracecast_analyzer::output::quantity;
+use tracecast_analyzer::output::{MetricCells, quantity};
 
 use super::tree::{FIGURES, cells, explain_estimates, remarks};
 use crate::arguments::{Input, Output, Selection};
@@ -60,9 +60,12 @@ impl Arguments {
             page.gap();
             let rows = found.methods.iter().map(|row| {
                 let name = format!("{}{}", row.method, remarks(&row.figures));
-                cells(&row.figures, 1).into_iter().chain([name]).collect()
+                let used = MetricCells::of(&row.used, 1).cells;
+                cells(&row.figures, 1).into_iter().chain(used).chain([name]).collect()
             });
-            page.table(&[&FIGURES[..], &[Name("method")]].concat(), rows);
+            let used = found.methods.first().map(|row| MetricCells::of(&row.used, 1));
+            let used = used.unwrap_or_default();
+            page.table(&[&FIGURES[..], &used.columns(), &[Name("method")]].concat(), rows);
             if all > found.methods.len() {
                 let rest = quantity((all - found.methods.len()) as u64, "more method");
                 page.line(format!("and {rest}; -n shows more"));

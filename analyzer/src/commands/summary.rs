@@ -4,7 +4,9 @@ use anyhow::Result;
 use tracecast_analyzer::Time;
 use tracecast_analyzer::analysis::summary::{Summary, TransactionSummary, summary};
 use tracecast_analyzer::output::Column::{Figure, Name};
-use tracecast_analyzer::output::{Page, estimate, grouped, number, or_missing, percent, quantity};
+use tracecast_analyzer::output::{
+    MetricCells, Page, estimate, grouped, number, or_missing, percent, quantity,
+};
 use tracecast_analyzer::replay::Breakdown;
 
 use crate::arguments::{Input, Output};
@@ -33,6 +35,7 @@ impl Arguments {
             page.line(summary.tally.describe());
             transactions(page, &summary.transactions);
             splits(page, &summary.transactions);
+            metrics(page, &summary.transactions);
             jdbc(page, &summary.transactions);
             statements(page, summary);
             resources(page, summary);
@@ -99,6 +102,16 @@ fn splits(page: &mut Page, transactions: &[TransactionSummary]) {
             quantity(measured, "request")
         )),
         _ => {}
+    }
+}
+
+fn metrics(page: &mut Page, transactions: &[TransactionSummary]) {
+    let cells = |it: &TransactionSummary| MetricCells::of_means(&it.used);
+    if let Some(first) = transactions.first().map(cells).filter(|row| !row.cells.is_empty()) {
+        let rows =
+            transactions.iter().map(|it| [vec![it.name.to_string()], cells(it).cells].concat());
+        page.gap();
+        page.table(&[vec![Name("used by a request")], first.columns()].concat(), rows);
     }
 }
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use tracecast_analyzer::analysis::tree::{Figures, Filter, Node, Trees, trees};
 use tracecast_analyzer::output::Column::{self, Figure, Name};
-use tracecast_analyzer::output::{Page, estimate, grouped, quantity};
+use tracecast_analyzer::output::{MetricCells, Page, estimate, grouped, quantity};
 use tracecast_control::Pattern;
 
 use crate::arguments::{self, Input, Output, Selection};
@@ -73,6 +73,7 @@ fn text(page: &mut Page, trees: &Trees, per: Per) {
         Per::Total => "totals",
     };
     page.line(format!("{}. Times are {unit}.", trees.tally.describe()));
+    let used = trees.nodes.first().map(|it| MetricCells::of(&it.used, 1)).unwrap_or_default();
     let mut rest = trees.nodes.as_slice();
     for tree in trees.transactions.iter().filter(|tree| tree.shown_nodes > 0) {
         let nodes = rest.split_off(..tree.shown_nodes).unwrap_or_default();
@@ -84,10 +85,13 @@ fn text(page: &mut Page, trees: &Trees, per: Per) {
                 Per::Total => 1,
             };
             let place = [node.level.to_string(), node.id.to_string()];
-            place.into_iter().chain(cells(&node.figures, divisor)).chain([label(node)]).collect()
+            let figures = cells(&node.figures, divisor);
+            let used = MetricCells::of(&node.used, divisor).cells;
+            place.into_iter().chain(figures).chain(used).chain([label(node)]).collect()
         });
         page.table(
-            &[&[Figure("level"), Figure("id")], &FIGURES[..], &[Name("method")]].concat(),
+            &[&[Figure("level"), Figure("id")], &FIGURES[..], &used.columns(), &[Name("method")]]
+                .concat(),
             rows,
         );
         if tree.hidden_nodes > 0 {

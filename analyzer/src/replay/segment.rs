@@ -9,7 +9,7 @@ use tracecast_trace::{
 use super::timeline::Timeline;
 use super::{Cause, Contention, Context, Episode, Stretch};
 use crate::Time;
-use crate::calls::{Call, Cost, Frame, NodeId, Tree};
+use crate::calls::{Amount, Amounts, Call, Cost, Frame, Metric, NodeId, Tree};
 use crate::names::{MethodRef, Scope, Symbol};
 
 /// The exclusive figures of one node, in the trace's own units.
@@ -65,6 +65,11 @@ pub struct Segment {
 impl Segment {
     pub fn stretches(&self) -> &[Stretch] {
         self.timeline.stretches()
+    }
+
+    /// By its own nodes.
+    pub(super) fn amounts(&self) -> &Amounts {
+        &self.tree.amounts
     }
 
     /// When it ended, or was last seen.
@@ -202,6 +207,12 @@ impl Segment {
                 let hold = super::Hold { resource, kind, start: end.since(held), end };
                 self.contention.released(hold, self.open, self.header.detail.all_holds);
             }
+            Note::Used { metric, extent, amount } => {
+                // It has no probe of its own, so no fixed cost.
+                counters.notes -= 1;
+                let metric = Metric { name: context.trace.symbol(metric), extent };
+                self.tree.amounts.add(self.open, metric, Amount::noted(extent, amount));
+            }
             Note::Moment | Note::Statement(_) | Note::Named(_) | Note::Unknown => {}
         }
     }
@@ -232,6 +243,7 @@ impl Segment {
         for (node, &place) in places.iter().enumerate() {
             self.tree[place].add(other.tree[NodeId::at(node)]);
         }
+        self.tree.amounts.absorb(&other.tree.amounts, |node| (places[node.index()], true));
         self.count += other.count;
         self.contention.absorb(other.contention, &places);
         self.timeline.absorb(other.timeline, &places);

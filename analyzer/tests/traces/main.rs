@@ -3,6 +3,7 @@
 mod command_line;
 mod damage;
 mod forecast;
+mod metrics;
 mod naming;
 mod paper;
 mod script;

@@ -10,6 +10,7 @@
 //! | `pool:1`, `sql:text`, `hand:1`, `named:text`, `folded:9`, `moment` | other notes |
 //! | `unlock:1:300`, `give:1:300` | a lock or a connection is released after that long |
 //! | `lock:a.B@1`, `unlock:a.B@1:300` | the same for a lock of that class |
+//! | `own:name:5`, `call:name:5` | an amount of a metric, without or with the callees' |
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -119,6 +120,11 @@ impl Script {
             ["named", ..] => Note::Named(self.text(&word["named:".len()..])),
             ["hand", number] => Note::HandOff(number.parse().unwrap()),
             ["folded", calls] => Note::Folded(calls.parse().unwrap()),
+            [extent @ ("own" | "call"), name, amount] => Note::Used {
+                metric: self.text(name),
+                extent: if extent == "own" { Extent::Own } else { Extent::Call },
+                amount: amount.parse().unwrap(),
+            },
             _ => panic!("`{word}` is no word of the notation"),
         })
     }
