@@ -57,14 +57,18 @@ pub fn go_on(env: Env<'_>) {
 /// The time until the next round. The short pauses give the compilers time to reach the probes, as
 /// they will in the application.
 pub fn pause() -> Duration {
-    let is_warming_up = WARM_UP_LEFT.load(Relaxed) > 0 && session::is_tracing();
-    Duration::from_millis(if is_warming_up { 2 } else { 1000 })
+    Duration::from_millis(if is_warming_up() { 2 } else { 1000 })
+}
+
+pub fn is_warming_up() -> bool {
+    WARM_UP_LEFT.load(Relaxed) > 0 && session::is_tracing()
 }
 
 fn measure(env: Env<'_>) {
     let by_events = session::read(|session| session.settings.probes) == Some(Probes::Events);
     let events = thread::rehearse(env, || probe_class::calibrate(env, by_events, CALLS));
-    if let Some(round) = round_of(&events) {
+    let round = if clock::ticker::is_running() { untimed_round } else { round_of };
+    if let Some(round) = round(&events) {
         let mut rounds = ROUNDS.lock();
         rounds.push_front(round);
         rounds.truncate(ROUNDS_KEPT);
@@ -83,6 +87,14 @@ fn round_of(events: &EventBuffer) -> Option<Round> {
         (count >= CALLS / 2).then(|| sum as f64 / f64::from(count))
     };
     Some(Round { inside_ns: mean_ns(Action::Return)?, outside_ns: mean_ns(Action::Enter(METHOD))? })
+}
+
+/// With `timing=sampled` only the whole round is timed, and its two halves cannot be told apart.
+fn untimed_round(events: &EventBuffer) -> Option<Round> {
+    let intervals = events.events().flatten().skip(1).map(|event| event.interval);
+    let time = intervals.map(|it| it.cpu().since(it.agent).nanos().0).sum::<u64>();
+    let half = time as f64 / f64::from(CALLS) / 2.0;
+    (time > 0).then_some(Round { inside_ns: half, outside_ns: half })
 }
 
 /// Puts the present estimate into the trace.

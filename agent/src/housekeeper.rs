@@ -1,15 +1,16 @@
 //! The agent's thread inside the JVM, for the chores that need Java or JNI: starting and stopping
-//! sessions, calibrating, and letting go of requests. The writer cannot do them, since it must go
+//! sessions, calibrating, changing probes, and letting go of requests. The writer cannot do them, since it must go
 //! on while the JVM stands still or dies.
 
 use std::sync::OnceLock;
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
 use crate::jvm::{Env, Error};
-use crate::{calibration, failure, hooks, session};
+use crate::select::reveal;
+use crate::{budget, calibration, failure, hooks, session};
 
 type Job = Box<dyn FnOnce(Env<'_>) + Send>;
 
@@ -32,10 +33,24 @@ pub fn ask<T: Send + 'static>(job: impl FnOnce(Env<'_>) -> T + Send + 'static) -
     answered.recv().ok()
 }
 
+/// Has it run `job`, and says whether that was done within `patience`.
+pub fn wait_for(patience: Duration, job: fn(Env<'_>)) -> bool {
+    let (done, wait) = mpsc::channel::<()>();
+    post(move |env| {
+        job(env);
+        drop(done);
+    });
+    wait.recv_timeout(patience) != Err(RecvTimeoutError::Timeout)
+}
+
+pub fn post(job: impl FnOnce(Env<'_>) + Send + 'static) {
+    // If it is gone, so are its chores.
+    let _ = JOBS.get().map(|jobs| jobs.send(Box::new(job)));
+}
+
 /// Tells it of a session that another thread has started.
 pub fn wake() {
-    // If it is gone, so are its chores.
-    let _ = JOBS.get().map(|jobs| jobs.send(Box::new(|_| {})));
+    post(|_| {});
 }
 
 fn run(env: Env<'_>) {
@@ -64,6 +79,10 @@ fn chores(env: Env<'_>) -> Duration {
     if session::is_tracing() {
         hooks::release_stale_requests();
         calibration::go_on(env);
+        if !calibration::is_warming_up() {
+            budget::review(env);
+            reveal::tend(env);
+        }
     } else if failure::last().is_some() && !failure::has_panicked() && !session::jvm_is_dying() {
         // Tracing has stopped by itself, as on a full disk, and the probes are of no more use.
         session::stop(env).unwrap_or_else(failure::say);

@@ -5,9 +5,11 @@
 //! - [`hooks`] gives some calls a meaning: a request starts, SQL runs, work is handed off.
 //! - [`write`] takes the buffers to the trace file, on a thread of its own.
 //!
-//! A [`session`] is one stretch of all that, which [`manage`] starts and stops for a client.
+//! A [`session`] is one stretch of all that, which [`manage`] starts and stops for a client, and
+//! which the [`budget`] keeps cheap.
 //! Beneath them, [`jvm`] is the only module that touches the raw JVM, and [`clock`] tells the time.
 
+mod budget;
 mod calibration;
 mod clock;
 mod failure;

@@ -63,12 +63,12 @@ fn probe_of(env: Env<'_>, method: MethodHandle<'_>) -> Option<Probe> {
 pub fn entered(env: Env<'_>, method: MethodHandle<'_>) {
     let (token, hook) = match probe_of(env, method) {
         None => return,
-        Some(Probe::Timed(id)) => (thread::enter(env, id), None),
+        Some(Probe::Timed(id)) => (thread::enter(env, id.into()), None),
         Some(Probe::Hook(id)) => {
             let Some(site) = id.site() else { return };
             let kept = capture(env, site);
             let this = kept[0].as_deref().filter(|_| site.name.name != "<init>");
-            (hooks::enter(env, id, Captures { this, ..captures(&kept) }), Some((id, kept)))
+            (hooks::enter(env, id.into(), Captures { this, ..captures(&kept) }), Some((id, kept)))
         }
     };
     thread::with(|recorder| {

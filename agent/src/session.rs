@@ -7,15 +7,15 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use arc_swap::ArcSwapOption;
-use tracecast_control::{Probes, Settings, Task};
+use tracecast_control::{Probes, Settings, Task, Timing};
 use tracecast_trace::{RequestId, Ticks};
 
 use crate::jvm::{self, Env, Error, Event};
-use crate::record::Request;
 use crate::record::gate::{self, Pass};
+use crate::record::{Request, sampling};
 use crate::select::{self, Selection};
 use crate::write::{Destination, header, writer};
-use crate::{calibration, clock, failure, hooks};
+use crate::{budget, calibration, clock, failure, hooks};
 
 pub struct Session {
     pub settings: Settings,
@@ -116,11 +116,17 @@ pub fn start(
     let selection =
         Selection::new(&settings).map_err(|error| Error::new("reading the hooks", error))?;
     close_trace();
+    select::reveal::forget_expansions();
     failure::forget_last();
     writer::begin(destination, header::describe(tools, &settings), disown_requests())?;
 
     let (by_events, is_program) =
         (settings.probes == Probes::Events, settings.task == Task::Program);
+    sampling::begin(&settings);
+    budget::begin(&settings);
+    if settings.timing == Timing::Sampled {
+        clock::ticker::start().map_err(|error| Error::new("starting the ticker thread", error))?;
+    }
     let open_gate = if is_program { gate::open_for_all() } else { Vec::new() };
     let session = Arc::new(Session { settings, selection, _open_gate: open_gate });
     STATE.current.store(Some(Arc::clone(&session)));
@@ -167,6 +173,7 @@ fn close_trace() {
         finish_trace();
         disown_requests();
         STATE.current.store(None);
+        clock::ticker::stop();
         Event::CALLS.into_iter().for_each(|event| jvm::tools().disable(event));
     }
 }

@@ -162,6 +162,16 @@ impl Role {
             )
     }
 
+    /// Whether the agent must see such a call in a request that keeps no calls: it bears on the
+    /// request's name, its end or its other threads.
+    pub fn acts_in_outlines(self) -> bool {
+        use Role::*;
+        let is_lock = matches!(self, Lock | Unlock | Await);
+        self.acts_outside_requests()
+            || self.links_threads() && !is_lock
+            || matches!(self, NamesTarget | Fails | SpringRoute | JerseyRoute | AsyncStart)
+    }
+
     /// Whether it serves only to relate one thread's work to another's.
     pub fn links_threads(self) -> bool {
         use Role::*;

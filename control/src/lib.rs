@@ -18,8 +18,12 @@ mod units;
 pub use diagnostic::{Diagnostic, unknown_name};
 pub use glob::Glob;
 pub use pattern::{Pattern, PatternError};
-pub use rules::{CategoryRule, Naming, PathPattern, Rules, TransactionRule, Wait};
-pub use settings::{ConfigFile, Probes, Rotation, SETTINGS, Setting, SettingKind, Settings, Task};
+pub use rules::{
+    CategoryRule, Naming, PathPattern, Rules, TransactionRule, Wait, looks_dispatched,
+};
+pub use settings::{
+    ConfigFile, Probes, Rotation, SETTINGS, Setting, SettingKind, Settings, Task, Timing,
+};
 pub use text_file::read_text;
 pub use units::{UnitError, format_duration, format_size, parse_duration, parse_size};
 

@@ -79,6 +79,10 @@ pub struct Status {
     pub bytes: u64,
     /// The classes that have probes now.
     pub rewritten_classes: u64,
+    /// One request in this many has its calls recorded now. 0 if there is no trace.
+    pub one_in: u32,
+    /// The methods that the budget has taken the probes from.
+    pub untraced_methods: u64,
     /// Why tracing stopped by itself, if it did.
     pub failure: Option<String>,
     /// Totals of the requests that have ended, the commonest first. They are named by route, path

@@ -8,7 +8,7 @@ mod transaction;
 
 pub use category::{CategoryRule, Wait};
 pub use path_pattern::PathPattern;
-pub use transaction::{Naming, TransactionRule};
+pub use transaction::{Naming, TransactionRule, looks_dispatched};
 
 use crate::document::{Document, Field, Table};
 use crate::{Pattern, SettingsError, settings};

@@ -2,6 +2,7 @@
 
 mod file_name;
 mod options;
+mod overhead;
 mod table;
 
 use std::path::{Path, PathBuf};
@@ -32,6 +33,13 @@ pub struct Settings {
     pub exclude: Vec<Pattern>,
     pub root: Vec<Pattern>,
     pub exact: bool,
+    /// The share of the process's CPU time that tracing may add.
+    pub budget: Option<f64>,
+    /// One request in this many keeps its calls.
+    pub sample: Option<u32>,
+    /// A request that takes this long keeps its calls too.
+    pub slow: Option<Duration>,
+    pub timing: Timing,
     /// In bytes.
     pub buffer: u64,
     pub probes: Probes,
@@ -62,6 +70,14 @@ pub enum Probes {
     Events,
 }
 
+/// Which calls read the clock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Timing {
+    Full,
+    /// Those that are running when a ticker ticks, and the hooks'.
+    Sampled,
+}
+
 /// When a trace goes on in a new file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rotation {
@@ -86,6 +102,10 @@ impl Default for Settings {
             exclude: Vec::new(),
             root: Vec::new(),
             exact: false,
+            budget: Some(0.03),
+            sample: None,
+            slow: None,
+            timing: Timing::Full,
             buffer: 32 << 20,
             probes: Probes::Bytecode,
             overwrite: false,
@@ -134,6 +154,7 @@ impl Settings {
     }
 
     fn check_together(&self) -> Result<(), &'static str> {
+        self.check_sampling()?;
         match (self.rotate, self.keep) {
             (None, Some(_)) => Err("`keep` caps the files of a rotated trace; set `rotate` too"),
             (Some(Rotation::Bytes(file)), Some(all)) if all / 2 < file => {

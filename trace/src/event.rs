@@ -43,6 +43,13 @@ pub struct Event {
     pub action: Action,
 }
 
+impl Event {
+    /// One that comes with the event before it.
+    pub fn instant(action: Action) -> Self {
+        Self { interval: Interval::default(), action }
+    }
+}
+
 /// The encoding itself, for a writer that brings its own memory.
 pub mod encoding {
     use super::{Action, Event, MAX_NUMBERS, MethodId, varint};

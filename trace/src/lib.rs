@@ -27,7 +27,7 @@ pub use note::{Extent, HoldKind, Note, Resource, WaitCause};
 pub use reader::{ChunkReader, Condition};
 pub use record::*;
 pub use request::{
-    Detail, Entry, Outcome, Parent, Piece, PieceHeader, PieceState, RequestEnd, RequestName,
+    Calls, Detail, Entry, Outcome, Parent, Piece, PieceHeader, PieceState, RequestEnd, RequestName,
     TraceParent,
 };
 pub use time::{Nanos, Ticks};

@@ -58,6 +58,9 @@ pub enum Note {
     Pool(Resource),
     /// The thread lets go of a resource that it took `held` ago.
     Released { resource: Resource, kind: HoldKind, held: Ticks },
+    /// Calls before this have read no clock, so its interval is not the open call's alone. That
+    /// call's share is estimated by how far the ticker has moved since the previous event.
+    Ticked(Ticks),
     /// The open call, an entry point, goes by this name instead of its method's.
     Named(TextId),
     /// The open call has used this much of the metric with this name.
@@ -70,6 +73,15 @@ pub enum Note {
 pub(crate) const MAX_NUMBERS: usize = 3;
 
 impl Note {
+    /// Whether a request that keeps no calls has such notes.
+    pub fn is_in_outlines(self) -> bool {
+        use Note::*;
+        !matches!(
+            self,
+            Moment | Statement(_) | Waiting(_) | Pool(_) | Released { .. } | Named(_) | Ticked(_)
+        )
+    }
+
     /// The note's kind, its numbers, and how many of them count.
     pub(crate) fn to_numbers(self) -> (u8, [u64; MAX_NUMBERS], usize) {
         let of =
@@ -91,6 +103,7 @@ impl Note {
                 };
                 (kind, of(resource, held.0), 3)
             }
+            Self::Ticked(moved) => (12, [moved.0, 0, 0], 1),
             Self::Named(text) => (11, [text.0.into(), 0, 0], 1),
             Self::Used { metric, extent, amount } => {
                 (if extent == Extent::Own { 18 } else { 19 }, [metric.0.into(), amount, 0], 2)
@@ -114,6 +127,7 @@ impl Note {
             8 => released(HoldKind::Exclusive),
             9 => released(HoldKind::Shared),
             10 => released(HoldKind::Pooled),
+            12 => Self::Ticked(Ticks(first)),
             11 => Self::Named(text),
             18 => Self::Used { metric: text, extent: Extent::Own, amount: second },
             19 => Self::Used { metric: text, extent: Extent::Call, amount: second },

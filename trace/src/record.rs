@@ -56,6 +56,8 @@ records! {
     14 Pool,
     15 Warning,
     16 Closed,
+    17 Untraced,
+    18 Sampling,
 }
 
 macro_rules! bodies {
@@ -211,6 +213,18 @@ bodies! {
     pub struct Warning {
         pub at: Ticks,
         pub text: String,
+    }
+
+    /// Methods that lose their probes from this moment on, to keep tracing within its budget.
+    pub struct Untraced {
+        pub at: Ticks,
+        pub methods: Vec<MethodId>,
+    }
+
+    /// From this moment on, the budget lets only one request in this many have its calls recorded.
+    pub struct Sampling {
+        pub at: Ticks,
+        pub one_in: u32,
     }
 
     /// The last record of a trace that ended in good order.

@@ -51,6 +51,25 @@ pub struct Detail {
     /// Every hold of a lock is noted. Otherwise only the long ones are. A segment that takes very
     /// many locks gives this up, so its last piece counts.
     pub all_holds: bool,
+    pub calls: Calls,
+}
+
+/// Which of its calls a request keeps, and whether those may stand for other requests'.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Calls {
+    /// All. It was picked at random, with a chance of one in this many.
+    Sample { one_in: u32 },
+    /// All, but it was kept for being slow, so it is no fair sample.
+    Extra,
+    /// Only its first call, its hand-offs, calls to remote services and the calls that may name it.
+    /// Those last take no time, and come straight under the first.
+    Outline,
+}
+
+impl Default for Calls {
+    fn default() -> Self {
+        Self::Sample { one_in: 1 }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -7,6 +7,7 @@
 mod counter;
 pub mod cpu;
 pub mod run_queue;
+pub mod ticker;
 mod wall;
 
 pub use wall::{now, now_or_zero, source, start, started};

@@ -92,7 +92,8 @@ impl<'a> Call<'a> {
         {
             return None;
         }
-        let token = Some(self.recorded(recorder)).filter(|token| token.depth() != 0)?;
+        let token = Some(recorder.enter_even_in_outline(self.method()?))
+            .filter(|token| token.depth() != 0)?;
         recorder.notes.services.push((token.depth(), service));
         Some(self.claim(token))
     }

@@ -1,6 +1,7 @@
 //! JDBC: which SQL a call runs, and how long a pool's connection is waited for and held.
 
 use std::cell::Cell;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use tracecast_trace::{HoldKind, Note, Pool, Resource, TextId, Ticks};
 
@@ -14,8 +15,18 @@ fn statement_id(env: Env<'_>, sql: &Object) -> TextId {
         .map_or(TextId::UNKNOWN, |text| texts::STATEMENTS.id(&sql::strip(&text)))
 }
 
+/// Most statements end with their request, and noting their SQL would be the larger part of an
+/// outline's cost. So outlines note only this many, and as many again whenever a request runs a
+/// statement that was not noted.
+const PREPARES_NOTED: u32 = 10_000;
+static PREPARES_LEFT: AtomicU32 = AtomicU32::new(PREPARES_NOTED);
+
 /// A statement prepared outside any request may well be run in one.
 pub fn begin_prepare(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    if recorder.is_outlining() {
+        let left = PREPARES_LEFT.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1));
+        return if left.is_ok() { call.claim(Token::NONE) } else { Token::NONE };
+    }
     match call.service(recorder) {
         Some(token) => token,
         None if recorder.is_recording() => call.plain(recorder),
@@ -38,7 +49,10 @@ pub fn execute(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     let text = match (call.first, call.this.and_then(|statement| call.env.tools().tag(statement))) {
         (Some(sql), _) => statement_id(call.env, sql),
         (None, Some(Tag::Statement(text))) => text,
-        _ => TextId::UNKNOWN,
+        _ => {
+            PREPARES_LEFT.store(PREPARES_NOTED, Relaxed);
+            TextId::UNKNOWN
+        }
     };
     recorder.note(Note::Statement(text));
     token

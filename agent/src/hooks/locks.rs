@@ -108,7 +108,7 @@ pub fn reacquired(recorder: &mut Recorder) {
 // Monitors.
 
 pub fn monitor_taken(env: Env<'_>, monitor: &Object) {
-    thread::if_recording(|recorder| {
+    thread::if_keeping_calls(|recorder| {
         recorder.charge(calibration::crossing_cost());
         let identity = recorder.notes_all_holds().then(|| {
             recorder.begin_agent_work();
@@ -119,7 +119,7 @@ pub fn monitor_taken(env: Env<'_>, monitor: &Object) {
 }
 
 pub fn monitor_released(env: Env<'_>, monitor: &Object) {
-    thread::if_recording(|recorder| {
+    thread::if_keeping_calls(|recorder| {
         recorder.charge(calibration::crossing_cost());
         if let Some(index) = recorder.notes.holds.iter().rposition(|hold| hold.is_monitor) {
             let Hold { kind, since, .. } = recorder.notes.holds.remove(index);
@@ -129,14 +129,14 @@ pub fn monitor_released(env: Env<'_>, monitor: &Object) {
 }
 
 pub fn monitor_contended(env: Env<'_>, monitor: &Object) {
-    thread::if_recording(|recorder| {
+    thread::if_keeping_calls(|recorder| {
         recorder.begin_agent_work();
         recorder.note(Note::Waiting(WaitCause::Lock(resource(env, monitor).unwrap_or_default())));
     });
 }
 
 pub fn monitor_wait(env: Env<'_>, monitor: &Object) {
-    thread::if_recording(|recorder| {
+    thread::if_keeping_calls(|recorder| {
         if !recorder.notes.holds.is_empty() {
             let_go_to_wait(recorder, env, monitor, true);
         }
@@ -145,7 +145,7 @@ pub fn monitor_wait(env: Env<'_>, monitor: &Object) {
 }
 
 pub fn monitor_waited() {
-    thread::if_recording(|recorder| {
+    thread::if_keeping_calls(|recorder| {
         end_wait(recorder);
         reacquired(recorder);
     });
@@ -235,9 +235,9 @@ pub fn end_wait(recorder: &mut Recorder) {
 }
 
 pub fn sleeping() {
-    thread::if_recording(|recorder| recorder.note(Note::Waiting(WaitCause::Sleep)));
+    thread::if_keeping_calls(|recorder| recorder.note(Note::Waiting(WaitCause::Sleep)));
 }
 
 pub fn woke() {
-    thread::if_recording(end_wait);
+    thread::if_keeping_calls(end_wait);
 }

@@ -16,31 +16,41 @@ mod suspended;
 mod trace_parent;
 mod under_way;
 
-use tracecast_control::hook::Role;
+use tracecast_control::hook::{Hook, Role};
 use tracecast_trace::Action;
 
 use self::call::Call;
 pub use self::call::{Captures, Ending};
 use crate::jvm::Env;
 use crate::record::{Recorder, Request, Token, thread};
-use crate::select::SiteId;
+use crate::select::{Marked, SiteId, reveal};
 use crate::{calibration, clock};
 
-pub fn enter(env: Env<'_>, site: SiteId, captures: Captures<'_>) -> Token {
-    let Some(site) = site.site() else { return Token::NONE };
+pub fn enter(env: Env<'_>, marked: Marked, captures: Captures<'_>) -> Token {
+    let Some(site) = marked.site().site() else { return Token::NONE };
     thread::with(|recorder| {
         if !site.is_settled() {
             recorder.begin_agent_work();
         }
-        let token = match site
-            .claim(env, captures.this)
-            .and_then(|claim| Call::new(env, site, claim, captures))
-        {
-            Some(call) => begin(recorder, &call),
-            None => call::plain(recorder, env, site),
+        let call =
+            site.claim(env, captures.this).and_then(|claim| Call::new(env, site, claim, captures));
+        let token = match &call {
+            Some(call) if !recorder.is_outlining() || acts_in_outlines(call.hook) => {
+                begin(recorder, call)
+            }
+            _ => call::plain(recorder, env, site),
         };
         if token.depth() == 0 {
             recorder.charge(calibration::crossing_cost());
+            if site.may_name && recorder.is_outlining() {
+                site.plain
+                    .or_else(|| call?.method())
+                    .into_iter()
+                    .for_each(|it| recorder.mention(it));
+            }
+        }
+        if let Some(method) = site.plain.filter(|_| marked.reveals()) {
+            reveal::expand(recorder, env, method);
         }
         token
     })
@@ -61,6 +71,12 @@ pub fn exit(env: Env<'_>, site: SiteId, token: Token, captures: Captures<'_>, en
             if matches!(ending, Ending::Threw(_)) { Action::Throw } else { Action::Return },
         );
     });
+}
+
+/// An outline keeps a call to a remote service, so that the client's own threads are not followed.
+pub fn acts_in_outlines(hook: &Hook) -> bool {
+    let is_remote = || hook.category.as_ref().is_some_and(|category| category.ends_with("-io"));
+    hook.role.acts_in_outlines() || hook.role == Role::Call && is_remote()
 }
 
 /// The token has a claim if [`end`] is to be called.

@@ -5,6 +5,7 @@
 
 mod class_cache;
 mod copies;
+mod declared;
 mod entry;
 mod env;
 mod events;

@@ -7,8 +7,8 @@ use super::{Env, Object};
 use crate::failure::guard;
 use crate::hooks::{self, Captures, Ending, locks};
 use crate::record::{Token, gate, thread};
-use crate::select::SiteId;
-use tracecast_trace::{Action, MethodId};
+use crate::select::Marked;
+use tracecast_trace::Action;
 
 type Ref<'a> = Option<&'a Object>;
 
@@ -18,14 +18,13 @@ type Ref<'a> = Option<&'a Object>;
 extern "system" fn Java_java_lang_TracecastProbe_enter0(
     env: Env<'_>,
     _: Ref<'_>,
-    method: u32,
+    method: Marked,
 ) -> Token {
     #[cold]
     #[inline(never)]
-    fn slowly(env: Env<'_>, method: MethodId) -> Token {
+    fn slowly(env: Env<'_>, method: Marked) -> Token {
         guard(|| thread::enter(env, method))
     }
-    let method = MethodId(method);
     thread::enter_quickly(method).unwrap_or_else(|| slowly(env, method))
 }
 
@@ -55,7 +54,7 @@ extern "system" fn Java_java_lang_TracecastProbe_caught0(_: Env<'_>, _: Ref<'_>,
 extern "system" fn Java_java_lang_TracecastProbe_enterHook0(
     env: Env<'_>,
     _: Ref<'_>,
-    site: SiteId,
+    site: Marked,
     this: Ref<'_>,
     first: Ref<'_>,
     second: Ref<'_>,
@@ -68,14 +67,20 @@ extern "system" fn Java_java_lang_TracecastProbe_exitHook0(
     env: Env<'_>,
     _: Ref<'_>,
     result: Ref<'_>,
-    site: SiteId,
+    site: Marked,
     token: Token,
     this: Ref<'_>,
     first: Ref<'_>,
     second: Ref<'_>,
 ) {
     guard(|| {
-        hooks::exit(env, site, token, Captures { this, first, second }, Ending::Returned(result))
+        hooks::exit(
+            env,
+            site.site(),
+            token,
+            Captures { this, first, second },
+            Ending::Returned(result),
+        )
     });
 }
 
@@ -84,13 +89,15 @@ extern "system" fn Java_java_lang_TracecastProbe_thrownHook0(
     env: Env<'_>,
     _: Ref<'_>,
     error: Ref<'_>,
-    site: SiteId,
+    site: Marked,
     token: Token,
     this: Ref<'_>,
     first: Ref<'_>,
     second: Ref<'_>,
 ) {
-    guard(|| hooks::exit(env, site, token, Captures { this, first, second }, Ending::Threw(error)));
+    guard(|| {
+        hooks::exit(env, site.site(), token, Captures { this, first, second }, Ending::Threw(error))
+    });
 }
 
 #[unsafe(no_mangle)]

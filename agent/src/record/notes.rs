@@ -14,6 +14,8 @@ pub struct Notes {
     /// How many holds this segment has written.
     pub holds_noted: u32,
     pub borrowed: Vec<Borrowed>,
+    /// The methods that this outline has mentioned.
+    pub(super) mentioned: Vec<MethodId>,
     /// Whether the segment's first call stands for a task, and has no probe to end it.
     pub in_task: bool,
 }
@@ -23,6 +25,7 @@ impl Notes {
         self.services.clear();
         self.holds.clear();
         self.borrowed.clear();
+        self.mentioned.clear();
         (self.holds_noted, self.in_task) = (0, false);
     }
 }

@@ -3,18 +3,18 @@
 use std::sync::Arc;
 
 use tracecast_trace::{
-    Action, Event, EventBuffer, HoldKind, MAX_DEPTH, MethodId, Note, Outcome, Parent, PieceState,
-    TextId, Ticks,
+    Action, Calls, Event, EventBuffer, HoldKind, MAX_DEPTH, MethodId, Note, Outcome, Parent,
+    PieceState, TextId, Ticks,
 };
 
 use super::gate::Pass;
 use super::log::Log;
 use super::segment::Segment;
 use super::stack_mark::StackMark;
-use super::stopwatch::{Stopwatch, ThisThread};
+use super::stopwatch::{Mode, Stopwatch, ThisThread};
 use super::thread::Identity;
 use super::{Armed, Notes, Origin, Request};
-use crate::method_events;
+use crate::{budget, method_events};
 
 /// What an entry probe gives its method to keep, and the exit probe gets back.
 ///
@@ -47,6 +47,8 @@ pub struct Recorder {
     log: Log,
     watch: Stopwatch,
     depth: u32,
+    /// [`MAX_DEPTH`], or 0 in an outline, which records no ordinary call.
+    deepest: u32,
     /// The calls that the open folded call stands for.
     folded: u64,
     segment: Option<Segment>,
@@ -64,6 +66,7 @@ impl Recorder {
             log: Log::new(),
             watch: Stopwatch::new(ThisThread),
             depth: 0,
+            deepest: MAX_DEPTH,
             folded: 0,
             segment: None,
             rehearsal: None,
@@ -77,12 +80,11 @@ impl Recorder {
     #[inline(always)]
     pub fn enter_quickly(&mut self, method: MethodId) -> Option<Token> {
         let (watch, depth) = (&mut self.watch, self.depth + 1);
-        (depth <= MAX_DEPTH && self.log.append_quickly(Some(method), || watch.quick_event())).then(
-            || {
+        (depth <= self.deepest && self.log.append_quickly(Some(method), || watch.quick_event()))
+            .then(|| {
                 self.depth = depth;
                 Token(depth)
-            },
-        )
+            })
     }
 
     /// Neither a segment's first call nor a folded one ends quickly.
@@ -100,6 +102,15 @@ impl Recorder {
 
     pub fn is_recording(&self) -> bool {
         self.depth > 0
+    }
+
+    /// Whether it is in a request that keeps no calls.
+    pub fn is_outlining(&self) -> bool {
+        self.deepest == 0
+    }
+
+    pub fn keeps_calls(&self) -> bool {
+        self.is_recording() && !self.is_outlining()
     }
 
     /// Whether it holds anything that belongs to its thread.
@@ -139,14 +150,39 @@ impl Recorder {
         holds: bool,
         method: MethodId,
     ) -> Token {
+        let _edge = budget::Edge::of(request.id);
+        self.deepest = if request.calls == Calls::Outline { 0 } else { MAX_DEPTH };
         let segment = Segment::begin(request, origin, thread, holds, &mut self.watch);
         self.log.restart(segment.label());
         self.segment = Some(segment);
         self.push(method)
     }
 
-    /// Does nothing outside a segment.
+    /// Does nothing outside a segment, and in an outline.
     pub fn enter(&mut self, method: MethodId) -> Token {
+        if self.is_outlining() { Token::NONE } else { self.enter_even_in_outline(method) }
+    }
+
+    /// Tells an outline of a call that may name its request. Only the first few can.
+    pub fn mention(&mut self, method: MethodId) {
+        const MOST: usize = 16;
+        let mentioned = &mut self.notes.mentioned;
+        if self.deepest == 0 && mentioned.len() < MOST && !mentioned.contains(&method) {
+            mentioned.push(method);
+            self.append(Event::instant(Action::Enter(method)));
+            self.append(Event::instant(Action::Return));
+        }
+    }
+
+    /// For the slow half of an ordinary probe, in place of its quick half.
+    pub(super) fn ordinarily<T>(&mut self, probe: impl FnOnce(&mut Self) -> T) -> T {
+        self.watch.blur();
+        let result = probe(self);
+        self.watch.blur();
+        result
+    }
+
+    pub fn enter_even_in_outline(&mut self, method: MethodId) -> Token {
         match self.depth {
             0 => Token::NONE,
             1..MAX_DEPTH => self.push(method),
@@ -219,11 +255,14 @@ impl Recorder {
             let held = self.now().since(kept.since);
             self.note(Note::Released { resource: kept.pool, kind: HoldKind::Pooled, held });
         }
+        self.note_ticks();
         self.log.append(&Event { interval: self.watch.event(true), action });
+        self.deepest = MAX_DEPTH;
         let now = self.watch.latest();
         self.watch.stop();
         self.notes.clear();
         if let Some(segment) = self.segment.take() {
+            let _edge = budget::Edge::of(segment.request.id);
             if action == Action::Throw && segment.is_entry() {
                 let outcome = &mut segment.request.state.lock().outcome;
                 if *outcome == Outcome::Returned {
@@ -236,7 +275,7 @@ impl Recorder {
 
     /// Does nothing outside a segment.
     pub fn note(&mut self, note: Note) {
-        if self.is_recording() {
+        if self.is_recording() && (!self.is_outlining() || note.is_in_outlines()) {
             self.event(Action::Note(note));
         }
     }
@@ -251,7 +290,20 @@ impl Recorder {
     }
 
     fn event(&mut self, action: Action) {
-        self.log.append(&Event { interval: self.watch.event(false), action });
+        self.note_ticks();
+        let interval = self.watch.event(false);
+        self.append(Event { interval, action });
+    }
+
+    fn note_ticks(&mut self) {
+        if let Some(moved) = self.watch.take_ticked() {
+            let interval = self.watch.event(false);
+            self.append(Event { interval, action: Action::Note(Note::Ticked(moved)) });
+        }
+    }
+
+    fn append(&mut self, event: Event) {
+        self.log.append(&event);
         if self.log.has_room() {
             return;
         }
@@ -275,6 +327,11 @@ impl Recorder {
 
     pub(super) fn end_agent_work(&mut self) {
         self.watch.end_agent_work();
+    }
+
+    /// All the time of `work` is the agent's own, waits included.
+    pub fn excuse(&mut self, work: impl FnOnce()) {
+        self.watch.excuse(work);
     }
 
     /// Counts the cost of a probe that writes no event.
@@ -305,11 +362,13 @@ impl Recorder {
     /// Records calls as in a request, but for the agent alone.
     pub(super) fn begin_rehearsal(&mut self, thread: Identity) {
         self.rehearsal = Some((Pass::new(thread.id), EventBuffer::default()));
+        self.watch.choose(Mode::for_calls());
         self.watch.start(false);
         self.depth = 1;
     }
 
     pub(super) fn end_rehearsal(&mut self) -> EventBuffer {
+        self.note_ticks();
         self.keep_rehearsed();
         self.watch.stop();
         self.depth = 0;

@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
-use tracecast_trace::{Outcome, RequestEnd, RequestId, RequestName, SegmentId, Ticks, TraceParent};
+use tracecast_trace::{
+    Calls, Outcome, RequestEnd, RequestId, RequestName, SegmentId, Ticks, TraceParent,
+};
 
 use super::sampling;
 use crate::jvm::{Identity, Weak};
@@ -35,6 +37,7 @@ pub struct HttpName {
 
 pub struct Request {
     pub id: RequestId,
+    pub calls: Calls,
     /// Whether it gets the costlier measurements.
     pub sampled: bool,
     /// Never held across a call into the JVM.
@@ -92,7 +95,9 @@ impl Request {
             lost: false,
             ended: false,
         };
-        Arc::new(Self { id, sampled: sampling::picks(id), state: Mutex::new(state) })
+        let calls = sampling::calls_of(id);
+        let sampled = matches!(calls, Calls::Sample { .. }) && sampling::picks(id);
+        Arc::new(Self { id, calls, sampled, state: Mutex::new(state) })
     }
 
     pub fn started_so_far() -> u64 {

@@ -1,24 +1,74 @@
-//! Picks the requests that get the costlier measurements: run-queue delay, and every lock's holds.
+//! Picks the requests that keep their calls, and among them those that get the costlier
+//! measurements: run-queue delay, and every lock's holds.
 //!
-//! Each request has the same chance, which follows the recent rate of requests. Taking the first
+//! Each request has the same chance. For the measurements it follows the recent rate of requests. Taking the first
 //! so many of each second would be simpler, but would favour those that arrive after a lull, and
 //! these wait the least.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-use tracecast_trace::RequestId;
+use tracecast_control::Settings;
+use tracecast_trace::{Calls, RequestId};
 
 /// At some tens of microseconds each, this is a few tenths of a percent of one core.
 const WANTED_PER_SECOND: f64 = 100.0;
 
-static THRESHOLD: AtomicU64 = AtomicU64::new(u64::MAX);
+/// Every request reads these, so they share their cache line with nothing that is often written.
+#[repr(align(128))]
+struct Odds {
+    measured: AtomicU64,
+    /// One request in so many keeps its calls, by the settings and by the budget.
+    wished: AtomicU32,
+    afforded: AtomicU32,
+    keeps_slow: AtomicBool,
+}
 
-pub fn picks(request: RequestId) -> bool {
+static ODDS: Odds = Odds {
+    measured: AtomicU64::new(u64::MAX),
+    wished: AtomicU32::new(1),
+    afforded: AtomicU32::new(1),
+    keeps_slow: AtomicBool::new(false),
+};
+
+pub fn begin(settings: &Settings) {
+    ODDS.wished.store(settings.one_in(), Relaxed);
+    ODDS.keeps_slow.store(settings.slow.is_some(), Relaxed);
+    afford(1);
+}
+
+pub fn afford(one_in: u32) {
+    ODDS.afforded.store(one_in, Relaxed);
+}
+
+/// One request in this many has its calls recorded, whether or not they are then kept.
+pub fn recorded_one_in() -> u32 {
+    let wished = if ODDS.keeps_slow.load(Relaxed) { 1 } else { ODDS.wished.load(Relaxed) };
+    wished.max(ODDS.afforded.load(Relaxed))
+}
+
+/// A request's one random number. All choices go by it, so each sample lies within the larger ones.
+fn lot(request: RequestId) -> u64 {
     // The finalizer of SplitMix64, so that no rhythm in the requests lines up with the sample.
     let mixed = (request.0 ^ request.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    mixed ^ mixed >> 31 <= THRESHOLD.load(Relaxed)
+    mixed ^ mixed >> 31
+}
+
+pub fn calls_of(request: RequestId) -> Calls {
+    let wins = |one_in: u32| lot(request).checked_mul(one_in.into()).is_some();
+    let one_in = ODDS.wished.load(Relaxed).max(ODDS.afforded.load(Relaxed));
+    if wins(one_in) {
+        Calls::Sample { one_in }
+    } else if ODDS.keeps_slow.load(Relaxed) && wins(recorded_one_in()) {
+        Calls::Extra
+    } else {
+        Calls::Outline
+    }
+}
+
+pub fn picks(request: RequestId) -> bool {
+    lot(request) <= ODDS.measured.load(Relaxed)
 }
 
 /// The rate of requests, smoothed over about a second.
@@ -33,7 +83,8 @@ impl Pace {
     pub fn adjust(&mut self, requests: u64, elapsed: Duration) {
         let new = requests - std::mem::replace(&mut self.requests, requests);
         self.per_second = self.per_second * (-elapsed.as_secs_f64()).exp() + new as f64;
-        THRESHOLD.store((WANTED_PER_SECOND / self.per_second * u64::MAX as f64) as u64, Relaxed);
+        let threshold = WANTED_PER_SECOND / self.per_second * u64::MAX as f64;
+        ODDS.measured.store(threshold as u64, Relaxed);
     }
 }
 

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use tracecast_trace::{Detail, Parent, PieceHeader, PieceState, Ticks};
+use tracecast_trace::{Calls, Detail, Parent, PieceHeader, PieceState, Ticks};
 
 use super::Request;
 use super::gate::Pass;
 use super::log::{Label, Log, Position};
 use super::stack_mark::StackMark;
-use super::stopwatch::Stopwatch;
+use super::stopwatch::{Mode, Stopwatch};
 use super::thread::Identity;
 use crate::clock::cpu::ThreadClock;
 use crate::write::{outbox, running};
@@ -43,7 +43,9 @@ impl Segment {
         holds: bool,
         watch: &mut Stopwatch,
     ) -> Self {
-        let pass = Pass::new(thread.id);
+        let is_outline = request.calls == Calls::Outline;
+        let pass = if is_outline { Pass::for_outline(thread.id) } else { Pass::new(thread.id) };
+        watch.choose(if is_outline { Mode::Outline } else { Mode::for_calls() });
         let (start, cpu) = watch.start(request.sampled);
         // A carrier's clock says nothing of a virtual thread once that has left it.
         let clock = ThreadClock::current().filter(|_| !thread.is_virtual);
@@ -59,6 +61,7 @@ impl Segment {
             detail: Detail {
                 run_queue: watch.measures_run_queue(),
                 all_holds: holds && request.sampled,
+                calls: request.calls,
             },
             ..PieceHeader::default()
         };

@@ -28,6 +28,10 @@ pub trait Clocks {
     fn quick_wall(&self) -> Ticks {
         self.wall()
     }
+    /// The coarse clock of [`Mode::Sampled`].
+    fn ticker(&self) -> Ticks {
+        Ticks(0)
+    }
     fn cpu(&self) -> Ticks;
     fn cpu_read_cost(&self) -> Ticks;
     fn run_queue(&self) -> Option<Ticks>;
@@ -46,6 +50,11 @@ impl Clocks for ThisThread {
         clock::now_or_zero()
     }
 
+    #[inline(always)]
+    fn ticker(&self) -> Ticks {
+        clock::ticker::latest()
+    }
+
     fn cpu(&self) -> Ticks {
         clock::cpu::of_this_thread()
     }
@@ -59,7 +68,29 @@ impl Clocks for ThisThread {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Full,
+    /// A quick event reads no clock and takes no time, unless the ticker has moved.
+    Sampled,
+    /// Events are far apart, so the agent's work between two does not ask the kernel.
+    Outline,
+}
+
+impl Mode {
+    pub fn for_calls() -> Self {
+        if clock::ticker::is_running() { Self::Sampled } else { Self::Full }
+    }
+}
+
 pub struct Stopwatch<C = ThisThread> {
+    mode: Mode,
+    /// The ticker at the last timed event of [`Mode::Sampled`], or else [`NOT_QUICK`].
+    tick: u64,
+    /// Whether an event since that one has read no clock.
+    has_untimed: bool,
+    /// When the agent's work began, in [`Mode::Outline`].
+    aside_since: Option<Ticks>,
     /// The time of the last event, or [`NOT_QUICK`] while stopped or while `unreported` is not empty.
     quick_since: u64,
     /// Up to when time has been accounted for, whenever `quick_since` does not say.
@@ -78,6 +109,10 @@ impl<C: Clocks> Stopwatch<C> {
     pub fn new(clocks: C) -> Self {
         let (mark, unreported) = Default::default();
         Self {
+            mode: Mode::Full,
+            tick: NOT_QUICK,
+            has_untimed: false,
+            aside_since: None,
             quick_since: NOT_QUICK,
             mark,
             unreported,
@@ -86,6 +121,11 @@ impl<C: Clocks> Stopwatch<C> {
             in_agent: false,
             clocks,
         }
+    }
+
+    /// For the next start.
+    pub fn choose(&mut self, mode: Mode) {
+        self.mode = mode;
     }
 
     /// Gives the wall clock and the thread's CPU clock at the start.
@@ -98,6 +138,18 @@ impl<C: Clocks> Stopwatch<C> {
 
     pub fn stop(&mut self) {
         (self.quick_since, self.in_agent) = (NOT_QUICK, false);
+        (self.tick, self.has_untimed, self.aside_since) = (NOT_QUICK, false, None);
+    }
+
+    /// Makes the events before and after this moment count as untimed, if the mode has such. A call
+    /// is then estimated in the same way whether or not a tick fell on its own probe.
+    pub fn blur(&mut self) {
+        self.has_untimed = self.tick != NOT_QUICK;
+    }
+
+    /// After untimed events: how far the ticker has moved since the last timed one.
+    pub fn take_ticked(&mut self) -> Option<Ticks> {
+        std::mem::take(&mut self.has_untimed).then(|| self.clocks.ticker().since(Ticks(self.tick)))
     }
 
     pub fn measures_run_queue(&self) -> bool {
@@ -112,6 +164,10 @@ impl<C: Clocks> Stopwatch<C> {
     /// Makes this moment an event and gives the time since the last, if the gap rule allows.
     #[inline(always)]
     pub fn quick_event(&mut self) -> Option<Ticks> {
+        if self.tick != NOT_QUICK {
+            self.has_untimed = true;
+            return (self.clocks.ticker().0 == self.tick).then_some(Ticks(0));
+        }
         let now = self.clocks.quick_wall().0;
         let gap = now.wrapping_sub(self.quick_since);
         (gap < GAP.0).then(|| {
@@ -122,6 +178,10 @@ impl<C: Clocks> Stopwatch<C> {
 
     /// Makes this moment an event, whatever the gap. With `ask`, the kernel is asked in any case.
     pub fn event(&mut self, ask: bool) -> Interval {
+        if self.mode == Mode::Sampled {
+            self.tick = self.clocks.ticker().0;
+        }
+        self.end_aside();
         self.lap(ask);
         self.quick_since = self.mark.0;
         let mut interval = std::mem::take(&mut self.unreported);
@@ -131,16 +191,37 @@ impl<C: Clocks> Stopwatch<C> {
 
     /// The time from here to the next event or [`Self::end_agent_work`] is the agent's own.
     pub fn begin_agent_work(&mut self) {
-        if !self.in_agent {
+        if self.mode == Mode::Outline {
+            self.aside_since.get_or_insert_with(|| self.clocks.wall());
+        } else if !self.in_agent {
             self.lap(false);
             self.in_agent = true;
         }
     }
 
     pub fn end_agent_work(&mut self) {
+        self.end_aside();
         if self.in_agent {
             self.lap(false);
         }
+    }
+
+    /// Work that took longer than two switches may have been off the CPU, and is left in.
+    fn end_aside(&mut self) {
+        let spent = self.aside_since.take().map(|since| self.clocks.wall().since(since));
+        if let Some(spent) = spent.filter(|spent| spent.0 < 4 * GAP.0) {
+            self.charge(spent);
+        }
+    }
+
+    /// Counts all the time of `work` as the agent's, even while it waits for another of its threads.
+    pub fn excuse(&mut self, work: impl FnOnce()) {
+        self.lap(false);
+        let began = self.mark;
+        work();
+        self.synchronize_all(self.queued.is_some());
+        self.unreported.wall += self.mark.since(began);
+        self.unreported.agent += self.mark.since(began);
     }
 
     /// Counts a known cost as the agent's, without reading a clock.

@@ -14,8 +14,9 @@ use tracecast_trace::{Action, EventBuffer, MethodId, RequestName, Thread, Thread
 
 use super::{Name, Origin, Recorder, Request, Token};
 use crate::jvm::Env;
+use crate::select::{Marked, reveal};
 use crate::write::{outbox, threads};
-use crate::{failure, session};
+use crate::{budget, failure, session};
 
 /// Which Java thread is running.
 #[derive(Clone, Copy)]
@@ -38,7 +39,11 @@ thread_local! {
 static SPARES: LazyLock<ArrayQueue<Box<Recorder>>> = LazyLock::new(|| ArrayQueue::new(64));
 
 #[inline(always)]
-pub fn enter_quickly(method: MethodId) -> Option<Token> {
+pub fn enter_quickly(marked: Marked) -> Option<Token> {
+    let method = marked.method();
+    if marked.reveals() && !reveal::is_expanded(method) {
+        return None;
+    }
     RECORDER.with(|cell| cell.try_borrow_mut().ok()?.as_mut()?.enter_quickly(method))
 }
 
@@ -78,6 +83,11 @@ pub fn if_recording(work: impl FnOnce(&mut Recorder)) {
     }
 }
 
+/// As [`with`], but only in a request that keeps its calls.
+pub fn if_keeping_calls(work: impl FnOnce(&mut Recorder)) {
+    if_recording(|recorder| _ = recorder.keeps_calls().then(|| work(recorder)));
+}
+
 /// Runs a job of the agent's own: Java code that it calls is not traced, and its time is not the
 /// application's.
 pub fn as_agent<T>(work: impl FnOnce() -> T) -> T {
@@ -91,8 +101,20 @@ pub fn as_agent<T>(work: impl FnOnce() -> T) -> T {
     })
 }
 
-pub fn enter(env: Env<'_>, method: MethodId) -> Token {
-    with(|recorder| enter_on(recorder, env, method))
+pub fn enter(env: Env<'_>, marked: Marked) -> Token {
+    let method = marked.method();
+    with(|recorder| {
+        let token = recorder.ordinarily(|recorder| enter_on(recorder, env, method));
+        if token == Token::NONE {
+            budget::census::count(method);
+            if marked.is_in_outlines() {
+                recorder.mention(method);
+            }
+        } else if marked.reveals() {
+            reveal::expand(recorder, env, method);
+        }
+        token
+    })
 }
 
 /// Outside a request, the call starts one if any traced method may.
@@ -110,7 +132,7 @@ pub fn enter_on(recorder: &mut Recorder, env: Env<'_>, method: MethodId) -> Toke
 }
 
 pub fn exit(token: Token, action: Action) {
-    if_recording(|recorder| recorder.exit(token, action));
+    if_recording(|recorder| recorder.ordinarily(|recorder| recorder.exit(token, action)));
 }
 
 pub fn caught(token: Token) {

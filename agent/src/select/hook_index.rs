@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracecast_classfile::{ClassFile, Method, decode_name};
-use tracecast_control::hook::{Hook, Scope};
+use tracecast_control::hook::{Hook, Role, Scope};
 use tracecast_control::{Glob, Settings, Task};
 
 pub struct Row {
@@ -84,6 +84,10 @@ impl HookIndex {
         let built_in = built_in
             .into_iter()
             .filter(|hook| settings.task == Task::Requests || !hook.role.links_threads());
+        // What the roots reach is all that is traced, so nothing else starts a request.
+        let starts_others =
+            |hook: &Hook| hook.role.starts_requests() || hook.role == Role::Callback;
+        let built_in = built_in.filter(|hook| !settings.reveals() || !starts_others(hook));
         let users = settings.hooks.iter().map(|hook| Row::of(hook.clone(), true));
         let rows: Vec<_> = users.chain(built_in.map(|hook| Row::of(hook, false))).collect();
         let (mut by_name, mut by_class, mut others, mut supertypes): (

@@ -11,7 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use tracecast_classfile::{ClassFile, ParameterNames};
 
 use super::{Selection, jdk, methods, transform};
-use crate::jvm::{Env, Error, Getter, Global, Identity, Object};
+use crate::jvm::{Env, Error, Getter, Global, Identity, Local, Object};
 use crate::record::thread;
 use crate::session::{self, When};
 
@@ -70,6 +70,7 @@ pub fn swap_in(env: Env<'_>, selection: &Selection, when: When) -> Result<(), Er
     if env.tools().java_version() == 8 {
         load_archived(env, selection);
     }
+    selection.revelation.iter().try_for_each(|revelation| revelation.look_around(env))?;
     let mut done = FxHashSet::default();
     // A class that was halfway loaded has passed the hook too early and is not yet on the list.
     let passes = if when == When::Live { 2 } else { 1 };
@@ -106,9 +107,15 @@ fn load_archived(env: Env<'_>, selection: &Selection) {
 /// With no session, the class-file hook gives each class back as it came.
 pub fn swap_out(env: Env<'_>) -> Result<(), Error> {
     let had_probes = std::mem::take(&mut *REWRITTEN.lock());
-    let loaded = modifiable_classes(env)?;
-    retransform(env, &loaded.iter().filter(|it| had_probes.contains(&it.name)).collect::<Vec<_>>());
-    Ok(())
+    swap_named(env, &had_probes).map(drop)
+}
+
+/// Passes the loaded classes of these names through the class-file hook, and gives the names found.
+pub(super) fn swap_named(env: Env<'_>, names: &FxHashSet<String>) -> Result<Vec<String>, Error> {
+    let mut loaded = modifiable_classes(env)?;
+    loaded.retain(|it| names.contains(&it.name));
+    retransform(env, &Vec::from_iter(&loaded));
+    Ok(loaded.into_iter().map(|it| it.name).collect())
 }
 
 /// The classes of a hook's type, and their superclasses, from which they may inherit its method.
@@ -133,20 +140,25 @@ fn has_hooked_type(
     class: &Object,
     known: &mut FxHashMap<String, bool>,
 ) -> bool {
-    /// JVMTI answers only for a class that has been linked.
-    static INTERFACES: Getter = Getter::new(&[(c"getInterfaces", c"()[Ljava/lang/Class;")]);
     let Some(name) = env.tools().class_name(class) else { return false };
     if let Some(&answer) = known.get(&name) {
         return answer;
     }
-    let answer = selection.hooks.asks_for_supertype(&name) || {
-        let interfaces =
-            env.tools().interfaces(env, class).or_else(|| INTERFACES.objects(env, class));
-        let mut parents = interfaces.into_iter().flatten().chain(env.superclass(class));
-        parents.any(|parent| has_hooked_type(env, selection, &parent, known))
-    };
+    let answer = selection.hooks.asks_for_supertype(&name)
+        || parents(env, class).any(|parent| has_hooked_type(env, selection, &parent, known));
     known.insert(name, answer);
     answer
+}
+
+/// A class's own interfaces and its superclass.
+pub(super) fn parents<'a>(
+    env: Env<'a>,
+    class: &Object,
+) -> impl Iterator<Item = Local<'a>> + use<'a> {
+    /// JVMTI answers only for a class that has been linked.
+    static INTERFACES: Getter = Getter::new(&[(c"getInterfaces", c"()[Ljava/lang/Class;")]);
+    let interfaces = env.tools().interfaces(env, class).or_else(|| INTERFACES.objects(env, class));
+    interfaces.into_iter().flatten().chain(env.superclass(class))
 }
 
 fn retransform(env: Env<'_>, classes: &[&Loaded]) {

@@ -20,6 +20,13 @@ pub struct MethodName {
     pub descriptor: String,
 }
 
+impl MethodName {
+    pub(super) fn of(class: &str, method: &tracecast_classfile::Method<'_>) -> Self {
+        let text = |name| tracecast_classfile::decode_name(name).into_owned();
+        Self { class: class.into(), name: text(method.name), descriptor: text(method.descriptor) }
+    }
+}
+
 /// What a method's entry calls.
 #[derive(Clone, Copy)]
 pub enum Probe {
@@ -81,6 +88,19 @@ pub(super) fn forget_probes() {
 /// What the method has been given in this session.
 pub fn probe(name: &MethodName) -> Option<Probe> {
     TABLE.lock().methods.get(name)?.probe
+}
+
+/// The names of those `wanted` methods that have plain probes in this session.
+pub(super) fn plainly_timed(wanted: impl Fn(MethodId) -> bool) -> Vec<(MethodId, MethodName)> {
+    let named = |(name, known): (&MethodName, &Known)| match known.probe? {
+        Probe::Timed(id) if wanted(id) => Some((id, name.clone())),
+        _ => None,
+    };
+    TABLE.lock().methods.iter().filter_map(named).collect()
+}
+
+pub(super) fn last_id() -> MethodId {
+    TABLE.lock().last
 }
 
 pub(super) fn sites(name: &MethodName) -> Vec<SiteId> {

@@ -1,14 +1,18 @@
 //! Decides, from the settings and a class file, which probes each method gets.
 
+use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
 use tracecast_classfile::{CallProbe, ClassFile, Gate, Method, Plan, decode_name};
 use tracecast_control::hook::Hook;
-use tracecast_control::{Probes, Settings, Task};
-use tracecast_trace::Unmatched;
+use tracecast_control::{Probes, Rules, Settings, Task, looks_dispatched};
+use tracecast_trace::{MethodId, Unmatched};
 
 use super::hook_index::{Candidate, HookIndex, Kind, Row, annotation_names};
 use super::methods::{self, MethodName, Probe};
 use super::patterns::{InClass, Match, Patterns, Subject};
-use super::{SiteId, application, jdk, transform};
+use super::reveal::Revelation;
+use super::{Marked, SiteId, application, jdk, transform};
+use crate::hooks;
 
 pub struct Selection {
     pub(super) hooks: HookIndex,
@@ -20,12 +24,19 @@ pub struct Selection {
     exact: bool,
     task: Task,
     probes: Probes,
+    rules: Rules,
+    /// Present if only what the roots reach is traced.
+    pub(super) revelation: Option<Revelation>,
+    /// The methods that the budget has taken the probes from.
+    pub(super) untraced: Mutex<FxHashSet<MethodId>>,
+    /// The methods that an outline mentions.
+    naming: Mutex<FxHashSet<MethodId>>,
 }
 
 /// The settings, narrowed to one class.
 struct Wishes<'a> {
     name: &'a str,
-    /// With no `include`: the class is the application's.
+    /// With no `include`: the class is the application's, or one that the roots reach.
     by_default: bool,
     include: InClass<'a>,
     exclude: InClass<'a>,
@@ -56,6 +67,10 @@ impl Selection {
             exact: settings.exact,
             task: settings.task,
             probes: settings.probes,
+            rules: settings.rules.clone(),
+            revelation: settings.reveals().then(Revelation::new),
+            untraced: Mutex::default(),
+            naming: Mutex::default(),
         })
     }
 
@@ -66,9 +81,13 @@ impl Selection {
     }
 
     fn wishes<'a>(&'a self, name: &'a str, is_jdk: bool) -> Wishes<'a> {
+        let is_chosen = || match &self.revelation {
+            Some(revelation) => revelation.has_revealed(name),
+            None => self.include.is_empty() && application::is_own(name),
+        };
         Wishes {
             name,
-            by_default: !is_jdk && self.include.is_empty() && application::is_own(name),
+            by_default: !is_jdk && is_chosen(),
             include: self.include.in_class(name, is_jdk),
             exclude: self.exclude.in_class(name, false),
             root: self.root.in_class(name, is_jdk),
@@ -92,6 +111,13 @@ impl Selection {
     ) -> Vec<Plan> {
         let wishes = self.wishes(name, is_jdk);
         let mut wanted = self.wanted(class, &wishes);
+        if let Some(revelation) = &self.revelation
+            && !wishes.by_default
+            && wanted.iter().any(|wanted| wanted.root)
+        {
+            revelation.begin_at(name);
+            wanted = self.wanted(class, &Wishes { by_default: true, ..wishes });
+        }
         if is_jdk {
             spare_the_jdk(class, name, &mut wanted, java_version);
         }
@@ -167,19 +193,47 @@ impl Selection {
         wanted: Wanted,
         candidates: &[Candidate],
     ) -> Option<CallProbe> {
-        let (name, descriptor) =
-            (decode_name(method.name).into_owned(), decode_name(method.descriptor).into_owned());
-        let name = MethodName { class: class.to_owned(), name, descriptor };
+        let name = MethodName::of(class, method);
         let plain = wanted.traced.then(|| methods::id(&name, None)).flatten();
+        let plain = plain.filter(|id| !self.untraced.lock().contains(id));
+        let may_name = self.may_name(&name);
+        let reveals = self.revelation.is_some() && plain.is_some();
+        if may_name {
+            let hooked = candidates.iter().map(|it| methods::id(&name, Some(&it.row.hook)));
+            self.naming.lock().extend(hooked.flatten().chain(plain));
+        }
         if candidates.is_empty() {
             methods::set_probe(&name, Probe::Timed(plain?));
-            return Some(CallProbe::Timed { method: plain?.0 as i32 });
+            let method = Marked::new(plain?.0, may_name, reveals).constant();
+            return Some(CallProbe::Timed { method });
         }
-        let site = SiteId::of(&name, method.access.is_static(), plain, candidates);
-        let outside_too =
-            candidates.iter().any(|candidate| candidate.row.hook.role.acts_outside_requests());
-        let gate = if outside_too { Gate::Always } else { Gate::InRequest };
-        Some(CallProbe::Hook { method: site.0 as i32, gate, arguments: site.site()?.arguments() })
+        let site = SiteId::of(&name, method.access.is_static(), plain, may_name, candidates);
+        let any = |test: fn(&Hook) -> bool| candidates.iter().any(|it| test(&it.row.hook));
+        let outside_too = any(|hook| hook.role.acts_outside_requests());
+        Some(CallProbe::Hook {
+            method: Marked::new(site.0, may_name || any(hooks::acts_in_outlines), reveals)
+                .constant(),
+            gate: if outside_too { Gate::Always } else { Gate::InRequest },
+            arguments: site.site()?.arguments(),
+        })
+    }
+
+    fn may_name(&self, MethodName { class, name, descriptor }: &MethodName) -> bool {
+        looks_dispatched(name, descriptor)
+            || self.rules.transactions.iter().any(|rule| rule.name_method(class, name).is_some())
+    }
+
+    /// Whether a rule gives the method a meaning that would go with its probes.
+    pub(super) fn has_meaning(&self, method: &MethodName) -> bool {
+        self.may_name(method) || self.rules.category_of(&method.class, &method.name).is_some()
+    }
+
+    pub fn with_naming_methods<T>(&self, look: impl FnOnce(&FxHashSet<MethodId>) -> T) -> T {
+        look(&self.naming.lock())
+    }
+
+    pub fn untraced_methods(&self) -> usize {
+        self.untraced.lock().len()
     }
 
     pub fn unmatched(&self) -> Unmatched {

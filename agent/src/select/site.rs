@@ -10,7 +10,7 @@ use super::hook_index::{Candidate, Row};
 use super::methods::{self, MethodName, Probe};
 use crate::jvm::{ClassCache, Env, Object};
 
-/// The number that a hooked method passes to its probes.
+/// Stands for a hooked method in its probes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct SiteId(pub(super) u32);
@@ -23,6 +23,8 @@ pub struct Site {
     pub is_static: bool,
     /// The id of calls that no hook claims, if the method is traced for its own sake.
     pub plain: Option<MethodId>,
+    /// Whether a call of it can give its request a name.
+    pub may_name: bool,
     rows: Vec<(&'static Row, OnceLock<Option<MethodId>>)>,
     /// The row that holds for every receiver, once that is known.
     certain: OnceLock<u8>,
@@ -39,12 +41,13 @@ impl SiteId {
         name: &MethodName,
         is_static: bool,
         plain: Option<MethodId>,
+        may_name: bool,
         candidates: &[Candidate],
     ) -> Self {
         let candidates = &candidates[..candidates.len().min(u8::MAX.into())];
         let is_same = |site: &Site| {
             let rows = site.rows.iter().map(|(row, _)| std::ptr::from_ref(*row));
-            site.plain == plain
+            (site.plain, site.may_name) == (plain, may_name)
                 && rows.eq(candidates.iter().map(|candidate| std::ptr::from_ref(candidate.row)))
         };
         if let Some(id) = methods::sites(name).into_iter().find(|id| id.site().is_some_and(is_same))
@@ -57,6 +60,7 @@ impl SiteId {
             name: name.clone(),
             is_static,
             plain,
+            may_name,
             rows: candidates.iter().map(|candidate| (candidate.row, OnceLock::new())).collect(),
             certain: certain.map_or_else(OnceLock::new, |index| OnceLock::from(index as u8)),
             by_receiver: ClassCache::new(),

@@ -47,6 +47,9 @@ fn instrument(
     let name =
         decode_name(name.or_else(|| Some(ClassFile::parse(bytes).ok()?.name()))?).replace('/', ".");
     let is_jdk = jdk::owns(env, &name, loader.map(Loader::object));
+    if let Some(revelation) = &session.selection.revelation {
+        thread::as_agent(|| revelation.meet(env, &name, is_jdk, bytes));
+    }
     if is_jdk && !session.selection.asks_for(&name, true) {
         return None;
     }
@@ -89,6 +92,11 @@ fn with_probes(
         rewrite(&class, &options, &plans).inspect_err(|error| unreadable(error)).ok()?;
     for (index, reason) in &rewritten.skipped {
         skipped(name, class.methods().get(*index), reason);
+    }
+    if let Some(revelation) = &session.selection.revelation {
+        let is_skipped = |index| rewritten.skipped.iter().any(|(skipped, _)| *skipped == index);
+        let has_probes = |index: usize| plans[index].call.is_some() && !is_skipped(index);
+        revelation.learn(env, name, &class, has_probes);
     }
     rewritten.bytes
 }

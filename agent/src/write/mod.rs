@@ -13,6 +13,7 @@ pub mod outbox;
 pub mod pauses;
 pub mod progress;
 pub mod running;
+mod sieve;
 pub mod texts;
 pub mod threads;
 mod trace;

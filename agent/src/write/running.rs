@@ -81,6 +81,10 @@ impl Segments {
         })
     }
 
+    pub fn has_begun(&self, header: &PieceHeader) -> bool {
+        self.begun.contains_key(&(header.request, header.segment))
+    }
+
     pub fn end(&mut self, out: &mut Files, end: &RequestEnd) -> io::Result<()> {
         // Segments that lost their last piece.
         let of_request = (end.request, SegmentId(0))..=(end.request, SegmentId(u32::MAX));

@@ -2,10 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::mem::discriminant;
 use std::time::{Duration, Instant};
 
 use tracecast_control::protocol::Status;
-use tracecast_trace::{Losses, Record, RequestEnd, RequestId, Sample, Skipped, Ticks, Unmatched};
+use tracecast_trace::{
+    Calls, Detail, Losses, PieceHeader, Record, RequestEnd, RequestId, Sample, Skipped, Ticks,
+    Unmatched,
+};
 
 use super::files::Files;
 use super::header::Header;
@@ -13,9 +17,10 @@ use super::names::Names;
 use super::outbox::{self, Parcel};
 use super::progress::Transactions;
 use super::running::{self, Blocks, Segments};
+use super::sieve::{self, Sieve};
 use super::{Destination, machine, threads};
-use crate::record::Request;
-use crate::{clock, select, session};
+use crate::record::{Request, sampling};
+use crate::{budget, clock, select, session};
 
 const SAMPLE: Duration = Duration::from_secs(1);
 /// What has reached the writer is in the file within this time, so that `kill -9` loses little.
@@ -42,6 +47,7 @@ pub(super) struct Trace {
     pub files: Files,
     pub first_request: RequestId,
     segments: Segments,
+    sieve: Sieve,
     header: Vec<Record>,
     /// By class and method, so that a class that is loaded again is listed once.
     skipped: BTreeMap<(String, Option<(String, String)>), Skipped>,
@@ -63,7 +69,9 @@ impl Trace {
         outbox::set_limit(header.settings.buffer as usize);
         let start = Totals { requests: first_request.0 - 1, ..Totals::now() };
         let (segments, skipped, transactions, threads, losses, unmatched) = Default::default();
+        let slow = header.settings.slow.unwrap_or_default().as_nanos() as u64;
         Self {
+            sieve: Sieve::new(Ticks::from_nanos(slow)),
             files: Files::new(destination, first_request, header.settings),
             first_request,
             segments,
@@ -99,11 +107,33 @@ impl Trace {
         self.flush(names)
     }
 
-    pub fn parcel(&mut self, parcel: &Parcel) -> io::Result<()> {
+    pub fn parcel(&mut self, parcel: Parcel) -> io::Result<()> {
+        budget::ledger::enter_parcel(&parcel);
+        if Sieve::can_hold(&parcel) && !self.segments.has_begun(&parcel.header) {
+            self.sieve.hold(parcel);
+            return Ok(());
+        }
+        self.write(&parcel)
+    }
+
+    fn write(&mut self, parcel: &Parcel) -> io::Result<()> {
         self.segments.write(&mut self.files, parcel.header, parcel.position, parcel.events())
     }
 
+    fn write_outline(&mut self, parcel: &Parcel) -> io::Result<()> {
+        let outline = |naming: &_| sieve::outline(parcel.events(), naming);
+        let Some(outline) = session::read(|it| it.selection.with_naming_methods(outline)) else {
+            return self.write(parcel);
+        };
+        let detail = Detail { calls: Calls::Outline, ..Detail::default() };
+        let header = PieceHeader { detail, ..parcel.header };
+        self.segments.write(&mut self.files, header, parcel.position, outline.events())
+    }
+
     pub fn end(&mut self, end: RequestEnd) -> io::Result<()> {
+        let (held, is_slow) = self.sieve.release(end.request, end.wall);
+        let write = if is_slow { Self::write } else { Self::write_outline };
+        held.iter().try_for_each(|parcel| write(self, parcel))?;
         self.segments.end(&mut self.files, &end)?;
         if end.request >= self.first_request {
             self.transactions.count(end);
@@ -121,10 +151,11 @@ impl Trace {
             {
                 return Ok(());
             }
-            Record::ProbeCost(_) => {
-                self.header.retain(|earlier| !matches!(earlier, Record::ProbeCost(_)));
+            Record::ProbeCost(_) | Record::Sampling(_) => {
+                self.header.retain(|earlier| discriminant(earlier) != discriminant(record));
                 self.header.push(record.clone());
             }
+            Record::Untraced(_) => self.header.push(record.clone()),
             _ => {}
         }
         self.files.record_in_all(record)
@@ -177,6 +208,7 @@ impl Trace {
 
     fn flush(&mut self, names: &Names) -> io::Result<()> {
         self.flushed = Instant::now();
+        self.sieve.release_overdue(false).iter().try_for_each(|parcel| self.write(parcel))?;
         let losses = Losses { dropped_requests: Totals::now().since(self.file_start).dropped };
         if losses != self.losses {
             self.losses = losses.clone();
@@ -200,6 +232,9 @@ impl Trace {
             requests,
             dropped_requests: dropped,
             bytes: self.files.bytes(),
+            one_in: sampling::recorded_one_in(),
+            untraced_methods: session::read(|it| it.selection.untraced_methods()).unwrap_or(0)
+                as u64,
             ..Status::default()
         };
         self.transactions.publish(names, status);
@@ -215,6 +250,7 @@ impl Trace {
     }
 
     pub fn close(&mut self, names: &Names) -> io::Result<()> {
+        self.sieve.release_overdue(true).iter().try_for_each(|parcel| self.write(parcel))?;
         self.flush(names)?;
         self.files.close()?;
         self.publish(names);

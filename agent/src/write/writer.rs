@@ -13,9 +13,9 @@ use super::names::Names;
 use super::outbox::{self, Message};
 use super::running::Blocks;
 use super::trace::Trace;
-use crate::failure;
 use crate::jvm::Error;
 use crate::record::{Request, sampling};
+use crate::{budget, clock, failure};
 
 /// At the highest rate that probes can reach, a core fills an eighth of the default buffer in this time.
 const POLL: Duration = Duration::from_millis(20);
@@ -103,12 +103,15 @@ struct Writer {
 impl Writer {
     fn run(&mut self, inbox: &Receiver<(Job, Sender<()>)>) {
         let [mut polled, mut pruned] = [Instant::now(); 2];
+        let mut cpu = clock::cpu::of_this_thread();
         loop {
             // A writer that has fallen behind does not rest.
             let pause = if self.trace.is_some() { POLL } else { IDLE_POLL };
             let (job, _done) =
                 inbox.recv_timeout(pause.saturating_sub(polled.elapsed())).ok().unzip();
             let now = Instant::now();
+            let before = std::mem::replace(&mut cpu, clock::cpu::of_this_thread());
+            budget::ledger::enter_round(cpu.since(before));
             self.pace.adjust(Request::started_so_far(), now - std::mem::replace(&mut polled, now));
             if now - pruned >= Duration::from_secs(1) {
                 pruned = now;
@@ -144,7 +147,7 @@ impl Writer {
     fn drain(&mut self) -> io::Result<()> {
         for message in (0..outbox::waiting()).map_while(|_| outbox::take()) {
             match message {
-                Message::Parcel(parcel) => self.with_trace(|trace, _| trace.parcel(&parcel))?,
+                Message::Parcel(parcel) => self.with_trace(|trace, _| trace.parcel(parcel))?,
                 Message::End(end, _reservation) => self.with_trace(|trace, _| trace.end(end))?,
                 Message::Record(record, _reservation) => {
                     self.names.remember(&record);

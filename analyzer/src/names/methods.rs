@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracecast_control::hook::Role;
-use tracecast_control::{Naming, Rules};
+use tracecast_control::{Naming, Rules, looks_dispatched};
 use tracecast_trace::MAX_DEPTH;
 
 use super::{Categories, Service};
@@ -34,8 +34,6 @@ const FRAMEWORKS: [&str; 18] = [
 ];
 /// Applications that live inside those packages.
 const APPLICATIONS: [&str; 2] = ["org.apache.jsp.", "org.springframework.samples."];
-const HTTP_VERBS: [&str; 9] =
-    ["Get", "Head", "Post", "Put", "Patch", "Delete", "Options", "Trace", "Connect"];
 /// With fewer `doSomething(request)` methods than this, a class has helpers, not transactions.
 const LEAST_DISPATCHED: usize = 3;
 
@@ -182,14 +180,7 @@ impl Methods {
 
 impl Method {
     fn looks_dispatched(&self) -> bool {
-        let Some(action) = self.name.strip_prefix("do") else { return false };
-        let parameters = self.descriptor.split(')').next().unwrap_or_default();
-        action.starts_with(|first: char| first.is_ascii_uppercase())
-            && !HTTP_VERBS.contains(&action)
-            && !action.starts_with("Filter")
-            && ["/servlet/ServletRequest;", "/servlet/http/HttpServletRequest;"]
-                .iter()
-                .any(|request| parameters.contains(request))
+        looks_dispatched(&self.name, &self.descriptor)
     }
 }
 

@@ -48,7 +48,7 @@ impl Script {
     pub fn with_probe(inside_ns: f64, outside_ns: f64) -> Self {
         let mut script = Self {
             writer: TraceWriter::new(Vec::new()).unwrap(),
-            detail: Detail { run_queue: true, all_holds: true },
+            detail: Detail { run_queue: true, all_holds: true, ..Detail::default() },
             methods: HashMap::new(),
             texts: HashMap::new(),
             requests: 0,

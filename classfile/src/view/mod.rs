@@ -8,6 +8,7 @@ pub(crate) mod code;
 pub(crate) mod descriptor;
 mod inspect;
 pub(crate) mod instruction;
+mod links;
 pub(crate) mod opcode;
 pub(crate) mod pool;
 pub(crate) mod references;

@@ -29,6 +29,20 @@ pub enum Naming {
     Ignore,
 }
 
+/// Whether a method is like those among which a servlet divides its requests, as `doBuy(request)` is.
+pub fn looks_dispatched(name: &str, descriptor: &str) -> bool {
+    const HTTP_VERBS: [&str; 9] =
+        ["Get", "Head", "Post", "Put", "Patch", "Delete", "Options", "Trace", "Connect"];
+    let Some(action) = name.strip_prefix("do") else { return false };
+    let parameters = descriptor.split(')').next().unwrap_or_default();
+    action.starts_with(|first: char| first.is_ascii_uppercase())
+        && !HTTP_VERBS.contains(&action)
+        && !action.starts_with("Filter")
+        && ["/servlet/ServletRequest;", "/servlet/http/HttpServletRequest;"]
+            .iter()
+            .any(|request| parameters.contains(request))
+}
+
 impl TransactionRule {
     /// Applies a `method` rule. The default name is `Class::method`, without the package.
     pub fn name_method(&self, class: &str, method: &str) -> Option<Naming> {

@@ -1,5 +1,6 @@
 //! The one table behind agent options, command-line flags and the keys of the settings file.
 
+use super::overhead::{self, TIMINGS};
 use super::{CONFIG, Probes, Rotation, Settings, Task};
 use crate::document::{choose, parse_switch};
 use crate::{Pattern, format_size, parse_duration, parse_size, unknown_name};
@@ -80,13 +81,36 @@ pub const SETTINGS: &[Setting] = &[
     ),
     row(
         ["root", "PATTERN", "the built-in entry points"],
-        "More methods that start a request, which is named after the method",
+        "More methods that start a request; without include, only what they reach is traced",
         Access::Patterns(|s| &s.root, |s| &mut s.root),
     ),
     row(
         ["exact", "", "off"],
-        "Trace every included method, trivial ones too",
+        "Trace every included method, trivial ones too, in every request, whatever the budget",
         Access::Switch(|s| s.exact, |s| &mut s.exact),
+    ),
+    row(
+        ["budget", "SHARE", "3%"],
+        "The share of the process's CPU time that tracing may add, or `off`",
+        Access::Value(overhead::get_budget, overhead::set_budget),
+    ),
+    row(
+        ["sample", "N", "1, or 100 with slow"],
+        "Keep the calls of one request in N, at random; the others are only counted and timed",
+        Access::Value(overhead::get_sample, overhead::set_sample),
+    ),
+    row(
+        ["slow", "TIME", "off"],
+        "Keep the calls only of the requests that take this long, and of the sample",
+        Access::Value(overhead::get_slow, overhead::set_slow),
+    ),
+    row(
+        ["timing", "KIND", "full"],
+        "`full`, or `sampled`: exact counts, and methods' times estimated by a ticker",
+        Access::Value(
+            |s| word_for(&TIMINGS, s.timing),
+            |s, value| choose("value", value, &TIMINGS).map(|timing| s.timing = timing),
+        ),
     ),
     row(
         ["buffer", "SIZE", "32m"],
@@ -128,8 +152,6 @@ pub const SETTINGS: &[Setting] = &[
             |_, _| Ok(()),
         ),
     ),
-    reserved("budget", SettingKind::Value, |_| false),
-    reserved("timing", SettingKind::Value, |value| value.eq_ignore_ascii_case("full")),
     reserved("counters", SettingKind::List, |value| value.eq_ignore_ascii_case("none")),
 ];
 

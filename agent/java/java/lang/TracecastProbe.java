@@ -8,6 +8,9 @@ import tracecast.Unsafe;
  *
  * <p>It calls only native methods, so no traced code can run inside a probe. Each method is small
  * enough to be inlined anywhere. A token of 0 means that the entry was not recorded.
+ *
+ * <p>The sign of a method's or site's number says whether a request that keeps no calls must report
+ * it too. The number is a constant, so the compilers fold that away.
  */
 public final class TracecastProbe {
     private static final Unsafe UNSAFE = Unsafe.getUnsafe();
@@ -20,7 +23,7 @@ public final class TracecastProbe {
     private TracecastProbe() {}
 
     public static int enter(int method) {
-        return inRequest() ? enter0(method) : 0;
+        return isOpen(method >>> 31) ? enter0(method) : 0;
     }
 
     public static void exit(int token) {
@@ -42,7 +45,7 @@ public final class TracecastProbe {
     }
 
     public static int enterHook(int site, Object self, Object first, Object second) {
-        return inRequest() ? enterHook0(site, self, first, second) : 0;
+        return isOpen(site >>> 31) ? enterHook0(site, self, first, second) : 0;
     }
 
     public static int enterAlways(int site, Object self, Object first, Object second) {
@@ -87,13 +90,18 @@ public final class TracecastProbe {
         }
     }
 
-    /** False means surely not. Threads share slots, so after true the native side decides. */
+    /** Whether the thread may be in a request that keeps its calls. */
     private static boolean inRequest() {
-        return slot() != 0 && (CARRIER == null || !onCarrier());
+        return isOpen(0);
     }
 
-    private static int slot() {
-        return UNSAFE.getInt(null, GATE + (threadId() & GATE_MASK) * GATE_STRIDE);
+    /** False means surely not. Threads share slots, so after true the native side decides. */
+    private static boolean isOpen(int lane) {
+        return count(lane) != 0 && (CARRIER == null || !onCarrier());
+    }
+
+    private static int count(int lane) {
+        return UNSAFE.getInt(null, GATE + (threadId() & GATE_MASK) * GATE_STRIDE + lane * 4);
     }
 
     private static boolean onCarrier() {
