@@ -67,6 +67,18 @@ pub struct CallTree {
 
 impl CallTree {
     pub fn add(&mut self, calls: &[Call]) {
+        self.add_as(calls, |cost| cost);
+    }
+
+    /// For a request that stands for `weight` of them.
+    pub fn add_weighted(&mut self, calls: &[Call], weight: u64) {
+        match weight {
+            1 => self.add(calls),
+            _ => self.add_as(calls, |cost| cost.times(weight as f64)),
+        }
+    }
+
+    fn add_as(&mut self, calls: &[Call], weigh: impl Fn(Cost) -> Cost) {
         self.places.resize(calls.len(), NodeId::ROOT);
         for (index, call) in calls.iter().enumerate().skip(1) {
             let (parent, mut node) = (self.places[call.parent.index()], self.places[index]);
@@ -75,7 +87,7 @@ impl CallTree {
                 node = self.tree.child(parent, call.frame);
                 self.places[index] = node;
             }
-            self.tree[node] += call.cost;
+            self.tree[node] += weigh(call.cost);
         }
     }
 

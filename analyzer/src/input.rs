@@ -53,6 +53,8 @@ pub struct Traces {
     pub files: Vec<TraceFile>,
     pub names: Names,
     pub raw: bool,
+    /// Some rule names requests by a method that their outlines may not mention.
+    pub(crate) has_new_method_rules: bool,
     /// What reading the records showed to be amiss.
     pub warnings: Vec<String>,
 }
@@ -72,9 +74,22 @@ impl Traces {
             }
             None => stored_rules(&files, &mut warnings),
         };
+        let has_new_method_rules = files.iter().any(|file| lacks_method_rules(file, &rules));
         names.apply(rules)?;
-        Ok(Self { files, names, raw: options.raw, warnings })
+        // One that any trace lost would have a partial count in their sum.
+        let untraced = FxHashSet::from_iter(files.iter().flat_map(|file| {
+            file.removals().flat_map(|removal| removal.methods.iter().map(|&id| file.method(id)))
+        }));
+        files.iter_mut().for_each(|file| file.hide(&untraced));
+        Ok(Self { files, names, raw: options.raw, has_new_method_rules, warnings })
     }
+}
+
+fn lacks_method_rules(file: &TraceFile, rules: &Rules) -> bool {
+    let text = file.recording.config.as_deref().unwrap_or_default();
+    let stored = Rules::from_toml(text, "").unwrap_or_default().transactions;
+    let mut wanted = rules.transactions.iter().filter(|rule| rule.method.is_some());
+    wanted.any(|rule| stored.iter().all(|old| old.method != rule.method))
 }
 
 /// Merged figures need one set of names and categories, so the first trace with rules gives them.

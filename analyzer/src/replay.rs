@@ -6,6 +6,7 @@
 mod amounts;
 mod contention;
 mod in_flight;
+mod omissions;
 mod request;
 mod segment;
 mod split;
@@ -28,7 +29,7 @@ use self::in_flight::InFlight;
 use crate::Traces;
 use crate::calls::Call;
 use crate::input::TraceFile;
-use crate::names::{Namer, Names, no_match};
+use crate::names::{Namer, Names, PerTransaction, no_match};
 
 /// How many segments' memory is kept for the next ones.
 const MAX_SPARE: usize = 64;
@@ -55,9 +56,11 @@ impl Traces {
     ) -> Result<Tally> {
         let mut replay = Replay::default();
         let mut requests = Counts::default();
+        let mut is_sampled = PerTransaction::<bool>::default();
         let mut visit = |request: &Request<'_>| {
             if only.is_none_or(|glob| glob.matches(&request.transaction.name)) {
-                requests.count(request.state);
+                requests.count(request);
+                *is_sampled.of(request.transaction) |= request.weight() > 0;
                 visit(request);
             }
         };
@@ -70,7 +73,9 @@ impl Traces {
         if let Some(glob) = only.filter(|_| requests.requests == 0 && !seen.is_empty()) {
             return Err(no_match(glob, seen.iter().map(|known| &*known.name)));
         }
-        Ok(Tally::new(self, requests, replay.left_out, &damaged, seen.len()))
+        let unsampled = is_sampled.into_sorted().into_iter().filter(|(_, is_sampled)| !is_sampled);
+        let unsampled = Vec::from_iter(unsampled.map(|(name, _)| name));
+        Ok(Tally::new(self, requests, replay.left_out, &damaged, seen.len(), &unsampled))
     }
 }
 

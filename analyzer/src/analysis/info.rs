@@ -1,6 +1,7 @@
 //! What was recorded, where, how, and what is missing from it.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -20,6 +21,25 @@ pub struct Info {
     pub traces: Vec<Recording>,
     pub skipped: Vec<Skipped>,
     pub unmatched: Vec<Unmatched>,
+    /// What the budget gave up: single methods, and the calls of some requests.
+    pub untraced: Vec<Untraced>,
+    pub sampling: Vec<Sampling>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Untraced {
+    pub trace: String,
+    pub at_ns: Time,
+    pub method: Arc<str>,
+    pub descriptor: Arc<str>,
+}
+
+/// From this moment on, one request in so many had its calls recorded.
+#[derive(Clone, Debug, Serialize)]
+pub struct Sampling {
+    pub trace: String,
+    pub at_ns: Time,
+    pub one_in: u32,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -92,7 +112,29 @@ pub fn info(traces: &Traces) -> Result<Info> {
     let unmatched = files().flat_map(|file| file.unmatched.iter().cloned());
     let unmatched = unmatched.map(|(setting, pattern)| Unmatched { setting, pattern });
     let (skipped, unmatched) = (distinct(skipped), distinct(unmatched));
-    Ok(Info { tally, calls, coverage, traces: recordings, skipped, unmatched })
+    let untraced = files().flat_map(|file| untraced(traces, file)).collect();
+    let sampling = files().flat_map(|file| {
+        file.sampling.iter().map(|it| Sampling {
+            trace: file.path.display().to_string(),
+            at_ns: file.since_start(it.at),
+            one_in: it.one_in,
+        })
+    });
+    let sampling = sampling.collect();
+    Ok(Info { tally, calls, coverage, traces: recordings, skipped, unmatched, untraced, sampling })
+}
+
+fn untraced<'a>(traces: &'a Traces, file: &'a TraceFile) -> impl Iterator<Item = Untraced> {
+    let methods = file.removals().flat_map(|it| it.methods.iter().map(|&id| (it.at, id)));
+    methods.map(|(at, id)| {
+        let method = &traces.names.methods[file.method(id)];
+        Untraced {
+            trace: file.path.display().to_string(),
+            at_ns: file.since_start(at),
+            method: method.full_name.clone(),
+            descriptor: method.descriptor.clone(),
+        }
+    })
 }
 
 fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {

@@ -31,6 +31,8 @@ pub struct Profile {
     pub called: bool,
     /// How many runs the means are taken over.
     pub count: u64,
+    /// The categories and calls come from a sample of those.
+    pub estimated: bool,
     /// None of those ran to its end.
     pub partial: bool,
     /// The sums of its own rows, for one run.
@@ -73,7 +75,10 @@ pub struct CalledTransaction {
 pub fn profiles(traces: &Traces) -> Result<Profiles> {
     let mut gathered = PerTransaction::<TransactionTrees>::default();
     let tally = traces.replay(|request| gathered.of(request.transaction).add(request))?;
-    Ok(Profiles { tally, profiles: build(&traces.names, &gathered.into_sorted()) })
+    let mut gathered = gathered.into_sorted();
+    // The tally names them. With no calls, all their time would pass for `base`.
+    gathered.retain(|(_, trees)| trees.counts.sampled_requests > 0);
+    Ok(Profiles { tally, profiles: build(&traces.names, &gathered) })
 }
 
 pub(super) fn build(names: &Names, transactions: &[(Arc<str>, TransactionTrees)]) -> Vec<Profile> {
@@ -230,6 +235,7 @@ impl Sums {
             name: self.name.clone(),
             called,
             count: self.runs,
+            estimated: self.rows.values().any(|(cost, _)| cost.is_estimate),
             partial: self.partial,
             own_cpu_ns,
             own_wall_ns,

@@ -89,7 +89,7 @@ impl<'a> Resources<'a> {
                 };
                 let key = (trace, Resource { identity, ..resource });
                 let row = self.usage.entry(key).or_insert_with(first);
-                row.usage.add(usage);
+                row.usage.add(&usage.weighted(request.weight()));
                 row.only_user = row.only_user.filter(|&user| user == request.id);
             }
         }

@@ -24,6 +24,8 @@ pub struct RequestRow {
     pub trace: String,
     pub transaction: Arc<str>,
     pub state: State,
+    /// Whether it kept its calls, and so can be explained.
+    pub has_calls: bool,
     /// From the trace's start.
     pub start_ns: Option<Time>,
     /// For a request that did not end, up to when it was last seen.
@@ -48,6 +50,7 @@ impl RequestRow {
             trace: request.trace.path.display().to_string(),
             transaction: request.transaction.name.clone(),
             state: request.state,
+            has_calls: request.has_calls(),
             start_ns: (!request.segments.is_empty())
                 .then(|| request.trace.since_start(request.start)),
             wall_ns: split.wall(),
@@ -59,7 +62,7 @@ impl RequestRow {
             }),
             trace_id: parent.map(|parent| hex(&parent.trace)),
             parent_span_id: parent.map(|parent| hex(&parent.span)),
-            split: is_sound
+            split: (is_sound && request.has_calls())
                 .then(|| split.breakdown(1, request.knows_run_queue().then_some(&split))),
         }
     }

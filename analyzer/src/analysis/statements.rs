@@ -27,14 +27,23 @@ pub struct JdbcCalls {
 }
 
 impl JdbcCalls {
-    /// Adds `other`, divided by `requests`.
-    pub(super) fn add(&mut self, other: &Self, requests: f64) {
-        self.connect += other.connect / requests;
-        self.prepare += other.prepare / requests;
-        self.execute += other.execute / requests;
-        self.fetch += other.fetch / requests;
-        self.commit += other.commit / requests;
-        self.other += other.other / requests;
+    pub(super) fn add(&mut self, other: &Self, weight: f64) {
+        *self = self.with(other, |own, other| own + other * weight);
+    }
+
+    pub(super) fn per(&self, requests: f64) -> Self {
+        self.with(self, |own, _| own / requests)
+    }
+
+    fn with(&self, other: &Self, join: impl Fn(f64, f64) -> f64) -> Self {
+        Self {
+            connect: join(self.connect, other.connect),
+            prepare: join(self.prepare, other.prepare),
+            execute: join(self.execute, other.execute),
+            fetch: join(self.fetch, other.fetch),
+            commit: join(self.commit, other.commit),
+            other: join(self.other, other.other),
+        }
     }
 
     fn of_role(&mut self, role: Role) -> &mut f64 {
@@ -53,6 +62,8 @@ impl JdbcCalls {
 #[derive(Clone, Debug, Serialize)]
 pub struct Statement {
     pub sql: String,
+    /// The figures are scaled up from a sample of requests.
+    pub estimated: bool,
     pub executions: u64,
     pub prepares: u64,
     pub exceptions: u64,
@@ -71,6 +82,8 @@ pub struct RepeatedQuery {
     pub loop_site: Arc<str>,
     /// The methods from `loop_site` down to `site`.
     pub path: Vec<Arc<str>>,
+    /// The figures are scaled up from a sample of requests.
+    pub estimated: bool,
     /// How many requests did so.
     pub requests: u64,
     pub mean_executions: f64,
@@ -105,6 +118,10 @@ impl<'a> Statements<'a> {
     /// Returns the request's JDBC calls.
     pub fn add(&mut self, request: &Request<'_>) -> JdbcCalls {
         let mut jdbc = JdbcCalls::default();
+        let weight = request.weight();
+        if weight == 0 {
+            return jdbc;
+        }
         self.within.clear();
         for call in request.calls {
             let role = self.names.methods[call.frame.method].role.filter(|role| role.is_jdbc());
@@ -121,9 +138,10 @@ impl<'a> Statements<'a> {
             if sql != Symbol::NONE {
                 let (prepares, cost) = self.by_sql.entry(sql).or_default();
                 let counted = |wanted| if role == Some(wanted) { calls } else { 0 };
-                *prepares = prepares.saturating_add(counted(Role::Prepare));
+                *prepares = prepares.saturating_add(counted(Role::Prepare).saturating_mul(weight));
                 let exceptions = if role.is_some() { call.cost.exceptions } else { 0 };
-                *cost += Cost { calls: counted(Role::Execute), exceptions, ..call.cost };
+                let own = Cost { calls: counted(Role::Execute), exceptions, ..call.cost };
+                *cost += own.times(weight as f64);
             }
         }
         if jdbc.execute >= LEAST_REPEATS as f64 {
@@ -157,8 +175,8 @@ impl<'a> Statements<'a> {
                 repeats.most = cost.calls;
                 repeats.path = path;
             }
-            repeats.requests += 1;
-            repeats.cost += cost;
+            repeats.requests += request.weight();
+            repeats.cost += cost.times(request.weight() as f64);
         }
     }
 
@@ -168,6 +186,7 @@ impl<'a> Statements<'a> {
         let mut statements =
             Vec::from_iter(self.by_sql.into_iter().map(|(sql, (prepares, cost))| Statement {
                 sql: symbols[sql].to_owned(),
+                estimated: cost.is_estimate,
                 executions: cost.calls,
                 prepares,
                 exceptions: cost.exceptions,
@@ -183,6 +202,7 @@ impl<'a> Statements<'a> {
                 site: methods[site].full_name.clone(),
                 loop_site: methods[*repeats.path.last().unwrap_or(&site)].full_name.clone(),
                 path: repeats.path.iter().rev().map(|&it| methods[it].full_name.clone()).collect(),
+                estimated: repeats.cost.is_estimate,
                 requests: repeats.requests,
                 mean_executions: repeats.cost.calls as f64 / repeats.requests as f64,
                 max_executions: repeats.most,

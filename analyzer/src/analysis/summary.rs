@@ -66,7 +66,15 @@ pub struct TransactionSummary {
 #[derive(Debug, Default)]
 pub(super) struct Sums {
     pub counts: Counts,
+    /// Of all the timed requests. The waits of outlines have no cause in it.
     pub split: Split,
+    /// Of those in the sample, each by its weight.
+    sample: Split,
+    timed_in_sample: u64,
+    /// Whether some request ran on several threads.
+    has_hand_offs: bool,
+    /// The weight of the whole requests.
+    weight: u64,
     pub run_queue_requests: u64,
     timed: u64,
     errors: u64,
@@ -88,7 +96,7 @@ pub fn summary(traces: &Traces) -> Result<Summary> {
         let (sums, jdbc) = (sums.of(request.transaction), statements.add(request));
         sums.add(request);
         if request.state == State::Whole {
-            sums.jdbc.add(&jdbc, 1.0);
+            sums.jdbc.add(&jdbc, request.weight() as f64);
             sums.used.add(request);
         } else if request.state == State::Unfinished && request.end.is_some() {
             // It has answered, so its wall time is known, though not what it will have cost.
@@ -126,12 +134,13 @@ pub(super) fn run_queue_sample<'a>(all: impl Iterator<Item = &'a Sums>) -> Optio
 
 impl Sums {
     pub fn add(&mut self, request: &Request<'_>) {
-        self.counts.count(request.state);
+        self.counts.count(request);
         self.errors += u64::from(request.failed());
         match request.state {
             State::Whole => {
                 self.time(request);
                 self.cost += request.cost();
+                self.weight += request.weight();
             }
             State::Unfinished => {
                 let wall = request.last_seen().since(request.start).into();
@@ -146,17 +155,27 @@ impl Sums {
         self.timed += 1;
         self.walls.add(split.wall());
         self.split.add(&split, 1.0);
+        if request.weight() > 0 {
+            self.sample.add(&split, request.weight() as f64);
+            self.timed_in_sample += 1;
+        }
+        self.has_hand_offs |= request.segments.len() > 1;
         self.run_queue_requests += u64::from(request.knows_run_queue());
+    }
+
+    /// The sum over the timed requests, with a cause for each wait. `None` if none is in the sample.
+    pub fn explained_split(&self) -> Option<Split> {
+        match self.timed_in_sample {
+            0 => None,
+            all if all == self.timed => Some(self.split.clone()),
+            _ => Some(self.split.explained_by(&self.sample, !self.has_hand_offs)),
+        }
     }
 
     pub fn summary(&self, name: &Arc<str>, sample: Option<&Split>) -> TransactionSummary {
         let whole = self.counts.whole();
         let unfinished = (self.counts.unfinished_requests > 0).then(|| self.unfinished.net());
-        let jdbc_calls = (whole > 0).then(|| {
-            let mut mean = JdbcCalls::default();
-            mean.add(&self.jdbc, whole as f64);
-            mean
-        });
+        let jdbc_calls = (self.weight > 0).then(|| self.jdbc.per(self.weight as f64));
         TransactionSummary {
             name: name.clone(),
             counts: self.counts,
@@ -170,7 +189,7 @@ impl Sums {
             p95_wall_ns: self.walls.quantile(0.95),
             p99_wall_ns: self.walls.quantile(0.99),
             max_wall_ns: self.walls.quantile(1.0),
-            split: (self.timed > 0).then(|| self.split.breakdown(self.timed, sample)),
+            split: self.explained_split().map(|split| split.breakdown(self.timed, sample)),
             run_queue_requests: self.run_queue_requests,
             statements_per_request: jdbc_calls.map(|calls| calls.execute),
             jdbc_calls,

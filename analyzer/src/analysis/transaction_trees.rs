@@ -1,46 +1,86 @@
 //! The calling-context tree of each transaction, which several analyses start from.
 
-use crate::calls::{CallTree, Cost, Tree};
+use std::sync::OnceLock;
+
+use crate::calls::{CallTree, Cost, NodeId, Tree};
 use crate::replay::{Counts, Request, State};
 
 #[derive(Debug, Default)]
 pub struct TransactionTrees {
     pub counts: Counts,
-    whole: CallTree,
+    whole: Part,
     /// Unfinished and expired requests: right as far as they go.
-    running: CallTree,
-    incomplete: CallTree,
+    running: Part,
+    incomplete: Part,
+}
+
+/// The requests in one state.
+///
+/// Where only a sample has its calls, each of those counts by its weight, since the share may have
+/// changed along the way. The sum is then scaled to the number of requests, which is known exactly.
+#[derive(Debug, Default)]
+struct Part {
+    requests: u64,
+    sampled: u64,
+    weight: u64,
+    sample: CallTree,
+    /// The first calls, with their requests' whole cost, for as long as there is no sample.
+    roots: Tree<Cost>,
+    scaled: OnceLock<Tree<Cost>>,
+}
+
+impl Part {
+    fn add(&mut self, request: &Request<'_>) {
+        let weight = request.weight();
+        self.requests += 1;
+        self.scaled.take();
+        if weight > 0 {
+            (self.sampled, self.weight) = (self.sampled + 1, self.weight + weight);
+            self.sample.add_weighted(request.calls, weight);
+            if request.has_amounts() {
+                self.sample.add_amounts(&request.amounts(), weight as f64);
+            }
+        } else if let Some(first) = request.calls.get(1).filter(|_| self.weight == 0) {
+            let Cost { cpu, agent, probes, .. } = request.cost();
+            let wall = request.finish().since(request.start).into();
+            let root = self.roots.child(NodeId::ROOT, first.frame);
+            self.roots[root] += Cost { calls: 1, wall, cpu, agent, probes, ..first.cost };
+        }
+    }
+
+    fn tree(&self) -> &Tree<Cost> {
+        let scale = || self.sample.tree.scaled(self.requests as f64 / self.weight as f64);
+        match self.weight {
+            0 => &self.roots,
+            weight if weight == self.requests && weight == self.sampled => &self.sample.tree,
+            _ => self.scaled.get_or_init(scale),
+        }
+    }
 }
 
 impl TransactionTrees {
     pub fn add(&mut self, request: &Request<'_>) {
-        self.counts.count(request.state);
-        let tree = match request.state {
-            State::Whole => &mut self.whole,
-            State::Unfinished | State::Expired => &mut self.running,
-            State::Incomplete => &mut self.incomplete,
-        };
-        tree.add(request.calls);
-        if request.has_amounts() {
-            tree.add_amounts(&request.amounts(), 1.0);
+        self.counts.count(request);
+        match request.state {
+            State::Whole => self.whole.add(request),
+            State::Unfinished | State::Expired => self.running.add(request),
+            State::Incomplete => self.incomplete.add(request),
         }
     }
 
     /// The trees to show, and how many requests they hold. What is left of incomplete requests is
     /// shown only if there is nothing else: a program's one long request may be all there is.
     pub fn shown(&self) -> (Vec<&Tree<Cost>>, u64) {
-        match self.counts.requests - self.counts.incomplete_requests {
-            0 => (vec![&self.incomplete.tree], self.counts.requests),
-            requests => (vec![&self.whole.tree, &self.running.tree], requests),
+        match self.whole.requests + self.running.requests {
+            0 => (vec![self.incomplete.tree()], self.counts.requests),
+            requests => (vec![self.whole.tree(), self.running.tree()], requests),
         }
     }
 
     /// The tree to take means from, and how many requests it holds: the best kind that there is.
     pub fn best(&self) -> (&Tree<Cost>, u64) {
-        match (self.counts.whole(), self.counts.requests - self.counts.incomplete_requests) {
-            (0, 0) => (&self.incomplete.tree, self.counts.requests),
-            (0, running) => (&self.running.tree, running),
-            (whole, _) => (&self.whole.tree, whole),
-        }
+        let best = [&self.whole, &self.running].into_iter().find(|part| part.requests > 0);
+        let best = best.unwrap_or(&self.incomplete);
+        (best.tree(), best.requests)
     }
 }

@@ -75,6 +75,8 @@ pub struct Figures {
     pub calls: u64,
     pub exceptions: u64,
     pub unfinished_calls: u64,
+    /// The counts and times are scaled up from a sample of requests.
+    pub estimated: bool,
     pub wall_ns: Time,
     pub cpu_ns: Time,
     pub self_wall_ns: Time,
@@ -91,6 +93,7 @@ impl Figures {
             calls: own.calls,
             exceptions: own.exceptions,
             unfinished_calls: own.unfinished,
+            estimated: own.is_estimate,
             wall_ns: total.wall,
             cpu_ns: total.cpu,
             self_wall_ns: net.wall,

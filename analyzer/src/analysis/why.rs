@@ -5,7 +5,7 @@ mod witness;
 
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tracecast_trace::RequestId;
@@ -84,7 +84,8 @@ pub fn why(traces: &Traces, id: RequestId) -> Result<Why> {
         if is_neighbour && others.len() < MOST_WITNESSES && subject.witness.saw_hold_of(request) {
             others.push(Witness::of(names, request, subject.witness.period));
         }
-        if request.state == State::Whole && request.transaction.name == subject.row.transaction {
+        let is_alike = request.transaction.name == subject.row.transaction;
+        if is_alike && request.state == State::Whole && request.weight() > 0 {
             let own = request.split();
             if (quartiles.0 * QUARTILE_SLACK..=quartiles.1 + Time(1.0)).contains(&own.wall()) {
                 split.add(&own, 1.0);
@@ -141,6 +142,13 @@ fn find(traces: &Traces, id: RequestId) -> Result<(Subject, (Time, Time))> {
             tally.describe()
         ),
     };
+    ensure!(
+        subject.row.has_calls,
+        "request {} took {}, and is not among those that kept their calls; record with --slow TIME \
+         to keep those of every slow request, or with --exact to keep all",
+        id.0,
+        subject.row.wall_ns
+    );
     let sums = sums.into_sorted().into_iter().find(|(name, _)| *name == subject.row.transaction);
     let quartile = |at| sums.as_ref().and_then(|(_, it)| it.walls.quantile(at)).unwrap_or_default();
     Ok((subject, (quartile(0.25), quartile(0.75))))

@@ -15,6 +15,9 @@ pub struct Cost {
     pub exceptions: u64,
     /// Calls that were still open where their request's events stop.
     pub unfinished: u64,
+    /// It was scaled up from a sample of requests.
+    pub is_estimate: bool,
+    /// With `timing=sampled`, only a sum of many is sure not to be negative.
     pub wall: Time,
     pub cpu: Time,
     /// The part of `cpu` that the agent timed as its own.
@@ -33,13 +36,28 @@ pub struct Net {
 }
 
 impl Cost {
+    pub fn times(self, factor: f64) -> Self {
+        let count = |count: u64| (count as f64 * factor).round() as u64;
+        Self {
+            calls: count(self.calls),
+            exceptions: count(self.exceptions),
+            unfinished: count(self.unfinished),
+            is_estimate: self.is_estimate || factor != 1.0,
+            wall: self.wall * factor,
+            cpu: self.cpu * factor,
+            agent: self.agent * factor,
+            probes: self.probes * factor,
+        }
+    }
+
     /// Call this on sums. Single calls scatter around the estimate, and clamping each at zero
     /// would keep the errors of one sign only.
     pub fn net(&self) -> Net {
-        let tracing = (self.agent + self.probes).min(self.cpu);
+        let cpu = self.cpu.max(Time::ZERO);
+        let tracing = (self.agent + self.probes).min(cpu);
         Net {
             wall: self.wall.less(tracing).round(),
-            cpu: (self.cpu - tracing).round(),
+            cpu: (cpu - tracing).round(),
             uncertainty: self.probes * PROBE_UNCERTAINTY,
         }
     }
@@ -60,8 +78,9 @@ impl AddAssign for Cost {
     #[inline]
     fn add_assign(&mut self, other: Self) {
         self.calls = self.calls.saturating_add(other.calls);
-        self.exceptions += other.exceptions;
-        self.unfinished += other.unfinished;
+        self.exceptions = self.exceptions.saturating_add(other.exceptions);
+        self.unfinished = self.unfinished.saturating_add(other.unfinished);
+        self.is_estimate |= other.is_estimate;
         self.wall += other.wall;
         self.cpu += other.cpu;
         self.agent += other.agent;

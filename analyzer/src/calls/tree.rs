@@ -160,6 +160,18 @@ impl Tree<Cost> {
         self.amounts.absorb(&other.amounts, place);
     }
 
+    /// An estimate of `factor` times as many requests.
+    pub fn scaled(&self, factor: f64) -> Self {
+        let mut scaled = Self { amounts: Amounts::default(), ..self.clone() };
+        for node in &mut scaled.nodes {
+            node.value = Cost { is_estimate: true, ..node.value.times(factor) };
+        }
+        for (node, metric, amount) in self.amounts.iter() {
+            scaled.amounts.add(node, metric, amount.times(factor));
+        }
+        scaled
+    }
+
     /// The inclusive times, by [`NodeId::index`]: exactly a node's own plus its children's.
     pub fn totals(&self) -> Vec<Net> {
         let mut totals: Vec<Net> = self.nodes.iter().map(|node| node.value.net()).collect();

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use tracecast_analyzer::analysis::coverage::Coverage;
 use tracecast_analyzer::analysis::info::{Info, Recording, info};
-use tracecast_analyzer::output::Column::Label;
+use tracecast_analyzer::output::Column::{Figure, Label, Name};
 use tracecast_analyzer::output::{Page, grouped, percent, quantity};
 
 use crate::arguments::{Input, Output};
@@ -37,6 +37,7 @@ fn text(page: &mut Page, info: &Info) {
     if let Some(found) = &info.coverage {
         coverage(page, found);
     }
+    budget(page, info);
     if !info.unmatched.is_empty() {
         page.section("Patterns that matched nothing");
         info.unmatched.iter().for_each(|it| page.line(format!("  {}={}", it.setting, it.pattern)));
@@ -49,6 +50,30 @@ fn text(page: &mut Page, info: &Info) {
             vec![skipped.reason.clone(), format!("{name}{descriptor}")]
         });
         page.table(&[Label("Skipped because"), Label("class or method")], rows);
+    }
+}
+
+fn budget(page: &mut Page, info: &Info) {
+    const SHOWN: usize = 20;
+    let rest = |page: &mut Page, count: usize, table: &str| {
+        if count > SHOWN {
+            let rest = grouped((count - SHOWN) as u64);
+            page.line(format!("and {rest} more: --format csv --table {table}"));
+        }
+    };
+    if !info.sampling.is_empty() {
+        let rows = info.sampling.iter().take(SHOWN);
+        let rows = rows.map(|it| vec![it.at_ns.to_string(), format!("1 request in {}", it.one_in)]);
+        page.gap();
+        page.table(&[Figure("from"), Label("the budget allowed the calls of")], rows);
+        rest(page, info.sampling.len(), "sampling");
+    }
+    if !info.untraced.is_empty() {
+        let rows = info.untraced.iter().take(SHOWN);
+        let rows = rows.map(|it| vec![it.at_ns.to_string(), it.method.to_string()]);
+        page.gap();
+        page.table(&[Figure("at"), Name("the budget removed the probes of")], rows);
+        rest(page, info.untraced.len(), "untraced");
     }
 }
 

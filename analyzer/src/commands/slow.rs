@@ -37,7 +37,9 @@ impl Arguments {
 
 fn text(page: &mut Page, found: &Slowest, has_several_traces: bool) {
     page.line(found.tally.describe());
-    let Some(first) = found.slowest.first() else { return };
+    if found.slowest.is_empty() {
+        return;
+    }
     let has_parents = found.slowest.iter().any(|row| row.trace_id.is_some());
     let mut columns = ["id", "at", "wall", "CPU"].map(Figure).to_vec();
     columns.extend([Label("mostly"), Name("status"), Name("transaction")]);
@@ -57,7 +59,12 @@ fn text(page: &mut Page, found: &Slowest, has_several_traces: bool) {
     });
     page.gap();
     page.table(&columns, rows);
-    page.section(format!("To explain one: tracecast why {} {}", first.trace, first.id.0));
+    if found.slowest.iter().any(|row| !row.has_calls) {
+        page.section("A request with no cause kept no calls; record with --slow TIME to keep all slow ones'.");
+    }
+    if let Some(first) = found.slowest.iter().find(|row| row.has_calls) {
+        page.section(format!("To explain one: tracecast why {} {}", first.trace, first.id.0));
+    }
 }
 
 /// Its status, its exception and its state, as far as they are worth a word.

@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde::Serialize;
 use tracecast_analyzer::Time;
 use tracecast_analyzer::output::Column::{Figure, Name};
-use tracecast_analyzer::output::{Page, grouped, number, or_missing};
+use tracecast_analyzer::output::{Page, grouped, number, or_missing, quantity};
 use tracecast_control::protocol::{Status, TransactionTotals};
 
 use crate::arguments::Output;
@@ -140,11 +140,14 @@ fn text(page: &mut Page, status: &Status, look: &Look) {
         (false, Some(file)) => format!("not tracing; the last trace is {file}"),
         (false, None) => "not tracing".to_owned(),
     };
+    let untraced = status.untraced_methods;
     let facts = [
         ("agent", Some(format!("{} in process {}", status.agent_version, status.pid))),
         ("state", Some(state)),
         ("stopped by", status.failure.clone()),
         ("trace", (status.elapsed_ns > 0).then(|| live::describe(status))),
+        ("calls kept of", (status.one_in > 1).then(|| format!("1 request in {}", status.one_in))),
+        ("probes removed from", (untraced > 0).then(|| quantity(untraced, "tiny method"))),
         ("classes with probes", Some(grouped(status.rewritten_classes))),
     ];
     page.facts(facts.into_iter().filter_map(|(label, value)| Some((label, value?))));

@@ -37,6 +37,12 @@ impl Arguments {
             splits(page, &summary.transactions);
             metrics(page, &summary.transactions);
             jdbc(page, &summary.transactions);
+            if summary.tally.counts.is_sampled() {
+                page.section(
+                    "Requests and their times are exact. Waits, JDBC calls, statements, pools and \
+                     locks are estimated from the sample.",
+                );
+            }
             statements(page, summary);
             resources(page, summary);
             summary.coverage.iter().for_each(|coverage| super::info::coverage(page, coverage));

@@ -120,7 +120,7 @@ pub fn cells(it: &Figures, divisor: u64) -> [String; 5] {
     let total = |time| estimate(time / divisor, it.uncertainty_ns / divisor);
     let own = |time| estimate(time / divisor, it.self_uncertainty_ns / divisor);
     [
-        grouped(it.calls),
+        format!("{}{}", if it.estimated { "≈" } else { "" }, grouped(it.calls)),
         total(it.cpu_ns),
         total(it.wall_ns),
         own(it.self_cpu_ns),
@@ -128,8 +128,14 @@ pub fn cells(it: &Figures, divisor: u64) -> [String; 5] {
     ]
 }
 
-pub fn explain_estimates<'a>(page: &mut Page, mut shown: impl Iterator<Item = &'a Figures>) {
-    if shown.any(|it| it.self_cpu_ns < it.self_uncertainty_ns) {
+pub fn explain_estimates<'a>(page: &mut Page, shown: impl Iterator<Item = &'a Figures>) {
+    let shown = Vec::from_iter(shown);
+    if shown.iter().any(|it| it.self_cpu_ns < it.self_uncertainty_ns) {
         page.section("~ is smaller than the uncertainty of the probe cost that was subtracted.");
+    }
+    if shown.iter().any(|it| it.estimated) {
+        page.section(
+            "≈ marks a row that is scaled up from the sample of requests that kept their calls.",
+        );
     }
 }

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tracecast_trace::{
     Chunk, ChunkKind, Entry, GcPause, Jvm, Machine, MethodId, ProbeCost, Record, Recording,
-    Resource, Sample, Skipped, TextId, Thread, ThreadId, ThreadSamples, Ticks, Warning,
+    Resource, Sample, Sampling, Skipped, TextId, Thread, ThreadId, ThreadSamples, Ticks, Untraced,
+    Warning,
 };
 
 use super::{Pauses, Window, chunks};
@@ -40,6 +41,11 @@ pub struct TraceFile {
     pub damaged_chunks: u64,
     /// How many of its methods were selected for themselves, not by a hook.
     pub included_methods: u64,
+    /// Each change that the budget made to the share of requests with calls.
+    pub sampling: Vec<Sampling>,
+    removals: Vec<Untraced>,
+    /// By id, the methods whose calls are folded into their callers.
+    hidden: Vec<bool>,
     methods: Vec<MethodRef>,
     texts: FxHashMap<TextId, Symbol>,
 }
@@ -103,6 +109,8 @@ impl TraceFile {
                 self.pool_sizes.insert(pool.resource, pool.size);
             }
             Record::Warning(warning) => self.warnings.push(warning),
+            Record::Untraced(removal) => self.removals.push(removal),
+            Record::Sampling(sampling) => self.sampling.push(sampling),
             Record::Closed(closed) => self.closed = Some(closed.at),
         }
     }
@@ -121,6 +129,24 @@ impl TraceFile {
     #[inline]
     pub fn method(&self, id: MethodId) -> MethodRef {
         self.methods.get(id.0 as usize).copied().unwrap_or(MethodRef::UNKNOWN)
+    }
+
+    /// When the budget removed which probes, as far as that bears on the window.
+    pub fn removals(&self) -> impl Iterator<Item = &Untraced> + Clone {
+        self.removals.iter().filter(|removal| self.window.to.is_none_or(|to| removal.at < to))
+    }
+
+    pub(super) fn hide(&mut self, methods: &FxHashSet<MethodRef>) {
+        if !methods.is_empty() {
+            let is_hidden =
+                |method: &MethodRef| *method != MethodRef::UNKNOWN && methods.contains(method);
+            self.hidden = self.methods.iter().map(is_hidden).collect();
+        }
+    }
+
+    #[inline]
+    pub fn hides(&self, id: MethodId) -> bool {
+        self.hidden.get(id.0 as usize) == Some(&true)
     }
 
     pub fn symbol(&self, id: TextId) -> Symbol {

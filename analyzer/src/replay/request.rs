@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use tracecast_trace::{Outcome, PieceState, RequestEnd, RequestId, Ticks};
+use tracecast_trace::{Calls, Outcome, PieceState, RequestEnd, RequestId, Ticks};
 
 use super::{Ending, Segment, Split};
 use crate::Time;
@@ -66,6 +66,21 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
+    /// Whether `calls` and the causes of its waits are known. If not, it is an outline: only its
+    /// name, its end, its wall time and the sum of its costs are.
+    pub fn has_calls(&self) -> bool {
+        self.segments.iter().all(|segment| segment.header.detail.calls != Calls::Outline)
+    }
+
+    /// How many requests' calls its own stand for. 0 for an outline, and for a request that was
+    /// kept for being slow: a mean over calls must leave both out.
+    pub fn weight(&self) -> u64 {
+        match self.segments.first().map(|first| first.header.detail.calls).unwrap_or_default() {
+            Calls::Sample { one_in } if self.has_calls() => one_in.into(),
+            _ => 0,
+        }
+    }
+
     /// When it answered, or else was last seen.
     pub fn finish(&self) -> Ticks {
         match self.end {

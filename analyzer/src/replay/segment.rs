@@ -20,6 +20,10 @@ struct Counters {
     notes: u64,
     /// Calls that the node stands for beside those that had events.
     folded: u64,
+    /// Calls under it of methods that are hidden, whose probes it pays for.
+    hidden: u64,
+    /// What `timing=sampled` estimates its time to be, less the time that was charged to it.
+    shift: Time,
     wall: Ticks,
     off_cpu: Ticks,
     agent: Ticks,
@@ -31,6 +35,8 @@ impl Counters {
         self.exceptions += other.exceptions;
         self.notes += other.notes;
         self.folded = self.folded.saturating_add(other.folded);
+        self.hidden += other.hidden;
+        self.shift += other.shift;
         self.wall += other.wall;
         self.off_cpu += other.off_cpu;
         self.agent += other.agent;
@@ -55,6 +61,8 @@ pub struct Segment {
     timeline: Timeline,
     open: NodeId,
     depth: u32,
+    /// The depths of the open calls that have no node.
+    hidden: Vec<u32>,
     waiting: Option<WaitCause>,
     /// The pool that was last asked for a connection.
     pool: Option<Resource>,
@@ -99,6 +107,7 @@ impl Segment {
             timeline: timeline.restart(header),
             open: NodeId::ROOT,
             depth: 0,
+            hidden: Vec::new(),
             waiting: None,
             pool: None,
             offset: 0,
@@ -121,16 +130,24 @@ impl Segment {
         match event.action {
             Action::Enter(method) => {
                 self.charge(context, &event.interval);
-                self.open = self.tree.child(self.open, Frame::of(context.trace.method(method)));
-                self.tree[self.open].calls += 1;
                 self.depth += 1;
+                if context.trace.hides(method) && self.depth > 1 {
+                    self.tree[self.open].hidden += 1;
+                    self.hidden.push(self.depth);
+                } else {
+                    let frame = Frame::of(context.trace.method(method));
+                    self.open = self.tree.child(self.open, frame);
+                    self.tree[self.open].calls += 1;
+                }
                 self.depth <= MAX_DEPTH + 1
             }
             Action::Return | Action::Throw if self.depth == 0 => false,
             Action::Return | Action::Throw => {
                 self.charge(context, &event.interval);
-                self.tree[self.open].exceptions += u64::from(matches!(event.action, Action::Throw));
-                self.open = self.tree.parent(self.open);
+                if self.hidden.pop_if(|depth| *depth == self.depth).is_none() {
+                    self.tree[self.open].exceptions += u64::from(event.action == Action::Throw);
+                    self.open = self.tree.parent(self.open);
+                }
                 self.depth -= 1;
                 true
             }
@@ -213,6 +230,13 @@ impl Segment {
                 let metric = Metric { name: context.trace.symbol(metric), extent };
                 self.tree.amounts.add(self.open, metric, Amount::noted(extent, amount));
             }
+            Note::Ticked(moved) => {
+                // The first call takes the difference, so that the segment's total stays exact.
+                let shift = Time::from(moved) - interval.wall.into();
+                counters.notes -= 1;
+                counters.shift += shift;
+                self.tree[NodeId::ROOT].shift += Time::ZERO - shift;
+            }
             Note::Moment | Note::Statement(_) | Note::Named(_) | Note::Unknown => {}
         }
     }
@@ -220,7 +244,7 @@ impl Segment {
     /// Moves the open call to a sibling node of its own for `text`. The cost of each statement,
     /// and how often one place runs it, then come out of the tree like any other figure.
     fn relabel(&mut self, text: Symbol) {
-        if self.depth > 0 {
+        if self.depth > 0 && self.hidden.last() != Some(&self.depth) {
             self.tree[self.open].calls -= 1;
             let frame = Frame { text, ..self.tree.frame(self.open) };
             self.open = self.tree.child(self.tree.parent(self.open), frame);
@@ -274,11 +298,13 @@ impl Segment {
             calls: counters.calls.saturating_add(counters.folded),
             exceptions: counters.exceptions,
             unfinished: 0,
-            wall: counters.wall.into(),
-            cpu: counters.wall.since(counters.off_cpu).into(),
+            is_estimate: false,
+            wall: counters.shift + counters.wall.into(),
+            cpu: counters.shift + counters.wall.since(counters.off_cpu).into(),
             agent: if context.raw { Time::ZERO } else { counters.agent.into() },
             probes: Time(
-                counters.calls as f64 * inside + counters.notes as f64 * (inside + outside) / 2.0,
+                counters.calls as f64 * inside
+                    + (counters.hidden as f64 + counters.notes as f64 / 2.0) * (inside + outside),
             ),
         };
         self.offset = calls.len();

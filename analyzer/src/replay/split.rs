@@ -114,6 +114,22 @@ impl Split {
         }
     }
 
+    /// The same wall time, with its waits in the proportions of `sample`. An outline knows how long
+    /// it waited, and not for what. With `keeps_cpu`, its CPU time and GC pauses are taken as they are.
+    pub fn explained_by(&self, sample: &Self, keeps_cpu: bool) -> Self {
+        let (mut known, mut model) = (Self::default(), sample.clone());
+        if keeps_cpu {
+            (known.cpu, known.tracing, known.gc) = (self.cpu, self.tracing, self.gc);
+            (model.cpu, model.tracing, model.gc) = Default::default();
+        }
+        let rest = self.wall().less(known.wall());
+        match rest.share_of(model.wall()) {
+            Some(factor) => known.add(&model, factor),
+            None => known.idle += rest,
+        }
+        known
+    }
+
     /// The parts that a thread spent time on, with no estimate of the run queue.
     pub fn doings(&self) -> impl Iterator<Item = (Doing, Time)> + use<> {
         let waits = Cause::ALL.map(|cause| {

@@ -1,8 +1,10 @@
 //! How many requests there were, and what a reader must know before trusting the figures.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
-use super::State;
+use super::{Request, State};
 use crate::Traces;
 use crate::input::TraceFile;
 use crate::names::MAX_TRANSACTIONS;
@@ -16,12 +18,15 @@ pub struct Counts {
     pub unfinished_requests: u64,
     pub expired_requests: u64,
     pub incomplete_requests: u64,
+    /// Those whose calls are a fair sample. If that is not all, figures of calls are estimates.
+    pub sampled_requests: u64,
 }
 
 impl Counts {
-    pub fn count(&mut self, state: State) {
+    pub fn count(&mut self, request: &Request<'_>) {
         self.requests += 1;
-        match state {
+        self.sampled_requests += u64::from(request.weight() > 0);
+        match request.state {
             State::Whole => {}
             State::Unfinished => self.unfinished_requests += 1,
             State::Expired => self.expired_requests += 1,
@@ -33,6 +38,10 @@ impl Counts {
         self.requests - self.unfinished_requests - self.expired_requests - self.incomplete_requests
     }
 
+    pub fn is_sampled(&self) -> bool {
+        self.sampled_requests < self.requests
+    }
+
     /// Such as `1,200 requests (2 unfinished, 1 incomplete)`.
     pub fn describe(&self) -> String {
         let partial = [
@@ -40,8 +49,10 @@ impl Counts {
             (self.expired_requests, "expired"),
             (self.incomplete_requests, "incomplete"),
         ];
+        let sample = || format!("calls estimated from {}", grouped(self.sampled_requests));
         let partial: Vec<String> = (partial.iter().filter(|(count, _)| *count > 0))
             .map(|(count, state)| format!("{} {state}", grouped(*count)))
+            .chain(self.is_sampled().then(sample))
             .collect();
         let all = quantity(self.requests, "request");
         if partial.is_empty() { all } else { format!("{all} ({})", partial.join(", ")) }
@@ -78,6 +89,7 @@ impl Tally {
         left_out: LeftOut,
         damaged: &[u64],
         transactions: usize,
+        unsampled: &[Arc<str>],
     ) -> Self {
         let files = || traces.files.iter();
         let mut tally = Self {
@@ -95,6 +107,7 @@ impl Tally {
             tally.warn_of_file(file, damaged);
         }
         tally.warn_of_losses(transactions);
+        tally.warnings.extend(super::omissions::warnings(traces, &counts, unsampled));
         if counts.requests == 0 && tally.dropped_requests == 0 {
             tally.warnings.push(format!("there are no requests: {}", advice(traces, left_out)));
         }

@@ -6,6 +6,7 @@ mod forecast;
 mod metrics;
 mod naming;
 mod paper;
+mod sampling;
 mod script;
 mod trees;
 mod waits;

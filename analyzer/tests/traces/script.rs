@@ -7,7 +7,7 @@
 //! | `a.B::m{`, `}`, `}!` | enter, return, throw; `a.B::m@role/category{` is a hook |
 //! | `c5`, `w5`, `q5`, `a5` | time on the CPU, blocked, in the run queue, in the agent |
 //! | `sleep`, `signal`, `lock:1` | the wait that follows |
-//! | `pool:1`, `sql:text`, `hand:1`, `named:text`, `folded:9`, `moment` | other notes |
+//! | `pool:1`, `sql:text`, `hand:1`, `named:text`, `folded:9`, `ticked:2000`, `moment` | other notes |
 //! | `unlock:1:300`, `give:1:300` | a lock or a connection is released after that long |
 //! | `lock:a.B@1`, `unlock:a.B@1:300` | the same for a lock of that class |
 //! | `own:name:5`, `call:name:5` | an amount of a metric, without or with the callees' |
@@ -119,6 +119,7 @@ impl Script {
             ["sql", text] => Note::Statement(self.text(text)),
             ["named", ..] => Note::Named(self.text(&word["named:".len()..])),
             ["hand", number] => Note::HandOff(number.parse().unwrap()),
+            ["ticked", time] => Note::Ticked(micros(time.parse().unwrap())),
             ["folded", calls] => Note::Folded(calls.parse().unwrap()),
             [extent @ ("own" | "call"), name, amount] => Note::Used {
                 metric: self.text(name),

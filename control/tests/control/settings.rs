@@ -55,14 +55,21 @@ fn a_wrong_option_gets_one_line_with_the_fix() {
         ("include=", "the value is empty"),
         ("file", "write file=FILE"),
         ("exact=maybe\nnot", "neither on nor off"),
+        ("budget=3", "write 3%"),
+        ("budget=0%", "no share from 0.01% to 100%"),
+        ("sample=10%", "for one request in ten, write 10"),
+        ("sample=2.5", "no whole number"),
+        ("slow=50", "has no unit"),
+        ("slow=50ms,exact", "remove one or the other"),
+        ("sample=10,task=program", "a program has none"),
+        ("timing=sample", "`sampled`?"),
         ("buffer=32", "32 bytes"),
         ("task=progam", "`program`?"),
         ("config=/no/such.toml", "cannot read /no/such.toml"),
     ] {
         assert_says(Settings::from_agent_options(options).unwrap_err(), words);
     }
-    for options in ["budget=3%", "timing=sampled", "counters=cycles", "task=native", "task=memory"]
-    {
+    for options in ["counters=cycles", "task=native", "task=memory"] {
         assert_says(
             Settings::from_agent_options(options).unwrap_err(),
             "not supported by this version",
@@ -129,4 +136,19 @@ proptest! {
             prop_assert!(error.render(false).starts_with("error: "));
         }
     }
+}
+
+#[test]
+fn shares_and_samples_are_read_as_people_write_them() {
+    let read = |options| {
+        let settings = Settings::from_agent_options(options).unwrap();
+        let again = Settings::from_agent_options(&settings.to_agent_options()).unwrap();
+        assert_eq!(settings.describe(), again.describe());
+        (settings.budget_in_force(), settings.one_in())
+    };
+    assert_eq!(read(""), (Some(0.03), 1));
+    assert_eq!(read("budget=0.5 %,sample=1/20"), (Some(0.005), 20));
+    assert_eq!(read("budget=0.05,sample=1_000"), (Some(0.05), 1000));
+    assert_eq!(read("budget=Off,slow=10 ms"), (None, 100));
+    assert_eq!(read("exact"), (None, 1));
 }

@@ -15,6 +15,8 @@ mod loaders;
 mod method_events;
 mod other_agents;
 mod process;
+mod revelation;
+mod sampling;
 mod selection;
 mod stack;
 mod start_up;

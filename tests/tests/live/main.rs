@@ -9,6 +9,7 @@ mod load;
 mod operator;
 
 mod attaching;
+mod budget;
 mod clients;
 mod isolation;
 mod recording;

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::process::Command;
 
-use tracecast_tests::{Jdk, Server, Trace, agent, harness, on_each_jdk, run, scratch};
+use tracecast_tests::{
+    Jdk, Server, Trace, agent, harness, on_each_jdk, on_newest_jdk, run, scratch,
+};
 
 use crate::load::Load;
 use crate::operator::{Operator, names_in};
@@ -108,6 +110,35 @@ fn a_recording_of_trade_has_the_trees_of_a_trace_from_its_start() {
 #[test]
 fn a_recording_of_spring_boot_has_the_trees_of_a_trace_from_its_start() {
     on_each_jdk(17, |jdk| SPRING.assert_recording_matches_tracing_from_the_start(jdk));
+}
+
+#[test]
+fn a_root_in_trade_reveals_its_libraries_and_leaves_the_servlet_alone() {
+    let folder = scratch();
+    let log = folder.path().join("redefined.log");
+    on_newest_jdk(11, |jdk| {
+        let server =
+            TRADE.start(jdk, &[format!("-Xlog:redefine+class+load:file={}", log.display())]);
+        let operator = Operator::of(server.pid());
+        let record = |load: &Load, flags: &str, name: &str| {
+            let flags = format!("--root *.QuoteService::* --budget off {flags} -o {name}");
+            let recording = operator.begin_recording(&flags);
+            load.await_visits(VISITS);
+            recording.interrupt().assert_success();
+            paths(&operator.trace(name))
+        };
+        Load::during(server.port, TRADE.paths, |load| {
+            load.await_visits(4);
+            let revealed = record(load, "", "revealed.tct");
+            let redefined = fs::read_to_string(&log).unwrap();
+            assert!(redefined.contains("org.h2.command.") && !redefined.contains("TradeServlet"));
+            let all = record(load, "--include trade.*;org.h2.*;com.zaxxer.*", "all.tct");
+            println!("{} paths revealed, and {} with everything traced", revealed.len(), all.len());
+            assert_eq!(missing(&all, &revealed), [""; 0], "not revealed");
+            assert_eq!(missing(&revealed, &all), [""; 0], "only revealed");
+        });
+        server.stop();
+    });
 }
 
 #[test]
