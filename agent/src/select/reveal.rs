@@ -104,8 +104,8 @@ impl Revelation {
         self.state.lock().graph.revealed.contains(class)
     }
 
-    /// For the class of a root, as it gets its probes.
-    pub(super) fn begin_at(&self, class: &str) {
+    /// For a class that is about to get its probes.
+    pub(super) fn add(&self, class: &str) {
         self.state.lock().graph.revealed.insert(class.to_owned());
     }
 

@@ -115,7 +115,7 @@ impl Selection {
             && !wishes.by_default
             && wanted.iter().any(|wanted| wanted.root)
         {
-            revelation.begin_at(name);
+            revelation.add(name);
             wanted = self.wanted(class, &Wishes { by_default: true, ..wishes });
         }
         if is_jdk {

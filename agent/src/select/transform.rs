@@ -48,6 +48,8 @@ fn instrument(
         decode_name(name.or_else(|| Some(ClassFile::parse(bytes).ok()?.name()))?).replace('/', ".");
     let is_jdk = jdk::owns(env, &name, loader.map(Loader::object));
     if let Some(revelation) = &session.selection.revelation {
+        // What a request loads, it has reached, if only by reflection.
+        thread::if_keeping_calls(|_| _ = (!is_jdk).then(|| revelation.add(&name)));
         thread::as_agent(|| revelation.meet(env, &name, is_jdk, bytes));
     }
     if is_jdk && !session.selection.asks_for(&name, true) {
