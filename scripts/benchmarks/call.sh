@@ -18,6 +18,7 @@ bench_call() {
         grep -q "\"CallCost::call\"[^}]*\"calls\":${CALLS}[,}]" "$RUN_DIR/tree.json" || die "the trace lacks some of the $CALLS calls"
         awk -v bytes="$(wc -c <"$RUN_DIR/calls.tct")" -v calls="$CALLS" 'BEGIN { print bytes / calls }' >>"$RUN_DIR/bytes"
 
+        time_calls sampled "$jdk/bin/java" "-agentpath:$AGENT=$options,root=CallCost::request,timing=sampled"
         time_calls outside "$jdk/bin/java" "-agentpath:$AGENT=$options"
 
         time_calls jfr "$jdk/bin/java" \
@@ -29,8 +30,10 @@ bench_call() {
     show untraced "untraced" ns
     show outside "Tracecast, outside any request" ns
     show traced "Tracecast, wall and CPU time, to a file" ns
+    show sampled "Tracecast, timing=sampled" ns
     show jfr "JFR's method trace, no stack traces" ns
     show_ratio "Tracecast's cost over JFR's" traced jfr untraced
+    show_ratio "a sampled call's cost over a timed one's" sampled traced untraced
     show bytes "Tracecast's file, for a call" "B "
     show jfr-share "calls in JFR's file (Tracecast's has all)" "% "
 }

@@ -2,7 +2,7 @@
 # What tracing adds to a request.
 
 bench_trade() {
-    echo "Trade's process CPU for one request, warm, at 1,000 requests a second"
+    echo "Trade's process CPU for one request, warm, at ${RATE:-2000} requests a second"
     start_database
     each_side time_requests $(((LAUNCHES + 2) / 3))
     stop_servers

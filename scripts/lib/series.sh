@@ -41,14 +41,24 @@ each_side() {
     done
 }
 
-# time_requests SERIES FLAG...: one launch of Trade, and its CPU time for a request, in microseconds.
-time_requests() {
-    local cpu requests
-    start_trade "${@:2}"
+# warm_trade FLAG...: starts Trade, and loads it until its compiler is done.
+warm_trade() {
+    start_trade "$@"
     run_load --users 4 --duration 40s >/dev/null
-    run_load --rate 1000 --users 16 --warmup 2s --duration 10s --json "$RUN_DIR/load.json" >/dev/null
-    stop_server trade
+}
+
+# time_window SERIES WARMUP: Trade's CPU time for a request, in microseconds, over 10 s of load after that much more.
+time_window() {
+    local cpu requests
+    run_load --rate "${RATE:-2000}" --users 16 --warmup "$2" --duration 10s --json "$RUN_DIR/load.json" >/dev/null
     cpu=$(json_value "$RUN_DIR/load.json" processes.trade.cpu_ns)
     requests=$(json_value "$RUN_DIR/load.json" measured)
-    echo $((cpu / requests / 1000)) >>"$RUN_DIR/$1"
+    awk -v cpu="$cpu" -v requests="$requests" 'BEGIN { print cpu / requests / 1000 }' >>"$RUN_DIR/$1"
+}
+
+# time_requests SERIES FLAG...: the same in a launch of its own.
+time_requests() {
+    warm_trade "${@:2}"
+    time_window "$1" 5s
+    stop_server trade
 }
