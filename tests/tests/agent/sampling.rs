@@ -6,18 +6,18 @@ use serde_json::Value;
 use tracecast_tests::{Jdk, Trace, assert_contains, number, on_each_jdk, on_newest_jdk, scratch};
 
 const RULES: &str = r#"
-root = "Busy::request"
-include = "Busy"
-exclude = "Busy::spin"
+root = "Turns::request"
+include = "Turns"
+exclude = "Turns::spin"
 budget = "off"
-transaction = [{ method = "Busy::browse" }, { method = "Busy::buy" }, { method = "Busy::stall" }]
+transaction = [{ method = "Turns::browse" }, { method = "Turns::buy" }, { method = "Turns::stall" }]
 "#;
 
 fn trace(jdk: &'static Jdk, arguments: &[&str], options: &str) -> Trace {
     let folder = scratch();
     let rules = folder.path().join("rules.toml");
     fs::write(&rules, RULES).unwrap();
-    let program = jdk.program("Busy").args(arguments.iter().copied());
+    let program = jdk.program("Turns").args(arguments.iter().copied());
     program.agent(&format!("config={},{options}", rules.display())).run().trace()
 }
 
@@ -30,13 +30,13 @@ fn transaction(trace: &Trace, name: &str) -> Value {
 fn one_request_in_ten_keeps_its_calls_and_every_one_is_counted_under_its_name() {
     on_each_jdk(8, |jdk| {
         let trace = trace(jdk, &["1000"], "sample=10");
-        for name in ["Busy::browse", "Busy::buy"] {
+        for name in ["Turns::browse", "Turns::buy"] {
             let summary = transaction(&trace, name);
             assert_eq!(number(&summary, "requests"), 1000, "{summary}");
             assert!((60..140).contains(&number(&summary, "sampled_requests")), "{summary}");
         }
         let tree = trace.tree();
-        assert_eq!([tree.calls("Busy::tiny"), tree.calls("Busy::ship")], [500_000, 1000]);
+        assert_eq!([tree.calls("Turns::tiny"), tree.calls("Turns::ship")], [500_000, 1000]);
         assert!(trace.list(&["tree"], "nodes").iter().all(|node| node["estimated"] == true));
         assert_contains(&trace.command(&["tree"]).stdout, "≈500,000");
     });
@@ -46,7 +46,7 @@ fn one_request_in_ten_keeps_its_calls_and_every_one_is_counted_under_its_name() 
 fn an_outline_has_the_cpu_time_of_all_its_threads() {
     on_newest_jdk(8, |jdk| {
         let trace = trace(jdk, &["2000"], "sample=2");
-        let requests = trace.list(&["slow", "-n", "9999", "-t", "Busy::buy"], "slowest");
+        let requests = trace.list(&["slow", "-n", "9999", "-t", "Turns::buy"], "slowest");
         let median_cpu = |has_calls: bool| {
             let alike = requests.iter().filter(|it| it["has_calls"] == has_calls);
             let mut cpu = Vec::from_iter(alike.map(|it| number(it, "cpu_ns")));
@@ -63,15 +63,15 @@ fn an_outline_has_the_cpu_time_of_all_its_threads() {
 fn slow_requests_keep_their_calls_and_stay_out_of_the_means() {
     on_newest_jdk(8, |jdk| {
         let trace = trace(jdk, &["300", "stalls"], "slow=250ms,sample=20");
-        let stalls = trace.list(&["slow", "-t", "Busy::stall"], "slowest");
+        let stalls = trace.list(&["slow", "-t", "Turns::stall"], "slowest");
         assert_eq!(stalls.len(), 3);
         for stall in stalls {
             let why = trace.json(&["why", &stall["id"].to_string()]);
             assert!(number(&why["request"]["split"], "sleep_ns") > 250_000_000, "{why}");
         }
-        let browse = transaction(&trace, "Busy::browse");
+        let browse = transaction(&trace, "Turns::browse");
         assert!(browse["requests"] == 300 && number(&browse, "sampled_requests") < 40, "{browse}");
-        assert_eq!(trace.tree().calls("Busy::tiny"), 150_000);
+        assert_eq!(trace.tree().calls("Turns::tiny"), 150_000);
         assert!(number(&trace.info(), "calls") < 30_000);
 
         let all = trace.list(&["slow", "-n", "999"], "slowest");
@@ -86,8 +86,8 @@ fn sampled_timing_gives_exact_counts_and_the_right_shares_of_time() {
     on_newest_jdk(8, |jdk| {
         let trace = trace(jdk, &["10000"], "timing=sampled");
         let tree = trace.tree();
-        assert_eq!([tree.calls("Busy::tiny"), tree.calls("Busy::heavy")], [5_000_000, 10_000]);
-        let [light, heavy] = ["Busy::light", "Busy::heavy"].map(|it| tree.node(it).wall_ns as f64);
+        assert_eq!([tree.calls("Turns::tiny"), tree.calls("Turns::heavy")], [5_000_000, 10_000]);
+        let [light, heavy] = ["Turns::light", "Turns::heavy"].map(|it| tree.node(it).wall_ns as f64);
         println!("the heavy method took {:.2} times as long as the light one", heavy / light);
         assert!((2.0..4.5).contains(&(heavy / light)), "{heavy} and {light}");
         assert_contains(&trace.info()["warnings"].to_string(), "timing=sampled");
