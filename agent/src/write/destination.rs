@@ -5,6 +5,7 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use tracecast_control::Settings;
@@ -18,6 +19,7 @@ pub struct Destination {
     pub(super) out: TraceWriter<Counted>,
     /// `None` for a client.
     pub(super) path: Option<PathBuf>,
+    file: Option<Arc<File>>,
 }
 
 pub(super) struct Counted {
@@ -47,7 +49,7 @@ pub enum FileError {
 
 impl Destination {
     pub fn client(out: Box<dyn Write + Send>) -> io::Result<Self> {
-        Ok(Self { out: TraceWriter::new(Counted { out, bytes: 0 })?, path: None })
+        Ok(Self { out: TraceWriter::new(Counted { out, bytes: 0 })?, path: None, file: None })
     }
 
     pub fn file(settings: &Settings) -> Result<Self, FileError> {
@@ -73,7 +75,14 @@ impl Destination {
 
     pub(super) fn near(wanted: &Path, overwrite: bool) -> io::Result<Self> {
         let (path, file) = create(&std::path::absolute(wanted)?, overwrite)?;
-        Ok(Self { path: Some(path), ..Self::client(Box::new(file))? })
+        let file = Arc::new(file);
+        Ok(Self { path: Some(path), file: Some(Arc::clone(&file)), ..Self::client(Box::new(file))? })
+    }
+
+    /// Writing to such a file succeeds, and fills the disk where nobody can see it.
+    pub(super) fn is_deleted(&self) -> bool {
+        let found = self.file.as_ref().and_then(|file| file.metadata().ok());
+        found.is_some_and(|found| found.is_file() && found.nlink() == 0)
     }
 }
 

@@ -104,6 +104,15 @@ impl Files {
         self.open.iter_mut().try_for_each(|file| file.destination.out.flush())
     }
 
+    /// An error if the file has been deleted and no other is to follow it.
+    pub fn check_deleted(&self) -> io::Result<bool> {
+        let is_deleted = self.open.back().is_some_and(|newest| newest.destination.is_deleted());
+        if is_deleted && self.settings.rotate.is_none() {
+            return Err(io::Error::new(io::ErrorKind::NotFound, "it has been deleted"));
+        }
+        Ok(is_deleted)
+    }
+
     pub fn is_due_to_rotate(&self) -> bool {
         let Some(newest) = self.open.back().filter(|_| self.first_path.is_some()) else {
             return false;
@@ -155,7 +164,7 @@ impl Files {
     }
 
     fn close_oldest(&mut self) -> io::Result<()> {
-        let Some(Open { destination: Destination { mut out, path }, followed, .. }) =
+        let Some(Open { destination: Destination { mut out, path, .. }, followed, .. }) =
             self.open.pop_front()
         else {
             return Ok(());

@@ -124,9 +124,11 @@ impl Writer {
                 let path = trace.as_ref().and_then(|trace| trace.files.path());
                 let place = path
                     .map_or("the client's connection".into(), |path| path.display().to_string());
-                failure::stop(format_args!(
-                    "{place} cannot be written: {error}; the trace is readable up to here"
-                ));
+                let rest = match error.kind() {
+                    io::ErrorKind::NotFound => "`tracecast start` begins another trace",
+                    _ => "the trace is readable up to here",
+                };
+                failure::stop(format_args!("{place} cannot be written: {error}; {rest}"));
             }
         }
     }

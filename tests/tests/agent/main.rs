@@ -12,6 +12,7 @@ mod jdbc;
 mod jdk_classes;
 mod languages;
 mod loaders;
+mod losses;
 mod method_events;
 mod other_agents;
 mod process;

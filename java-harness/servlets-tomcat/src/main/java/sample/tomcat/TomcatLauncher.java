@@ -4,6 +4,7 @@ import harness.launch.Program;
 import harness.launch.ScratchFolder;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import org.apache.catalina.Context;
 import org.apache.catalina.LifecycleException;
 import org.apache.catalina.startup.Tomcat;
@@ -17,10 +18,14 @@ public final class TomcatLauncher {
     private TomcatLauncher() {}
 
     public static void main(String[] arguments) {
-        Program.serve(arguments, options -> start(ScratchFolder.create()));
+        Program.serve(arguments, options -> {
+            Duration lifetime = options.time("--redeploy-every", null);
+            options.rejectUnknown();
+            return start(ScratchFolder.create(), lifetime);
+        });
     }
 
-    private static int start(Path folder) throws IOException, LifecycleException {
+    private static int start(Path folder, Duration lifetime) throws IOException, LifecycleException {
         Tomcat tomcat = new Tomcat();
         tomcat.setBaseDir(folder.toString());
         tomcat.setPort(0);
@@ -31,6 +36,11 @@ public final class TomcatLauncher {
         errors.setShowReport(false);
         tomcat.getHost().getPipeline().addValve(errors);
 
+        if (lifetime != null) {
+            tomcat.start();
+            Redeployer.start(tomcat, WebApplication.unpackPages(folder), lifetime);
+            return tomcat.getConnector().getLocalPort();
+        }
         Context context = tomcat.addContext("", WebApplication.unpackPages(folder).toString());
         Tomcat.initWebappDefaults(context);
         ((StandardJarScanner) context.getJarScanner()).setScanClassPath(false);

@@ -4,6 +4,8 @@ import jakarta.servlet.DispatcherType;
 import jakarta.servlet.FilterRegistration;
 import jakarta.servlet.ServletContainerInitializer;
 import jakarta.servlet.ServletContext;
+import jakarta.servlet.ServletContextEvent;
+import jakarta.servlet.ServletContextListener;
 import jakarta.servlet.ServletRegistration;
 import jakarta.servlet.http.HttpServlet;
 import java.io.IOException;
@@ -31,6 +33,12 @@ public final class WebApplication implements ServletContainerInitializer {
     @Override
     public void onStartup(Set<Class<?>> classes, ServletContext context) {
         ExecutorService workers = Executors.newFixedThreadPool(WORKERS);
+        context.addListener(new ServletContextListener() {
+            @Override
+            public void contextDestroyed(ServletContextEvent event) {
+                workers.shutdown();
+            }
+        });
         add(context, "/health", new HealthServlet());
         add(context, "/any/*", new HealthServlet());
         add(context, "/items/*", new ItemServlet());
