@@ -45,6 +45,8 @@ struct State {
     unexpanded: FxHashMap<MethodId, FxHashSet<Use>>,
     /// Whether the housekeeper is giving probes to classes that it has taken from the graph.
     is_swapping: bool,
+    /// Whether a request has waited for that in vain. No other waits until it is done.
+    is_stuck: bool,
     /// Those that it did not find, because they were halfway loaded or are gone.
     missed: FxHashSet<String>,
 }
@@ -63,9 +65,11 @@ pub fn expand(recorder: &mut Recorder, env: Env<'_>, method: MethodId) {
     recorder.excuse(|| {
         let session = session::current();
         let revelation = session.as_ref().and_then(|it| it.selection.revelation.as_ref());
-        if revelation.is_some_and(|revelation| revelation.reach_from(env, method))
+        if let Some(revelation) = revelation
+            && revelation.reach_from(env, method)
             && !housekeeper::wait_for(PATIENCE, swap_pending)
         {
+            revelation.state.lock().is_stuck = true;
             failure::warn_once(
                 "a request went on before the methods that it reaches had their probes, so a few \
                  of their first calls are missing; name the classes with `include` to avoid that",
@@ -109,12 +113,12 @@ impl Revelation {
         self.state.lock().graph.revealed.insert(class.to_owned());
     }
 
-    /// Whether some class is still to get its probes.
+    /// Whether to wait for some class to get its probes.
     fn reach_from(&self, env: Env<'_>, method: MethodId) -> bool {
         let state = &mut *self.state.lock();
         let uses = state.unexpanded.remove(&method).unwrap_or_default();
         uses.iter().for_each(|used| state.graph.reach(env, used));
-        state.is_swapping || !state.graph.pending.is_empty()
+        !state.is_stuck && (state.is_swapping || !state.graph.pending.is_empty())
     }
 
     /// A class that gets its probes may reveal others.
@@ -123,6 +127,7 @@ impl Revelation {
             let mut names = {
                 let state = &mut *self.state.lock();
                 state.is_swapping = !state.graph.pending.is_empty();
+                state.is_stuck &= state.is_swapping;
                 std::mem::take(&mut state.graph.pending)
             };
             if names.is_empty() {

@@ -5,7 +5,7 @@ use std::fs;
 use tracecast_tests::{Jvm, Run, agent, assert_contains, library, on_each_jdk, scratch};
 
 /// With `exact`, because a trivial method is trivial no longer once JaCoCo has added to it.
-const OPTIONS: &str = "root=Shop::buy,exact";
+const OPTIONS: &str = "include=Shop*,root=Shop::buy,exact";
 
 fn assert_traced(run: &Run) {
     assert_eq!(run.stdout, "paid 2\npaid 2\npaid 2\nclosed\n", "{}", **run);
