@@ -9,6 +9,9 @@ pub struct Plan {
     pub monitors: bool,
     /// `sleeping()` before each call of `Thread.sleep` and `woke()` when it returns.
     pub waits: bool,
+    /// `executed(long count, int token)` before each exit probe, with the number of the method's
+    /// own instructions that the call has run and not yet reported. It needs `call`.
+    pub bytecodes: bool,
 }
 
 /// How a method's calls are reported. `method` is the caller's own id, handed back to the probes.

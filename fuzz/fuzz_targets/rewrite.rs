@@ -44,5 +44,6 @@ fn plan(choice: usize) -> Plan {
         1 => Some(CallProbe::Hook { method, gate: Gate::Always, arguments: [Some(1), Some(0)] }),
         _ => None,
     };
-    Plan { call, monitors: !choice.is_multiple_of(5), waits: !choice.is_multiple_of(7) }
+    let [monitors, waits, bytecodes] = [5, 7, 2].map(|period| !choice.is_multiple_of(period));
+    Plan { call, monitors, waits, bytecodes }
 }

@@ -17,6 +17,8 @@ pub enum Mark {
     Release = 32,
     /// The instruction here loads the object for a `monitorexit`.
     Unlock = 64,
+    /// A handler starts here whose range does not end before it, so an exception can lead back.
+    Retry = 128,
 }
 
 #[derive(Debug, Default)]

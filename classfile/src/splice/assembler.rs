@@ -80,6 +80,16 @@ impl Assembler {
         }
     }
 
+    pub fn increment(&mut self, slot: usize, amount: i16) {
+        if let (Ok(slot), Ok(amount)) = (u8::try_from(slot), i8::try_from(amount)) {
+            self.code.extend_from_slice(&[IINC, slot, amount.cast_unsigned()]);
+        } else {
+            self.op(WIDE);
+            self.op_u16(IINC, slot as u16);
+            self.code.put_u16(amount.cast_unsigned());
+        }
+    }
+
     pub fn load_constant(&mut self, index: u16) {
         match u8::try_from(index) {
             Ok(index) => self.code.extend_from_slice(&[LDC, index]),

@@ -13,7 +13,8 @@ impl Splicer<'_, '_> {
     pub(super) fn write_attribute(&mut self, out: &mut Vec<u8>) -> Result<(), Failure> {
         let code = self.machine.code;
         let locals = usize::from(code.max_locals) + self.most_extra_locals;
-        out.put_u16(code.max_stack.max(self.setup.stack()));
+        let counting = u16::try_from(self.counting.stack).map_err(|_| SkipReason::UnusualCode)?;
+        out.put_u16(code.max_stack.max(self.setup.stack()).max(counting));
         out.put_u16(u16::try_from(locals).map_err(|_| SkipReason::TooManyLocals)?);
         out.extend_from_slice(&(self.out.pc() as u32).to_be_bytes());
         out.extend_from_slice(&self.out.code);

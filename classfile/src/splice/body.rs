@@ -2,6 +2,7 @@
 
 use super::assembler::Assembler;
 use super::constants::{Constants, Probe};
+use super::counting::Counting;
 use super::exits::Exits;
 use super::probes::Setup;
 use super::survey::{Sleeps, Survey};
@@ -38,6 +39,7 @@ pub struct Splicer<'c, 'a> {
     pub(super) setup: Setup,
     pub(super) out: Assembler,
     pub(super) exits: Exits,
+    pub(super) counting: Counting,
     /// The probes' variables that hold a value at the instruction being emitted.
     pub(super) extra_locals: Vec<Type>,
     /// The most slots that `extra_locals` has taken.
@@ -62,6 +64,7 @@ impl<'c, 'a> Splicer<'c, 'a> {
             setup: Setup::default(),
             out: Assembler::default(),
             exits: Exits::default(),
+            counting: Counting::default(),
             extra_locals: Vec::new(),
             most_extra_locals: 0,
             guards: Vec::new(),
@@ -149,6 +152,7 @@ impl<'c, 'a> Splicer<'c, 'a> {
         self.machine.restart();
         self.out.reset(code.bytes.len(), wide_jumps);
         self.exits.reset();
+        self.counting = Counting::default();
         self.guards.clear();
         self.new_frames.clear();
         self.emit_entry()?;
@@ -210,13 +214,20 @@ impl<'c, 'a> Splicer<'c, 'a> {
         if unlocks && let Some(LocalUse::Load(kind, slot)) = instruction.local() {
             self.guarded(Probe::Unlocking, Some((kind, slot)))?;
         }
+
+        let depth = self.machine.stack.len();
+        self.machine.step(instruction)?;
+        let calls_super = was_before_super && !self.machine.before_super;
+        if let Some(counter) = self.setup.counter {
+            let unguarded = calls_super || !self.exits.is_covered();
+            self.count_before(counter, instruction, depth, unguarded)?;
+        }
         let sleeps = self.setup.sleeps && self.sleeps.matches(self.class, instruction);
         if sleeps {
             self.call(Probe::Sleeping)?;
         }
 
         self.out.offsets.set(pc, label, self.out.pc());
-        self.machine.step(instruction)?;
         if matches!(instruction.opcode, IRETURN..=RETURN) && self.setup.wraps() {
             return self.emit_return(instruction);
         }
@@ -228,10 +239,13 @@ impl<'c, 'a> Splicer<'c, 'a> {
             let locks = &self.survey.locks;
             let (_, slot) = locks[locks.partition_point(|&(lock, _)| lock < pc)];
             self.guarded(Probe::Locked, Some((Kind::Reference, slot)))?;
-        } else if was_before_super && !self.machine.before_super {
+        } else if calls_super {
             self.exits.uncover(label);
             self.capture_constructed();
             self.emit_decoy()?;
+        }
+        if let Some(counter) = self.setup.counter {
+            self.count_after(counter, instruction);
         }
         Ok(())
     }

@@ -17,6 +17,7 @@ pub enum Probe {
     Exit,
     Thrown,
     Caught,
+    Executed,
     EnterHook,
     EnterAlways,
     ExitHook,
@@ -37,6 +38,7 @@ impl Probe {
             Self::Exit => (b"exit", b"(I)V"),
             Self::Thrown => (b"thrown", b"(I)V"),
             Self::Caught => (b"caught", b"(I)V"),
+            Self::Executed => (b"executed", b"(JI)V"),
             Self::EnterHook => (b"enterHook", HOOK_ENTRY),
             Self::EnterAlways => (b"enterAlways", HOOK_ENTRY),
             Self::ExitHook => (

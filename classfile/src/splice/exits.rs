@@ -59,6 +59,11 @@ impl Exits {
         self.switch(pc, None);
     }
 
+    /// Whether the code being emitted has a catch-all.
+    pub fn is_covered(&self) -> bool {
+        self.stretches.last().is_some_and(|(_, side)| side.is_some())
+    }
+
     #[inline]
     fn switch(&mut self, pc: usize, side: Option<Side>) {
         if self.stretches.last().map(|&(_, current)| current) != Some(side) {
@@ -234,6 +239,9 @@ impl Splicer<'_, '_> {
                 self.guard_from(start, &[])?;
                 start = self.out.pc();
             }
+        }
+        if let Some(counter) = self.setup.counter {
+            self.report_count(counter)?;
         }
         self.emit_exit_probe(thrown.is_some(), saved)?;
         let end = self.out.pc();

@@ -1,12 +1,14 @@
 //! Writes a method's new `Code` attribute.
 //!
-//! `survey` finds the places for probes, `body` walks the code and calls on `probes` and `exits` to
-//! emit them through the `assembler`, and `attribute` writes the result with its tables relocated.
+//! `survey` finds the places for probes, `body` walks the code and calls on `probes`, `counting` and
+//! `exits` to emit them through the `assembler`, and `attribute` writes the result with its tables
+//! relocated.
 
 mod assembler;
 mod attribute;
 mod body;
 mod constants;
+mod counting;
 mod debug_tables;
 mod exits;
 mod frame_writer;

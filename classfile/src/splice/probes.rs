@@ -2,6 +2,7 @@
 
 use super::Splicer;
 use super::constants::Probe;
+use super::counting::Counter;
 use crate::flow::{Frame, Type};
 use crate::skip::Failure;
 use crate::view::code::Handler;
@@ -14,6 +15,8 @@ use crate::{CallProbe, Gate, Method, Plan, SkipReason};
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Setup {
     pub call: Option<Call>,
+    /// Present if the method counts its instructions.
+    pub counter: Option<Counter>,
     /// The monitor of a synchronized method, if it gets probes.
     pub monitor: Option<Monitor>,
     /// Whether synchronized blocks get probes.
@@ -113,6 +116,8 @@ impl<'a> Splicer<'_, 'a> {
             }
         }
         setup.call = plan.call.map(|probe| self.set_up_call(method, probe)).transpose()?;
+        setup.counter =
+            setup.call.filter(|_| plan.bytecodes).map(|call| self.set_up_counter(call.token));
         let is_hook = setup.call.is_some_and(|call| call.hook.is_some());
         if method.has_receiver() && (is_hook || setup.monitor.is_some()) {
             setup.receiver = Some(self.add_local(Type::OBJECT));
@@ -163,6 +168,9 @@ impl<'a> Splicer<'_, 'a> {
     /// The entry comes before old offset 0, so a loop that starts there does not enter again.
     pub(super) fn emit_entry(&mut self) -> Result<(), Failure> {
         let setup = self.setup;
+        if let Some(counter) = setup.counter {
+            self.start_counting(counter);
+        }
         if let Some(copy) = setup.receiver {
             self.out.load_or_null((!setup.is_constructor).then_some(0));
             self.out.store(Kind::Reference, copy);

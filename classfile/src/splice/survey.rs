@@ -15,6 +15,8 @@ pub struct Survey {
     pub marks: Marks,
     /// Whether the code has a place where a verifier needs a frame.
     pub needs_frames: bool,
+    /// Whether an instruction may run twice in one call.
+    pub loops: bool,
     /// The offset of each `monitorenter`, and the local variable that holds its object.
     pub locks: Vec<(usize, usize)>,
     /// The same for each `monitorexit`.
@@ -27,6 +29,7 @@ impl Survey {
     pub fn run(&mut self, class: &ClassFile, code: &Code) -> Result<(), Malformed> {
         self.marks.reset(code.bytes.len());
         self.needs_frames = code.handlers().len() > 0;
+        self.loops = false;
         self.locks.clear();
         self.unlocks.clear();
         self.unusual_monitors = false;
@@ -54,6 +57,10 @@ impl Survey {
             references::check(handler.catch_type, &class.pool)?;
             self.marks.set(handler.start, Mark::RangeStart);
             self.marks.set(handler.target, Mark::Handler);
+            if handler.target < handler.end {
+                self.marks.set(handler.target, Mark::Retry);
+                self.loops = true;
+            }
         }
         if let Some(pc) = self.marks.first_without(Mark::Target, Mark::Instruction) {
             return Err(Malformed::new("a jump leads inside an instruction at code offset", pc));
@@ -63,7 +70,9 @@ impl Survey {
 
     fn note_jump(&mut self, class: &ClassFile, jump: Instruction) -> Result<(), Malformed> {
         self.needs_frames = true;
+        self.loops |= matches!(jump.opcode, JSR | JSR_W);
         for target in jump.targets() {
+            self.loops |= target <= jump.pc;
             ensure(self.marks.set(target, Mark::Target), "a jump leaves the code at", jump.pc)?;
         }
         // The padding is written anew, which must not mend what old versions forbid.

@@ -134,6 +134,18 @@ impl<'a> Instruction<'a> {
         }
     }
 
+    /// Whether the next instruction to run can be this one or an earlier one, exceptions aside.
+    pub fn can_go_back(&self) -> bool {
+        matches!(self.local(), Some(LocalUse::ReturnFromSubroutine(_)))
+            || self.targets().any(|target| target <= self.pc)
+    }
+
+    /// Whether it can end in an exception. Any instruction that resolves a constant can.
+    pub fn can_throw(&self) -> bool {
+        matches!(self.opcode, IALOAD..=SALOAD | IASTORE..=SASTORE | IDIV | LDIV | IREM | LREM)
+            || matches!(self.opcode, LDC..=LDC2_W | GETSTATIC..=MONITOREXIT | MULTIANEWARRAY)
+    }
+
     /// A switch's padding, and the four-byte words after it.
     pub fn switch_parts(&self) -> (&'a [u8], &'a [u8]) {
         self.bytes[1..].split_at(switch_padding(self.pc))

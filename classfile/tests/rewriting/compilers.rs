@@ -29,7 +29,11 @@ fn compile(program: &Program, jdk: &Jdk, compiler: &[&str]) -> (BTreeSet<String>
     flags.extend(["-XX:-OmitStackTraceInFastThrow", "-XX:-Inline", "-XX:-UseOnStackReplacement"]);
     flags.extend(compiler.iter().copied().chain(only.iter().map(String::as_str)));
     let output = program.output(jdk, &flags, "hot", &CLASSES);
+    (taken(&output), scenarios(&output).into_values().map(|scenario| scenario.outcome).collect())
+}
 
+/// The methods that were compiled, from the output of `-XX:+PrintCompilation`.
+pub fn taken(output: &str) -> BTreeSet<String> {
     let (mut tried, mut refused) = (BTreeSet::new(), BTreeSet::new());
     // A lambda's class has a new name in each run.
     for line in
@@ -40,14 +44,15 @@ fn compile(program: &Program, jdk: &Jdk, compiler: &[&str]) -> (BTreeSet<String>
             if failed { &mut refused } else { &mut tried }.insert(method.to_owned());
         }
     }
-    (&tried - &refused, scenarios(&output).into_values().map(|scenario| scenario.outcome).collect())
+    &tried - &refused
 }
 
 #[test]
 fn both_compilers_still_take_every_method() {
     let others = [modern(52), without_frames("Old", 45).build(), unbalanced()];
     let original = Program::of([&JAVAC_CODE.classes[..], &others].concat());
-    let variants = [timed_with_sites(&original), original.with(Selection::Everything)];
+    let [hooked, counted] = [Selection::Everything, Selection::Counted].map(|it| original.with(it));
+    let variants = [timed_with_sites(&original), hooked, counted];
     for jdk in JDKS.iter() {
         for compiler in [C1, C2] {
             let (before, results) = compile(&original, jdk, compiler);

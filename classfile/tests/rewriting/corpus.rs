@@ -44,7 +44,8 @@ fn check_jdk(jdk: &Jdk, tools: &tempfile::TempDir) {
     let broken = broken_classes(&corpus, ["java/util/Observable", "java/util/Comparator"]);
     let extras = [&broken[..], &[probe]].concat();
 
-    for selection in Selection::ALL {
+    let counts = jdk.home == Jdk::newest().home;
+    for selection in Selection::ALL.into_iter().filter(|&it| counts || it != Selection::Counted) {
         let folder = scratch();
         let mut rewritten = rewrite_all(&title, &corpus, selection);
         rewritten.get_mut("java.base").unwrap().extend_from_slice(&extras);
@@ -74,7 +75,7 @@ fn check_jdk(jdk: &Jdk, tools: &tempfile::TempDir) {
 
 #[test]
 fn library_classes_still_verify() {
-    check_libraries("libraries", &LIBRARIES, &Selection::ALL);
+    check_libraries("libraries", &LIBRARIES, &[Selection::Timed, Selection::Everything]);
 }
 
 /// Few libraries are old enough for the JVM's old verifier, so this test ages some.

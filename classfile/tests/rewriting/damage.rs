@@ -14,7 +14,7 @@ use crate::other_code::{modern, without_frames};
 use crate::program::JAVAC_CODE;
 use crate::selection::Selection;
 
-fn config(cases: u32) -> Config {
+pub fn config(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
 }
 

@@ -70,7 +70,8 @@ fn hooks_get_the_values_from_entry() {
 
 #[test]
 fn monitors_and_sleeps_are_reported_without_call_probes() {
-    let probed = JAVAC_CODE.with_plans(|_, _| Plan { call: None, monitors: true, waits: true });
+    let probed =
+        JAVAC_CODE.with_plans(|_, _| Plan { monitors: true, waits: true, ..Plan::default() });
     let twice = |events: &str| format!("{events} {events}");
     let outer = "locked:outer unlocking:outer";
     let expected = [
@@ -99,6 +100,7 @@ fn all_probes_together_keep_results_messages_and_lines() {
     // Without variable names, the JVM's messages depend on its own analysis of the code.
     let nameless = Program::compile("programs", &["-g:lines,source"]);
     nameless.with(Selection::Everything).check(&nameless, &["Messages"], &[]);
+    nameless.with(Selection::Counted).check(&nameless, &["Messages"], &[]);
 }
 
 #[test]
@@ -126,7 +128,8 @@ fn an_empty_finalizer_stays_empty() {
 #[test]
 fn a_plan_with_nothing_to_insert_changes_nothing() {
     let class = ClassFile::parse(JAVAC_CODE.class("Calls")).unwrap();
-    for plan in [Plan::default(), Plan { call: None, monitors: true, waits: true }] {
+    for plan in [Plan::default(), Plan { call: None, monitors: true, waits: true, bytecodes: true }]
+    {
         let plans = vec![plan; class.methods().len()];
         assert_eq!(rewrite(&class, &OPTIONS, &plans), Ok(Default::default()));
     }

@@ -15,6 +15,7 @@ pub fn timed_with_sites(program: &Program) -> Program {
         call: Some(CallProbe::Timed { method }),
         monitors: true,
         waits: true,
+        bytecodes: false,
     })
 }
 

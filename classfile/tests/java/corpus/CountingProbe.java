@@ -21,6 +21,8 @@ public final class CountingProbe {
 
     public static void caught(int token) {}
 
+    public static void executed(long count, int token) {}
+
     public static void exitHook(Object result, int method, int token, Object self, Object a, Object b) {}
 
     public static void thrownHook(Throwable error, int method, int token, Object self, Object a, Object b) {}

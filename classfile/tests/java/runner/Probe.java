@@ -34,6 +34,11 @@ public final class Probe {
         if (recording) recordGuarded("^" + name(token - 1));
     }
 
+    /** Counts are recorded in every mode, so that those of compiled code can be checked. */
+    public static void executed(long count, int token) {
+        EVENTS.append(token > FIRST_ID ? " #" : " WRONG-TOKEN").append(count);
+    }
+
     public static int enterHook(int method, Object self, Object first, Object second) {
         if (recording) record("+" + name(method) + captures(self, first, second));
         return method + 1;
