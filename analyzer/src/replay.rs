@@ -4,6 +4,7 @@
 //! memory grows with the distinct call paths of the requests in flight, not with their calls.
 
 mod amounts;
+mod bytecodes;
 mod contention;
 mod in_flight;
 mod omissions;

@@ -32,7 +32,9 @@ pub struct Settings {
     pub include: Vec<Pattern>,
     pub exclude: Vec<Pattern>,
     pub root: Vec<Pattern>,
+    /// Always on with `bytecodes`.
     pub exact: bool,
+    pub bytecodes: bool,
     /// The share of the process's CPU time that tracing may add.
     pub budget: Option<f64>,
     /// One request in this many keeps its calls.
@@ -102,6 +104,7 @@ impl Default for Settings {
             exclude: Vec::new(),
             root: Vec::new(),
             exact: false,
+            bytecodes: false,
             budget: Some(0.03),
             sample: None,
             slow: None,
@@ -149,11 +152,18 @@ impl Settings {
             let refuse = |why| SettingsError::new(format!("`{}`: {why}", setting.name));
             setting.set(&mut self, value).map_err(refuse)?;
         }
+        self.exact |= self.bytecodes;
         self.check_together().map_err(SettingsError::new)?;
         Ok(self)
     }
 
     fn check_together(&self) -> Result<(), &'static str> {
+        if self.bytecodes && self.probes == Probes::Events {
+            return Err("`bytecodes` are counted by rewritten code; remove `probes=events`");
+        }
+        if self.bytecodes && self.one_in() > 1 {
+            return Err("`bytecodes` counts every request; remove `sample` and `slow`");
+        }
         self.check_sampling()?;
         match (self.rotate, self.keep) {
             (None, Some(_)) => Err("`keep` caps the files of a rotated trace; set `rotate` too"),

@@ -6,7 +6,7 @@
 use super::{Env, Object};
 use crate::failure::guard;
 use crate::hooks::{self, Captures, Ending, locks};
-use crate::record::{Token, gate, thread};
+use crate::record::{Token, bytecodes, gate, thread};
 use crate::select::Marked;
 use tracecast_trace::Action;
 
@@ -48,6 +48,16 @@ extern "system" fn Java_java_lang_TracecastProbe_thrown0(_: Env<'_>, _: Ref<'_>,
 #[unsafe(no_mangle)]
 extern "system" fn Java_java_lang_TracecastProbe_caught0(_: Env<'_>, _: Ref<'_>, token: Token) {
     guard(|| thread::caught(token));
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_lang_TracecastProbe_executed0(
+    _: Env<'_>,
+    _: Ref<'_>,
+    count: u64,
+    token: Token,
+) {
+    guard(|| bytecodes::executed(count, token));
 }
 
 #[unsafe(no_mangle)]

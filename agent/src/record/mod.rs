@@ -4,6 +4,7 @@
 //! [`stopwatch`], appends it to a [`log`], and sends the log on when it is full or the thread
 //! leaves its [`Request`].
 
+pub mod bytecodes;
 pub mod gate;
 pub mod log;
 mod notes;

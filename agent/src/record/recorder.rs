@@ -113,6 +113,11 @@ impl Recorder {
         self.is_recording() && !self.is_outlining()
     }
 
+    /// Whether the open call is the one that stands for all deeper ones.
+    pub(super) fn is_folding(&self) -> bool {
+        self.depth > MAX_DEPTH
+    }
+
     /// Whether it holds anything that belongs to its thread.
     pub fn is_in_use(&self) -> bool {
         self.is_recording() || self.armed.is_some() || !self.frames.is_empty()

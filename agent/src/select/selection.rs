@@ -22,6 +22,7 @@ pub struct Selection {
     /// The hook that a `root` pattern stands for.
     root_row: &'static Row,
     exact: bool,
+    bytecodes: bool,
     task: Task,
     probes: Probes,
     rules: Rules,
@@ -65,6 +66,7 @@ impl Selection {
             root: Patterns::new("root", &settings.root),
             root_row: Row::of(Hook::entry(), false),
             exact: settings.exact,
+            bytecodes: settings.bytecodes,
             task: settings.task,
             probes: settings.probes,
             rules: settings.rules.clone(),
@@ -146,6 +148,7 @@ impl Selection {
                     && !is_jdk
                     && class.uses_monitors(method),
                 waits,
+                bytecodes: self.bytecodes && (wanted.traced || wanted.root),
             }
         };
         methods.map(plan).collect()

@@ -26,6 +26,8 @@ impl Settings {
     pub fn reveals(&self) -> bool {
         !self.root.is_empty()
             && self.include.is_empty()
+            // What is found in time varies from run to run, and counts must not.
+            && !self.bytecodes
             && self.task == Task::Requests
             && self.probes == Probes::Bytecode
     }

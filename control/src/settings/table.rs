@@ -90,6 +90,11 @@ pub const SETTINGS: &[Setting] = &[
         Access::Switch(|s| s.exact, |s| &mut s.exact),
     ),
     row(
+        ["bytecodes", "", "off"],
+        "Count the bytecode instructions that each traced call executes; implies `exact`",
+        Access::Switch(|s| s.bytecodes, |s| &mut s.bytecodes),
+    ),
+    row(
         ["budget", "SHARE", "3%"],
         "The share of the process's CPU time that tracing may add, or `off`",
         Access::Value(overhead::get_budget, overhead::set_budget),

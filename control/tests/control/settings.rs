@@ -33,6 +33,12 @@ fn options_set_every_field() {
 }
 
 #[test]
+fn counting_bytecodes_leaves_nothing_to_timing() {
+    let settings = Settings::from_agent_options("bytecodes,exact=off,root=a.B::c").unwrap();
+    assert!(settings.exact && settings.budget_in_force().is_none() && !settings.reveals());
+}
+
+#[test]
 fn the_table_and_the_manual_agree_with_the_defaults() {
     let defaults = Settings::from_agent_options("").unwrap();
     assert_eq!(defaults.to_agent_options(), "");
@@ -63,6 +69,8 @@ fn a_wrong_option_gets_one_line_with_the_fix() {
         ("slow=50ms,exact", "remove one or the other"),
         ("sample=10,task=program", "a program has none"),
         ("timing=sample", "`sampled`?"),
+        ("bytecodes,probes=events", "remove `probes=events`"),
+        ("bytecodes,sample=10", "`bytecodes` counts every request"),
         ("buffer=32", "32 bytes"),
         ("task=progam", "`program`?"),
         ("config=/no/such.toml", "cannot read /no/such.toml"),

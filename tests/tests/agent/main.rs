@@ -4,6 +4,7 @@
 
 mod archives;
 mod bytecode;
+mod bytecode_counts;
 mod counts;
 mod cpu_time;
 mod detours;

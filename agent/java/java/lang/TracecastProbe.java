@@ -44,6 +44,12 @@ public final class TracecastProbe {
         }
     }
 
+    public static void executed(long count, int token) {
+        if (token != 0 || inRequest()) {
+            executed0(count, token);
+        }
+    }
+
     public static int enterHook(int site, Object self, Object first, Object second) {
         return isOpen(site >>> 31) ? enterHook0(site, self, first, second) : 0;
     }
@@ -148,6 +154,7 @@ public final class TracecastProbe {
         exit0(0);
         thrown0(0);
         caught0(0);
+        executed0(0, 0);
         enterHook0(-1, null, null, null);
         exitHook0(null, -1, 0, null, null, null);
         thrownHook0(null, -1, 0, null, null, null);
@@ -183,6 +190,8 @@ public final class TracecastProbe {
     private static native void thrown0(int token);
 
     private static native void caught0(int token);
+
+    private static native void executed0(long count, int token);
 
     private static native int enterHook0(int site, Object self, Object first, Object second);
 
