@@ -3,6 +3,7 @@
 //! - [`select`] decides which methods get probes, and rewrites their classes as they load.
 //! - [`record`] turns probes into events, in a buffer of the calling thread.
 //! - [`hooks`] gives some calls a meaning: a request starts, SQL runs, work is handed off.
+//! - [`counters`] reads perf events around requests and phases.
 //! - [`write`] takes the buffers to the trace file, on a thread of its own.
 //!
 //! A [`session`] is one stretch of all that, which [`manage`] starts and stops for a client, and
@@ -12,6 +13,7 @@
 mod budget;
 mod calibration;
 mod clock;
+mod counters;
 mod failure;
 mod hooks;
 mod housekeeper;

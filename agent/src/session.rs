@@ -15,7 +15,7 @@ use crate::record::gate::{self, Pass};
 use crate::record::{Request, sampling};
 use crate::select::{self, Selection};
 use crate::write::{Destination, header, writer};
-use crate::{budget, calibration, clock, failure, hooks};
+use crate::{budget, calibration, clock, counters, failure, hooks};
 
 pub struct Session {
     pub settings: Settings,
@@ -124,6 +124,7 @@ pub fn start(
         (settings.probes == Probes::Events, settings.task == Task::Program);
     sampling::begin(&settings);
     budget::begin(&settings);
+    counters::start(&settings);
     if settings.timing == Timing::Sampled {
         clock::ticker::start().map_err(|error| Error::new("starting the ticker thread", error))?;
     }
@@ -174,6 +175,7 @@ fn close_trace() {
         disown_requests();
         STATE.current.store(None);
         clock::ticker::stop();
+        counters::stop();
         Event::CALLS.into_iter().for_each(|event| jvm::tools().disable(event));
     }
 }

@@ -27,7 +27,6 @@ impl clap::Args for SettingFlags {
             let flag = Arg::new(setting.name)
                 .long(setting.name)
                 .short(setting.short)
-                .hide(!setting.supported)
                 .action(ArgAction::Append);
             match setting.kind {
                 SettingKind::Switch => {

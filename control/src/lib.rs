@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod counters;
 mod diagnostic;
 pub mod document;
 mod glob;
@@ -15,6 +16,7 @@ mod settings;
 mod text_file;
 mod units;
 
+pub use counters::Counter;
 pub use diagnostic::{Diagnostic, unknown_name};
 pub use glob::Glob;
 pub use pattern::{Pattern, PatternError};

@@ -15,7 +15,7 @@ pub use table::{SETTINGS, Setting, SettingKind};
 use crate::document::{Document, Field, Table};
 use crate::hook::Hook;
 use crate::protocol::Wishes;
-use crate::{Pattern, Rules, SettingsError, read_text, unknown_name};
+use crate::{Counter, Pattern, Rules, SettingsError, read_text, unknown_name};
 
 /// The setting that names the file, which a file cannot set itself.
 const CONFIG: &str = "config";
@@ -42,6 +42,8 @@ pub struct Settings {
     /// A request that takes this long keeps its calls too.
     pub slow: Option<Duration>,
     pub timing: Timing,
+    pub counters: Vec<Counter>,
+    pub phase: Vec<Pattern>,
     /// In bytes.
     pub buffer: u64,
     pub probes: Probes,
@@ -109,6 +111,8 @@ impl Default for Settings {
             sample: None,
             slow: None,
             timing: Timing::Full,
+            counters: Vec::new(),
+            phase: Vec::new(),
             buffer: 32 << 20,
             probes: Probes::Bytecode,
             overwrite: false,

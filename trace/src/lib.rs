@@ -8,6 +8,7 @@
 #![forbid(unsafe_code)]
 
 mod chunk;
+mod counters;
 mod error;
 mod event;
 mod ids;
@@ -20,6 +21,7 @@ mod varint;
 mod writer;
 
 pub use chunk::{Chunk, ChunkKind, Entries, StoredChunk};
+pub use counters::{CollectorSample, CounterUse, Counters};
 pub use error::{Damaged, OpenError};
 pub use event::{Action, Event, EventBuffer, Events, Interval, encoding};
 pub use ids::{MethodId, RequestId, SegmentId, TextId, ThreadId};

@@ -65,6 +65,8 @@ pub enum Note {
     Named(TextId),
     /// The open call has used this much of the metric with this name.
     Used { metric: TextId, extent: Extent, amount: u64 },
+    /// The open call, which has just begun, is the root of a phase.
+    Phase,
     /// A kind from a later version.
     Unknown,
 }
@@ -108,6 +110,7 @@ impl Note {
             Self::Used { metric, extent, amount } => {
                 (if extent == Extent::Own { 18 } else { 19 }, [metric.0.into(), amount, 0], 2)
             }
+            Self::Phase => (20, [0; 3], 0),
         }
     }
 
@@ -131,6 +134,7 @@ impl Note {
             11 => Self::Named(text),
             18 => Self::Used { metric: text, extent: Extent::Own, amount: second },
             19 => Self::Used { metric: text, extent: Extent::Call, amount: second },
+            20 => Self::Phase,
             _ => Self::Unknown,
         }
     }

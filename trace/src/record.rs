@@ -5,7 +5,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Damaged, MethodId, Nanos, Resource, TextId, ThreadId, Ticks, varint};
+use crate::{
+    CollectorSample, Counters, Damaged, MethodId, Nanos, Resource, TextId, ThreadId, Ticks, varint,
+};
 
 macro_rules! records {
     ($($kind:literal $name:ident,)*) => {
@@ -58,6 +60,8 @@ records! {
     16 Closed,
     17 Untraced,
     18 Sampling,
+    28 Counters,
+    29 CollectorSample,
 }
 
 macro_rules! bodies {

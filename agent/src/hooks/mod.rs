@@ -49,6 +49,9 @@ pub fn enter(env: Env<'_>, marked: Marked, captures: Captures<'_>) -> Token {
                     .for_each(|it| recorder.mention(it));
             }
         }
+        if site.is_phase {
+            recorder.begin_phase(token);
+        }
         if let Some(method) = site.plain.filter(|_| marked.reveals()) {
             reveal::expand(recorder, env, method);
         }

@@ -1,5 +1,7 @@
 //! A thread's tracing state: the open segment, the depth of its calls, and their events.
 
+mod counted;
+
 use std::sync::Arc;
 
 use tracecast_trace::{
@@ -14,6 +16,7 @@ use super::stack_mark::StackMark;
 use super::stopwatch::{Mode, Stopwatch, ThisThread};
 use super::thread::Identity;
 use super::{Armed, Notes, Origin, Request};
+use crate::counters::Meter;
 use crate::{budget, method_events};
 
 /// What an entry probe gives its method to keep, and the exit probe gets back.
@@ -52,6 +55,7 @@ pub struct Recorder {
     /// The calls that the open folded call stands for.
     folded: u64,
     segment: Option<Segment>,
+    meter: Option<Box<Meter>>,
     /// Present during [`Self::begin_rehearsal`], in place of a segment.
     rehearsal: Option<(Pass, EventBuffer)>,
     pub notes: Notes,
@@ -69,6 +73,7 @@ impl Recorder {
             deepest: MAX_DEPTH,
             folded: 0,
             segment: None,
+            meter: None,
             rehearsal: None,
             notes: Notes::default(),
             armed: None,
@@ -157,6 +162,7 @@ impl Recorder {
     ) -> Token {
         let _edge = budget::Edge::of(request.id);
         self.deepest = if request.calls == Calls::Outline { 0 } else { MAX_DEPTH };
+        self.meter = Meter::for_segment(self.meter.take());
         let segment = Segment::begin(request, origin, thread, holds, &mut self.watch);
         self.log.restart(segment.label());
         self.segment = Some(segment);
@@ -246,6 +252,7 @@ impl Recorder {
         if self.depth > MAX_DEPTH {
             self.note(Note::Folded(self.folded));
         }
+        self.end_counted_call();
         self.notes.services.pop_if(|(depth, _)| *depth == self.depth);
         if self.depth > 1 {
             self.event(action);
@@ -354,6 +361,7 @@ impl Recorder {
     pub(super) fn suspend(&mut self) {
         if let Some(segment) = &mut self.segment {
             segment.stack = None;
+            self.meter.iter_mut().for_each(|meter| meter.advance());
             self.watch.suspend();
         }
     }
@@ -361,6 +369,7 @@ impl Recorder {
     pub(super) fn resume(&mut self) {
         if self.is_recording() {
             self.watch.resume();
+            self.meter.iter_mut().for_each(|meter| meter.resume());
         }
     }
 

@@ -19,6 +19,7 @@ pub struct Selection {
     include: Patterns,
     exclude: Patterns,
     root: Patterns,
+    phase: Patterns,
     /// The hook that a `root` pattern stands for.
     root_row: &'static Row,
     exact: bool,
@@ -42,11 +43,12 @@ struct Wishes<'a> {
     include: InClass<'a>,
     exclude: InClass<'a>,
     root: InClass<'a>,
+    phase: InClass<'a>,
 }
 
 impl Wishes<'_> {
     fn may_trace(&self) -> bool {
-        self.by_default || !self.include.is_empty() || !self.root.is_empty()
+        self.by_default || [&self.include, &self.root, &self.phase].iter().any(|it| !it.is_empty())
     }
 }
 
@@ -55,6 +57,7 @@ impl Wishes<'_> {
 struct Wanted {
     traced: bool,
     root: bool,
+    phase: bool,
 }
 
 impl Selection {
@@ -64,6 +67,7 @@ impl Selection {
             include: Patterns::new("include", &settings.include),
             exclude: Patterns::new("exclude", &settings.exclude),
             root: Patterns::new("root", &settings.root),
+            phase: Patterns::new("phase", &settings.phase),
             root_row: Row::of(Hook::entry(), false),
             exact: settings.exact,
             bytecodes: settings.bytecodes,
@@ -93,6 +97,7 @@ impl Selection {
             include: self.include.in_class(name, is_jdk),
             exclude: self.exclude.in_class(name, false),
             root: self.root.in_class(name, is_jdk),
+            phase: self.phase.in_class(name, is_jdk),
         }
     }
 
@@ -158,7 +163,7 @@ impl Selection {
         if !wishes.may_trace() && wishes.exclude.is_empty() {
             return vec![Wanted::default(); class.methods().len()];
         }
-        let annotated = [&wishes.include, &wishes.exclude, &wishes.root]
+        let annotated = [&wishes.include, &wishes.exclude, &wishes.root, &wishes.phase]
             .iter()
             .any(|patterns| patterns.ask_for_annotations());
         let of_method = |method: &Method<'a>| {
@@ -184,7 +189,8 @@ impl Selection {
             let root = wishes.root.find(&subject).is_some_and(|how| {
                 how == Match::ByName || !excluded && !is_plumbing && matters(how)
             });
-            Wanted { traced: !excluded && included.is_some_and(matters), root }
+            let phase = !excluded && wishes.phase.find(&subject).is_some_and(matters);
+            Wanted { traced: phase || !excluded && included.is_some_and(matters), root, phase }
         };
         class.methods().iter().map(of_method).collect()
     }
@@ -205,12 +211,13 @@ impl Selection {
             let hooked = candidates.iter().map(|it| methods::id(&name, Some(&it.row.hook)));
             self.naming.lock().extend(hooked.flatten().chain(plain));
         }
-        if candidates.is_empty() {
+        if candidates.is_empty() && !wanted.phase {
             methods::set_probe(&name, Probe::Timed(plain?));
             let method = Marked::new(plain?.0, may_name, reveals).constant();
             return Some(CallProbe::Timed { method });
         }
-        let site = SiteId::of(&name, method.access.is_static(), plain, may_name, candidates);
+        let site =
+            SiteId::of(&name, method.access.is_static(), plain, may_name, wanted.phase, candidates);
         let any = |test: fn(&Hook) -> bool| candidates.iter().any(|it| test(&it.row.hook));
         let outside_too = any(|hook| hook.role.acts_outside_requests());
         Some(CallProbe::Hook {
@@ -240,8 +247,9 @@ impl Selection {
     }
 
     pub fn unmatched(&self) -> Unmatched {
-        let patterns =
-            [&self.include, &self.exclude, &self.root].into_iter().flat_map(Patterns::unmatched);
+        let patterns = [&self.include, &self.exclude, &self.root, &self.phase]
+            .into_iter()
+            .flat_map(Patterns::unmatched);
         Unmatched { patterns: patterns.chain(self.hooks.unmatched()).collect() }
     }
 }

@@ -25,6 +25,8 @@ pub struct Site {
     pub plain: Option<MethodId>,
     /// Whether a call of it can give its request a name.
     pub may_name: bool,
+    /// Whether the counters are read around its calls. It may then have no hook at all.
+    pub is_phase: bool,
     rows: Vec<(&'static Row, OnceLock<Option<MethodId>>)>,
     /// The row that holds for every receiver, once that is known.
     certain: OnceLock<u8>,
@@ -42,12 +44,13 @@ impl SiteId {
         is_static: bool,
         plain: Option<MethodId>,
         may_name: bool,
+        is_phase: bool,
         candidates: &[Candidate],
     ) -> Self {
         let candidates = &candidates[..candidates.len().min(u8::MAX.into())];
         let is_same = |site: &Site| {
             let rows = site.rows.iter().map(|(row, _)| std::ptr::from_ref(*row));
-            (site.plain, site.may_name) == (plain, may_name)
+            (site.plain, site.may_name, site.is_phase) == (plain, may_name, is_phase)
                 && rows.eq(candidates.iter().map(|candidate| std::ptr::from_ref(candidate.row)))
         };
         if let Some(id) = methods::sites(name).into_iter().find(|id| id.site().is_some_and(is_same))
@@ -61,6 +64,7 @@ impl SiteId {
             is_static,
             plain,
             may_name,
+            is_phase,
             rows: candidates.iter().map(|candidate| (candidate.row, OnceLock::new())).collect(),
             certain: certain.map_or_else(OnceLock::new, |index| OnceLock::from(index as u8)),
             by_receiver: ClassCache::new(),
@@ -92,13 +96,13 @@ impl Site {
 
     /// Whether [`Self::claim`] needs no look at the receiver.
     pub fn is_settled(&self) -> bool {
-        self.certain.get().is_some()
+        self.certain.get().is_some() || self.rows.is_empty()
     }
 
     /// Which of the site's hooks a call on `receiver` belongs to.
     pub fn claim(&self, env: Env<'_>, receiver: Option<&Object>) -> Option<u8> {
-        if let Some(&claim) = self.certain.get() {
-            return Some(claim);
+        if self.is_settled() {
+            return self.certain.get().copied();
         }
         let first_fit = |class: &classes::Facts| {
             let fits = |(row, _): &(&Row, _)| class.is_a(&|name| row.has_type(name));

@@ -20,7 +20,7 @@ use super::running::{self, Blocks, Segments};
 use super::sieve::{self, Sieve};
 use super::{Destination, machine, threads};
 use crate::record::{Request, sampling};
-use crate::{budget, clock, failure, select, session};
+use crate::{budget, clock, failure, select, session, counters};
 
 const SAMPLE: Duration = Duration::from_secs(1);
 /// What has reached the writer is in the file within this time, so that `kill -9` loses little.
@@ -151,7 +151,7 @@ impl Trace {
             {
                 return Ok(());
             }
-            Record::ProbeCost(_) | Record::Sampling(_) => {
+            Record::ProbeCost(_) | Record::Sampling(_) | Record::Counters(_) => {
                 self.header.retain(|earlier| discriminant(earlier) != discriminant(record));
                 self.header.push(record.clone());
             }
@@ -203,6 +203,7 @@ impl Trace {
             machine: machine::cpu(),
             disks: machine::disks(),
         })?;
+        counters::sample_collector().into_iter().try_for_each(|it| self.files.record(it))?;
         if is_first_or_last || self.threads.is_due() {
             self.files.record(self.threads.sample())?;
         }

@@ -14,7 +14,8 @@ const LARGEST_SAMPLE: u32 = 1_000_000;
 impl Settings {
     /// The budget, unless other settings leave the agent nothing to give up.
     pub fn budget_in_force(&self) -> Option<f64> {
-        self.budget.filter(|_| !self.exact && self.probes == Probes::Bytecode)
+        self.budget
+            .filter(|_| !self.exact && self.phase.is_empty() && self.probes == Probes::Bytecode)
     }
 
     /// One request in this many keeps its calls as a random sample, if the budget allows.
@@ -42,6 +43,10 @@ impl Settings {
                 "`sample` and `slow` choose among requests, and a program has none; remove them, \
                  or name its unit of work with `root` in place of task=program",
             ),
+            sampled if !self.phase.is_empty() && (sampled || self.timing != Timing::Full) => {
+                Err("`phase` needs each call of its methods and the time of it; remove `sample`, \
+                 `slow` and timing=sampled")
+            }
             _ => Ok(()),
         }
     }

@@ -3,7 +3,7 @@
 use super::overhead::{self, TIMINGS};
 use super::{CONFIG, Probes, Rotation, Settings, Task};
 use crate::document::{choose, parse_switch};
-use crate::{Pattern, format_size, parse_duration, parse_size, unknown_name};
+use crate::{Counter, Pattern, format_size, parse_duration, parse_size, unknown_name};
 
 pub(super) const DEFAULT_FILE: &str = "tracecast-%p-%t.tct";
 const UNSUPPORTED: &str = "not supported by this version of Tracecast";
@@ -22,8 +22,6 @@ pub struct Setting {
     pub help: &'static str,
     /// The default, in words.
     pub default: &'static str,
-    /// False for a name that is known only so that it can be refused. Help should hide it.
-    pub supported: bool,
     access: Access,
 }
 
@@ -45,8 +43,7 @@ enum Access {
     Value(fn(&Settings) -> String, Set),
     Switch(fn(&Settings) -> bool, fn(&mut Settings) -> &mut bool),
     Patterns(fn(&Settings) -> &[Pattern], fn(&mut Settings) -> &mut Vec<Pattern>),
-    /// Accepts only the value that describes what this version does anyway.
-    Reserved(fn(&str) -> bool),
+    Counters,
 }
 
 /// Every setting, in the order of the manual.
@@ -131,6 +128,16 @@ pub const SETTINGS: &[Setting] = &[
         ),
     ),
     row(
+        ["counters", "EVENT", "none"],
+        "Perf events to count in each request, such as `cycles`, `hardware` or `software`",
+        Access::Counters,
+    ),
+    row(
+        ["phase", "PATTERN", "none"],
+        "Methods in each call of which they are counted too, for `tracecast phases`",
+        Access::Patterns(|s| &s.phase, |s| &mut s.phase),
+    ),
+    row(
         ["paused", "", "off"],
         "Load, but trace nothing until `tracecast start`",
         Access::Switch(|s| s.paused, |s| &mut s.paused),
@@ -157,32 +164,22 @@ pub const SETTINGS: &[Setting] = &[
             |_, _| Ok(()),
         ),
     ),
-    reserved("counters", SettingKind::List, |value| value.eq_ignore_ascii_case("none")),
 ];
 
 const fn row(words: [&'static str; 3], help: &'static str, access: Access) -> Setting {
     let [name, value_name, default] = words;
     let kind = match access {
         Access::Switch(..) => SettingKind::Switch,
-        Access::Patterns(..) => SettingKind::List,
-        Access::Value(..) | Access::Reserved(_) => SettingKind::Value,
+        Access::Patterns(..) | Access::Counters => SettingKind::List,
+        Access::Value(..) => SettingKind::Value,
     };
-    Setting { name, short: None, kind, value_name, help, default, supported: true, access }
-}
-
-const fn reserved(name: &'static str, kind: SettingKind, accepts: fn(&str) -> bool) -> Setting {
-    Setting {
-        kind,
-        supported: false,
-        ..row([name, "VALUE", ""], UNSUPPORTED, Access::Reserved(accepts))
-    }
+    Setting { name, short: None, kind, value_name, help, default, access }
 }
 
 impl Setting {
     pub(super) fn find(name: &str) -> Result<&'static Setting, String> {
         SETTINGS.iter().find(|setting| setting.name == name).ok_or_else(|| {
-            let offered = SETTINGS.iter().filter(|setting| setting.supported);
-            unknown_name("setting", name, offered.map(|setting| setting.name))
+            unknown_name("setting", name, SETTINGS.iter().map(|setting| setting.name))
         })
     }
 
@@ -194,7 +191,7 @@ impl Setting {
             Access::Patterns(get, _) => {
                 get(settings).iter().map(Pattern::to_string).collect::<Vec<_>>().join(";")
             }
-            Access::Reserved(_) => String::new(),
+            Access::Counters => Counter::write_list(&settings.counters),
         }
     }
 
@@ -202,16 +199,12 @@ impl Setting {
     pub(super) fn set(&self, settings: &mut Settings, value: &str) -> Result<(), String> {
         let word = value.trim();
         match self.access {
-            Access::Reserved(accepts) if accepts(word) => {}
-            Access::Reserved(_) if word.is_empty() => {
-                return Err(format!("{UNSUPPORTED}; remove it"));
-            }
-            Access::Reserved(_) => return Err(format!("`{word}` is {UNSUPPORTED}; remove it")),
             Access::Switch(_, field) => *field(settings) = word.is_empty() || parse_switch(word)?,
             _ if word.trim_matches(';').is_empty() => {
                 return Err(format!("the value is empty; write {}={}", self.name, self.value_name));
             }
             Access::Value(_, set) => set(settings, value)?,
+            Access::Counters => Counter::read_list(word, &mut settings.counters)?,
             Access::Patterns(_, field) => {
                 for item in word.split(';').filter(|item| !item.trim().is_empty()) {
                     field(settings).push(item.parse::<Pattern>().map_err(|e| e.to_string())?);
@@ -222,8 +215,10 @@ impl Setting {
     }
 
     pub(super) fn clear_list(&self, settings: &mut Settings) {
-        if let Access::Patterns(_, field) = self.access {
-            field(settings).clear();
+        match self.access {
+            Access::Patterns(_, field) => field(settings).clear(),
+            Access::Counters => settings.counters.clear(),
+            Access::Value(..) | Access::Switch(..) => {}
         }
     }
 }
