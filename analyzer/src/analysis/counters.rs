@@ -1,12 +1,15 @@
 //! What the processor's counters say in relation to each other.
 
 use super::metrics::Values;
+use crate::Traces;
 
 pub const INSTRUCTIONS: &str = "instructions";
 pub const CYCLES: &str = "cycles";
 pub const CPI: &str = "cpi";
 /// Follows the name of a count of misses.
 pub const PER_1000: &str = "_per_1000_instructions";
+/// Follows the name of a count that is set against CPU time.
+pub const PER_CPU_MS: &str = "_per_cpu_ms";
 
 /// The name of the ratio that a metric gives with the instructions, and its scale.
 pub fn ratio_of(metric: &str) -> Option<(String, f64)> {
@@ -27,4 +30,21 @@ pub fn ratios(metrics: &Values) -> Values {
         Some((name.into(), value.zip(instructions).map(|(value, per)| value * scale / per)))
     });
     Values(ratios.collect())
+}
+
+/// Says which counters the traces lack, once for each cause.
+pub fn unavailable(traces: &Traces) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for file in &traces.files {
+        let refused = file.counters.wanted.iter().filter_map(|(it, why)| Some((it, why.as_ref()?)));
+        for alike in Vec::from_iter(refused).chunk_by(|a, b| a.1 == b.1) {
+            let names = alike.iter().map(|(metric, _)| &traces.names.symbols[metric.name]);
+            let warning =
+                format!("unavailable: {}: {}", Vec::from_iter(names).join(", "), alike[0].1);
+            if !warnings.contains(&warning) {
+                warnings.push(warning);
+            }
+        }
+    }
+    warnings
 }

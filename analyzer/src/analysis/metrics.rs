@@ -89,20 +89,23 @@ pub struct MeanUsed {
     pub ratios: Values,
 }
 
-/// The metrics of one report, by name.
+/// The metrics of one report: the counters that were asked for, then the others by name.
 #[derive(Clone, Debug, Default)]
 pub struct Catalog(Vec<(Metric, Arc<str>)>);
 
 impl Catalog {
     pub fn new(traces: &Traces, seen: impl IntoIterator<Item = Metric>) -> Self {
         let mut metrics: Vec<(Metric, Arc<str>)> = Vec::new();
-        for metric in seen {
+        let wanted = || traces.files.iter().flat_map(|it| &it.counters.wanted).map(|it| it.0);
+        for metric in wanted().chain(seen) {
             if metrics.iter().all(|(known, _)| *known != metric) {
                 metrics.push((metric, traces.names.symbols[metric.name].into()));
             }
         }
         metrics.sort_by(|a, b| (&a.1, a.0.extent).cmp(&(&b.1, b.0.extent)));
         metrics.dedup_by_key(|(metric, _)| metric.name);
+        let place = |metric| wanted().position(|it| it == metric).unwrap_or(usize::MAX);
+        metrics.sort_by_key(|(metric, _)| place(*metric));
         Self(metrics)
     }
 

@@ -1,8 +1,8 @@
 //! The columns that named metrics add to a table.
 
-use super::{Column, grouped, number, or_missing};
+use super::{Column, MISSING, grouped, number, or_missing};
 use crate::Time;
-use crate::analysis::counters::{CPI, PER_1000, ratio_of};
+use crate::analysis::counters::{CPI, PER_1000, PER_CPU_MS, ratio_of};
 use crate::analysis::metrics::{MeanUsed, Used, Values};
 
 /// A row's cells under their headings. All rows of a report have the same headings.
@@ -34,7 +34,10 @@ impl MetricCells {
     }
 
     pub fn of_means(used: &MeanUsed) -> Self {
-        Self::new(&used.mean_metrics, &used.ratios, 1)
+        let mut row = Self::new(&used.mean_metrics, &used.ratios, 1);
+        let missing = row.cells.iter_mut().filter(|cell| *cell == MISSING);
+        missing.for_each(|cell| *cell = "unavailable".to_owned());
+        row
     }
 
     fn push(&mut self, prefix: &str, name: &str, value: Option<f64>) {
@@ -51,7 +54,12 @@ impl MetricCells {
 pub fn metric_heading(name: &str) -> String {
     match name {
         CPI => "CPI".to_owned(),
-        _ => name.trim_end_matches("_ns").replace(PER_1000, "/1k").replace('_', " "),
+        _ => name
+            .trim_end_matches("_ns")
+            .replace(PER_1000, "/1k")
+            .replace(PER_CPU_MS, "/ms")
+            .replace("cache_load_", "cache_")
+            .replace('_', " "),
     }
 }
 
