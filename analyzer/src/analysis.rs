@@ -6,6 +6,7 @@ pub mod info;
 pub mod methods;
 pub mod metrics;
 pub mod model;
+pub mod phases;
 pub mod profile;
 pub mod resources;
 pub mod slow;

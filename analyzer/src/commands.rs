@@ -23,6 +23,7 @@ mod agent_path;
 mod info;
 mod methods;
 mod model;
+mod phases;
 mod profile;
 mod ps;
 mod record;
@@ -53,6 +54,7 @@ commands! {
     slow Slow,
     why Why,
     threads Threads,
+    phases Phases,
     model Model,
     simulate Simulate,
 }

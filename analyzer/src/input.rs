@@ -1,6 +1,7 @@
 //! Opens traces, and reads everything in them but the requests.
 
 mod chunks;
+mod counters;
 mod pauses;
 mod trace_file;
 

@@ -6,6 +6,7 @@
 mod amounts;
 mod bytecodes;
 mod contention;
+mod counters;
 mod in_flight;
 mod omissions;
 mod request;
@@ -20,6 +21,7 @@ use tracecast_control::Glob;
 use tracecast_trace::{Entry, RequestEnd, RequestId};
 
 pub use contention::{Contention, Hold, Usage};
+pub use counters::{Pass, Span, Spans};
 pub use request::{Request, State};
 pub use segment::Segment;
 pub use split::{Breakdown, Cause, Doing, Split};

@@ -94,12 +94,12 @@ impl Arguments {
     }
 }
 
-/// People edit models, so one is replaced only when they ask, and a trace never is.
-fn write(path: &Path, text: &str, overwrite: bool) -> Result<()> {
+/// People edit such files, so one is replaced only when they ask, and a trace never is.
+pub(super) fn write(path: &Path, text: &str, overwrite: bool) -> Result<()> {
     let shown = path.display();
     if overwrite && path.symlink_metadata().is_ok_and(|it| it.is_file() || it.is_symlink()) {
         let is_trace = path.is_file() && ChunkReader::open(File::open(path)?).is_ok();
-        ensure!(!is_trace, "{shown} is a trace; give the model another name, such as shop.toml");
+        ensure!(!is_trace, "{shown} is a trace; give the file another name, such as shop.toml");
         std::fs::remove_file(path).with_context(|| format!("{shown} cannot be replaced"))?;
     }
     match File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes())) {

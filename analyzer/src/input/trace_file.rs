@@ -10,6 +10,7 @@ use tracecast_trace::{
     Warning,
 };
 
+use super::counters::CounterRecords;
 use super::{Pauses, Window, chunks};
 use crate::Time;
 use crate::names::{MethodRef, Names, Symbol};
@@ -33,6 +34,7 @@ pub struct TraceFile {
     pub samples: Vec<Sample>,
     pub thread_samples: Vec<ThreadSamples>,
     pub pauses: Pauses,
+    pub counters: CounterRecords,
     pub dropped_requests: u64,
     pub pool_sizes: FxHashMap<Resource, Option<u32>>,
     pub warnings: Vec<Warning>,
@@ -103,6 +105,8 @@ impl TraceFile {
             Record::Unmatched(unmatched) => self.unmatched = unmatched.patterns,
             Record::Sample(sample) => self.samples.push(sample),
             Record::ThreadSamples(samples) => self.thread_samples.push(samples),
+            Record::Counters(counters) => self.counters.declare(counters, names),
+            Record::CollectorSample(sample) => self.counters.collector.push(sample),
             Record::GcPause(pause) => pauses.push(pause),
             Record::Losses(losses) => self.dropped_requests = losses.dropped_requests,
             Record::Pool(pool) => {

@@ -224,6 +224,7 @@ impl Segment {
                 let hold = super::Hold { resource, kind, start: end.since(held), end };
                 self.contention.released(hold, self.open, self.header.detail.all_holds);
             }
+            Note::Phase => {}
             Note::Used { metric, extent, amount } => {
                 // It has no probe of its own, so no fixed cost.
                 counters.notes -= 1;

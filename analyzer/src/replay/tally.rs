@@ -106,6 +106,7 @@ impl Tally {
         for (file, &damaged) in files().zip(damaged) {
             tally.warn_of_file(file, damaged);
         }
+        tally.warnings.extend(crate::analysis::counters::unavailable(traces));
         tally.warn_of_losses(transactions);
         tally.warnings.extend(super::omissions::warnings(traces, &counts, unsampled));
         tally.warnings.extend(super::bytecodes::warnings(traces, counts));

@@ -6,6 +6,7 @@ mod forecast;
 mod metrics;
 mod naming;
 mod paper;
+mod phases;
 mod sampling;
 mod script;
 mod trees;

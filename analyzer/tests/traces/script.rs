@@ -7,7 +7,7 @@
 //! | `a.B::m{`, `}`, `}!` | enter, return, throw; `a.B::m@role/category{` is a hook |
 //! | `c5`, `w5`, `q5`, `a5` | time on the CPU, blocked, in the run queue, in the agent |
 //! | `sleep`, `signal`, `lock:1` | the wait that follows |
-//! | `pool:1`, `sql:text`, `hand:1`, `named:text`, `folded:9`, `ticked:2000`, `moment` | other notes |
+//! | `pool:1`, `sql:text`, `hand:1`, `named:text`, `folded:9`, `ticked:2000`, `moment`, `phase` | other notes |
 //! | `unlock:1:300`, `give:1:300` | a lock or a connection is released after that long |
 //! | `lock:a.B@1`, `unlock:a.B@1:300` | the same for a lock of that class |
 //! | `own:name:5`, `call:name:5` | an amount of a metric, without or with the callees' |
@@ -111,6 +111,7 @@ impl Script {
             ["}!"] => return Action::Throw,
             ["unlock", lock, held] => released("app.Lock", lock, held, HoldKind::Exclusive),
             ["give", pool, held] => released("app.Pool", pool, held, HoldKind::Pooled),
+            ["phase"] => Note::Phase,
             ["moment"] => Note::Moment,
             ["sleep"] => Note::Waiting(WaitCause::Sleep),
             ["signal"] => Note::Waiting(WaitCause::Signal),
