@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use tracecast_analyzer::analysis::model::Servers;
 use tracecast_analyzer::analysis::{
-    info, methods, model, profile, slow, summary, threads, tree, why,
+    info, methods, model, phases, profile, slow, summary, threads, tree, why,
 };
 use tracecast_analyzer::{Options, Traces};
 use tracecast_trace::*;
@@ -74,7 +74,7 @@ fn extreme() -> impl Strategy<Value = u64> + Clone {
 }
 
 fn event() -> impl Strategy<Value = Event> {
-    (0..14_u8, 0..6_u32, extreme(), extreme()).prop_map(|(kind, id, a, b)| {
+    (0..17_u8, 0..6_u32, extreme(), extreme()).prop_map(|(kind, id, a, b)| {
         let resource = Resource { class: TextId(1), identity: id % 2 };
         let action = match kind {
             0..5 => Action::Enter(MethodId(id)),
@@ -87,6 +87,9 @@ fn event() -> impl Strategy<Value = Event> {
                     Note::Waiting(WaitCause::Lock(resource)),
                     Note::Named(TextId(id)),
                     Note::Released { resource, kind: HoldKind::Exclusive, held: Ticks(b) },
+                    Note::Phase,
+                    Note::Used { metric: TextId(1), extent: Extent::Call, amount: b },
+                    Note::Used { metric: TextId(id), extent: Extent::Own, amount: b },
                 ][usize::from(kind - 8)],
             ),
         };
@@ -110,7 +113,11 @@ proptest! {
         for word in ["run", "go@entry", "x@jdbc-execute/db-io", "get@pool-borrow/lock"] {
             script.method(word);
         }
+        let counters = vec![CounterUse { metric: "t".into(), unavailable: None }];
+        script.record(Counters { counters });
         for &(a, b) in &totals {
+            let (at, cpu, counted_cpu) = (Ticks(a), Nanos(a), Nanos(b));
+            script.record(CollectorSample { at, threads: 1, cpu, counted_cpu, amounts: vec![b] });
             let process_cpu = Nanos(a ^ b);
             script.record(Sample { at: Ticks(a), requests: b, process_cpu, ..Sample::default() });
             script.record(GcPause { start: Ticks(b), length: Ticks(a) });
@@ -149,6 +156,8 @@ proptest! {
         profile::profiles(&traces).unwrap();
         slow::slowest(&traces, None, 1).unwrap();
         threads::threads(&traces, 10).unwrap();
+        phases::select(&traces, phases::Thresholds::default(), &[]).unwrap();
+        phases::analyze(&traces, 10).unwrap();
         // These two may refuse.
         drop(why::why(&traces, RequestId(1)));
         drop(model::derive(&mut traces, &Servers::default()).map(|it| it.model.to_toml()));
