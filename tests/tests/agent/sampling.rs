@@ -87,7 +87,8 @@ fn sampled_timing_gives_exact_counts_and_the_right_shares_of_time() {
         let trace = trace(jdk, &["10000"], "timing=sampled");
         let tree = trace.tree();
         assert_eq!([tree.calls("Turns::tiny"), tree.calls("Turns::heavy")], [5_000_000, 10_000]);
-        let [light, heavy] = ["Turns::light", "Turns::heavy"].map(|it| tree.node(it).wall_ns as f64);
+        let [light, heavy] =
+            ["Turns::light", "Turns::heavy"].map(|it| tree.node(it).wall_ns as f64);
         println!("the heavy method took {:.2} times as long as the light one", heavy / light);
         assert!((2.0..4.5).contains(&(heavy / light)), "{heavy} and {light}");
         assert_contains(&trace.info()["warnings"].to_string(), "timing=sampled");

@@ -40,7 +40,8 @@ fn what_a_rule_names_keeps_its_probes_and_requests_are_sampled_instead() {
     let folder = tracecast_tests::scratch();
     let rules = folder.path().join("rules.toml");
     std::fs::write(&rules, "[[category]]\nname = 'small'\nmethods = ['Turns::tiny']").unwrap();
-    let options = format!("root=Turns::request,include=Turns,budget=0.5%,config={}", rules.display());
+    let options =
+        format!("root=Turns::request,include=Turns,budget=0.5%,config={}", rules.display());
     let (trace, turns) = trace_until(&options, "one_in", 2);
     let info = trace.info();
     assert_eq!(number(&info, "requests"), 2 * turns, "{info}");
