@@ -16,7 +16,8 @@ use tracecast_trace::Ticks;
 pub use pauses::Pauses;
 pub use trace_file::TraceFile;
 
-use crate::names::Names;
+use crate::names::{Method, Names};
+use crate::progress::Pass;
 
 const LARGEST_CONFIG: u64 = 4 << 20;
 
@@ -65,7 +66,9 @@ impl Traces {
     pub fn open(paths: &[PathBuf], options: &Options) -> Result<Self> {
         let mut names = Names::default();
         let mut files = Vec::new();
-        for path in list_files(paths)? {
+        let paths = list_files(paths)?;
+        let _pass = Pass::begin("Opening", paths.iter().flat_map(fs::metadata).map(|it| it.len()));
+        for path in paths {
             files.push(TraceFile::read(path, options.window, &mut names)?);
         }
         let mut warnings = Vec::new();
@@ -83,6 +86,27 @@ impl Traces {
         }));
         files.iter_mut().for_each(|file| file.hide(&untraced));
         Ok(Self { files, names, raw: options.raw, has_new_method_rules, warnings })
+    }
+
+    /// Hides in all of them each method that one hides, so that they can be compared.
+    pub(crate) fn hide_alike(all: &mut [&mut Self]) {
+        let name = |names: &Names, method| {
+            let method: &Method = &names.methods[method];
+            (method.full_name.clone(), method.descriptor.clone())
+        };
+        let mut hidden = FxHashSet::default();
+        for Self { files, names, .. } in all.iter().map(|traces| &**traces) {
+            for file in files {
+                let ids = file.removals().flat_map(|removal| &removal.methods);
+                hidden.extend(ids.map(|&id| name(names, file.method(id))));
+            }
+        }
+        for Self { files, names, .. } in all.iter_mut().map(|traces| &mut **traces) {
+            for file in files {
+                let methods = file.methods().filter(|&it| hidden.contains(&name(names, it)));
+                file.hide(&methods.collect());
+            }
+        }
     }
 }
 

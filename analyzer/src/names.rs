@@ -5,7 +5,7 @@ mod methods;
 mod symbols;
 mod transactions;
 
-use anyhow::{Error, Result, anyhow};
+use anyhow::{Error, Result};
 use tracecast_control::{Glob, Rules};
 use tracecast_trace::{Resource, TextId};
 
@@ -49,10 +49,22 @@ impl Names {
     }
 }
 
+#[derive(Debug)]
+pub struct NoMatch(String);
+
+impl std::fmt::Display for NoMatch {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for NoMatch {}
+
 /// The error for a `--transaction` that matches none of `names`.
 pub fn no_match<'a>(glob: &Glob, names: impl IntoIterator<Item = &'a str>) -> Error {
     let some = Vec::from_iter(names.into_iter().take(20)).join(", ");
-    anyhow!("no transaction matches `{glob}`; `*` stands for any text, and there are: {some}")
+    let advice = format!("`*` stands for any text, and there are: {some}");
+    NoMatch(format!("no transaction matches `{glob}`; {advice}")).into()
 }
 
 /// `int[][]` for `[[I`. Whatever follows the descriptor, such as `.class`, stays.

@@ -8,6 +8,7 @@ use tracecast_control::Glob;
 use tracecast_trace::{Outcome, RequestId};
 
 use crate::names::Names;
+use crate::output::hex;
 use crate::replay::{Breakdown, Request, State, Tally};
 use crate::{Time, Traces};
 
@@ -44,7 +45,6 @@ impl RequestRow {
     pub(super) fn of(names: &Names, request: &Request<'_>) -> Self {
         let (split, is_sound) = (request.split(), request.state != State::Incomplete);
         let parent = request.end.and_then(|end| end.trace_parent);
-        let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect();
         Self {
             id: request.id,
             trace: request.trace.path.display().to_string(),

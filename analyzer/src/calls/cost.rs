@@ -50,11 +50,16 @@ impl Cost {
         }
     }
 
+    /// What tracing is thought to have added to both times.
+    pub fn tracing(&self) -> Time {
+        self.agent + self.probes
+    }
+
     /// Call this on sums. Single calls scatter around the estimate, and clamping each at zero
     /// would keep the errors of one sign only.
     pub fn net(&self) -> Net {
         let cpu = self.cpu.max(Time::ZERO);
-        let tracing = (self.agent + self.probes).min(cpu);
+        let tracing = self.tracing().min(cpu);
         Net {
             wall: self.wall.less(tracing).round(),
             cpu: (cpu - tracing).round(),

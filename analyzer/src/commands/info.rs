@@ -4,7 +4,7 @@ use anyhow::Result;
 use tracecast_analyzer::analysis::coverage::Coverage;
 use tracecast_analyzer::analysis::info::{Info, Recording, info};
 use tracecast_analyzer::output::Column::{Figure, Label, Name};
-use tracecast_analyzer::output::{Page, grouped, percent, quantity};
+use tracecast_analyzer::output::{Page, grouped, percent, quantity, utc};
 
 use crate::arguments::{Input, Output};
 
@@ -129,28 +129,4 @@ pub fn coverage(page: &mut Page, it: &Coverage) {
         None => "the load varied too little to tell a fixed part from one per request".to_owned(),
     });
     page.line(format!("Lost CPU {}: {}.", it.lost_cpu_ns, parts.join("; ")));
-}
-
-/// Counts in years that start in March, so that a leap day comes last, and in cycles of 400.
-fn utc(seconds: u64) -> String {
-    const DAYS_TO_1970: u64 = 719_468;
-    const DAYS_IN_CYCLE: u64 = 146_097;
-    let days = seconds / 86_400 + DAYS_TO_1970;
-    let (cycle, day) = (days / DAYS_IN_CYCLE, days % DAYS_IN_CYCLE);
-    let year = (day - day / 1460 + day / 36_524 - day / 146_096) / 365;
-    let day = day - (365 * year + year / 4 - year / 100);
-    let month = (5 * day + 2) / 153;
-    let (day, year) = (day - (153 * month + 2) / 5 + 1, cycle * 400 + year + month / 10);
-    let (month, hour, minute) = ((month + 2) % 12 + 1, seconds / 3600 % 24, seconds / 60 % 60);
-    format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}:{:02} UTC", seconds % 60)
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn dates_are_right_around_a_leap_day() {
-        assert_eq!(super::utc(0), "1970-01-01 00:00:00 UTC");
-        assert_eq!(super::utc(1_709_251_199), "2024-02-29 23:59:59 UTC");
-        assert_eq!(super::utc(1_709_251_200), "2024-03-01 00:00:00 UTC");
-    }
 }

@@ -9,6 +9,8 @@ use std::thread;
 use anyhow::{Result, anyhow};
 use tracecast_trace::{Chunk, ChunkKind, ChunkReader, OpenError};
 
+use crate::progress::Watched;
+
 /// How many decoded chunks may wait for their turn.
 const READ_AHEAD: usize = 4;
 
@@ -30,7 +32,7 @@ pub fn read(
 ) -> Result<Pass> {
     let failed = |error: OpenError| anyhow!("{} {error}", path.display());
     let file = File::open(path).map_err(|error| failed(error.into()))?;
-    let mut reader = ChunkReader::open(file).map_err(failed)?.up_to(length).only(kind);
+    let mut reader = ChunkReader::open(Watched(file)).map_err(failed)?.up_to(length).only(kind);
     let (sender, decoded) = mpsc::sync_channel(READ_AHEAD);
     let undecodable_chunks = thread::scope(|scope| {
         let reader = &mut reader;

@@ -33,6 +33,11 @@ impl Pauses {
         self.0.len()
     }
 
+    /// Each one's start and end.
+    pub fn iter(&self) -> impl Iterator<Item = (Ticks, Ticks)> {
+        self.0.iter().map(|pause| (pause.start, pause.end))
+    }
+
     pub fn total(&self) -> Ticks {
         self.up_to(Ticks(u64::MAX))
     }

@@ -140,6 +140,10 @@ impl TraceFile {
         self.removals.iter().filter(|removal| self.window.to.is_none_or(|to| removal.at < to))
     }
 
+    pub(super) fn methods(&self) -> impl Iterator<Item = MethodRef> {
+        self.methods.iter().copied()
+    }
+
     pub(super) fn hide(&mut self, methods: &FxHashSet<MethodRef>) {
         if !methods.is_empty() {
             let is_hidden =

@@ -26,6 +26,16 @@ pub enum State {
 }
 
 impl State {
+    /// As in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Whole => "whole",
+            Self::Unfinished => "unfinished",
+            Self::Expired => "expired",
+            Self::Incomplete => "incomplete",
+        }
+    }
+
     pub(super) fn of(segments: &[Segment], ending: Ending<'_>, has_drops: bool) -> Self {
         let has_start = segments.first().is_some_and(|first| first.header.segment.0 == 0);
         if !has_start || segments.iter().any(|segment| segment.broken) {
