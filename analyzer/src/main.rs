@@ -28,9 +28,11 @@ Examples:
   tracecast run -o shop.tct -- java -jar shop.jar
   tracecast record 4711 -d 60s -o shop.tct
   tracecast summary shop.tct
-  tracecast simulate shop.tct --rate 800";
+  tracecast simulate shop.tct --rate 800
+  tracecast diff before.tct after.tct --fail-over 10%";
 
 fn main() -> ExitCode {
+    terminal::allow_progress_bars();
     match Cli::parse().command.run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => terminal::fail(&error),

@@ -13,10 +13,10 @@ use anyhow::Result;
 use serde::Serialize;
 
 pub use csv::csv;
-pub use figures::{MISSING, estimate, grouped, number, or_missing, percent, quantity};
+pub use figures::{MISSING, estimate, grouped, hex, number, or_missing, percent, quantity, utc};
 pub use metrics::{MetricCells, metric_figure, metric_heading};
 pub use names::{printable, without_packages};
-pub use page::{Column, Page};
+pub use page::{Column, Page, Tone};
 
 /// Indented JSON in which no character can steer a terminal.
 pub fn json(data: &impl Serialize) -> Result<String> {

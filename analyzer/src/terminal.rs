@@ -1,11 +1,12 @@
 //! Results go to stdout; warnings and errors go to stderr.
 
+use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 use std::{env, fmt};
 
 use anyhow::{Context, Result};
-use tracecast_analyzer::output::{Page, printable};
+use tracecast_analyzer::output::{Page, Tone, printable};
 use tracecast_control::Diagnostic;
 
 /// Marks an error as wrong usage, which exits with 2.
@@ -25,6 +26,27 @@ pub fn page() -> Page {
     let asked = env::var("COLUMNS").ok().and_then(|text| text.parse().ok());
     let measured = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into());
     Page::new(asked.filter(|&columns| columns > 0).or(measured))
+        .with_colour(has_colour(io::stdout()))
+}
+
+/// Whether the stream is a terminal that takes escape sequences.
+fn is_screen(stream: impl IsTerminal) -> bool {
+    stream.is_terminal() && env::var_os("TERM").is_none_or(|kind| kind != "dumb")
+}
+
+pub fn has_colour(stream: impl IsTerminal) -> bool {
+    is_screen(stream) && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
+/// Has long passes over traces draw a bar, if someone watches.
+pub fn allow_progress_bars() {
+    if is_screen(io::stderr()) {
+        tracecast_analyzer::progress::enable();
+    }
+}
+
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe)
 }
 
 /// A reader that has gone, as `head` does, has all that it wants.
@@ -37,29 +59,34 @@ pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
 }
 
 pub fn warn(warnings: &[String]) {
-    warnings.iter().for_each(|warning| say(&format!("warning: {}", printable(warning))));
+    let mut said = HashSet::new();
+    for warning in warnings.iter().filter(|&warning| said.insert(warning)) {
+        say_as(Tone::Doubtful, "warning:", warning);
+    }
+}
+
+fn say_as(tone: Tone, label: &str, message: &str) {
+    let tone = if has_colour(io::stderr()) { tone } else { Tone::Plain };
+    say(&format!("{} {}", tone.paint(label), printable(message)));
 }
 
 pub fn fail(error: &anyhow::Error) -> ExitCode {
     let usage = error.downcast_ref::<Usage>();
     let error = usage.map_or(error, |usage| &usage.0);
     match error.downcast_ref::<Diagnostic>() {
-        Some(diagnostic) => {
-            let plain = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-            say(diagnostic.render(io::stderr().is_terminal() && !plain).trim_end());
-        }
-        None => say(&format!("error: {}", printable(&format!("{error:#}")))),
+        Some(diagnostic) => say(diagnostic.render(has_colour(io::stderr())).trim_end()),
+        None => say_as(Tone::Bad, "error:", &format!("{error:#}")),
     }
     ExitCode::from(if usage.is_some() { 2 } else { 1 })
 }
 
 /// A line on a terminal that the next one replaces, and an empty one removes. Elsewhere, nothing.
 pub fn progress(line: &str) {
-    let is_dumb = env::var_os("TERM").is_some_and(|kind| kind == "dumb");
-    if io::stderr().is_terminal() && !is_dumb {
+    if is_screen(io::stderr()) {
         // A line that wrapped could not be replaced.
         let width = terminal_size::terminal_size_of(io::stderr()).map_or(80, |(width, _)| width.0);
-        let line: String = line.chars().take(usize::from(width).saturating_sub(1)).collect();
+        let line: String =
+            printable(line).chars().take(usize::from(width).saturating_sub(1)).collect();
         let _ = io::stderr().write_all(format!("\r{line}\x1b[K").as_bytes());
     }
 }

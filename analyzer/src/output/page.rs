@@ -20,17 +20,45 @@ pub enum Column<'a> {
     Name(&'a str),
 }
 
+/// How a line stands out where there is colour. Its words must say the same without.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tone {
+    Plain,
+    Heading,
+    Good,
+    Doubtful,
+    Bad,
+}
+
+impl Tone {
+    pub fn paint(self, text: &str) -> String {
+        let code = match self {
+            Self::Plain => return text.to_owned(),
+            Self::Heading => 1,
+            Self::Good => 32,
+            Self::Doubtful => 33,
+            Self::Bad => 31,
+        };
+        format!("\x1b[{code}m{text}\x1b[0m")
+    }
+}
+
 /// Everything put on a page is made [`printable`].
 #[derive(Debug, Default)]
 pub struct Page {
     width: Option<usize>,
+    has_colour: bool,
     text: String,
 }
 
 impl Page {
     /// With no width, as for a file or a pipe, nothing is cut or wrapped.
     pub fn new(width: Option<usize>) -> Self {
-        Self { width, text: String::new() }
+        Self { width, ..Self::default() }
+    }
+
+    pub fn with_colour(self, has_colour: bool) -> Self {
+        Self { has_colour, ..self }
     }
 
     pub fn into_text(self) -> String {
@@ -65,6 +93,19 @@ impl Page {
         self.line(heading);
     }
 
+    /// A heading over several sections.
+    pub fn title(&mut self, title: &str) {
+        self.gap();
+        let title = cut_end(&printable(title), self.width.unwrap_or(usize::MAX));
+        self.toned_line(Tone::Heading, &title);
+        self.toned_line(Tone::Heading, &"=".repeat(title.width()));
+    }
+
+    fn toned_line(&mut self, tone: Tone, line: &str) {
+        let tone = if self.has_colour { tone } else { Tone::Plain };
+        self.text.extend([&tone.paint(line), "\n"]);
+    }
+
     pub fn gap(&mut self) {
         if !self.text.is_empty() {
             self.text.push('\n');
@@ -79,16 +120,26 @@ impl Page {
 
     /// A table with no rows prints nothing, and one whose headings are all empty has none.
     pub fn table(&mut self, columns: &[Column<'_>], rows: impl IntoIterator<Item = Vec<String>>) {
+        self.toned_table(columns, rows.into_iter().map(|row| (Tone::Plain, row)));
+    }
+
+    pub fn toned_table(
+        &mut self,
+        columns: &[Column<'_>],
+        rows: impl IntoIterator<Item = (Tone, Vec<String>)>,
+    ) {
         let safe = |row: Vec<String>| row.iter().map(|cell| printable(cell).into_owned()).collect();
-        let mut rows: Vec<Vec<String>> = rows.into_iter().map(safe).collect();
+        let (mut tones, mut rows): (Vec<Tone>, Vec<Vec<String>>) =
+            rows.into_iter().map(|(tone, row)| (tone, safe(row))).unzip();
         let headings = columns.iter().map(|column| match column {
             Column::Figure(heading) | Column::Label(heading) | Column::Name(heading) => *heading,
         });
         if !rows.is_empty() && headings.clone().any(|heading| !heading.is_empty()) {
-            rows.insert(0, headings.map(str::to_owned).collect());
+            rows.insert(0, headings.map(|it| printable(it).into_owned()).collect());
+            tones.insert(0, Tone::Heading);
         }
         let widths = self.fit(columns, &mut rows);
-        for row in &rows {
+        for (row, tone) in rows.iter().zip(tones) {
             let mut line = String::new();
             for ((cell, column), &width) in row.iter().zip(columns).zip(&widths) {
                 let cell = cut(cell, width);
@@ -99,7 +150,7 @@ impl Page {
                 }
                 line.push_str(&" ".repeat(GAP));
             }
-            self.text.extend([line.trim_end(), "\n"]);
+            self.toned_line(tone, line.trim_end());
         }
     }
 

@@ -58,7 +58,7 @@ fn nothing_starts_with_a_wrong_setting_or_over_an_existing_trace() {
 
 #[test]
 fn a_hostile_name_stays_text_in_every_command_and_format() {
-    let mut script = Script::new();
+    let mut script = crate::fleet::launch("@host\u{1b}[2J", 1);
     script.request(
         "=1+1\u{1b}[2J\u{9b}",
         0.0,
@@ -66,6 +66,7 @@ fn a_hostile_name_stays_text_in_every_command_and_format() {
     );
     let saved = script.save();
     let mut outputs = vec![saved.text("model t.tct")];
+    outputs.push(saved.text("export t.tct --format folded --by node"));
     for line in [
         "summary t.tct",
         "tree t.tct",
@@ -73,6 +74,10 @@ fn a_hostile_name_stays_text_in_every_command_and_format() {
         "profile t.tct",
         "slow t.tct",
         "why t.tct 1",
+        "info t.tct",
+        "threads t.tct",
+        "summary t.tct --by node",
+        "diff t.tct t.tct --all",
     ] {
         outputs.extend(
             ["text", "json", "csv"].map(|format| saved.text(&format!("{line} --format {format}"))),
@@ -80,6 +85,7 @@ fn a_hostile_name_stays_text_in_every_command_and_format() {
     }
     assert_eq!(outputs.concat().chars().find(|&c| c != '\n' && c.is_control()), None);
     assert_has(&saved.text("summary t.tct --format csv"), "\n'=1+1");
+    assert_has(&saved.text("summary t.tct --by node --format csv"), "\n'@host");
 }
 
 #[test]
