@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 use clap::{Args, ValueEnum};
 use serde::Serialize;
+use serde_json::json;
+use tracecast_analyzer::fleet::{By, Group};
 use tracecast_analyzer::output::{Page, csv, json};
 use tracecast_analyzer::{Options, Traces, Window};
 use tracecast_control::{Glob, parse_duration};
@@ -19,6 +21,16 @@ pub struct Input {
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
     pub reading: Reading,
+}
+
+/// Traces to merge, or to show group by group.
+#[derive(Args)]
+pub struct Fleet {
+    #[command(flatten)]
+    input: Input,
+    /// Show each node or JVM by itself, and not all merged
+    #[arg(long, value_enum, value_name = "GROUP", help_heading = "Reading")]
+    by: Option<By>,
 }
 
 #[derive(Args, Default, PartialEq)]
@@ -55,7 +67,7 @@ impl Reading {
     }
 }
 
-fn moment(text: &str) -> Result<Ticks> {
+pub fn moment(text: &str) -> Result<Ticks> {
     Ok(Ticks::from_nanos(parse_duration(text)?.as_nanos().try_into()?))
 }
 
@@ -120,6 +132,38 @@ impl Output {
         Ok(())
     }
 
+    /// As [`Self::show`], for what `analyse` makes of all traces or of each group.
+    pub fn show_each<T: Serialize>(
+        &self,
+        fleet: &Fleet,
+        table: &str,
+        analyse: impl Fn(&Traces) -> Result<T>,
+        warnings: fn(&T) -> &[String],
+        text: impl Fn(&mut Page, &T),
+    ) -> Result<()> {
+        let traces = fleet.input.open()?;
+        let Some(by) = fleet.by else {
+            let data = analyse(&traces)?;
+            return self.show(&data, table, warnings(&data), text);
+        };
+        let groups = traces.each_group(by, analyse)?.into_iter();
+        let groups = Vec::from_iter(groups.map(|(group, data)| Grouped { group, data }));
+        let warnings = Vec::from_iter(groups.iter().flat_map(|it| {
+            warnings(&it.data).iter().map(|warning| format!("{}: {warning}", it.group.name()))
+        }));
+        if self.is_csv() {
+            terminal::print(csv_of_groups(&groups, self.table.as_deref().unwrap_or(table))?)?;
+            terminal::warn(&warnings);
+            return Ok(());
+        }
+        self.show(&Groups { groups }, table, &warnings, |page, all| {
+            for Grouped { group, data } in &all.groups {
+                page.title(&group.name());
+                text(page, data);
+            }
+        })
+    }
+
     pub fn render<T: Serialize>(
         &self,
         data: &T,
@@ -137,4 +181,31 @@ impl Output {
             (_, Some(_)) => return Err(Usage(anyhow!("--table needs --format csv")).into()),
         })
     }
+}
+
+#[derive(Serialize)]
+struct Groups<T> {
+    groups: Vec<Grouped<T>>,
+}
+
+#[derive(Serialize)]
+struct Grouped<T> {
+    #[serde(flatten)]
+    group: Group,
+    #[serde(flatten)]
+    data: T,
+}
+
+/// The usual columns, after those of the group.
+fn csv_of_groups<T: Serialize>(groups: &[Grouped<T>], table: &str) -> Result<String> {
+    let mut rows = Vec::new();
+    for Grouped { group, data } in groups {
+        let mut row = serde_json::to_value(group)?;
+        let fields = serde_json::to_value(data)?.as_object_mut().map(std::mem::take);
+        let fields =
+            fields.into_iter().flatten().filter(|(_, it)| it.is_array() || table.is_empty());
+        fields.for_each(|(key, value)| row[key] = value);
+        rows.push(row);
+    }
+    Ok(csv(&json!({ "groups": rows }), &format!("groups.{table}")).map_err(Usage)?)
 }
