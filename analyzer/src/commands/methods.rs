@@ -1,12 +1,13 @@
 //! `tracecast methods`.
 
 use anyhow::Result;
-use tracecast_analyzer::analysis::methods::{MethodRow, methods};
+use tracecast_analyzer::Traces;
+use tracecast_analyzer::analysis::methods::{MethodRow, Methods, methods};
 use tracecast_analyzer::output::Column::Name;
 use tracecast_analyzer::output::{MetricCells, quantity};
 
 use super::tree::{FIGURES, cells, explain_estimates, remarks};
-use crate::arguments::{Input, Output, Selection};
+use crate::arguments::{Fleet, Output, Selection};
 
 const TEXT_LIMIT: usize = 40;
 
@@ -26,7 +27,7 @@ pub struct Arguments {
     #[arg(short = 'n', long, value_name = "COUNT")]
     limit: Option<usize>,
     #[command(flatten)]
-    input: Input,
+    input: Fleet,
     #[command(flatten)]
     output: Output,
 }
@@ -40,9 +41,18 @@ enum Sort {
     Calls,
 }
 
+/// The first of `all` methods.
+#[derive(serde::Serialize)]
+struct Listed {
+    #[serde(flatten)]
+    found: Methods,
+    #[serde(skip)]
+    all: usize,
+}
+
 impl Arguments {
-    pub fn run(self) -> Result<()> {
-        let mut found = methods(&self.input.open()?, self.selection.glob().as_ref())?;
+    fn analyse(&self, traces: &Traces) -> Result<Listed> {
+        let mut found = methods(traces, self.selection.glob().as_ref())?;
         let key = |row: &MethodRow| match self.sort {
             Sort::SelfCpu => row.figures.self_cpu_ns.0,
             Sort::SelfWall => row.figures.self_wall_ns.0,
@@ -55,7 +65,14 @@ impl Arguments {
         found
             .methods
             .truncate(self.limit.or(self.output.is_text().then_some(TEXT_LIMIT)).unwrap_or(all));
-        self.output.show(&found, "methods", &found.tally.warnings, |page, found| {
+        Ok(Listed { found, all })
+    }
+
+    pub fn run(self) -> Result<()> {
+        let warnings: fn(&Listed) -> &[String] = |it| &it.found.tally.warnings;
+        let analyse = |traces: &_| self.analyse(traces);
+        self.output.show_each(&self.input, "methods", analyse, warnings, |page, listed| {
+            let (found, all) = (&listed.found, listed.all);
             page.line(format!("{}. Times are totals.", found.tally.describe()));
             page.gap();
             let rows = found.methods.iter().map(|row| {

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use tracecast_analyzer::Time;
-use tracecast_analyzer::analysis::profile::{Profile, profiles};
+use tracecast_analyzer::analysis::profile::{Profile, Profiles, profiles};
 use tracecast_analyzer::names::no_match;
 use tracecast_analyzer::output::Column::{Figure, Name};
 use tracecast_analyzer::output::{Page, estimate, number, or_missing, quantity};
+use tracecast_analyzer::{Time, Traces};
 
-use crate::arguments::{Input, Output, Selection};
+use crate::arguments::{Fleet, Output, Selection};
 
 /// Show each transaction's use of the service categories, and the transactions it calls
 #[derive(clap::Args)]
@@ -22,14 +22,14 @@ pub struct Arguments {
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
-    input: Input,
+    input: Fleet,
     #[command(flatten)]
     output: Output,
 }
 
 impl Arguments {
-    pub fn run(self) -> Result<()> {
-        let mut found = profiles(&self.input.open()?)?;
+    fn analyse(&self, traces: &Traces) -> Result<Profiles> {
+        let mut found = profiles(traces)?;
         if let Some(glob) = self.selection.glob().filter(|_| !found.profiles.is_empty()) {
             let names = BTreeSet::from_iter(found.profiles.iter().map(|profile| &*profile.name));
             if !names.iter().any(|name| glob.matches(name)) {
@@ -37,10 +37,21 @@ impl Arguments {
             }
             found.profiles.retain(|profile| glob.matches(&profile.name));
         }
-        self.output.show(&found, "profiles.categories", &found.tally.warnings, |page, found| {
-            page.line(found.tally.describe());
-            found.profiles.iter().for_each(|profile| text(page, profile));
-        })
+        Ok(found)
+    }
+
+    pub fn run(self) -> Result<()> {
+        let (table, analyse) = ("profiles.categories", |traces: &_| self.analyse(traces));
+        self.output.show_each(
+            &self.input,
+            table,
+            analyse,
+            |it| &it.tally.warnings,
+            |page, found| {
+                page.line(found.tally.describe());
+                found.profiles.iter().for_each(|profile| text(page, profile));
+            },
+        )
     }
 }
 

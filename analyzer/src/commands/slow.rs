@@ -6,7 +6,7 @@ use tracecast_analyzer::output::Column::{Figure, Label, Name};
 use tracecast_analyzer::output::{Page, or_missing, percent};
 use tracecast_analyzer::replay::State;
 
-use crate::arguments::{Input, Output, Selection};
+use crate::arguments::{Fleet, Output, Selection};
 
 /// List the slowest requests
 #[derive(clap::Args)]
@@ -21,25 +21,24 @@ pub struct Arguments {
     #[arg(short = 'n', long, default_value_t = 20, value_name = "COUNT")]
     limit: usize,
     #[command(flatten)]
-    input: Input,
+    input: Fleet,
     #[command(flatten)]
     output: Output,
 }
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        let traces = self.input.open()?;
-        let found = slowest(&traces, self.selection.glob().as_ref(), self.limit)?;
-        let text = |page: &mut Page, found: &Slowest| text(page, found, traces.files.len() > 1);
-        self.output.show(&found, "slowest", &found.tally.warnings, text)
+        let slowest = |traces: &_| slowest(traces, self.selection.glob().as_ref(), self.limit);
+        self.output.show_each(&self.input, "slowest", slowest, |it| &it.tally.warnings, text)
     }
 }
 
-fn text(page: &mut Page, found: &Slowest, has_several_traces: bool) {
+fn text(page: &mut Page, found: &Slowest) {
     page.line(found.tally.describe());
     if found.slowest.is_empty() {
         return;
     }
+    let has_several_traces = found.slowest.windows(2).any(|two| two[0].trace != two[1].trace);
     let has_parents = found.slowest.iter().any(|row| row.trace_id.is_some());
     let mut columns = ["id", "at", "wall", "CPU"].map(Figure).to_vec();
     columns.extend([Label("mostly"), Name("status"), Name("transaction")]);

@@ -9,7 +9,7 @@ use tracecast_analyzer::output::{
 };
 use tracecast_analyzer::replay::Breakdown;
 
-use crate::arguments::{Input, Output};
+use crate::arguments::{Fleet, Output};
 
 /// How many statements, locks and N+1 queries the text shows.
 const TOP: usize = 10;
@@ -20,18 +20,19 @@ const TOP: usize = 10;
 Examples:
   tracecast summary shop.tct
   tracecast summary shop.tct --from 30s --format json
+  tracecast summary traces/ --by node
   tracecast summary traces/ --format csv --table statements")]
 pub struct Arguments {
     #[command(flatten)]
-    input: Input,
+    input: Fleet,
     #[command(flatten)]
     output: Output,
 }
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        let summary = summary(&self.input.open()?)?;
-        self.output.show(&summary, "transactions", &summary.tally.warnings, |page, summary| {
+        let warnings: fn(&Summary) -> &[String] = |summary| &summary.tally.warnings;
+        self.output.show_each(&self.input, "transactions", summary, warnings, |page, summary| {
             page.line(summary.tally.describe());
             transactions(page, &summary.transactions);
             splits(page, &summary.transactions);

@@ -6,7 +6,7 @@ use tracecast_analyzer::output::Column::{self, Figure, Name};
 use tracecast_analyzer::output::{MetricCells, Page, estimate, grouped, quantity};
 use tracecast_control::Pattern;
 
-use crate::arguments::{self, Input, Output, Selection};
+use crate::arguments::{self, Fleet, Output, Selection};
 
 /// The most nodes of one transaction that text shows unasked.
 const TEXT_LIMIT: usize = 200;
@@ -39,7 +39,7 @@ pub struct Arguments {
     #[arg(long, value_enum, default_value = "call")]
     per: Per,
     #[command(flatten)]
-    input: Input,
+    input: Fleet,
     #[command(flatten)]
     output: Output,
 }
@@ -60,9 +60,9 @@ impl Arguments {
             classes: self.class,
             limit: (self.output.is_text() && self.min_share.is_none()).then_some(TEXT_LIMIT),
         };
-        let trees = trees(&self.input.open()?, &filter)?;
+        let trees = |traces: &_| trees(traces, &filter);
         let text = |page: &mut Page, trees: &Trees| text(page, trees, self.per);
-        self.output.show(&trees, "nodes", &trees.tally.warnings, text)
+        self.output.show_each(&self.input, "nodes", trees, |it| &it.tally.warnings, text)
     }
 }
 
