@@ -2,6 +2,7 @@
 
 pub mod counters;
 pub mod coverage;
+pub mod diff;
 pub mod info;
 pub mod methods;
 pub mod metrics;

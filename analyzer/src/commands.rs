@@ -20,7 +20,11 @@ macro_rules! commands {
 }
 
 mod agent_path;
+mod completions;
+mod diff;
+mod export;
 mod info;
+mod man;
 mod methods;
 mod model;
 mod phases;
@@ -57,4 +61,8 @@ commands! {
     phases Phases,
     model Model,
     simulate Simulate,
+    diff Diff,
+    export Export,
+    completions Completions,
+    man Man,
 }

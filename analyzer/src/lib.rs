@@ -8,9 +8,12 @@
 
 pub mod analysis;
 pub mod calls;
+pub mod export;
+pub mod fleet;
 pub mod input;
 pub mod names;
 pub mod output;
+pub mod progress;
 pub mod replay;
 mod time;
 
