@@ -201,7 +201,7 @@ impl Sums {
 }
 
 /// Wall times, to three significant digits.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Walls {
     histogram: Option<Histogram<u32>>,
     longest: Time,
@@ -212,7 +212,7 @@ impl Walls {
     /// A year. The histogram grows to fit its largest value, which a damaged file could make huge.
     const LIMIT: Time = Time(3.2e16);
 
-    fn add(&mut self, wall: Time) {
+    pub fn add(&mut self, wall: Time) {
         self.longest = self.longest.max(wall);
         self.histogram = self.histogram.take().or_else(|| Histogram::new(Self::DIGITS).ok());
         let nanos = wall.min(Self::LIMIT).round().0 as u64;

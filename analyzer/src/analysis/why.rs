@@ -3,9 +3,10 @@
 mod chain;
 mod witness;
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tracecast_trace::RequestId;
@@ -21,6 +22,8 @@ use crate::replay::{Breakdown, Request, Split, State, Tally};
 use crate::{Time, Traces};
 
 const MOST_DIFFERENCES: usize = 8;
+/// The most requests that are explained at once.
+pub const MOST_SUBJECTS: usize = 100;
 /// The most requests that held something meanwhile and are kept in mind.
 const MOST_WITNESSES: usize = 200_000;
 /// The histogram's quartiles are good to a thousandth.
@@ -68,90 +71,166 @@ struct Subject {
     row: RequestRow,
     costs: Costs,
     witness: Witness,
+    /// The requests that held something while it ran.
+    others: Vec<Witness>,
+    /// The place of its [`Peers`].
+    peers: usize,
+}
+
+/// The middle half of a transaction's requests. Subjects whose middle is the same share it.
+#[derive(Default)]
+struct Peers {
+    transaction: Arc<str>,
+    bounds: (Time, Time),
+    /// A subject that would be among its own peers.
+    except: Option<(usize, RequestId)>,
+    requests: u64,
+    split: Split,
+    costs: Costs,
+    knows_run_queue: bool,
 }
 
 pub fn why(traces: &Traces, id: RequestId) -> Result<Why> {
-    let names = &traces.names;
-    let (subject, quartiles) = find(traces, id)?;
-    let (mut split, mut costs, mut typical, mut knows_run_queue) =
-        (Split::default(), Costs::default(), 0, false);
-    let mut others = Vec::new();
-    let tally = traces.replay(|request| {
-        let is_neighbour = request.trace_index == subject.trace_index;
-        if is_neighbour && request.id == id {
-            return;
-        }
-        if is_neighbour && others.len() < MOST_WITNESSES && subject.witness.saw_hold_of(request) {
-            others.push(Witness::of(names, request, subject.witness.period));
-        }
-        let is_alike = request.transaction.name == subject.row.transaction;
-        if is_alike && request.state == State::Whole && request.weight() > 0 {
-            let own = request.split();
-            if (quartiles.0 * QUARTILE_SLACK..=quartiles.1 + Time(1.0)).contains(&own.wall()) {
-                split.add(&own, 1.0);
-                add_costs(names, request, &mut costs);
-                knows_run_queue |= request.knows_run_queue();
-                typical += 1;
-            }
-        }
-    })?;
-    let trace = &traces.files[subject.trace_index];
-    Ok(Why {
-        tally,
-        typical: split.wall().per(typical).map(|wall_ns| Typical {
-            requests: typical,
-            wall_ns,
-            split: split.breakdown(typical, knows_run_queue.then_some(&split)),
-        }),
-        differences: differences(names, &subject.costs, &costs, typical),
-        causes: chain::chains(names, trace, &subject.witness, &others),
-        request: subject.row,
-    })
-}
-
-/// The request, and the quartiles of the wall times of the others of its kind.
-fn find(traces: &Traces, id: RequestId) -> Result<(Subject, (Time, Time))> {
-    let names = &traces.names;
-    let (mut found, mut sums) = (Vec::new(), PerTransaction::<Sums>::default());
-    let tally = traces.replay(|request| {
-        if request.id != id {
-            sums.of(request.transaction).add(request);
-        } else if found.len() < 2 {
-            let mut costs = Costs::default();
-            add_costs(names, request, &mut costs);
-            found.push(Subject {
-                trace_index: request.trace_index,
-                row: RequestRow::of(names, request),
-                costs,
-                witness: Witness::of(names, request, (request.start, request.finish())),
-            });
-        }
-    })?;
-    let subject = match (found.pop(), found.pop(), tally.warnings.last()) {
-        (Some(subject), None, _) => subject,
-        (Some(second), Some(first), _) => bail!(
+    let found = find(traces, |request| request.id == id)?;
+    match (&found.subjects[..], found.tally.warnings.last()) {
+        ([subject], _) if !subject.row.has_calls => bail!(
+            "request {} took {}, and is not among those that kept their calls; record with --slow TIME \
+             to keep those of every slow request, or with --exact to keep all",
+            id.0,
+            subject.row.wall_ns
+        ),
+        ([_], _) => Ok(explain(traces, found)?.remove(0)),
+        ([first, second, ..], _) => bail!(
             "both {} and {} have a request {}; give only the trace that you mean",
             first.row.trace,
             second.row.trace,
             id.0
         ),
-        (None, _, Some(advice)) if tally.counts.requests == 0 => bail!("{advice}"),
-        (None, ..) => bail!(
+        ([], Some(advice)) if found.tally.counts.requests == 0 => bail!("{advice}"),
+        ([], _) => bail!(
             "request {} is not among the {}; `tracecast slow` lists ids",
             id.0,
-            tally.describe()
+            found.tally.describe()
         ),
+    }
+}
+
+/// The same for several requests, each named by its trace's place and its id, in the time of one.
+/// They must have kept their calls.
+pub fn why_each(traces: &Traces, wanted: &[(usize, RequestId)]) -> Result<Vec<Why>> {
+    let mut found = find(traces, |request| wanted.contains(&(request.trace_index, request.id)))?;
+    found.subjects.sort_by_key(|it| wanted.iter().position(|&key| key == it.key()));
+    explain(traces, found)
+}
+
+struct Found {
+    tally: Tally,
+    subjects: Vec<Subject>,
+    /// By transaction, the wall times of the requests that are no subjects.
+    rest: Vec<(Arc<str>, Sums)>,
+}
+
+fn find(traces: &Traces, is_wanted: impl Fn(&Request<'_>) -> bool) -> Result<Found> {
+    let names = &traces.names;
+    let (mut subjects, mut sums) = (Vec::new(), PerTransaction::<Sums>::default());
+    let tally = traces.replay(|request| {
+        if !is_wanted(request) {
+            sums.of(request.transaction).add(request);
+        } else if subjects.len() < MOST_SUBJECTS {
+            let mut costs = Costs::default();
+            add_costs(names, request, &mut costs);
+            subjects.push(Subject {
+                trace_index: request.trace_index,
+                row: RequestRow::of(names, request),
+                costs,
+                witness: Witness::of(names, request, (request.start, request.finish())),
+                others: Vec::new(),
+                peers: 0,
+            });
+        }
+    })?;
+    Ok(Found { tally, subjects, rest: sums.into_sorted() })
+}
+
+fn explain(traces: &Traces, mut found: Found) -> Result<Vec<Why>> {
+    let names = &traces.names;
+    let mut peers = found.gather_peers();
+    let tally = traces.replay(|request| {
+        let key = (request.trace_index, request.id);
+        for it in found.subjects.iter_mut().filter(|it| it.trace_index == request.trace_index) {
+            let has_room = it.others.len() < MOST_WITNESSES;
+            if it.key() != key && has_room && it.witness.saw_hold_of(request) {
+                it.others.push(Witness::of(names, request, it.witness.period));
+            }
+        }
+        if request.state != State::Whole || request.weight() == 0 {
+            return;
+        }
+        let own = LazyCell::new(|| request.split());
+        for it in peers.iter_mut().filter(|it| it.transaction == request.transaction.name) {
+            if it.except != Some(key) && it.spans(own.wall()) {
+                it.split.add(&own, 1.0);
+                add_costs(names, request, &mut it.costs);
+                it.knows_run_queue |= request.knows_run_queue();
+                it.requests += 1;
+            }
+        }
+    })?;
+    let why = |subject: Subject| {
+        let Peers { requests, ref split, ref costs, knows_run_queue, .. } = peers[subject.peers];
+        let trace = &traces.files[subject.trace_index];
+        Why {
+            tally: tally.clone(),
+            typical: split.wall().per(requests).map(|wall_ns| Typical {
+                requests,
+                wall_ns,
+                split: split.breakdown(requests, knows_run_queue.then_some(split)),
+            }),
+            differences: differences(names, &subject.costs, costs, requests),
+            causes: chain::chains(names, trace, &subject.witness, &subject.others),
+            request: subject.row,
+        }
     };
-    ensure!(
-        subject.row.has_calls,
-        "request {} took {}, and is not among those that kept their calls; record with --slow TIME \
-         to keep those of every slow request, or with --exact to keep all",
-        id.0,
-        subject.row.wall_ns
-    );
-    let sums = sums.into_sorted().into_iter().find(|(name, _)| *name == subject.row.transaction);
-    let quartile = |at| sums.as_ref().and_then(|(_, it)| it.walls.quantile(at)).unwrap_or_default();
-    Ok((subject, (quartile(0.25), quartile(0.75))))
+    Ok(found.subjects.into_iter().map(why).collect())
+}
+
+impl Subject {
+    fn key(&self) -> (usize, RequestId) {
+        (self.trace_index, self.row.id)
+    }
+}
+
+impl Peers {
+    fn spans(&self, wall: Time) -> bool {
+        (self.bounds.0..=self.bounds.1).contains(&wall)
+    }
+}
+
+impl Found {
+    /// Each subject's peers lie between the quartiles of all the others of its kind.
+    fn gather_peers(&mut self) -> Vec<Peers> {
+        let mut all: Vec<Peers> = Vec::new();
+        for index in 0..self.subjects.len() {
+            let subject = &self.subjects[index];
+            let transaction = subject.row.transaction.clone();
+            let rest = self.rest.iter().find(|(name, _)| *name == transaction);
+            let mut walls = rest.map(|(_, sums)| sums.walls.clone()).unwrap_or_default();
+            for other in self.subjects.iter().filter(|it| it.key() != subject.key()) {
+                if other.row.transaction == transaction && other.row.state == State::Whole {
+                    walls.add(other.row.wall_ns);
+                }
+            }
+            let [low, high] = [0.25, 0.75].map(|at| walls.quantile(at).unwrap_or_default());
+            let bounds = (low * QUARTILE_SLACK, high + Time(1.0));
+            let mut own = Peers { transaction, bounds, ..Peers::default() };
+            own.except = own.spans(subject.row.wall_ns).then(|| subject.key());
+            let traits = |it: &Peers| (it.transaction.clone(), it.bounds, it.except);
+            let known = all.iter().position(|it| traits(it) == traits(&own));
+            self.subjects[index].peers = known.unwrap_or(all.len());
+            all.extend(known.is_none().then_some(own));
+        }
+        all
+    }
 }
 
 fn add_costs(names: &Names, request: &Request<'_>, costs: &mut Costs) {
