@@ -77,7 +77,7 @@ fn budget(page: &mut Page, info: &Info) {
     }
 }
 
-fn facts(it: &Recording) -> Vec<(&'static str, String)> {
+pub fn facts(it: &Recording) -> Vec<(&'static str, String)> {
     let ending = if it.truncated { "truncated" } else { "closed in good order" };
     let mut facts = vec![
         ("started", format!("{}, process {}", utc(it.started_ns / 1_000_000_000), it.pid)),

@@ -55,7 +55,7 @@ fn id(text: &str) -> Result<u64> {
     })
 }
 
-fn heading(page: &mut Page, why: &Why) {
+pub fn heading(page: &mut Page, why: &Why) {
     let request = &why.request;
     let mut facts = vec![request.transaction.to_string()];
     facts.extend(request.start_ns.map(|start| format!("at {start}")));
@@ -73,7 +73,7 @@ fn heading(page: &mut Page, why: &Why) {
     ));
 }
 
-fn cause(page: &mut Page, chain: &Chain) {
+pub fn cause(page: &mut Page, chain: &Chain) {
     page.gap();
     for (index, link) in chain.links.iter().enumerate() {
         page.line(match index {
