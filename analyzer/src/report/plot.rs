@@ -1,0 +1,101 @@
+//! A chart with two axes. Its marks stretch with the window, and its text does not.
+
+use askama::Template;
+
+use super::Html;
+use super::axis::{Axis, Place};
+use super::paint::{Paint, legend};
+
+/// A bar that stands for anything at all is at least this high, in percent.
+const LOWEST_BAR: f64 = 2.0;
+
+#[derive(Template)]
+#[template(path = "plot.html")]
+pub struct Plot {
+    /// What it shows, for those who cannot see it.
+    description: String,
+    x: Axis,
+    y: Axis,
+    class: &'static str,
+    caption: Option<String>,
+    bars: Vec<Bar>,
+    lines: Vec<(Paint, String)>,
+    rules: Vec<Rule>,
+    points: Vec<Point>,
+}
+
+struct Bar {
+    colour: usize,
+    left: Place,
+    width: Place,
+    height: Place,
+    title: String,
+}
+
+struct Rule {
+    is_upright: bool,
+    at: Place,
+    label: String,
+}
+
+struct Point {
+    paint: Paint,
+    x: Place,
+    y: Place,
+    title: String,
+}
+
+#[allow(dead_code, reason = "for the load curve")]
+impl Plot {
+    pub fn new(description: impl ToString, x: Axis, y: Axis) -> Self {
+        let (bars, lines, rules, points) = Default::default();
+        let description = description.to_string();
+        Self { description, x, y, class: "", caption: None, bars, lines, rules, points }
+    }
+
+    pub fn small(self) -> Self {
+        Self { class: "small", ..self }
+    }
+
+    /// Says what the horizontal axis counts.
+    pub fn along(self, caption: impl ToString) -> Self {
+        Self { caption: Some(caption.to_string()), ..self }
+    }
+
+    pub fn bar(&mut self, paint: &Paint, (from, to): (f64, f64), value: f64, title: String) {
+        let (left, right) = (self.x.place(from), self.x.place(to));
+        let (width, height) =
+            (Place(right.0 - left.0), Place(self.y.place(value).0.max(LOWEST_BAR)));
+        self.bars.push(Bar { colour: paint.colour, left, width, height, title });
+    }
+
+    pub fn line(&mut self, paint: Paint, points: impl IntoIterator<Item = (f64, f64)>) {
+        let place = |(x, y)| format!("{},{}", self.x.place(x), Place(100.0 - self.y.place(y).0));
+        let points = Vec::from_iter(points.into_iter().map(place));
+        self.lines.push((paint, points.join(" ")));
+    }
+
+    /// Marks a value of the horizontal axis.
+    pub fn upright(&mut self, x: f64, label: impl ToString) {
+        self.rules.push(Rule { is_upright: true, at: self.x.place(x), label: label.to_string() });
+    }
+
+    /// Marks a value of the vertical axis.
+    pub fn level(&mut self, y: f64, label: impl ToString) {
+        self.rules.push(Rule { is_upright: false, at: self.y.place(y), label: label.to_string() });
+    }
+
+    pub fn point(&mut self, paint: Paint, (x, y): (f64, f64), title: String) {
+        self.points.push(Point { paint, x: self.x.place(x), y: self.y.place(y), title });
+    }
+
+    pub fn html(&self) -> Html {
+        let lines = self.lines.iter().map(|(paint, _)| paint);
+        let paints = Vec::from_iter(lines.chain(self.points.iter().map(|it| &it.paint)));
+        if paints.is_empty() {
+            Html::of(self)
+        } else {
+            html!("{}{}", legend(paints), Html::of(self))
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! What the report has to say, in sentences.
+
+use super::{recording, slow, sql, transactions, waits};
+use crate::report::{Figures, Html, Section};
+
+pub fn section(figures: &Figures) -> Section {
+    let summary = &figures.summary;
+    let findings = [
+        ("Costliest", "transactions", transactions::finding(summary)),
+        ("Errors", "transactions", transactions::errors(summary)),
+        ("Largest wait", "waits", waits::finding(summary)),
+        ("N+1 queries", "sql", sql::finding(summary)),
+        ("Slowest request", "slow-1", slow::finding(&figures.slow)),
+        ("Trust", "recording", Some(recording::finding(figures))),
+    ];
+    let rows = findings.into_iter().filter_map(|(topic, anchor, text)| {
+        Some(html!(
+            r##"<div><dt><a href="#{}">{}</a></dt><dd>{}</dd></div>"##,
+            anchor,
+            topic,
+            text?
+        ))
+    });
+    let mut section = Section::new("findings", "Findings");
+    section.add(html!(r#"<dl class="findings">{}</dl>"#, Html::from_iter(rows)));
+    waits::overview(&mut section, summary);
+    section
+}
