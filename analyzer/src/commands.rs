@@ -23,24 +23,25 @@ mod agent_path;
 mod completions;
 mod diff;
 mod export;
-mod info;
 mod man;
+pub mod info;
 mod methods;
 mod model;
 mod phases;
 mod profile;
 mod ps;
 mod record;
+mod report;
 mod run;
 mod simulate;
-mod slow;
+pub mod slow;
 mod start;
 mod status;
 mod stop;
 mod summary;
 mod threads;
 mod tree;
-mod why;
+pub mod why;
 
 commands! {
     run Run,
@@ -61,6 +62,7 @@ commands! {
     phases Phases,
     model Model,
     simulate Simulate,
+    report Report,
     diff Diff,
     export Export,
     completions Completions,
