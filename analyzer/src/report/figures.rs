@@ -6,7 +6,7 @@ use anyhow::Result;
 use tracecast_analyzer::Traces;
 use tracecast_analyzer::analysis::info::{Info, info};
 use tracecast_analyzer::analysis::profile::{Profiles, profiles};
-use tracecast_analyzer::analysis::slow::slowest;
+use tracecast_analyzer::analysis::slow::{RequestRow, slowest};
 use tracecast_analyzer::analysis::summary::{Summary, summary};
 use tracecast_analyzer::analysis::threads::{Threads, threads};
 use tracecast_analyzer::analysis::tree::{Filter, Trees, trees};
@@ -18,16 +18,24 @@ use super::waterfall::waterfall;
 
 /// Into how many parts a thread's timeline is cut.
 const THREAD_BUCKETS: usize = 60;
+/// Under a budget few requests keep their calls. For each to explain, this many slow ones are tried.
+const CANDIDATES: usize = 500;
 
 pub struct Figures {
     pub info: Info,
     pub summary: Summary,
     pub latencies: Latencies,
     pub trees: Trees,
-    /// Each with its waterfall, the slowest first.
-    pub slow: Vec<(Why, Html)>,
+    pub slowest: Slowest,
     pub profiles: Profiles,
     pub threads: Threads,
+}
+
+/// Both lists have the slowest first.
+pub struct Slowest {
+    pub all: Vec<RequestRow>,
+    /// Of those that kept their calls, each with its waterfall.
+    pub explained: Vec<(Why, Html)>,
 }
 
 impl Figures {
@@ -39,13 +47,13 @@ impl Figures {
             let trees = scope.spawn(|| trees(traces, &Filter::default()));
             let profiles = scope.spawn(|| profiles(traces));
             let threads = scope.spawn(|| threads(traces, THREAD_BUCKETS));
-            let (latencies, slow) = single_requests(traces, slow_requests)?;
+            let (latencies, slowest) = single_requests(traces, slow_requests)?;
             Ok(Self {
                 info: outcome(info)?,
                 summary: outcome(summary)?,
                 latencies,
                 trees: outcome(trees)?,
-                slow,
+                slowest,
                 profiles: outcome(profiles)?,
                 threads: outcome(threads)?,
             })
@@ -57,10 +65,12 @@ fn outcome<T>(work: ScopedJoinHandle<'_, T>) -> T {
     work.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
-fn single_requests(traces: &Traces, count: usize) -> Result<(Latencies, Vec<(Why, Html)>)> {
-    let trace_of = |path| traces.files.iter().position(|it| it.path.display().to_string() == path);
-    let rows = slowest(traces, None, count)?.slowest.into_iter();
-    let wanted = Vec::from_iter(rows.filter_map(|row| Some((trace_of(row.trace)?, row.id))));
+fn single_requests(traces: &Traces, count: usize) -> Result<(Latencies, Slowest)> {
+    let trace_of =
+        |path: &str| traces.files.iter().position(|it| it.path.display().to_string() == path);
+    let rows = slowest(traces, None, count * CANDIDATES)?.slowest;
+    let wanted = rows.iter().filter(|row| row.has_calls).take(count);
+    let wanted = Vec::from_iter(wanted.filter_map(|row| Some((trace_of(&row.trace)?, row.id))));
     let mut stopwatch = Stopwatch::new(traces);
     let mut waterfalls = vec![Html::default(); wanted.len()];
     traces.replay(|request| {
@@ -69,5 +79,6 @@ fn single_requests(traces: &Traces, count: usize) -> Result<(Latencies, Vec<(Why
             waterfalls[rank] = waterfall(&traces.names, request);
         }
     })?;
-    Ok((stopwatch.finish(), why_each(traces, &wanted)?.into_iter().zip(waterfalls).collect()))
+    let explained = why_each(traces, &wanted)?.into_iter().zip(waterfalls).collect();
+    Ok((stopwatch.finish(), Slowest { all: rows.into_iter().take(count).collect(), explained }))
 }

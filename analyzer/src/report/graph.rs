@@ -25,7 +25,6 @@ pub enum Unit {
     /// Nanoseconds.
     Time,
     Count,
-    #[allow(dead_code, reason = "for allocations")]
     Bytes,
 }
 
@@ -53,7 +52,7 @@ pub struct Frame {
     /// Transactions are at 0.
     pub depth: usize,
     pub name: Arc<str>,
-    /// One for each metric.
+    /// One for each metric, or none for zeros. NaN where it was not measured.
     pub own: Vec<f64>,
     /// The same for the earlier side of a differential graph.
     pub before: Vec<f64>,
@@ -63,6 +62,8 @@ pub struct Frame {
     /// How far its own times may be off.
     pub uncertainty: f64,
     pub handed_off: bool,
+    /// Its figures are scaled up from a sample of requests.
+    pub is_estimate: bool,
     /// Its change is within the noise.
     pub is_noise: bool,
 }
@@ -135,6 +136,7 @@ impl CallGraph {
             "exceptions": column(&|it| it.exceptions as f64),
             "uncertainty": column(&|it| it.uncertainty.round()),
             "handed_off": column(&|it| it.handed_off.into()),
+            "estimate": column(&|it| it.is_estimate.into()),
             "noise": column(&|it| it.is_noise.into()),
             "own": side(|it| &it.own),
             "before": self.is_differential.then(|| side(|it| &it.before)),
@@ -186,7 +188,8 @@ impl CallGraph {
         let mut shares = vec![0.0_f64; parents.len()];
         for index in 0..self.metrics.len() * 2 {
             let own = |it: &Frame| it.own.iter().chain(&it.before).nth(index).copied();
-            let mut totals = Vec::from_iter(self.frames.iter().map(|it| own(it).unwrap_or(0.0)));
+            let mut totals =
+                Vec::from_iter(self.frames.iter().map(|it| own(it).unwrap_or(0.0).max(0.0)));
             let all = totals.iter().sum::<f64>().max(f64::MIN_POSITIVE);
             for (node, parent) in parents.iter().enumerate().rev() {
                 shares[node] = shares[node].max(totals[node] / all);
@@ -202,11 +205,13 @@ impl CallGraph {
 impl Frame {
     fn absorb(&mut self, other: &Self) {
         for (sums, parts) in [(&mut self.own, &other.own), (&mut self.before, &other.before)] {
-            sums.resize(parts.len(), 0.0);
-            sums.iter_mut().zip(parts).for_each(|(sum, part)| *sum += part);
+            sums.resize(sums.len().max(parts.len()), 0.0);
+            let measured = sums.iter_mut().zip(parts).filter(|(_, part)| !part.is_nan());
+            measured.for_each(|(sum, part)| *sum += part);
         }
         self.calls = self.calls.saturating_add(other.calls);
         self.exceptions += other.exceptions;
+        self.is_estimate |= other.is_estimate;
         self.uncertainty += other.uncertainty;
     }
 }

@@ -123,3 +123,8 @@ pub fn cards(cards: impl IntoIterator<Item = (Html, String, Html)>) -> Html {
     });
     html!(r#"<div class="cards">{}</div>"#, Html::from_iter(cards))
 }
+
+/// The same for bodies that need more room.
+pub fn wide_cards(all: impl IntoIterator<Item = (Html, String, Html)>) -> Html {
+    html!(r#"<div class="wide">{}</div>"#, cards(all))
+}

@@ -17,12 +17,15 @@ use tracecast_analyzer::output::quantity;
 use super::{Document, Figures, Section};
 use crate::commands::info::utc;
 
+const SAMPLED: &str =
+    "≈ marks what is scaled up from the sample of requests that kept their calls.";
+
 pub fn report(traces: &Traces, figures: &Figures) -> Result<Document> {
     let sections = vec![
         findings::section(figures),
         transactions::section(figures),
         calls::section(&figures.trees)?,
-        slow::section(&figures.slow),
+        slow::section(&figures.slowest),
         sql::section(&figures.summary),
         waits::section(&figures.summary),
         profiles::section(&figures.profiles),

@@ -129,3 +129,18 @@ fn a_very_deep_tree_comes_in_parts() {
         assert_has(&browser.text(".matches"), "1 node matches, with 100.0%");
     });
 }
+
+#[test]
+fn a_counter_is_a_metric_and_is_missing_where_it_was_not_read() {
+    let mut script = Script::new();
+    let words = "run{ c10 unread{ c10 read{ c10 call:page_faults:30 } } call:page_faults:40 }";
+    (0..2).for_each(|_| script.request("t", 0.0, words));
+    read_trace(&script.save(), "calls", |browser| {
+        browser.ask("$('[name=metric]').focus()");
+        browser.press("ArrowDown ArrowDown ArrowDown");
+        assert_has(&browser.text(".tree thead"), "page faults");
+        let expected =
+            ["A::run 100.0% 80 20 40 2", "A::unread 75.0% - - - 2", "A::read 75.0% 60 60 30 2"];
+        assert_eq!(browser.texts(ROWS)[2..], expected);
+    });
+}

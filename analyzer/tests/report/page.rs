@@ -1,6 +1,7 @@
 //! The findings, the slow requests, the tables, the themes and the narrow window.
 
 use serde_json::json;
+use tracecast_trace::Calls;
 
 use crate::script::*;
 use crate::shop::shop;
@@ -82,5 +83,31 @@ fn a_section_with_no_data_says_how_to_record_it() {
                 assert_has(&browser.text(".missing pre"), "tracecast r");
             }
         });
+    });
+}
+
+#[test]
+fn what_comes_from_a_sample_is_marked() {
+    let mut script = Script::new();
+    script.detail.calls = Calls::Sample { one_in: 4 };
+    script.request("t", 0.0, &format!("run{{ {EXECUTE} sql:select w1000 }} }}"));
+    script.detail.calls = Calls::Outline;
+    for wait in [500, 500, 9000] {
+        script.request("t", 0.0, &format!("run{{ w{wait} }}"));
+    }
+    read_trace(&script.save(), "", |browser| {
+        let findings = browser.text(".findings");
+        assert_has(
+            &findings,
+            "Request 4 of t took 9.00 ms, but kept no calls to tell why. Request 1",
+        );
+        assert_has(&findings, "estimated from the 1 that kept their calls");
+        go_to(browser, "slow");
+        assert_eq!(browser.texts("summary").len(), 1);
+        assert_has(&browser.texts("#slow > .scrolls tbody tr")[0], "9.00 ms");
+        go_to(browser, "calls");
+        assert_eq!(browser.texts(".tree td:last-child"), ["4", "4", "≈4"]);
+        go_to(browser, "sql");
+        assert_has(&browser.text("#sql tbody tr"), "select 100.0% ≈4");
     });
 }

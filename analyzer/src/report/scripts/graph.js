@@ -19,8 +19,9 @@
  * @property {number[]} exceptions
  * @property {number[]} uncertainty
  * @property {number[]} handed_off
+ * @property {number[]} estimate
  * @property {number[]} noise
- * @property {number[][]} own By metric.
+ * @property {(number | null)[][]} own By metric. Null where it was not measured.
  * @property {number[][] | null} before
  */
 
@@ -41,10 +42,10 @@ export async function unpack(base64) {
   return new Graph(await new Response(stream).json());
 }
 
-/** @param {number[]} values */
+/** @param {(number | null)[]} values */
 function withTop(values) {
   const column = new Float64Array(values.length + 1);
-  column.set(values, 1);
+  for (let at = 0; at < values.length; at++) column[at + 1] = values[at] ?? 0;
   return column;
 }
 
@@ -56,6 +57,7 @@ export class Graph {
     this.calls = withTop(packed.calls);
     this.exceptions = withTop(packed.exceptions);
     this.handedOff = withTop(packed.handed_off);
+    this.estimate = withTop(packed.estimate);
     this.noise = withTop(packed.noise);
     this.depth = new Int32Array(this.size);
     this.parent = new Int32Array(this.size);
@@ -74,7 +76,9 @@ export class Graph {
     for (let node = this.size - 1; node >= 0; node--) {
       this.end[node] ||= node + 1;
       this.end[this.parent[node]] ||= this.end[node];
+      this.estimate[this.parent[node]] ||= this.estimate[node];
     }
+    this.countsCalls = this.calls.some((calls, node) => calls > 0 && this.depth[node] > 1);
     this.uncertainty = this.sums(packed.uncertainty, false);
   }
 
@@ -99,13 +103,13 @@ export class Graph {
   }
 
   /**
-   * @param {number[]} values
+   * @param {(number | null)[]} values
    * @param {boolean} perThread
    * @returns {Sums}
    */
   sums(values, perThread) {
     const own = withTop(values);
-    const [total, width] = [own.slice(), own.slice()];
+    const [total, width] = [own.slice(), own.map((value) => Math.max(value, 0))];
     for (let node = this.size - 1; node > 0; node--) {
       width[this.parent[node]] += width[node];
       if (!(perThread && this.handedOff[node])) total[this.parent[node]] += total[node];

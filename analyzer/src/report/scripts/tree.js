@@ -122,12 +122,14 @@ export class TreeTable {
         ["change", (node) => (graph.noise[node] ? "~" : "") + change(before.total[node], after.total[node])],
       ];
     }
-    return [
+    /** @type {TreeColumn[]} */
+    const columns = [
       [metric.label, (node) => view.amount(node, "total")],
       ["self", (node) => view.amount(node, "own")],
       ["a request", (node) => view.perRequest(node)],
-      ["count", (node) => figure(graph.calls[node], "count")],
     ];
+    if (graph.countsCalls) columns.push(["count", (node) => view.count(node)]);
+    return columns;
   }
 
   #render() {

@@ -21,6 +21,7 @@ export class View {
     const { metrics, own, before } = graph.packed;
     this.graph = graph;
     this.metric = metrics[metric];
+    this.recorded = own[metric];
     this.after = graph.sums(own[metric], this.metric.per_thread);
     this.before = before && graph.sums(before[metric], this.metric.per_thread);
     this.shown = (byBefore && this.before) || this.after;
@@ -46,14 +47,25 @@ export class View {
   }
 
   /**
-   * A time that is smaller than its uncertainty comes after a `~`.
+   * A time that is smaller than its uncertainty comes after a `~`, and an estimate after a `≈`.
    * @param {number} node
    * @param {"own" | "total"} part
    */
   amount(node, part, divisor = 1) {
-    const value = this.after[part][node];
+    if (this.recorded[node - 1] === null) return "-";
+    const value = Math.max(this.after[part][node], 0);
     const isVague = this.metric.unit === "time" && value < this.graph.uncertainty[part][node];
-    return (isVague ? "~" : "") + figure(value / divisor, this.metric.unit);
+    const isEstimate = this.graph.estimate[node] && value > 0;
+    return (isVague ? "~" : isEstimate ? "≈" : "") + figure(value / divisor, this.metric.unit);
+  }
+
+  /**
+   * Requests are always counted exactly.
+   * @param {number} node
+   */
+  count(node) {
+    const { estimate, depth, calls } = this.graph;
+    return (estimate[node] && depth[node] > 1 ? "≈" : "") + figure(calls[node], "count");
   }
 
   /** @param {number} node */
@@ -70,12 +82,12 @@ export class View {
       const noise = graph.noise[node] ? ", within the noise" : "";
       return `${metric.label} from ${figure(was, metric.unit)} to ${figure(is, metric.unit)}: ${change(was, is)}${noise}`;
     }
-    const count = `${figure(graph.calls[node], "count")} ${graph.depth[node] > 1 ? "call" : "request"}`;
+    const count = `${this.count(node)} ${graph.depth[node] > 1 ? "call" : "request"}`;
     return [
       `${metric.label} ${this.amount(node, "total")} (${percent(this.shown.width[node] / this.shown.width[0] || 0)} of all)`,
       `self ${this.amount(node, "own")}`,
       `${this.perRequest(node)} a request`,
-      graph.calls[node] === 1 ? count : `${count}s`,
+      ...(graph.calls[node] > 0 ? [graph.calls[node] === 1 ? count : `${count}s`] : []),
     ].join(" · ");
   }
 

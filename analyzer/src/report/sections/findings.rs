@@ -10,7 +10,7 @@ pub fn section(figures: &Figures) -> Section {
         ("Errors", "transactions", transactions::errors(summary)),
         ("Largest wait", "waits", waits::finding(summary)),
         ("N+1 queries", "sql", sql::finding(summary)),
-        ("Slowest request", "slow-1", slow::finding(&figures.slow)),
+        ("Slowest request", slow::anchor(&figures.slowest), slow::finding(&figures.slowest)),
         ("Trust", "recording", Some(recording::finding(figures))),
     ];
     let rows = findings.into_iter().filter_map(|(topic, anchor, text)| {

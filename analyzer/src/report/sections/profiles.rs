@@ -5,7 +5,7 @@ use tracecast_analyzer::analysis::profile::{Profile, Profiles};
 use tracecast_analyzer::output::Column::{Figure, Label};
 use tracecast_analyzer::output::{estimate, number, or_missing, quantity};
 
-use crate::report::section::{cards, table};
+use crate::report::section::{table, wide_cards};
 use crate::report::{Html, Section};
 
 const MOST_PROFILES: usize = 100;
@@ -19,8 +19,10 @@ pub fn section(profiles: &Profiles) -> Section {
     let cost = |it: &Profile| it.total_wall_ns * it.count as f64;
     all.sort_by(|a, b| cost(a).descending(cost(b)));
     section.paragraph("What one run of each transaction asks of each category of service.");
-    let cards = cards(all.iter().take(MOST_PROFILES).map(|it| card(it)));
-    section.add(html!(r#"<div class="wide">{}</div>"#, cards));
+    if profiles.tally.counts.is_sampled() {
+        section.note("They are estimated from the sample of requests that kept their calls.");
+    }
+    section.add(wide_cards(all.iter().take(MOST_PROFILES).map(|it| card(it))));
     section.rest(MOST_PROFILES, all.len(), "tracecast profile");
     section
 }

@@ -2,8 +2,8 @@
 
 use tracecast_analyzer::analysis::coverage::Coverage;
 use tracecast_analyzer::analysis::info::Info;
-use tracecast_analyzer::output::Column::Name;
-use tracecast_analyzer::output::{percent, quantity};
+use tracecast_analyzer::output::Column::{Figure, Name};
+use tracecast_analyzer::output::{grouped, percent, quantity};
 
 use crate::commands;
 use crate::report::lanes::Lanes;
@@ -31,6 +31,13 @@ pub fn finding(figures: &Figures) -> Html {
         true => "The probes' cost is left in the figures.".into(),
         false => "The probes' cost is taken out of the figures, as far as it is known.".into(),
     });
+    text.extend(tally.counts.is_sampled().then(|| {
+        html!(
+            "All requests are counted and timed, but methods, statements and waits are estimated \
+             from the {} that kept their calls.",
+            grouped(tally.counts.sampled_requests)
+        )
+    }));
     let losses = tally.dropped_requests + tally.counts.incomplete_requests + tally.damaged_chunks;
     text.extend((losses == 0 && !tally.truncated).then(|| "Nothing was lost.".into()));
     let mut warnings = tally.warnings.clone();
@@ -56,6 +63,7 @@ pub fn section(info: &Info) -> Section {
         section.add(facts(commands::info::facts(recording)));
     }
     section.rest(MOST_TRACES, info.traces.len(), "tracecast info");
+    budget(&mut section, info);
     if !info.unmatched.is_empty() {
         section.heading("Patterns that matched nothing");
         section.add(facts(info.unmatched.iter().map(|it| (&it.setting, Html::code(&it.pattern)))));
@@ -70,6 +78,19 @@ pub fn section(info: &Info) -> Section {
         section.table(&[Name("class or method"), Name("because")], rows);
     }
     section
+}
+
+fn budget(section: &mut Section, info: &Info) {
+    if !info.sampling.is_empty() || !info.untraced.is_empty() {
+        section.heading("What the budget gave up");
+    }
+    let rows = info
+        .sampling
+        .iter()
+        .map(|it| vec![it.at_ns.to_string(), format!("1 request in {}", it.one_in)]);
+    section.table(&[Figure("from"), Name("calls were kept of")], rows);
+    let rows = info.untraced.iter().map(|it| vec![it.at_ns.into(), Html::code(&it.method)]);
+    section.table(&[Figure("at"), Name("the probes were removed from")], rows);
 }
 
 fn coverage(section: &mut Section, it: &Coverage) {

@@ -9,6 +9,7 @@ use super::transactions::link;
 use super::waits::stack;
 use crate::commands;
 use crate::report::axis::{self, Axis};
+use crate::report::figures::Slowest;
 use crate::report::lanes::Lanes;
 use crate::report::section::table;
 use crate::report::{Html, Section};
@@ -24,8 +25,26 @@ fn cause(chain: &Chain) -> Vec<String> {
     lines(|page| commands::why::cause(page, chain))
 }
 
-pub fn finding(slow: &[(Why, Html)]) -> Option<Html> {
-    let (Why { request, typical, causes, .. }, _) = slow.first()?;
+pub fn anchor(slowest: &Slowest) -> &'static str {
+    if slowest.explained.is_empty() { "slow" } else { "slow-1" }
+}
+
+pub fn finding(slowest: &Slowest) -> Option<Html> {
+    let (first, explained) = (slowest.all.first()?, slowest.explained.first());
+    let explained = explained.map(|(why, _)| account(why)).unwrap_or_default();
+    Some(match first.has_calls {
+        true => explained,
+        false => html!(
+            "Request {} of {} took <b>{}</b>, but kept no calls to tell why. {}",
+            first.id.0,
+            link(&first.transaction),
+            first.wall_ns,
+            explained
+        ),
+    })
+}
+
+fn account(Why { request, typical, causes, .. }: &Why) -> Html {
     let usual = typical.as_ref().map(|it| format!(", where a typical one takes {}", it.wall_ns));
     // A link goes on from the line before it; a remark on the chain is a sentence of its own.
     let chain = causes.first().map(cause).unwrap_or_default().into_iter().reduce(|text, line| {
@@ -33,29 +52,55 @@ pub fn finding(slow: &[(Why, Html)]) -> Option<Html> {
         format!("{text}{joint}{line}")
     });
     let chain = chain.map(|text| format!(" {}.", without_packages(text.trim_end_matches('.'))));
-    Some(html!(
+    html!(
         "Request {} of {} took <b>{}</b>{}.{}",
         request.id.0,
         link(&request.transaction),
         request.wall_ns,
         usual.unwrap_or_default(),
         chain.unwrap_or_default()
-    ))
+    )
 }
 
-pub fn section(slow: &[(Why, Html)]) -> Section {
+pub fn section(slowest: &Slowest) -> Section {
     let mut section = Section::new("slow", "Slow requests");
-    if slow.is_empty() {
+    if slowest.all.is_empty() {
         return super::without_requests(section);
     }
-    section.note("Open one for its cause and its waterfall.");
-    for (index, (why, waterfall)) in slow.iter().enumerate() {
+    let is_sampled = slowest.all.iter().any(|row| !row.has_calls);
+    if is_sampled {
+        let flag = Html::code("--slow TIME");
+        section.paragraph(html!(
+            "Only some requests kept their calls. Record with {} to keep those of all slow ones.",
+            flag
+        ));
+    }
+    if !slowest.explained.is_empty() {
+        section.note("Open one for its cause and its waterfall.");
+    }
+    for (index, (why, waterfall)) in slowest.explained.iter().enumerate() {
         section.add(html!(
             r#"<details id="slow-{}"><summary>{}</summary>{}</details>"#,
             index + 1,
             headline(why),
             explanation(why, waterfall)
         ));
+    }
+    if is_sampled {
+        let rows = slowest.all.iter().filter(|row| !row.has_calls).map(|it| {
+            let (outcome, wall) = (or_missing(commands::slow::outcome(it)), it.wall_ns.to_string());
+            let figures = [
+                it.id.0.to_string(),
+                or_missing(it.start_ns),
+                outcome,
+                or_missing(it.cpu_ns),
+                wall,
+            ];
+            [link(&it.transaction)].into_iter().chain(figures.map(Html::from)).collect()
+        });
+        let figures = ["request", "at", "status", "CPU", "wall"].map(Figure);
+        section.heading("The slowest that kept no calls");
+        section.table(&[&[Name("transaction")], &figures[..]].concat(), rows);
     }
     section
 }

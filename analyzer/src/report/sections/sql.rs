@@ -14,6 +14,11 @@ const MOST_LOOPS: usize = 50;
 /// How many characters of a statement a sentence quotes.
 const QUOTED: usize = 100;
 
+/// Goes before a count that is scaled up from a sample.
+fn mark(is_estimate: bool) -> &'static str {
+    if is_estimate { "≈" } else { "" }
+}
+
 /// The start of a statement.
 pub fn brief(sql: &str) -> Html {
     match sql.char_indices().nth(QUOTED) {
@@ -36,7 +41,8 @@ pub fn finding(summary: &Summary) -> Option<Html> {
         count => format!(" There are {} more such loops.", grouped(count as u64)),
     };
     Some(html!(
-        "In {} of {}, a loop in {} runs {} <b>{} times</b> on average, which took {} in all.{}",
+        "In {}{} of {}, a loop in {} runs {} <b>{} times</b> on average, which took {} in all.{}",
+        if first.estimated { "about " } else { "" },
         quantity(first.requests, "request"),
         link(&first.transaction),
         Html::short(&first.loop_site),
@@ -80,7 +86,7 @@ fn loops(section: &mut Section, summary: &Summary) {
         let path = Html::from_iter([link(&it.transaction)].into_iter().chain(path));
         vec![
             html!(r#"{}<div class="aside">{}</div>"#, Html::code(&it.sql), path),
-            grouped(it.requests).into(),
+            html!("{}{}", mark(it.estimated), grouped(it.requests)),
             number(it.mean_executions).into(),
             grouped(it.max_executions).into(),
             it.wall_ns.into(),
@@ -88,10 +94,7 @@ fn loops(section: &mut Section, summary: &Summary) {
     });
     let figures = ["requests", "times each", "at most", "wall"].map(Figure);
     section.heading("N+1 queries");
-    section.table(
-        &[&[Name("statement, and the way to it from its loop")], &figures[..]].concat(),
-        rows,
-    );
+    section.table(&[&[Name("statement and loop")], &figures[..]].concat(), rows);
     section.rest(MOST_LOOPS, all.len(), "tracecast summary --format csv --table repeated_queries");
 }
 
@@ -101,7 +104,7 @@ fn statements(section: &mut Section, summary: &Summary) {
     let rows = all.iter().take(MOST_STATEMENTS).map(|it| {
         let figures = [
             or_missing(it.wall_ns.share_of(whole).map(percent)),
-            grouped(it.executions),
+            format!("{}{}", mark(it.estimated), grouped(it.executions)),
             grouped(it.exceptions),
             it.wall_ns.to_string(),
             or_missing(it.wall_ns.per(it.executions)),
@@ -111,6 +114,9 @@ fn statements(section: &mut Section, summary: &Summary) {
     let figures = ["share", "executions", "threw", "wall", "each"].map(Figure);
     section.heading("Statements");
     section.table(&[&[Name("statement")], &figures[..]].concat(), rows);
+    if all.iter().any(|it| it.estimated) {
+        section.note(super::SAMPLED);
+    }
     section.note("The times are those of preparing and executing. Fetching rows is not in them.");
     section.rest(MOST_STATEMENTS, all.len(), "tracecast summary --format csv --table statements");
 }

@@ -3,7 +3,7 @@
 use tracecast_analyzer::Time;
 use tracecast_analyzer::analysis::summary::{Summary, TransactionSummary};
 use tracecast_analyzer::output::Column::{Figure, Name};
-use tracecast_analyzer::output::{estimate, grouped, or_missing, percent, quantity};
+use tracecast_analyzer::output::{MetricCells, estimate, grouped, or_missing, percent, quantity};
 
 use super::waits::stack;
 use crate::report::axis::{self, Axis};
@@ -11,7 +11,7 @@ use crate::report::lanes::Lanes;
 use crate::report::latency::{Histogram, Latencies};
 use crate::report::paint::Paint;
 use crate::report::plot::Plot;
-use crate::report::section::cards;
+use crate::report::section::{cards, wide_cards};
 use crate::report::{Figures, Html, Section};
 
 /// How many transactions get charts.
@@ -90,6 +90,7 @@ pub fn section(figures: &Figures) -> Section {
         return super::without_requests(section);
     }
     table(&mut section, all);
+    counters(&mut section, all);
     let timed = Vec::from_iter(all.iter().filter(|it| it.timed_requests > 0));
     if !timed.is_empty() {
         let charted = &timed[..timed.len().min(CHARTED)];
@@ -123,6 +124,16 @@ fn table(section: &mut Section, all: &[TransactionSummary]) {
     for it in all.iter().filter(|it| it.counts.whole() < it.counts.requests).take(CHARTED) {
         section.note(html!("{}: {}.", Html::code(&it.name), it.counts.describe()));
     }
+}
+
+fn counters(section: &mut Section, all: &[TransactionSummary]) {
+    let cells = |it: &TransactionSummary| MetricCells::of_means(&it.used);
+    let Some(first) = all.first().map(cells).filter(|it| !it.cells.is_empty()) else { return };
+    let rows = all.iter().map(|it| {
+        [link(&it.name)].into_iter().chain(cells(it).cells.iter().map(Html::from)).collect()
+    });
+    section.heading("Counters, for the mean request");
+    section.table(&[vec![Name("transaction")], first.columns()].concat(), rows);
 }
 
 fn splits(section: &mut Section, all: &[&TransactionSummary]) {
@@ -166,13 +177,10 @@ fn over_time(section: &mut Section, latencies: &Latencies) {
     walls.line(Paint::series(1, "longest"), longest);
     section.heading("Over time");
     let note = format!("by their start, in steps of {step}");
-    section.add(html!(
-        r#"<div class="wide">{}</div>"#,
-        cards([
-            ("Requests a second".into(), note.clone(), load.html()),
-            ("Their wall time".into(), note, walls.html()),
-        ])
-    ));
+    section.add(wide_cards([
+        ("Requests a second".into(), note.clone(), load.html()),
+        ("Their wall time".into(), note, walls.html()),
+    ]));
 }
 
 fn histograms(section: &mut Section, all: &[&TransactionSummary], latencies: &Latencies) {
