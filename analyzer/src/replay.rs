@@ -33,7 +33,6 @@ use crate::Traces;
 use crate::calls::Call;
 use crate::input::TraceFile;
 use crate::names::{Namer, Names, PerTransaction, no_match};
-use crate::progress::Pass;
 
 /// How many segments' memory is kept for the next ones.
 const MAX_SPARE: usize = 64;
@@ -69,7 +68,8 @@ impl Traces {
             }
         };
         let mut damaged = Vec::new();
-        let _pass = Pass::begin("Reading", self.files.iter().map(|trace| trace.bytes));
+        let _pass =
+            crate::progress::Pass::begin("Reading", self.files.iter().map(|trace| trace.bytes));
         for (index, trace) in self.files.iter().enumerate() {
             let context = Context { names: &self.names, trace, raw: self.raw };
             damaged.push(replay.trace(context, index, &mut visit)?);

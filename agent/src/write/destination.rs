@@ -76,7 +76,11 @@ impl Destination {
     pub(super) fn near(wanted: &Path, overwrite: bool) -> io::Result<Self> {
         let (path, file) = create(&std::path::absolute(wanted)?, overwrite)?;
         let file = Arc::new(file);
-        Ok(Self { path: Some(path), file: Some(Arc::clone(&file)), ..Self::client(Box::new(file))? })
+        Ok(Self {
+            path: Some(path),
+            file: Some(Arc::clone(&file)),
+            ..Self::client(Box::new(file))?
+        })
     }
 
     /// Writing to such a file succeeds, and fills the disk where nobody can see it.

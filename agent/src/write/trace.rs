@@ -20,7 +20,7 @@ use super::running::{self, Blocks, Segments};
 use super::sieve::{self, Sieve};
 use super::{Destination, machine, threads};
 use crate::record::{Request, sampling};
-use crate::{budget, clock, failure, select, session, counters};
+use crate::{budget, clock, counters, failure, select, session};
 
 const SAMPLE: Duration = Duration::from_secs(1);
 /// What has reached the writer is in the file within this time, so that `kill -9` loses little.
@@ -178,7 +178,8 @@ impl Trace {
         if samples && self.files.check_deleted()? {
             failure::warn_once("the newest file of the trace was deleted, so another one begins");
             self.rotate(names)?;
-        } else if self.files.is_due_to_rotate() && Totals::now().requests > self.file_start.requests {
+        } else if self.files.is_due_to_rotate() && Totals::now().requests > self.file_start.requests
+        {
             self.rotate(names)?;
         }
         self.files.tidy()

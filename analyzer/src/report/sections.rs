@@ -15,7 +15,7 @@ use tracecast_analyzer::Traces;
 use tracecast_analyzer::output::quantity;
 
 use super::{Document, Figures, Section};
-use crate::commands::info::utc;
+use tracecast_analyzer::output::utc;
 
 const SAMPLED: &str =
     "≈ marks what is scaled up from the sample of requests that kept their calls.";

@@ -69,8 +69,7 @@ fn a_read_only_folder_leaves_the_application_untraced() {
 
 #[test]
 fn a_deleted_file_ends_the_trace_or_with_rotation_begins_the_next() {
-    for (options, message) in
-        [("", "it has been deleted"), (",rotate=1h", "so another one begins")]
+    for (options, message) in [("", "it has been deleted"), (",rotate=1h", "so another one begins")]
     {
         let folder = scratch();
         let path = folder.path().join("gone.tct");
