@@ -1,0 +1,61 @@
+//! The raw side of [`crate::native`]: the code that stands between the JVM and a native library.
+//!
+//! [`binding`] puts a stub before each native method, and [`table`] a proxy before each of JNI's
+//! functions that call Java. Stubs and variadic proxies pass on arguments that they know nothing of,
+//! which takes a [`trampoline`] in assembly.
+
+mod binding;
+mod questions;
+mod table;
+#[cfg_attr(target_arch = "x86_64", path = "trampoline_x86.rs")]
+#[cfg_attr(not(target_arch = "x86_64"), path = "trampoline_none.rs")]
+mod trampoline;
+
+pub(super) use binding::native_method_bind;
+pub use binding::{Code, EarlyMethod, watch_bindings};
+pub use table::intercept_upcalls;
+use tracecast_trace::MethodId;
+
+use super::env::jni;
+use super::{Env, Object};
+use crate::failure::{self, guard};
+use crate::native::crossings::{self, Through, Ticket};
+
+/// The trampoline's entrances are numbered: first one for each slot of JNI's table, then the stubs.
+fn entrance(number: usize) -> Option<Code> {
+    trampoline::entrance(number).filter(|_| !failure::injected("no-stubs")).map(Code)
+}
+
+pub fn has_stubs() -> bool {
+    entrance(0).is_some()
+}
+
+/// `None` if there are not that many.
+pub fn stub_code(number: usize) -> Option<Code> {
+    entrance(table::SLOTS + number)
+}
+
+/// After a native method or an upcall, which may have left an exception pending.
+extern "C" fn leave(env: Env<'_>, ticket: Ticket) {
+    // SAFETY: the function may be called at any time, and leaves the exception as it is.
+    guard(|| crossings::leave(ticket, || unsafe { jni!(env, ExceptionCheck) } != 0));
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_lang_TracecastProbe_enterNative(
+    env: Env<'_>,
+    _: Option<&Object>,
+    method: u32,
+) -> Ticket {
+    guard(|| crossings::enter_native(env, MethodId(method), Through::Wrapper))
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_java_lang_TracecastProbe_exitNative(
+    _: Env<'_>,
+    _: Option<&Object>,
+    ticket: Ticket,
+    threw: u8,
+) {
+    guard(|| crossings::leave(ticket, || threw != 0));
+}
