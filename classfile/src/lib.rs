@@ -19,6 +19,7 @@ mod rewrite;
 mod skip;
 mod splice;
 mod view;
+mod wrap;
 
 pub use malformed::Malformed;
 pub use names::{decode_name, encode_name, rename_class};
@@ -27,3 +28,4 @@ pub use plan::{CallProbe, Gate, Options, Plan};
 pub use rewrite::{Rewritten, reassemble, rewrite};
 pub use skip::SkipReason;
 pub use view::{Access, CallKind, ClassFile, MemberRef, Method};
+pub use wrap::{LeftNative, WrapOptions, Wrapped, wrap_natives};

@@ -140,6 +140,12 @@ impl<'a> Constants<'a> {
         Ok(index)
     }
 
+    /// A reference to a method, from the indexes of its parts.
+    pub fn method(&mut self, class: u16, name: u16, descriptor: u16) -> Result<u16, SkipReason> {
+        let pair = self.append(pool::NAME_AND_TYPE, &[name, descriptor])?;
+        self.append(pool::METHOD, &[class, pair])
+    }
+
     pub fn integer(&mut self, value: i32) -> Result<u16, SkipReason> {
         self.append(pool::INTEGER, &[(value >> 16) as u16, value as u16])
     }

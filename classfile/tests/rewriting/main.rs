@@ -14,3 +14,4 @@ mod metadata;
 mod other_code;
 mod program;
 mod selection;
+mod wrapping;
