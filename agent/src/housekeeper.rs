@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use crate::jvm::{Env, Error};
 use crate::select::reveal;
-use crate::{budget, calibration, failure, hooks, session};
+use crate::{budget, calibration, failure, hooks, native, session};
 
 type Job = Box<dyn FnOnce(Env<'_>) + Send>;
 
@@ -55,6 +55,7 @@ pub fn wake() {
 
 fn run(env: Env<'_>) {
     let Some(inbox) = INBOX.lock().take() else { return };
+    native::threads::note_housekeeper();
     let mut chores_due = Instant::now();
     while !session::jvm_is_dying() {
         let job = match session::current() {
@@ -79,6 +80,7 @@ fn chores(env: Env<'_>) -> Duration {
     if session::is_tracing() {
         hooks::release_stale_requests();
         calibration::go_on(env);
+        native::go_on(env);
         if !calibration::is_warming_up() {
             budget::review(env);
             reveal::tend(env);

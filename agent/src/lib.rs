@@ -4,6 +4,7 @@
 //! - [`record`] turns probes into events, in a buffer of the calling thread.
 //! - [`hooks`] gives some calls a meaning: a request starts, SQL runs, work is handed off.
 //! - [`counters`] reads perf events around requests and phases.
+//! - [`native`] counts the crossings between Java and native code.
 //! - [`write`] takes the buffers to the trace file, on a thread of its own.
 //!
 //! A [`session`] is one stretch of all that, which [`manage`] starts and stops for a client, and
@@ -21,6 +22,7 @@ mod jvm;
 mod lifecycle;
 mod manage;
 mod method_events;
+mod native;
 mod record;
 mod select;
 mod session;

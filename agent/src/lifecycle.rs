@@ -8,7 +8,7 @@ use tracecast_control::{Probes, Settings};
 
 use crate::jvm::{self, Capability, Env, Error, Event, Tools, Vm};
 use crate::write::{Destination, FileError};
-use crate::{clock, failure, housekeeper, manage, session};
+use crate::{clock, failure, housekeeper, manage, native, session};
 
 /// The settings that the agent was loaded with. Later sessions start from them.
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
@@ -83,6 +83,7 @@ fn connect_early(vm: Vm, settings: &Settings) -> Result<(), Error> {
     if tools.java_version() > 8 {
         require_capabilities(tools)?;
     }
+    native::prepare_early(tools, settings)?;
     tools.enable(Event::VmInit)
 }
 

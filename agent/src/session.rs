@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use arc_swap::ArcSwapOption;
-use tracecast_control::{Probes, Settings, Task, Timing};
+use tracecast_control::{Probes, Settings, Timing};
 use tracecast_trace::{RequestId, Ticks};
 
 use crate::jvm::{self, Env, Error, Event};
@@ -15,7 +15,7 @@ use crate::record::gate::{self, Pass};
 use crate::record::{Request, sampling};
 use crate::select::{self, Selection};
 use crate::write::{Destination, header, writer};
-use crate::{budget, calibration, clock, counters, failure, hooks};
+use crate::{budget, calibration, clock, counters, failure, hooks, native};
 
 pub struct Session {
     pub settings: Settings,
@@ -121,7 +121,7 @@ pub fn start(
     writer::begin(destination, header::describe(tools, &settings), disown_requests())?;
 
     let (by_events, is_program) =
-        (settings.probes == Probes::Events, settings.task == Task::Program);
+        (settings.probes == Probes::Events, settings.any_method_is_a_root());
     sampling::begin(&settings);
     budget::begin(&settings);
     counters::start(&settings);
@@ -147,6 +147,7 @@ pub fn start(
         Event::CALLS.into_iter().try_for_each(|event| tools.enable(event))?;
     }
     calibration::begin(env);
+    native::begin(env, &session.settings, when)?;
     writer::mark_start(when == When::Live);
     STATE.live_start.store(if when == When::Live { clock::now().0 } else { 0 }, Relaxed);
     STATE.tracing.store(failure::last().is_none() && !jvm_is_dying(), Relaxed);
@@ -163,7 +164,9 @@ pub fn stop(env: Env<'_>) -> Result<(), Error> {
     Event::WAITS.into_iter().chain([Event::ThreadStart]).for_each(|event| tools.disable(event));
     // The hook has to see the restored classes too, to put back their parameters' names.
     let restored = select::swap_out(env);
-    tools.disable(Event::ClassFileLoad);
+    if !native::wrappers::need_the_hook() {
+        tools.disable(Event::ClassFileLoad);
+    }
     restored
 }
 
@@ -182,6 +185,7 @@ fn close_trace() {
 
 fn finish_trace() {
     hooks::release_all_requests();
+    native::end();
     calibration::publish();
     writer::close();
 }

@@ -8,6 +8,7 @@ pub mod methods;
 pub mod metrics;
 pub mod model;
 pub mod phases;
+pub mod native;
 pub mod profile;
 pub mod resources;
 pub mod slow;

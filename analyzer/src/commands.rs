@@ -28,6 +28,7 @@ mod man;
 mod methods;
 mod model;
 mod phases;
+mod native;
 mod profile;
 mod ps;
 mod record;
@@ -60,6 +61,7 @@ commands! {
     why Why,
     threads Threads,
     phases Phases,
+    native Native,
     model Model,
     simulate Simulate,
     report Report,

@@ -2,6 +2,7 @@
 
 mod chunks;
 mod counters;
+mod native;
 mod pauses;
 mod trace_file;
 
@@ -13,6 +14,7 @@ use rustc_hash::FxHashSet;
 use tracecast_control::{Rules, read_text};
 use tracecast_trace::Ticks;
 
+pub use native::NativeRecords;
 pub use pauses::Pauses;
 pub use trace_file::TraceFile;
 

@@ -47,6 +47,7 @@ pub struct Settings {
     /// In bytes.
     pub buffer: u64,
     pub probes: Probes,
+    pub wrappers: bool,
     pub overwrite: bool,
     pub paused: bool,
     pub rotate: Option<Rotation>,
@@ -65,6 +66,8 @@ pub enum Task {
     Requests,
     /// Each thread's outermost traced method.
     Program,
+    /// Entry points and `main`. Calls into and out of native code are counted on every thread.
+    Native,
 }
 
 /// How method entry and exit are intercepted.
@@ -115,6 +118,7 @@ impl Default for Settings {
             phase: Vec::new(),
             buffer: 32 << 20,
             probes: Probes::Bytecode,
+            wrappers: false,
             overwrite: false,
             paused: false,
             rotate: None,
@@ -161,6 +165,17 @@ impl Settings {
         Ok(self)
     }
 
+    /// Whether each thread's outermost traced method starts a request.
+    pub fn any_method_is_a_root(&self) -> bool {
+        self.task == Task::Program
+            || self.task == Task::Native && !self.traces_only_ways_to_natives()
+    }
+
+    /// Whether `task=native` is left to choose the few Java methods that it needs.
+    pub fn traces_only_ways_to_natives(&self) -> bool {
+        self.task == Task::Native && self.include.is_empty() && !self.exact
+    }
+
     fn check_together(&self) -> Result<(), &'static str> {
         if self.bytecodes && self.probes == Probes::Events {
             return Err("`bytecodes` are counted by rewritten code; remove `probes=events`");
@@ -176,6 +191,12 @@ impl Settings {
             }
             (Some(_), _) if self.task == Task::Program => {
                 Err("a program's roots last too long to be split among files; remove `rotate`")
+            }
+            (Some(_), _) if self.task == Task::Native => {
+                Err("task=native traces `main`, which cannot be split among files; remove `rotate`")
+            }
+            _ if self.wrappers && self.task != Task::Native => {
+                Err("`wrappers` are for counting native methods; set task=native too")
             }
             _ => Ok(()),
         }

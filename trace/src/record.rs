@@ -5,9 +5,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    CollectorSample, Counters, Damaged, MethodId, Nanos, Resource, TextId, ThreadId, Ticks, varint,
-};
+use crate::{CollectorSample, Counters, Damaged, MethodId, Nanos, Resource, TextId, ThreadId, Ticks, varint};
+use crate::native::{NativeLibrary, NativeUnseen, NativeUsage, NativeWatch};
 
 macro_rules! records {
     ($($kind:literal $name:ident,)*) => {
@@ -62,6 +61,10 @@ records! {
     18 Sampling,
     28 Counters,
     29 CollectorSample,
+    24 NativeWatch,
+    25 NativeLibrary,
+    26 NativeUnseen,
+    27 NativeUsage,
 }
 
 macro_rules! bodies {

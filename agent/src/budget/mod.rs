@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use tracecast_control::{Settings, Task};
+use tracecast_control::Settings;
 use tracecast_trace::{MethodId, Nanos, Sampling};
 
 pub use self::ledger::Edge;
@@ -75,7 +75,7 @@ pub fn review(env: Env<'_>) {
         return;
     }
     // Removing probes takes seconds to pay, so the sample covers the time until then as well.
-    if session.settings.task != Task::Program {
+    if !session.settings.any_method_is_a_root() {
         governor.choose_sample(&costs);
     }
     if is_over {
@@ -133,7 +133,7 @@ impl Governor {
         }
         // Each round costs the JVM its compiled code, so they come ever more seldom.
         (*left, *length) = (*length, (*length * 2).min(LONGEST_REST));
-        if session.settings.task != Task::Program {
+        if !session.settings.any_method_is_a_root() {
             let counted = census::take(costs.requests);
             self.passing_calls =
                 counted.values().map(|it| it.per_second).sum::<f64>() / costs.requests.max(1.0);

@@ -12,7 +12,7 @@ use crate::failure::{self, guard};
 use crate::hooks::{hand_off, locks};
 use crate::record::{thread, virtual_threads};
 use crate::write::pauses;
-use crate::{lifecycle, method_events, select};
+use crate::{lifecycle, method_events, native, select};
 
 /// # Safety
 /// `options` is null or a C string.
@@ -81,8 +81,15 @@ pub(super) fn callbacks() -> jvmtiEventCallbacks {
     let mut table = jvmtiEventCallbacks::default();
     table.VMInit = Some(callback!((it: jobject) it => |env, _| lifecycle::start(env)));
     table.VMDeath = Some(vm_death);
-    table.ThreadStart = Some(callback!((it: jobject) it => hand_off::thread_started));
-    table.ThreadEnd = Some(callback!((it: jobject) it => |env, _| thread::ended(env)));
+    table.ThreadStart = Some(callback!((it: jobject) it => |env, it| {
+        native::threads::started(env, it);
+        hand_off::thread_started(env, it);
+    }));
+    table.ThreadEnd = Some(callback!((it: jobject) it => |env, it| {
+        native::threads::ended(env, it);
+        thread::ended(env);
+    }));
+    table.NativeMethodBind = Some(super::transitions::native_method_bind);
     table.VirtualThreadEnd = Some(callback!((it: jobject) it => virtual_threads::ended));
     table.ClassFileLoadHook = Some(class_file_load);
     table.MethodEntry = Some(method_entry);

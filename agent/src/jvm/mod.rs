@@ -15,6 +15,7 @@ mod parameters;
 pub mod probe_class;
 mod reference;
 mod tools;
+pub mod transitions;
 
 use std::fmt;
 

@@ -85,7 +85,12 @@ impl Tools {
 
     /// # Safety
     /// `array` is from JVMTI, holds `count` new local references, and is not used again.
-    unsafe fn take_objects(self, env: Env<'_>, array: *mut jobject, count: i32) -> Vec<Local<'_>> {
+    pub(super) unsafe fn take_objects(
+        self,
+        env: Env<'_>,
+        array: *mut jobject,
+        count: i32,
+    ) -> Vec<Local<'_>> {
         env.reserve_locals(count + 16);
         // SAFETY: as the caller promises.
         unsafe {

@@ -23,3 +23,4 @@ pub use recorder::{Recorder, Token};
 pub use request::{HttpName, Name, Request, Suspension};
 pub use segment::Origin;
 pub use shards::Shards;
+pub use stack_mark::StackMark;

@@ -186,7 +186,7 @@ impl Recorder {
     }
 
     /// For the slow half of an ordinary probe, in place of its quick half.
-    pub(super) fn ordinarily<T>(&mut self, probe: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn ordinarily<T>(&mut self, probe: impl FnOnce(&mut Self) -> T) -> T {
         self.watch.blur();
         let result = probe(self);
         self.watch.blur();

@@ -101,6 +101,12 @@ pub fn as_agent<T>(work: impl FnOnce() -> T) -> T {
     })
 }
 
+/// Whether the Java code that this thread runs has been called by the agent.
+#[inline]
+pub fn is_agent_at_work() -> bool {
+    RECORDER.with(|cell| cell.try_borrow_mut().is_err())
+}
+
 pub fn enter(env: Env<'_>, marked: Marked) -> Token {
     let method = marked.method();
     with(|recorder| {
@@ -122,7 +128,7 @@ pub fn enter_on(recorder: &mut Recorder, env: Env<'_>, method: MethodId) -> Toke
     if recorder.is_recording() {
         return recorder.enter(method);
     }
-    let in_program = session::read(|session| session.settings.task) == Some(Task::Program);
+    let in_program = session::read(|session| session.settings.any_method_is_a_root()) == Some(true);
     let in_callback = recorder.armed.as_ref().is_some_and(|armed| armed.root.is_none());
     // What a carrier does between two virtual threads is the scheduler's work.
     if in_callback || in_program && identity(env).is_some_and(|thread| !thread.is_carrier) {

@@ -21,7 +21,7 @@ pub struct MethodName {
 }
 
 impl MethodName {
-    pub(super) fn of(class: &str, method: &tracecast_classfile::Method<'_>) -> Self {
+    pub fn of(class: &str, method: &tracecast_classfile::Method<'_>) -> Self {
         let text = |name| tracecast_classfile::decode_name(name).into_owned();
         Self { class: class.into(), name: text(method.name), descriptor: text(method.descriptor) }
     }

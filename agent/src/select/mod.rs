@@ -4,7 +4,7 @@ mod application;
 mod call_graph;
 pub mod classes;
 mod hook_index;
-mod jdk;
+pub mod jdk;
 mod loaded;
 mod marked;
 pub mod methods;
@@ -19,6 +19,6 @@ pub use loaded::{rewritten_classes, swap_in, swap_out};
 pub use marked::Marked;
 pub use selection::Selection;
 pub use site::{Site, SiteId};
-pub use transform::{time_spent, transform};
+pub use transform::{sees_probes, time_spent, transform};
 
 pub use self::jdk::learn_loaders;

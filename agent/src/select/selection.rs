@@ -13,6 +13,7 @@ use super::patterns::{InClass, Match, Patterns, Subject};
 use super::reveal::Revelation;
 use super::{Marked, SiteId, application, jdk, transform};
 use crate::hooks;
+use crate::native::skeleton;
 
 pub struct Selection {
     pub(super) hooks: HookIndex,
@@ -24,6 +25,7 @@ pub struct Selection {
     root_row: &'static Row,
     exact: bool,
     bytecodes: bool,
+    only_ways_to_natives: bool,
     task: Task,
     probes: Probes,
     rules: Rules,
@@ -71,6 +73,7 @@ impl Selection {
             root_row: Row::of(Hook::entry(), false),
             exact: settings.exact,
             bytecodes: settings.bytecodes,
+            only_ways_to_natives: settings.traces_only_ways_to_natives(),
             task: settings.task,
             probes: settings.probes,
             rules: settings.rules.clone(),
@@ -124,6 +127,13 @@ impl Selection {
         {
             revelation.add(name);
             wanted = self.wanted(class, &Wishes { by_default: true, ..wishes });
+        }
+        if self.only_ways_to_natives && wishes.by_default {
+            let leads = skeleton::leads_to_natives(class);
+            for ((method, wanted), leads) in class.methods().iter().zip(&mut wanted).zip(leads) {
+                wanted.root |= wanted.traced && skeleton::is_root(class, method);
+                wanted.traced &= leads || wanted.root;
+            }
         }
         if is_jdk {
             spare_the_jdk(class, name, &mut wanted, java_version);

@@ -13,6 +13,7 @@ use crate::clock::cpu;
 use crate::failure;
 use crate::jvm::probe_class::{self, Loader};
 use crate::jvm::{Env, Identity, Object, Tag};
+use crate::native::wrappers;
 use crate::record::thread;
 use crate::session::{self, Session};
 use crate::write::outbox;
@@ -33,7 +34,8 @@ pub fn transform(
     bytes: &[u8],
 ) -> Option<Vec<u8>> {
     let named = redefined.and_then(|class| loaded::with_parameter_names(env, class, bytes));
-    instrument(env, loader, name, named.as_deref().unwrap_or(bytes)).or(named)
+    let probed = instrument(env, loader, name, named.as_deref().unwrap_or(bytes)).or(named);
+    wrappers::wrap(env, redefined, loader, probed.as_deref().unwrap_or(bytes)).or(probed)
 }
 
 fn instrument(
@@ -109,7 +111,7 @@ thread_local! {
 }
 
 /// Until a loader has answered, each thread asks for itself: a guess could break the application.
-fn sees_probes(env: Env<'_>, loader: Loader<'_>, class: &str) -> bool {
+pub fn sees_probes(env: Env<'_>, loader: Loader<'_>, class: &str) -> bool {
     let tools = env.tools();
     let sees_probes = match tools.tag(loader.object()) {
         Some(Tag::Loader { sees_probes }) => sees_probes,

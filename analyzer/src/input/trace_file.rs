@@ -11,7 +11,7 @@ use tracecast_trace::{
 };
 
 use super::counters::CounterRecords;
-use super::{Pauses, Window, chunks};
+use super::{Pauses, Window, chunks, NativeRecords};
 use crate::Time;
 use crate::names::{MethodRef, Names, Symbol};
 
@@ -39,6 +39,7 @@ pub struct TraceFile {
     pub pool_sizes: FxHashMap<Resource, Option<u32>>,
     pub warnings: Vec<Warning>,
     pub closed: Option<Ticks>,
+    pub native: NativeRecords,
     /// Damage among the records and between chunks. A replay finds the rest.
     pub damaged_chunks: u64,
     /// How many of its methods were selected for themselves, not by a hook.
@@ -116,6 +117,10 @@ impl TraceFile {
             Record::Untraced(removal) => self.removals.push(removal),
             Record::Sampling(sampling) => self.sampling.push(sampling),
             Record::Closed(closed) => self.closed = Some(closed.at),
+            Record::NativeWatch(watch) => self.native.watch = Some(watch),
+            Record::NativeLibrary(library) => self.native.libraries.push(library),
+            Record::NativeUnseen(unseen) => self.native.unseen.push(unseen),
+            Record::NativeUsage(usage) => self.native.usages.push(usage),
         }
     }
 

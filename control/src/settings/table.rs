@@ -7,7 +7,8 @@ use crate::{Counter, Pattern, format_size, parse_duration, parse_size, unknown_n
 
 pub(super) const DEFAULT_FILE: &str = "tracecast-%p-%t.tct";
 const UNSUPPORTED: &str = "not supported by this version of Tracecast";
-const TASKS: [(&str, Task); 2] = [("requests", Task::Requests), ("program", Task::Program)];
+const TASKS: [(&str, Task); 3] =
+    [("requests", Task::Requests), ("program", Task::Program), ("native", Task::Native)];
 const PROBES: [(&str, Probes); 2] = [("bytecode", Probes::Bytecode), ("events", Probes::Events)];
 
 /// One setting: enough to build a flag and its help from.
@@ -63,7 +64,8 @@ pub const SETTINGS: &[Setting] = &[
     ),
     row(
         ["task", "TASK", "requests"],
-        "`requests` for a server, or `program`: each thread's outermost traced method is a root",
+        "`requests` for a server; `program`: each thread's outermost traced method is a root; \
+         `native`: count JNI's calls in both directions",
         Access::Value(|s| word_for(&TASKS, s.task), set_task),
     ),
     row(
@@ -136,6 +138,11 @@ pub const SETTINGS: &[Setting] = &[
         ["phase", "PATTERN", "none"],
         "Methods in each call of which they are counted too, for `tracecast phases`",
         Access::Patterns(|s| &s.phase, |s| &mut s.phase),
+    ),
+    row(
+        ["wrappers", "", "off"],
+        "With task=native: wrap the application's native methods in Java ones as they load",
+        Access::Switch(|s| s.wrappers, |s| &mut s.wrappers),
     ),
     row(
         ["paused", "", "off"],
@@ -239,8 +246,8 @@ fn set_file(settings: &mut Settings, path: &str) -> Result<(), String> {
 }
 
 fn set_task(settings: &mut Settings, word: &str) -> Result<(), String> {
-    if ["native", "memory"].iter().any(|task| task.eq_ignore_ascii_case(word)) {
-        return Err(format!("`{word}` is {UNSUPPORTED}; use requests or program"));
+    if word.eq_ignore_ascii_case("memory") {
+        return Err(format!("`{word}` is {UNSUPPORTED}; use requests, program or native"));
     }
     settings.task = choose("task", word, &TASKS)?;
     Ok(())

@@ -96,6 +96,11 @@ public final class TracecastProbe {
         }
     }
 
+    /** For the wrapper of a native method, which is counted in a request or not. */
+    public static native int enterNative(int method);
+
+    public static native void exitNative(int ticket, boolean threw);
+
     /** Whether the thread may be in a request that keeps its calls. */
     private static boolean inRequest() {
         return isOpen(0);
@@ -162,6 +167,7 @@ public final class TracecastProbe {
         unlocking0(null);
         sleeping0();
         woke0();
+        exitNative(enterNative(0), false);
     }
 
     /** Makes empty traced calls, from which the agent learns what its probes cost. */
