@@ -136,9 +136,9 @@ fn cross(book: &Book, to: AccountId, by: By) {
 
 #[inline]
 fn record_entry(method: MethodId) -> Token {
-    thread::enter_quickly(method).unwrap_or_else(|| {
+    thread::enter_quickly(method.into()).unwrap_or_else(|| {
         let mut token = Token::NONE;
-        thread::if_recording(|recorder| token = recorder.enter(method));
+        thread::if_keeping_calls(|recorder| token = recorder.ordinarily(|it| it.enter(method)));
         token
     })
 }

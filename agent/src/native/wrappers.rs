@@ -85,10 +85,7 @@ pub fn wrap(
             }
         };
         let id = |method: &Method<'_>| {
-            let [method, descriptor] =
-                [method.name, method.descriptor].map(|it| decode_name(it).into_owned());
-            let id =
-                methods::id(&MethodName { class: name.clone(), name: method, descriptor }, None)?;
+            let id = methods::id(&MethodName::of(&name, method), None)?;
             METHODS.lock().insert(id);
             Some(id.0 as i32)
         };

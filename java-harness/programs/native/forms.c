@@ -136,7 +136,9 @@ JNIEXPORT jint Java_Forms_sumOf(JNIEnv *env, jclass class, jintArray array) {
 JNIEXPORT jboolean Java_Forms_holdsLock(JNIEnv *env, jobject self) {
     jclass thread = (*env)->FindClass(env, "java/lang/Thread");
     jmethodID holds = (*env)->GetStaticMethodID(env, thread, "holdsLock", "(Ljava/lang/Object;)Z");
-    return (*env)->CallStaticBooleanMethod(env, thread, holds, self);
+    jboolean result = (*env)->CallStaticBooleanMethod(env, thread, holds, self);
+    check(env);
+    return result;
 }
 
 static jint triple(JNIEnv *env, jclass class, jint value) { return 3 * value; }

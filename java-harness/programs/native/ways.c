@@ -28,7 +28,8 @@ JNIEXPORT void Java_Ways_pinned(JNIEnv *env, jclass class) { throws(env, class, 
 JNIEXPORT jint Java_Ways_down(JNIEnv *env, jclass class, jint depth, jboolean fails) {
     if (depth > 0) {
         jmethodID up = (*env)->GetStaticMethodID(env, class, "up", "(IZ)I");
-        return (*env)->CallStaticIntMethod(env, class, up, depth - 1, fails);
+        jint result = (*env)->CallStaticIntMethod(env, class, up, depth - 1, fails);
+        return (*env)->ExceptionCheck(env) ? 0 : result;
     }
     if (fails) {
         (*env)->ThrowNew(env, (*env)->FindClass(env, "java/lang/IllegalArgumentException"), "asked to");
