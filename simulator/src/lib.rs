@@ -20,22 +20,33 @@
 
 #![forbid(unsafe_code)]
 
+mod capacity;
+mod economy;
 mod engine;
 mod file;
 mod forecast;
 mod measure;
 mod model;
+mod objective;
+mod parallel;
 mod run;
+mod what_if;
 
+pub use capacity::{
+    Capacity, Cheapest, CurvePoint, Limit, LoadUnit, NodeChoice, Price, capacity, cheapest,
+};
 pub use forecast::{
     CategoryCost, CategoryForecast, DiskForecast, Forecast, GcForecast, Interval, NodeForecast,
     PoolForecast, RequestForecast, Resource, ResourceKind, Response,
 };
 pub use model::{
-    Action, Arrivals, Balancer, Discipline, Disk, Distribution, Gc, Load, LoadOverride, Model,
-    Node, Notes, Pool, PoolKind, Sample, Step, Time, Transaction,
+    Action, Arrivals, Balancer, Discipline, Disk, Distribution, Economy, Gc, Load, LoadOverride,
+    Model, Node, Notes, Pool, PoolKind, Sample, Step, Time, Transaction,
 };
+pub use objective::{Figure, Objective, Term};
+pub use parallel::simulate_all;
 pub use run::{RunOptions, SimulationError, simulate};
+pub use what_if::WhatIf;
 
 /// A fault in a model. `Display` gives one line; `render` adds the line of the file.
 pub type ModelError = tracecast_control::Diagnostic;

@@ -6,13 +6,14 @@ pub(crate) mod demand;
 mod load;
 mod node;
 mod pool;
+mod rewrite;
 mod time;
 mod transaction;
 
 use std::collections::BTreeMap;
 
 pub use load::{Arrivals, Load, LoadOverride};
-pub use node::{Balancer, Discipline, Disk, Gc, Node};
+pub use node::{Balancer, Discipline, Disk, Economy, Gc, Node};
 pub use pool::{Pool, PoolKind};
 pub use time::{Distribution, Time};
 pub use transaction::{Action, Sample, Step, Transaction};
@@ -53,6 +54,14 @@ impl Default for Model {
             transactions: Vec::new(),
         }
     }
+}
+
+/// Reads `5%` or `0.05`.
+pub(crate) fn parse_share(text: &str) -> Result<f64, String> {
+    let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+    let share = number.trim().parse::<f64>().ok().map(|number| number / whole);
+    (share.filter(|share| (0.0..=1.0).contains(share)))
+        .ok_or_else(|| format!("`{text}` is no share; write one from 0% to 100%, as 5% or 0.05"))
 }
 
 impl Model {

@@ -8,8 +8,8 @@ use super::read_time::{self, SHAPE_KEYS};
 use super::{BALANCERS, DISCIPLINES, read_steps};
 use crate::model::SOLE_LOAD;
 use crate::{
-    Arrivals, Disk, Distribution, Gc, Load, Model, ModelError, Node, Pool, PoolKind, Sample, Time,
-    Transaction,
+    Arrivals, Disk, Distribution, Economy, Gc, Load, Model, ModelError, Node, Pool, PoolKind,
+    Sample, Time, Transaction,
 };
 
 type Read<T> = Result<T, ModelError>;
@@ -110,6 +110,7 @@ fn node(table: &Table<'_>) -> Read<Node> {
         "lost_cpu_per_request",
         "lost_cpu_slice",
         "gc",
+        "economy",
     ])?;
     let plain = Node::new(table.field().key(), table.optional("cores", Field::whole)?.unwrap_or(1));
     let duration =
@@ -131,6 +132,7 @@ fn node(table: &Table<'_>) -> Read<Node> {
         lost_cpu_per_request: duration("lost_cpu_per_request", plain.lost_cpu_per_request)?,
         lost_cpu_slice: duration("lost_cpu_slice", plain.lost_cpu_slice)?,
         gc: table.optional("gc", |field| gc(&field.table()?))?,
+        economy: table.optional("economy", |field| economy(&field.table()?))?,
         ..plain
     })
 }
@@ -151,6 +153,14 @@ fn gc(table: &Table<'_>) -> Read<Gc> {
         per_request: table.optional("per_request", Field::size)?.unwrap_or(0),
         pause: read_time::required(table, "pause", &Distribution::Deterministic)?,
         cores: table.optional("cores", Field::number)?.unwrap_or(1.0),
+    })
+}
+
+fn economy(table: &Table<'_>) -> Read<Economy> {
+    table.allow_only(&["load", "exponent"])?;
+    Ok(Economy {
+        load: fraction(&table.require("load", "0.3")?)?,
+        exponent: table.require("exponent", "0.15")?.number()?,
     })
 }
 

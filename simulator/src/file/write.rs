@@ -97,6 +97,8 @@ fn node(node: &Node) -> Entries {
         entries.extend(value::time("pause", &gc.pause, &Distribution::Deterministic));
         inline_table(&entries)
     });
+    let economy = (node.economy)
+        .map(|it| inline_table(&[("load", number(it.load)), ("exponent", number(it.exponent))]));
     let entries = [
         ("cores", Some(node.cores.to_string())),
         ("discipline", word(&DISCIPLINES, node.discipline)),
@@ -113,6 +115,7 @@ fn node(node: &Node) -> Entries {
         ("lost_cpu_per_request", Some(duration(node.lost_cpu_per_request))),
         ("lost_cpu_slice", Some(duration(node.lost_cpu_slice))),
         ("gc", gc),
+        ("economy", economy),
     ];
     entries.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
 }

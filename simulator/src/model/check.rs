@@ -177,6 +177,11 @@ fn check_node(node: &Node) -> Checked {
             .and(check_time("time", &disk.time))
             .map_err(|fault| fault.under("disk"))?;
     }
+    if let Some(economy) = &node.economy {
+        within("load", economy.load, 0.001..=1.0)
+            .and(within("exponent", economy.exponent, 0.0..=0.5))
+            .map_err(|fault| fault.under("economy"))?;
+    }
     if let Some(gc) = &node.gc {
         let too_often = match gc.every {
             0..1024 => {

@@ -112,6 +112,15 @@ impl Model {
         users.sum()
     }
 
+    /// The requests a second of all open classes together.
+    pub fn rate(&self) -> f64 {
+        let rates = self.loads.iter().map(|load| match load.arrivals {
+            Arrivals::Open { rate, .. } => rate,
+            Arrivals::Closed { .. } => 0.0,
+        });
+        rates.sum()
+    }
+
     fn set_rate(&mut self, total: f64) {
         let demands = Demands::of(self);
         let rates: Vec<f64> = self.loads.iter().map(|load| demands.unhindered_rate(load)).collect();

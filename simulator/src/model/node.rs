@@ -34,6 +34,7 @@ pub struct Node {
     /// The mean length of the bursts that `lost_cpu` comes in.
     pub lost_cpu_slice: Duration,
     pub gc: Option<Gc>,
+    pub economy: Option<Economy>,
     pub comment: String,
     pub notes: Notes,
 }
@@ -78,6 +79,16 @@ pub struct Gc {
     pub cores: f64,
 }
 
+/// A busy core does the same work in less CPU time than an idle one: its caches stay warm, it need
+/// not be woken, and one system call serves several requests.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Economy {
+    /// The utilization at which the CPU times hold as they are written.
+    pub load: f64,
+    /// At `n` times that load, they are divided by `n` to this power.
+    pub exponent: f64,
+}
+
 impl Node {
     /// One processor-sharing instance with nothing but its cores.
     pub fn new(name: impl Into<String>, cores: u32) -> Node {
@@ -98,6 +109,7 @@ impl Node {
             lost_cpu_per_request: Duration::ZERO,
             lost_cpu_slice: Duration::from_millis(1),
             gc: None,
+            economy: None,
             comment: String::new(),
             notes: Notes::new(),
         }

@@ -1,12 +1,14 @@
 //! The simulator as its users meet it: model files in, forecasts out.
 
 mod bad_models;
+mod capacity;
 mod oracles;
 mod overrides;
 mod round_trip;
 mod schedules;
 mod stability;
 mod statistics;
+mod what_if;
 
 use tracecast_simulator::{Forecast, Model, RunOptions, simulate};
 

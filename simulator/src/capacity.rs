@@ -1,0 +1,201 @@
+//! How much load a model takes: its top throughput, its load curve, and where an objective ends.
+
+mod cheapest;
+mod saturation;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+pub use cheapest::{Cheapest, NodeChoice, Price, cheapest};
+
+use crate::model::demand::Demands;
+use crate::objective::Strain;
+use crate::{
+    Forecast, Interval, Load, LoadOverride, Model, Objective, Resource, Response, RunOptions,
+    SimulationError, simulate_all,
+};
+
+/// The curve's loads, as shares of that which would just saturate the model if nothing queued.
+const SHARES: [f64; 11] = [0.02, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95];
+/// Users wait for their answers, so they have a steady state beyond that too.
+const BEYOND: [f64; 3] = [1.1, 1.5, 2.0];
+/// Each cuts the gap around the limit to a third.
+const REFINEMENTS: usize = 3;
+const MOST_USERS: f64 = 1e6;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Capacity {
+    pub load_unit: LoadUnit,
+    /// Requests a second at saturation.
+    pub top_throughput: f64,
+    /// What saturates.
+    pub bottleneck: Option<Resource>,
+    /// `None` without an objective, or if no load meets it.
+    pub limit: Option<Limit>,
+    /// By rising load.
+    pub curve: Vec<CurvePoint>,
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+}
+
+/// What is varied: the rate of the open classes if there are any, and else the users.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LoadUnit {
+    Rate,
+    Users,
+}
+
+/// The highest load that was seen to meet the objective.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Limit {
+    pub load: f64,
+    /// Where the ends of the confidence intervals cross the objective.
+    pub load_range: Interval<f64>,
+    pub throughput: Option<f64>,
+    /// The busiest resource at that load.
+    pub bottleneck: Option<Resource>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct CurvePoint {
+    pub load: f64,
+    pub stable: bool,
+    pub throughput: Option<f64>,
+    pub response: Response,
+    pub rejected_share: Option<f64>,
+    /// The utilization of each.
+    pub nodes: BTreeMap<String, f64>,
+    pub pools: BTreeMap<String, f64>,
+    pub meets_objective: Option<bool>,
+}
+
+/// All loads are simulated on the same random numbers, so the curve is smooth.
+pub fn capacity(
+    model: &Model,
+    objective: Option<&Objective>,
+    options: &RunOptions,
+) -> Result<Capacity, SimulationError> {
+    model.check()?;
+    objective.map_or(Ok(()), |objective| objective.check(model))?;
+    let model = &model.compacted();
+    let unit = if model.loads.iter().any(Load::is_open) { LoadUnit::Rate } else { LoadUnit::Users };
+    let top = saturation::saturate(model, options)?;
+    let mut search = Search { model, options, unit, runs: Vec::new() };
+    let (full, beyond) = match unit {
+        LoadUnit::Rate => (top.varied, &[][..]),
+        LoadUnit::Users => {
+            let demands = Demands::of(model);
+            let rate: f64 = model.loads.iter().map(|load| demands.unhindered_rate(load)).sum();
+            (top.throughput / rate * model.users() as f64, &BEYOND[..])
+        }
+    };
+    search.run(SHARES.iter().chain(beyond).map(|share| share * full))?;
+    let limit = objective.map(|it| search.limit(it, full)).transpose()?.flatten();
+    let mut warnings = Vec::new();
+    match (objective, &limit) {
+        (Some(objective), None) => warnings.push(format!(
+            "no load meets {objective}, not even the lightest; loosen it, or make requests faster"
+        )),
+        (_, Some(limit)) => {
+            let run = search.runs.iter().filter(|(load, _)| *load == limit.load);
+            let doubts = run.flat_map(|(_, forecast)| &forecast.warnings);
+            warnings.extend(doubts.map(|doubt| format!("at the limit, {doubt}")));
+        }
+        (None, None) => {}
+    }
+    let curve = search.runs.into_iter().map(|(load, it)| point(load, it, objective)).collect();
+    let (top_throughput, bottleneck) = (top.throughput, top.bottleneck);
+    Ok(Capacity { load_unit: unit, top_throughput, bottleneck, limit, curve, warnings })
+}
+
+struct Search<'a> {
+    model: &'a Model,
+    options: &'a RunOptions,
+    unit: LoadUnit,
+    /// By rising load.
+    runs: Vec<(f64, Forecast)>,
+}
+
+impl Search<'_> {
+    /// Simulates those of the loads that are new.
+    fn run(&mut self, loads: impl IntoIterator<Item = f64>) -> Result<(), SimulationError> {
+        let round = |load: f64| match self.unit {
+            LoadUnit::Rate => format!("{load:.3e}").parse().unwrap_or(load),
+            LoadUnit::Users => load.round().clamp(1.0, MOST_USERS),
+        };
+        let mut loads: Vec<f64> = loads.into_iter().map(round).collect();
+        loads.dedup();
+        loads.retain(|load| self.runs.iter().all(|(known, _)| known != load));
+        let mut models = vec![self.model.clone(); loads.len()];
+        for (model, &load) in models.iter_mut().zip(&loads) {
+            model.override_load(&match self.unit {
+                LoadUnit::Rate => LoadOverride { rate: Some(load), ..Default::default() },
+                LoadUnit::Users => LoadOverride { users: Some(load as u32), ..Default::default() },
+            })?;
+        }
+        self.runs.extend(loads.into_iter().zip(simulate_all(&models, self.options)?));
+        self.runs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        Ok(())
+    }
+
+    fn limit(
+        &mut self,
+        objective: &Objective,
+        full: f64,
+    ) -> Result<Option<Limit>, SimulationError> {
+        let last_met = |search: &Self| search.runs.iter().rposition(|it| objective.is_met(&it.1));
+        while let (LoadUnit::Users, Some((users, forecast))) = (self.unit, self.runs.last())
+            && *users < MOST_USERS
+            && objective.is_met(forecast)
+        {
+            self.run([users * 2.0])?;
+        }
+        for _ in 0..REFINEMENTS {
+            let Some(at) = last_met(self) else { return Ok(None) };
+            let low = self.runs[at].0;
+            let high = self.runs.get(at + 1).map_or(full.max(low), |(load, _)| *load);
+            self.run([1.0, 2.0].map(|thirds| low + (high - low) * thirds / 3.0))?;
+        }
+        Ok(last_met(self).map(|at| {
+            let (load, forecast) = &self.runs[at];
+            let low = self.crossing(objective, |strain| strain.interval[1]).min(*load);
+            let high = self.crossing(objective, |strain| strain.interval[0]).max(*load);
+            Limit {
+                load: *load,
+                load_range: match self.unit {
+                    LoadUnit::Rate => [low, high],
+                    LoadUnit::Users => [low.floor(), high.floor()],
+                },
+                throughput: forecast.throughput,
+                bottleneck: forecast.bottleneck.clone(),
+            }
+        }))
+    }
+
+    /// The load at which a strain last rises through 1, between the runs on either side.
+    fn crossing(&self, objective: &Objective, of: fn(Strain) -> f64) -> f64 {
+        let strains =
+            Vec::from_iter(self.runs.iter().map(|it| (it.0, of(objective.strain(&it.1)))));
+        let Some(at) = strains.iter().rposition(|(_, strain)| *strain < 1.0) else { return 0.0 };
+        let (low, below) = strains[at];
+        let next = strains.get(at + 1);
+        next.map_or(low, |(high, above)| low + (high - low) * (1.0 - below) / (above - below))
+    }
+}
+
+fn point(load: f64, forecast: Forecast, objective: Option<&Objective>) -> CurvePoint {
+    let meets_objective = objective.map(|objective| objective.is_met(&forecast));
+    let Forecast { stable, throughput, response, rejected_share, nodes, pools, .. } = forecast;
+    CurvePoint {
+        load,
+        stable,
+        throughput,
+        response,
+        rejected_share,
+        nodes: nodes.into_iter().filter_map(|(name, it)| Some((name, it.utilization?))).collect(),
+        pools: pools.into_iter().filter_map(|(name, it)| Some((name, it.utilization?))).collect(),
+        meets_objective,
+    }
+}

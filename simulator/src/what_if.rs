@@ -1,0 +1,181 @@
+//! Changes to a model, as people type them: `app.cores=4,connections.size=20`.
+
+mod steps;
+mod value;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+
+use tracecast_control::unknown_name;
+
+use self::value::Value;
+use crate::model::parse_share;
+use crate::objective::split_list;
+use crate::{Arrivals, LoadOverride, Model, ModelError, Node, Pool, PoolKind};
+
+const PLAIN_KEYS: [&str; 6] = ["rate", "users", "think", "threads", "replication", "replay"];
+const PROPERTIES: [&str; 8] =
+    ["cores", "speed", "instances", "nodes", "quota", "size", "latency", "count"];
+const THREADS: &str = "threads";
+
+type Changed = Result<(), String>;
+
+/// One variant of a model: changes that apply together.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct WhatIf {
+    changes: Vec<(String, String)>,
+}
+
+impl WhatIf {
+    /// The changed model. Whatever keeps the steps keeps each request's random numbers too.
+    pub fn apply(&self, model: &Model) -> Result<Model, ModelError> {
+        model.check()?;
+        let refuse = |why: &str| ModelError::new(format!("--what-if {self}: {why}"));
+        let (mut changed, mut mix) = (model.clone(), BTreeMap::new());
+        let mut load = LoadOverride::default();
+        for (key, value) in &self.changes {
+            let changed = match key.strip_prefix("mix.") {
+                Some(name) => parse_share(value).map(|share| _ = mix.insert(name, share)),
+                None => change(&mut changed, &mut load, key, Value(value)),
+            };
+            changed.map_err(|why| refuse(&why))?;
+        }
+        set_mix(&mut changed, &mix).map_err(|why| refuse(&why))?;
+        changed.override_load(&load).map_err(|error| refuse(error.message()))?;
+        Ok(changed)
+    }
+
+    /// The Java methods that it speaks of. The model needs a category of each one's name.
+    pub fn methods(&self) -> impl Iterator<Item = &str> {
+        let names = self.changes.iter().filter_map(|(key, _)| key.strip_suffix(".speed"));
+        names.filter(|name| name.contains("::"))
+    }
+}
+
+fn change(model: &mut Model, load: &mut LoadOverride, key: &str, value: Value<'_>) -> Changed {
+    match key {
+        "rate" => load.rate = Some(value.number(model.rate())?),
+        "users" => load.users = Some(value.whole(model.users() as u32)?),
+        "think" => {
+            let think = model.loads.iter().find_map(|load| match &load.arrivals {
+                Arrivals::Closed { think, .. } => Some(think.mean),
+                Arrivals::Open { .. } => None,
+            });
+            load.think = Some(value.time(think.unwrap_or_default())?);
+        }
+        "threads" => set_threads(model, value)?,
+        "replay" => model.replay = value.switch()?,
+        "replication" if value.switch()? => {
+            return Err("a model can only lose replication; trace the server with it on, and \
+                        ask for replication=off"
+                .to_owned());
+        }
+        "replication" => steps::remove_replication(model)?,
+        _ => {
+            let Some((name, property)) = key.rsplit_once('.') else {
+                let keys = PLAIN_KEYS.into_iter().chain(["app.cores", "pool.size", "mix.NAME"]);
+                return Err(unknown_name("change", key, keys));
+            };
+            change_part(model, name, property, value)?;
+        }
+    }
+    Ok(())
+}
+
+fn change_part(model: &mut Model, name: &str, property: &str, value: Value<'_>) -> Changed {
+    // The model file's own spelling, `node.app.cores`, means the same.
+    let name = ["node.", "pool."].iter().find_map(|kind| name.strip_prefix(kind)).unwrap_or(name);
+    match property {
+        "cores" => node(model, name).and_then(|it| value.set_whole(&mut it.cores)),
+        "instances" | "nodes" => {
+            node(model, name).and_then(|it| value.set_whole(&mut it.instances))
+        }
+        "quota" => {
+            let node = node(model, name)?;
+            let is_off = value.switch() == Ok(false);
+            node.quota = if is_off { None } else { Some(value.number(node.usable_cores())?) };
+            Ok(())
+        }
+        "speed" => match node(model, name) {
+            Ok(node) => value.number(node.speed).map(|speed| node.speed = speed),
+            Err(_) => steps::speed_up(model, name, value.number(1.0)?),
+        },
+        "size" => pool(model, name).and_then(|it| value.set_whole(&mut it.size)),
+        "latency" => steps::add_latency(model, name, value),
+        "count" => steps::scale_count(model, name, value.factor()?),
+        _ => Err(unknown_name("property", property, PROPERTIES)),
+    }
+}
+
+pub(crate) fn node<'a>(model: &'a mut Model, name: &str) -> Result<&'a mut Node, String> {
+    match model.node_index(name) {
+        Some(index) => Ok(&mut model.nodes[index]),
+        None => Err(unknown_name("node", name, model.nodes.iter().map(|it| it.name.as_str()))),
+    }
+}
+
+/// The word `pool` stands for the only one.
+fn pool<'a>(model: &'a mut Model, name: &str) -> Result<&'a mut Pool, String> {
+    let pools = || model.pools.iter().filter(|pool| pool.kind == PoolKind::Pool);
+    let only = pools().next().filter(|_| name == "pool" && pools().count() == 1);
+    match model.pool_index(name).or_else(|| model.pool_index(&only?.name)) {
+        Some(index) => Ok(&mut model.pools[index]),
+        None => Err(unknown_name("pool", name, pools().map(|pool| pool.name.as_str()))),
+    }
+}
+
+/// Sizes the pool that requests hold from start to end, or gives the first node one.
+fn set_threads(model: &mut Model, value: Value<'_>) -> Changed {
+    let name = model.loads.iter().find_map(|load| load.pool.clone()).unwrap_or(THREADS.to_owned());
+    if model.pool_index(&name).is_none() {
+        let node = model.nodes.first().map(|node| node.name.clone());
+        model.pools.push(Pool { node, ..Pool::new(THREADS, 0) });
+        model.loads.iter_mut().for_each(|load| load.pool = Some(THREADS.to_owned()));
+    }
+    value.set_whole(&mut pool(model, &name)?.size)
+}
+
+/// The named transactions get these shares of every class. The others keep their proportions.
+fn set_mix(model: &mut Model, shares: &BTreeMap<&str, f64>) -> Changed {
+    const ROUNDING: f64 = 1e-3;
+    let names: Vec<String> = model.transactions.iter().map(|it| it.name.clone()).collect();
+    if let Some(name) = shares.keys().find(|name| model.transaction_index(name).is_none()) {
+        return Err(unknown_name("transaction", name, names.iter().map(String::as_str)));
+    }
+    let given: f64 = shares.values().sum();
+    if given > 1.0 + ROUNDING {
+        return Err(format!("the shares add up to {:.1}%; lower them to 100%", given * 100.0));
+    }
+    for index in (0..model.loads.len()).filter(|_| !shares.is_empty()) {
+        let weights = || names.iter().zip(model.weights(&model.loads[index]));
+        let others: f64 =
+            weights().filter(|(name, _)| !shares.contains_key(name.as_str())).map(|it| it.1).sum();
+        let scale = if others > 0.0 { (1.0 - given).max(0.0) / others } else { 0.0 };
+        let mix = weights().map(|(name, weight)| {
+            (name.clone(), shares.get(name.as_str()).copied().unwrap_or(weight * scale))
+        });
+        model.loads[index].mix = mix.collect();
+    }
+    Ok(())
+}
+
+impl FromStr for WhatIf {
+    type Err = ModelError;
+
+    fn from_str(text: &str) -> Result<WhatIf, ModelError> {
+        let change = |item: &str| match item.rsplit_once('=') {
+            Some((key, value)) => Ok((key.trim().to_owned(), value.trim().to_owned())),
+            None => Err(ModelError::new(format!("`{item}` has no value; write it as app.cores=4"))),
+        };
+        let changes = split_list(text, '=').into_iter().map(change);
+        Ok(WhatIf { changes: changes.collect::<Result<_, _>>()? })
+    }
+}
+
+impl fmt::Display for WhatIf {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let changes = self.changes.iter().map(|(key, value)| format!("{key}={value}"));
+        f.write_str(&changes.collect::<Vec<_>>().join(","))
+    }
+}
