@@ -4,6 +4,7 @@ mod file_name;
 mod options;
 mod overhead;
 mod table;
+mod watch;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -53,6 +54,8 @@ pub struct Settings {
     pub rotate: Option<Rotation>,
     /// The most bytes that the files of a rotated trace take together.
     pub keep: Option<u64>,
+    /// Other processes to sample: a name and a process id for each.
+    pub watch: Vec<(String, u32)>,
     pub config: Option<ConfigFile>,
     /// The user's `[[hook]]` rows.
     pub hooks: Vec<Hook>,
@@ -123,6 +126,7 @@ impl Default for Settings {
             paused: false,
             rotate: None,
             keep: None,
+            watch: Vec::new(),
             config: None,
             hooks: Vec::new(),
             rules: Rules::default(),

@@ -65,6 +65,7 @@ records! {
     25 NativeLibrary,
     26 NativeUnseen,
     27 NativeUsage,
+    42 Watched,
 }
 
 macro_rules! bodies {
@@ -197,6 +198,19 @@ bodies! {
         pub name: TextId,
         pub cpu: Nanos,
         pub run_queue: Nanos,
+    }
+
+    /// Running totals of another process and its children, taken with the [`Sample`] of that moment.
+    pub struct Watched {
+        pub at: Ticks,
+        /// As the setting `watch` gives it.
+        pub name: String,
+        pub cpu: Nanos,
+        /// Read from and written to disks.
+        pub disk_bytes: Option<u64>,
+        /// The cores that it may run on, and how many of them the JVM may run on too.
+        pub cores: Vec<u32>,
+        pub shared_cores: u32,
     }
 
     pub struct GcPause {

@@ -17,6 +17,7 @@ mod sieve;
 pub mod texts;
 pub mod threads;
 mod trace;
+mod watched;
 pub mod writer;
 
 pub use destination::{Destination, FileError};

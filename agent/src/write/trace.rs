@@ -18,6 +18,7 @@ use super::outbox::{self, Parcel};
 use super::progress::Transactions;
 use super::running::{self, Blocks, Segments};
 use super::sieve::{self, Sieve};
+use super::watched::Watcher;
 use super::{Destination, machine, threads};
 use crate::record::{Request, sampling};
 use crate::{budget, clock, counters, failure, select, session};
@@ -62,6 +63,7 @@ pub(super) struct Trace {
     threads: threads::Sampler,
     losses: Losses,
     unmatched: Option<Unmatched>,
+    watcher: Watcher,
 }
 
 impl Trace {
@@ -72,6 +74,7 @@ impl Trace {
         let slow = header.settings.slow.unwrap_or_default().as_nanos() as u64;
         Self {
             sieve: Sieve::new(Ticks::from_nanos(slow)),
+            watcher: Watcher::new(&header.settings.watch),
             files: Files::new(destination, first_request, header.settings),
             first_request,
             segments,
@@ -196,8 +199,9 @@ impl Trace {
     }
 
     fn sample(&mut self, is_first_or_last: bool) -> io::Result<()> {
+        let at = clock::now();
         self.files.record(Sample {
-            at: clock::now(),
+            at,
             requests: Totals::now().since(self.file_start).requests,
             process_cpu: clock::cpu::of_process(),
             agent_cpu: (clock::cpu::of_this_thread() + select::time_spent()).nanos(),
@@ -205,6 +209,7 @@ impl Trace {
             disks: machine::disks(),
         })?;
         counters::sample_collector().into_iter().try_for_each(|it| self.files.record(it))?;
+        self.watcher.sample(at).into_iter().try_for_each(|it| self.files.record(it))?;
         if is_first_or_last || self.threads.is_due() {
             self.files.record(self.threads.sample())?;
         }

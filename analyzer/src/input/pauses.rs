@@ -33,9 +33,10 @@ impl Pauses {
         self.0.len()
     }
 
-    /// Each one's start and end.
-    pub fn iter(&self) -> impl Iterator<Item = (Ticks, Ticks)> {
-        self.0.iter().map(|pause| (pause.start, pause.end))
+    pub fn iter(&self) -> impl Iterator<Item = GcPause> {
+        self.0
+            .iter()
+            .map(|pause| GcPause { start: pause.start, length: pause.end.since(pause.start) })
     }
 
     pub fn total(&self) -> Ticks {

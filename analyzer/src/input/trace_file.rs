@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tracecast_trace::{
     Chunk, ChunkKind, Entry, GcPause, Jvm, Machine, MethodId, ProbeCost, Record, Recording,
     Resource, Sample, Sampling, Skipped, TextId, Thread, ThreadId, ThreadSamples, Ticks, Untraced,
-    Warning,
+    Warning, Watched,
 };
 
 use super::counters::CounterRecords;
@@ -33,6 +33,7 @@ pub struct TraceFile {
     /// In order of time, as are `thread_samples`.
     pub samples: Vec<Sample>,
     pub thread_samples: Vec<ThreadSamples>,
+    pub watched: Vec<Watched>,
     pub pauses: Pauses,
     pub counters: CounterRecords,
     pub dropped_requests: u64,
@@ -108,6 +109,7 @@ impl TraceFile {
             Record::ThreadSamples(samples) => self.thread_samples.push(samples),
             Record::Counters(counters) => self.counters.declare(counters, names),
             Record::CollectorSample(sample) => self.counters.collector.push(sample),
+            Record::Watched(watched) => self.watched.push(watched),
             Record::GcPause(pause) => pauses.push(pause),
             Record::Losses(losses) => self.dropped_requests = losses.dropped_requests,
             Record::Pool(pool) => {

@@ -1,7 +1,7 @@
 //! The one table behind agent options, command-line flags and the keys of the settings file.
 
 use super::overhead::{self, TIMINGS};
-use super::{CONFIG, Probes, Rotation, Settings, Task};
+use super::{CONFIG, Probes, Rotation, Settings, Task, watch};
 use crate::document::{choose, parse_switch};
 use crate::{Counter, Pattern, format_size, parse_duration, parse_size, unknown_name};
 
@@ -162,6 +162,14 @@ pub const SETTINGS: &[Setting] = &[
             |s, size| parse_size(size).map(|size| s.keep = Some(size)).map_err(|e| e.to_string()),
         ),
     ),
+    Setting {
+        kind: SettingKind::List,
+        ..row(
+            ["watch", "NAME:PID", "none"],
+            "Another process whose CPU time the model needs, such as database:4712",
+            Access::Value(watch::get, watch::set),
+        )
+    },
     row(
         [CONFIG, "FILE", "none"],
         "A TOML file of settings, hooks and rules; other settings override it",
@@ -225,6 +233,7 @@ impl Setting {
         match self.access {
             Access::Patterns(_, field) => field(settings).clear(),
             Access::Counters => settings.counters.clear(),
+            Access::Value(..) if self.name == "watch" => settings.watch.clear(),
             Access::Value(..) | Access::Switch(..) => {}
         }
     }
