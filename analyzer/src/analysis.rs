@@ -1,5 +1,6 @@
 //! The analyses. Each replays the traces and returns plain data, whose fields are its JSON keys.
 
+pub mod capacity;
 pub mod counters;
 pub mod coverage;
 pub mod diff;
@@ -17,4 +18,5 @@ pub mod summary;
 pub mod threads;
 mod transaction_trees;
 pub mod tree;
+pub mod validation;
 pub mod why;

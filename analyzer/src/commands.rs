@@ -25,6 +25,7 @@ mod diff;
 mod export;
 pub mod info;
 mod man;
+mod capacity;
 mod methods;
 mod model;
 mod phases;
@@ -43,6 +44,7 @@ mod summary;
 mod threads;
 mod tree;
 pub mod why;
+mod validate;
 
 commands! {
     run Run,
@@ -64,6 +66,8 @@ commands! {
     native Native,
     model Model,
     simulate Simulate,
+    capacity Capacity,
+    validate Validate,
     report Report,
     diff Diff,
     export Export,

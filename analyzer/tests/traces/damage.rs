@@ -1,7 +1,7 @@
 //! Files that are empty, cut, damaged or absurd.
 
 use proptest::prelude::*;
-use tracecast_analyzer::analysis::model::Servers;
+use tracecast_analyzer::analysis::model::Knowledge;
 use tracecast_analyzer::analysis::{
     info, methods, model, phases, profile, slow, summary, threads, tree, why,
 };
@@ -160,6 +160,6 @@ proptest! {
         phases::analyze(&traces, 10).unwrap();
         // These two may refuse.
         drop(why::why(&traces, RequestId(1)));
-        drop(model::derive(&mut traces, &Servers::default()).map(|it| it.model.to_toml()));
+        drop(model::derive(&mut traces, &Knowledge::default()).map(|it| it.model.to_toml()));
     }
 }

@@ -9,6 +9,7 @@ mod recording;
 mod visit;
 
 mod following;
+mod forecast;
 mod frameworks;
 mod hook_rows;
 mod locks;
