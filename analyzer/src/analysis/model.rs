@@ -1,184 +1,117 @@
-//! A simulation model from the transaction profiles.
+//! A simulation model from traces.
 //!
 //! A measured wait for the CPU, a lock or a pool belongs to the load under which it was measured,
 //! so the model gets only demands, and the simulator makes the queues anew.
 
 mod app_node;
+mod basis;
+mod calibration;
+mod client;
+mod economy;
+mod journal;
+mod means;
+pub(super) mod observed;
+mod samples;
 mod servers;
 mod steps;
+mod sysstat;
+mod tokens;
 mod warm_up;
+mod watched;
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, bail, ensure};
-use tracecast_simulator::{Load, Model, Transaction};
-use tracecast_trace::Ticks;
+use anyhow::Result;
+use tracecast_simulator::{Model, Transaction};
 
-pub use servers::{Server, ServerCpu, Servers};
+pub(super) use app_node::APP;
+pub(super) use client::as_the_server_sees_it;
+pub use observed::Measured;
+pub(super) use servers::SERVER_CATEGORIES;
+pub use servers::{DiskLoad, Server, ServerCpu};
+pub use sysstat::{read_iostat, read_mpstat};
 
-use super::coverage::{Coverage, Meter};
-use super::profile::{self, Profile};
-use super::summary::{Sums, TransactionSummary, run_queue_sample};
-use super::transaction_trees::TransactionTrees;
-use crate::names::PerTransaction;
-use crate::output::{grouped, percent, printable, quantity};
-use crate::replay::{Breakdown, Tally};
+use self::journal::Journal;
+use self::observed::Observed;
+use self::steps::Writer;
+use super::profile::Profile;
+use crate::output::{printable, quantity};
+use crate::replay::Tally;
 use crate::{Time, Traces};
 
-/// With fewer requests, the mean of exponential times is not known to within a tenth.
-const ENOUGH_REQUESTS: u64 = 400;
-/// The share of wall time that may be missing from the model without a warning.
-const NEGLIGIBLE_WAITS: f64 = 0.05;
+/// What the user knows or wants beyond the traces.
+#[derive(Clone, Debug, Default)]
+pub struct Knowledge {
+    /// These take the place of the watched processes of their names.
+    pub database: Option<Server>,
+    pub replication: Option<Server>,
+    /// The mean response time that the clients measured meanwhile. With it, the model gives theirs.
+    pub client_response: Option<Time>,
+    /// Patterns of methods. The CPU time in each, callees included, gets a category of that name.
+    pub methods: Vec<String>,
+}
 
 #[derive(Clone, Debug)]
 pub struct Derived {
     pub model: Model,
+    pub measured: Measured,
     /// Its warnings include those about the model.
     pub tally: Tally,
 }
 
-/// When the first and the last request of one trace started, and how many there were.
-#[derive(Clone, Copy)]
-struct Arrivals {
-    first: Ticks,
-    last: Ticks,
-    count: u64,
-}
-
 /// A trace whose window has no start gets one after its warm-up.
-pub fn derive(traces: &mut Traces, servers: &Servers) -> Result<Derived> {
-    let origins: Vec<String> = traces.files.iter_mut().map(warm_up::leave_out).collect();
+pub fn derive(traces: &mut Traces, knowledge: &Knowledge) -> Result<Derived> {
+    let seen = observed::observe(traces)?;
     let traces = &*traces;
-    let mut trees = PerTransaction::<TransactionTrees>::default();
-    let mut sums = PerTransaction::<Sums>::default();
-    let mut arrivals: Vec<Option<Arrivals>> = vec![None; traces.files.len()];
-    let mut meter = Meter::new(traces);
-    let mut tally = traces.replay(|request| {
-        trees.of(request.transaction).add(request);
-        sums.of(request.transaction).add(request);
-        meter.add(request);
-        if !request.segments.is_empty() {
-            let (first, last) = (request.start, request.start);
-            let seen =
-                arrivals[request.trace_index].get_or_insert(Arrivals { first, last, count: 0 });
-            (seen.first, seen.last) = (seen.first.min(first), seen.last.max(last));
-            seen.count += 1;
-        }
-    })?;
-    if let (0, Some(advice)) = (tally.counts.requests, tally.warnings.last()) {
-        bail!("{advice}");
-    }
-    ensure!(
-        tally.counts.whole() > 0,
-        "a model needs whole requests, and there are only {}; trace a server under load",
-        tally.describe()
-    );
+    let mut tally = seen.tally.clone();
+    let journals = journal::read(traces, &seen, &knowledge.methods)?;
+    let mut hosts = watched::Hosts::of(traces);
+    let mut remote = servers::fit(knowledge, &mut hosts, &seen, &journals, &mut tally.warnings)?;
+    let client = knowledge.client_response.map(|response| (response, hosts.claim(client::CLIENT)));
 
-    let (mut trees, mut sums) = (trees.into_sorted(), sums.into_sorted());
-    trees.retain(|(_, trees)| trees.counts.whole() > 0);
-    sums.retain(|(_, sums)| sums.counts.whole() > 0);
-    let sample = run_queue_sample(sums.iter().map(|(_, sums)| sums));
-    let measured: Vec<_> =
-        sums.iter().map(|(name, it)| it.summary(name, sample.as_ref())).collect();
-    let profiles = profile::build(&traces.names, &trees);
-    let coverage = meter.finish();
-    tally.warnings.extend(coverage.iter().flat_map(|coverage| coverage.warnings.clone()));
-    tally.warnings.extend(coverage.as_ref().and_then(thin_coverage));
-    warn_of_basis(&mut tally, sample.is_some());
-    tally.warnings.extend(unmodelled_waits(&measured));
-
-    let started = coverage.as_ref().map(|it| it.requests as f64 / it.window_ns.seconds());
-    let (load, rate) = load(&arrivals, started.filter(|_| tally.dropped_requests > 0));
-    let remote = servers.fit(&profiles, &measured, rate, &mut tally.warnings)?;
-    let mut nodes = vec![app_node::node(traces, coverage.as_ref())];
-    nodes.extend(remote.iter().filter_map(|remote| remote.node.clone()));
-    let model = Model {
+    let mut nodes = vec![app_node::node(traces, &seen)];
+    hosts.add_nodes(&mut nodes, &mut tally.warnings);
+    let on_this_machine = nodes.len();
+    nodes.extend(remote.iter().filter_map(|remote| remote.given.clone()));
+    let mut model = Model {
         comment: format!(
-            "A model of {}, from\n{}\nEach value is marked measured or assumed. {}",
+            "A model of {}, from\n{}\nEach value is marked measured or assumed. The probes' cost \
+             is {}.",
             tally.describe(),
-            origins.join("\n"),
-            if traces.raw {
-                "The probes' cost is left in."
-            } else {
-                "The probes' cost is taken out."
-            }
+            seen.origins.join("\n"),
+            if traces.raw { "left in" } else { "taken out" }
         ),
-        loads: vec![load],
-        nodes,
-        transactions: transactions(&profiles, &measured, &remote),
+        loads: vec![seen.load.clone()],
+        pools: seen.tokens.pools(&journals),
         ..Model::default()
     };
-    Ok(Derived { model, tally })
-}
-
-fn warn_of_basis(tally: &mut Tally, knows_run_queue: bool) {
-    if tally.counts.whole() < ENOUGH_REQUESTS {
-        tally.warnings.push(format!(
-            "the model rests on {}; record at least {ENOUGH_REQUESTS} for means good to a tenth",
-            quantity(tally.counts.whole(), "request")
-        ));
-    }
-    if !knows_run_queue {
-        tally.warnings.push(
-            "no request measured its wait for a CPU, so that is part of the model's delays; \
-             record at light load, where it is small"
-                .to_owned(),
-        );
-    }
-}
-
-/// Lost CPU that was measured beside under half of the requests may not be that of the rest.
-fn thin_coverage(it: &Coverage) -> Option<String> {
-    (it.covered_requests * 2 < it.all_requests).then(|| {
-        format!(
-            "the model's lost CPU rests on {} of the {}, since the seconds in which the load \
-             starts and stops are left out; record a steady load for longer",
-            grouped(it.covered_requests),
-            quantity(it.all_requests, "request")
-        )
-    })
-}
-
-/// The simulator regenerates the wait for a CPU, but not for what the model does not hold.
-fn unmodelled_waits(measured: &[TransactionSummary]) -> Option<String> {
-    let total = |part: fn(&Breakdown) -> Time| -> Time {
-        measured.iter().filter_map(|it| Some(part(&it.split?) * it.counts.whole() as f64)).sum()
-    };
-    let waits = total(|it| it.lock_ns + it.pool_ns + it.gc_pause_ns);
-    let share = waits.share_of(total(Breakdown::total)).filter(|&it| it > NEGLIGIBLE_WAITS)?;
-    Some(format!(
-        "the requests spent {} of their time on locks, pools and GC pauses, which the model does \
-         not hold, so its response times are too short; add them to the model file",
-        percent(share)
-    ))
-}
-
-/// The load, and its requests a second. Several traces give the mean of their rates.
-fn load(arrivals: &[Option<Arrivals>], with_dropped: Option<f64>) -> (Load, f64) {
-    let seen = || arrivals.iter().flatten();
-    let gaps: u64 = seen().map(|it| it.count - 1).sum();
-    let span: Time = seen().map(|it| Time::from(it.last.since(it.first))).sum();
-    let (rate, mut note) = match with_dropped {
-        Some(rate) => (rate, "measured, dropped requests included".to_owned()),
-        None if span > Time::ZERO => {
-            (gaps as f64 / span.seconds(), format!("measured over {span}"))
+    let names = unique_names(&seen.profiles);
+    let pools = model.pools.clone();
+    let build = |model: &mut Model, remote: &[servers::Remote]| {
+        let writer = Writer { remote, pools: &pools };
+        (model.nodes, model.transactions) =
+            (nodes.clone(), transactions(&seen, &journals, &names, &writer));
+        client::reach_all_nodes(model);
+        if let Some((_, process)) = &client {
+            client::add_work(model, process.as_ref());
         }
-        None => (1.0, "assumed: one request gives no rate".to_owned()),
     };
-    if seen().count() > 1 {
-        note += ", as the mean of one JVM";
+    for _ in 0..calibration::ROUNDS {
+        build(&mut model, &remote);
+        calibration::fit_delays(&model, &seen, &mut remote)?;
     }
-    let mut load = Load::open(steps::rounded(rate));
-    load.notes.insert("rate".to_owned(), note + "; Poisson arrivals are assumed");
-    (load, rate)
+    build(&mut model, &remote);
+    tally.warnings.extend(remote.iter().filter_map(servers::Remote::doubt));
+    let mut measured = seen.measured.clone();
+    if let Some((response, _)) = client {
+        measured.response = client::add_network(&mut model, response, &seen, &mut tally.warnings)?;
+    }
+    economy::add(&mut model, on_this_machine, seen.economy);
+    tally.warnings.extend(basis::doubts(traces, &seen));
+    Ok(Derived { model, measured, tally })
 }
 
-/// `measured` matches the first of the profiles: those of requests.
-fn transactions(
-    profiles: &[Profile],
-    measured: &[TransactionSummary],
-    remote: &[servers::Remote],
-) -> Vec<Transaction> {
+fn unique_names(profiles: &[Profile]) -> Vec<String> {
     let mut taken = BTreeSet::new();
     let unique_name = |profile: &Profile| {
         let mut name = printable(&profile.name).trim().to_owned();
@@ -188,27 +121,29 @@ fn transactions(
         }
         name
     };
-    let names: Vec<String> = profiles.iter().map(unique_name).collect();
-    let requests: u64 = measured.iter().map(|it| it.counts.requests).sum();
+    profiles.iter().map(unique_name).collect()
+}
+
+/// The summaries and the journals match the first of the profiles: those of requests.
+fn transactions(
+    seen: &Observed,
+    journals: &[Vec<Journal<'_>>],
+    names: &[String],
+    writer: &Writer<'_>,
+) -> Vec<Transaction> {
+    let requests: u64 = seen.summaries.iter().map(|it| it.counts.requests).sum();
     let transaction = |(index, profile): (usize, &Profile)| {
-        let mut steps = steps::of_profile(profile, &names, remote);
-        let (share, note, comment) = match measured.get(index) {
-            Some(it) => {
-                steps.extend(steps::of_request(it));
-                let note = format!("measured: {}", quantity(it.counts.requests, "request"));
-                (
-                    steps::rounded(it.counts.requests as f64 / requests as f64),
-                    note,
-                    steps::remarks(it),
-                )
-            }
-            None => {
-                let note = format!("only called; measured {}", quantity(profile.count, "time"));
-                (0.0, note, String::new())
-            }
-        };
-        let notes = [("share".to_owned(), note)].into();
-        Transaction { notes, comment, ..Transaction::new(&names[index], share, steps) }
+        let steps = means::steps(seen, index, journals, names, writer);
+        let mut it = Transaction::new(&names[index], 0.0, steps);
+        let mut note = format!("only called; measured {}", quantity(profile.count, "time"));
+        if let Some(summary) = seen.summaries.get(index) {
+            note = format!("measured: {}", quantity(summary.counts.requests, "request"));
+            it.share = steps::rounded(summary.counts.requests as f64 / requests as f64);
+            it.comment = means::remarks(summary);
+            it.steps.extend(means::of_request(summary));
+            it.samples = samples::choose(&journals[index], summary, it.share, writer);
+        }
+        Transaction { notes: [("share".to_owned(), note)].into(), ..it }
     };
-    profiles.iter().enumerate().map(transaction).collect()
+    seen.profiles.iter().enumerate().map(transaction).collect()
 }

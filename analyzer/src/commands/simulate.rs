@@ -1,31 +1,25 @@
 //! `tracecast simulate`.
 
-use std::fs::File;
-use std::path::{Path, PathBuf};
-
-use anyhow::{Result, anyhow};
+use anyhow::Result;
+use serde::Serialize;
 use tracecast_analyzer::Time;
-use tracecast_analyzer::analysis::model::derive;
+use tracecast_analyzer::analysis::capacity::Variant;
 use tracecast_analyzer::output::Column::{Figure, Name};
 use tracecast_analyzer::output::{Page, grouped, number, or_missing, percent, quantity};
-use tracecast_simulator::{Forecast, Model, RequestForecast, Response, RunOptions, simulate};
-use tracecast_trace::{ChunkReader, OpenError};
+use tracecast_simulator::{Forecast, RequestForecast, Response, RunOptions, simulate_all};
 
-use super::model::{LoadFlags, ServerFlags};
-use crate::arguments::{Output, Reading};
-use crate::terminal::Usage;
+use super::model::source::Source;
+use crate::arguments::Output;
 
 /// Forecast throughput, utilization and response times from a model or from traces
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   tracecast simulate shop.tct --rate 800
+  tracecast simulate shop.tct --rate 800 --what-if app.cores=4 --what-if database.latency=+5ms
   tracecast simulate shop.toml --users 200 --think 100ms
   tracecast simulate shop.toml --requests 1000000 --seed 1 --format json")]
 pub struct Arguments {
-    /// A model file, or traces or folders of them
-    #[arg(required = true, value_name = "MODEL_OR_TRACE")]
-    paths: Vec<PathBuf>,
     /// How many requests to measure, after the warm-up
     #[arg(long, value_name = "COUNT", default_value_t = RunOptions::default().requests)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..))]
@@ -34,52 +28,68 @@ pub struct Arguments {
     #[arg(long, value_name = "NUMBER", default_value_t = RunOptions::default().seed)]
     seed: u64,
     #[command(flatten)]
-    load: LoadFlags,
-    #[command(flatten)]
-    servers: ServerFlags,
-    #[command(flatten)]
-    reading: Reading,
+    source: Source,
     #[command(flatten)]
     output: Output,
 }
 
+#[derive(Serialize)]
+struct Forecasts {
+    #[serde(flatten)]
+    base: Forecast,
+    what_ifs: Vec<Variant<Forecast>>,
+}
+
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        let (mut model, warnings) = match self.paths.as_slice() {
-            [path] if is_model(path) => {
-                if self.reading != Reading::default() || self.servers != ServerFlags::default() {
-                    let why = "is a model, and the options for reading and for servers apply to \
-                               traces; leave them out, and edit the model";
-                    return Err(Usage(anyhow!("{} {why}", path.display())).into());
-                }
-                (Model::read(path)?, Vec::new())
-            }
-            paths => {
-                let derived = derive(&mut self.reading.open(paths)?, &self.servers.servers())?;
-                (derived.model, derived.tally.warnings)
-            }
-        };
-        self.load.apply(&mut model)?;
-        let mut forecast =
-            simulate(&model, &RunOptions { requests: self.requests, seed: self.seed })?;
-        forecast.warnings.splice(..0, warnings);
-        self.output.show(&forecast, "transactions", &forecast.warnings, text)
+        let (loaded, mut models) = self.source.load()?;
+        models.insert(0, loaded.model);
+        let options = RunOptions { requests: self.requests, seed: self.seed };
+        let mut forecasts = simulate_all(&models, &options)?;
+        let mut base = forecasts.remove(0);
+        base.warnings.splice(..0, loaded.warnings);
+        let (mut warnings, mut what_ifs) = (base.warnings.clone(), Vec::new());
+        for (what_if, result) in self.source.what_ifs.iter().zip(forecasts) {
+            warnings.extend(result.warnings.iter().map(|it| format!("with {what_if}, {it}")));
+            what_ifs.push(Variant { what_if: what_if.to_string(), result });
+        }
+        let table = if what_ifs.is_empty() { "transactions" } else { "what_ifs" };
+        self.output.show(&Forecasts { base, what_ifs }, table, &warnings, |page, all| {
+            text(page, &all.base);
+            side_by_side(page, all);
+        })
     }
 }
 
-/// The ending decides, or else the content. A pipe can only be a model.
-fn is_model(path: &Path) -> bool {
-    match path.extension().and_then(|ending| ending.to_str()) {
-        _ if path.is_dir() => false,
-        Some("tct") => false,
-        Some("toml") => true,
-        _ if !path.is_file() => true,
-        _ => File::open(path)
-            .is_ok_and(|file| matches!(ChunkReader::open(file), Err(OpenError::NotATrace))),
+fn side_by_side(page: &mut Page, all: &Forecasts) {
+    if all.what_ifs.is_empty() {
+        return;
     }
+    let row = |(name, it): (&str, &Forecast)| {
+        let Response { mean_ns, p50_ns, p90_ns, p99_ns, .. } = it.response;
+        let change = mean_ns.zip(all.base.response.mean_ns.filter(|&old| old > 0));
+        let change = change.map(|(new, old)| signed(new as f64 / old as f64 - 1.0));
+        let throughput =
+            if it.stable { or_missing(it.throughput.map(number)) } else { "unstable".into() };
+        let mut cells = vec![name.to_owned(), throughput, time(mean_ns), or_missing(change)];
+        cells.extend([p50_ns, p90_ns, p99_ns].map(time));
+        cells.push(or_missing(it.bottleneck.as_ref()));
+        cells
+    };
+    let variants = all.what_ifs.iter().map(|it| (it.what_if.as_str(), &it.result));
+    let figures = ["a second", "mean", "change", "p50", "p90", "p99"].map(Figure);
+    page.gap();
+    page.table(
+        &[&[Name("what if")], &figures[..], &[Name("busiest")]].concat(),
+        [("as it is", &all.base)].into_iter().chain(variants).map(row),
+    );
 }
 
-fn time(nanos: Option<u64>) -> String {
+pub(super) fn signed(share: f64) -> String {
+    format!("{:+.1}%", share * 100.0)
+}
+
+pub(super) fn time(nanos: Option<u64>) -> String {
     or_missing(nanos.map(|nanos| Time(nanos as f64)))
 }
 
@@ -133,10 +143,13 @@ fn responses(page: &mut Page, forecast: &Forecast) {
     }
     let categories = forecast.categories.iter().map(|it| {
         let cpu = it.cost.mean_cpu_ns.values().sum();
-        vec![it.cost.name.clone(), time(Some(cpu)), time(Some(it.cost.mean_wall_ns))]
+        let Response { p50_ns, p90_ns, p99_ns, .. } = it.response;
+        let times = [Some(cpu), Some(it.cost.mean_wall_ns), p50_ns, p90_ns, p99_ns].map(time);
+        [it.cost.name.clone()].into_iter().chain(times).collect()
     });
     page.gap();
-    page.table(&[Name("category, in a mean request"), Figure("CPU"), Figure("wall")], categories);
+    let figures = ["CPU", "wall", "p50 where used", "p90", "p99"].map(Figure);
+    page.table(&[&[Name("category, in a mean request")], &figures[..]].concat(), categories);
 }
 
 fn resources(page: &mut Page, forecast: &Forecast) {

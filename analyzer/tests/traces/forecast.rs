@@ -1,5 +1,7 @@
 //! Coverage, and the way from a trace to a forecast.
 
+mod full_model;
+
 use tracecast_simulator::{Action, Model};
 use tracecast_trace::{Machine, Nanos, Sample, ThreadSample, ThreadSamples};
 

@@ -1,15 +1,22 @@
 //! The node that stands for the traced JVM.
 
-use tracecast_simulator::Node;
+use tracecast_simulator::{self as simulator, Gc, Node};
 
+use super::observed::Observed;
 use super::steps::{rounded, rounded_time};
-use crate::Traces;
-use crate::analysis::coverage::Coverage;
-use crate::output::percent;
+use crate::output::{percent, quantity};
+use crate::{Time, Traces};
 
 pub const APP: &str = "app";
 
-pub fn node(traces: &Traces, coverage: Option<&Coverage>) -> Node {
+/// The kernel cuts a thread's name at 15 bytes.
+const PAUSE_THREADS: [&str; 4] = ["VM Thread", "GC Thread", "GC task thread", "ParGC Thread"];
+/// Where the bytes are not known, every request is taken to allocate this.
+const NOMINAL_BYTES: f64 = 1024.0;
+const MOST_PAUSES: usize = 32;
+
+/// Its cores and its quota.
+pub fn hardware(traces: &Traces) -> Node {
     let mut node = Node::new(APP, 1);
     let mut note = |key: &str, text: &str| node.notes.insert(key.to_owned(), text.to_owned());
     match traces.files.iter().find_map(|file| file.machine.as_ref()) {
@@ -22,13 +29,20 @@ pub fn node(traces: &Traces, coverage: Option<&Coverage>) -> Node {
         }
         None => drop(note("cores", "assumed: the trace does not say")),
     }
-    let Some(coverage) = coverage else {
+    node
+}
+
+pub fn node(traces: &Traces, seen: &Observed) -> Node {
+    let mut node = hardware(traces);
+    add_gc(&mut node, traces, seen);
+    let mut note = |key: &str, text: &str| node.notes.insert(key.to_owned(), text.to_owned());
+    let Some(coverage) = &seen.coverage else {
         node.comment = "No CPU outside requests is assumed: the trace has too few samples.".into();
         return node;
     };
     node.comment = format!(
         "Requests explain {} of the process's CPU time. The rest is lost CPU: the container, \
-         the kernel, GC.",
+         the kernel, concurrent GC.",
         percent(coverage.share)
     );
     if let Some(jit) = coverage.jit_cpu_ns {
@@ -48,6 +62,52 @@ pub fn node(traces: &Traces, coverage: Option<&Coverage>) -> Node {
             steady.per(coverage.requests)
         }
     };
-    node.lost_cpu_per_request = rounded_time(per_request.unwrap_or_default());
+    let paused = seen.pauses.iter().copied().sum::<Time>() / seen.all.counts.requests as f64;
+    let collecting = paused * node.gc.as_ref().map_or(0.0, |gc| gc.cores);
+    node.lost_cpu_per_request = rounded_time(per_request.unwrap_or_default().less(collecting));
     node
+}
+
+fn add_gc(node: &mut Node, traces: &Traces, seen: &Observed) {
+    let (mut pauses, paused) = (seen.pauses.clone(), seen.pauses.iter().copied().sum::<Time>());
+    if paused < Time(pauses.len().max(1) as f64) {
+        return;
+    }
+    let requests = (seen.all.counts.requests as f64 / pauses.len() as f64).max(0.01);
+    let per_request = NOMINAL_BYTES / requests.min(1.0);
+    let (every, bytes) =
+        (per_request * requests, "; the bytes are assumed, and equal for all requests");
+    let note = format!("measured: {}{bytes}", quantity(pauses.len() as u64, "pause"));
+    pauses.sort_by(|a, b| b.descending(*a));
+    let groups = pauses.chunks(pauses.len().div_ceil(MOST_PAUSES));
+    let lengths = groups.map(|it| rounded_time(it.iter().copied().sum::<Time>() / it.len() as f64));
+    let mean = rounded_time(paused / pauses.len() as f64);
+    let cores = pause_cpu(traces).share_of(paused).filter(|&cores| cores > 0.0);
+    node.gc = Some(Gc {
+        every: rounded(every).max(NOMINAL_BYTES) as u64,
+        per_request: rounded(per_request) as u64,
+        pause: simulator::Time { mean, ..simulator::Time::empirical(lengths.collect()) },
+        cores: rounded(cores.unwrap_or(1.0).min(node.cores.into())),
+    });
+    node.notes.insert("gc".to_owned(), note);
+}
+
+/// What the threads that work in pauses used, within the windows.
+fn pause_cpu(traces: &Traces) -> Time {
+    let mut used = Time::ZERO;
+    for file in &traces.files {
+        let mut last = rustc_hash::FxHashMap::default();
+        for (index, samples) in file.thread_samples.iter().enumerate() {
+            for thread in &samples.threads {
+                let name = traces.names.text(file, thread.name);
+                if PAUSE_THREADS.iter().any(|prefix| name.starts_with(prefix)) {
+                    let before = last.insert(thread.os_id, thread.cpu).unwrap_or_default();
+                    if index > 0 && file.window.contains(samples.at) {
+                        used += thread.cpu.since(before).into();
+                    }
+                }
+            }
+        }
+    }
+    used
 }

@@ -1,0 +1,161 @@
+//! What some requests did, in order. A tree of calls has lost that, so their events are read anew.
+
+mod draft;
+
+use std::collections::{BTreeMap, BinaryHeap};
+
+use anyhow::{Result, anyhow, ensure};
+use rustc_hash::FxHashMap;
+use tracecast_control::Pattern;
+use tracecast_trace::{Entry, RequestId, SegmentId};
+
+use self::draft::{Context, Draft};
+use super::observed::Observed;
+use crate::replay::{Cause, Request, State};
+use crate::{Time, Traces};
+
+/// For each transaction.
+const MOST_PICKS: usize = 1000;
+const MOST_LEGS: usize = 100_000;
+/// With this many requests that have the costlier measurements, the others are not needed.
+const ENOUGH_DETAILED: usize = 20;
+
+/// A fair sample of a transaction's requests: those with the lowest ranks.
+#[derive(Default)]
+pub struct Picks(BinaryHeap<Pick>);
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Pick {
+    lacks_detail: bool,
+    /// A hash, divided by the number of requests that it stands for.
+    rank: u64,
+    weight: u64,
+    trace: usize,
+    id: RequestId,
+}
+
+/// The demands of one request. Its threads' work follows one after another.
+#[derive(Clone, Debug, Default)]
+pub struct Journal<'a> {
+    pub legs: Vec<Leg<'a>>,
+    /// All time off the CPU, by category and cause, as a profile counts it.
+    pub off_cpu: BTreeMap<(&'a str, Cause), Time>,
+}
+
+/// One wait, or all CPU time of one category between two waits, within the same holds.
+#[derive(Clone, Debug)]
+pub struct Leg<'a> {
+    /// The outermost first.
+    pub held: Vec<Hold>,
+    pub category: &'a str,
+    /// The pattern of a method that was asked for, if it ran inside one.
+    pub method: Option<&'a str>,
+    pub work: Work,
+    pub time: Time,
+    /// What a wait spent in the run queue, beside its `time`.
+    pub queued: Time,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Work {
+    Cpu,
+    Wait(Cause),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Hold {
+    /// Its place among the model's pools.
+    pub token: usize,
+    /// Tells it from the request's other holds.
+    pub number: usize,
+}
+
+impl Picks {
+    pub fn add(&mut self, request: &Request<'_>) {
+        if request.state == State::Whole && request.weight() > 0 {
+            let mut details = request.segments.iter().map(|segment| segment.header.detail);
+            self.0.push(Pick {
+                lacks_detail: !details.any(|detail| detail.run_queue || detail.all_holds),
+                // Fibonacci hashing spreads the picks evenly over the trace.
+                rank: request.id.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) / request.weight(),
+                weight: request.weight(),
+                trace: request.trace_index,
+                id: request.id,
+            });
+            if self.0.len() > MOST_PICKS {
+                self.0.pop();
+            }
+        }
+    }
+
+    /// Where the agent kept more requests than it usually did, as at a trace's start, they are
+    /// thinned to the usual share.
+    fn best(&self) -> impl Iterator<Item = &Pick> {
+        let detailed = self.0.iter().filter(|pick| !pick.lacks_detail).count();
+        let mut picks = Vec::from_iter(&self.0);
+        picks.retain(|pick| !pick.lacks_detail || detailed < ENOUGH_DETAILED);
+        picks.sort_by_key(|pick| pick.weight);
+        let mut half = picks.iter().map(|pick| pick.weight).sum::<u64>() / 2;
+        let median =
+            picks.iter().find(|it| half.checked_sub(it.weight).map(|rest| half = rest).is_none());
+        let highest = u64::MAX / median.map_or(1, |pick| pick.weight);
+        picks.into_iter().filter(move |pick| pick.rank <= highest)
+    }
+}
+
+/// The journals of each transaction's picks.
+pub fn read<'a>(
+    traces: &'a Traces,
+    seen: &Observed,
+    methods: &'a [String],
+) -> Result<Vec<Vec<Journal<'a>>>> {
+    let parse = |text: &'a String| {
+        Ok((text.parse::<Pattern>().map_err(|why| anyhow!("`{text}`: {why}"))?, text.as_str()))
+    };
+    let patterns = methods.iter().map(parse).collect::<Result<Vec<_>>>()?;
+    let mut wanted = FxHashMap::default();
+    for (transaction, picks) in seen.picks.iter().enumerate() {
+        wanted.extend(picks.best().map(|pick| ((pick.trace, pick.id), transaction)));
+    }
+    let mut journals = vec![Vec::new(); seen.picks.len()];
+    let mut legs = vec![0; journals.len()];
+    for (index, file) in traces.files.iter().enumerate() {
+        let context = Context { traces, file, index, tokens: &seen.tokens, patterns: &patterns };
+        let mut open = FxHashMap::<RequestId, BTreeMap<SegmentId, Draft<'a>>>::default();
+        file.entries(|entry| match entry {
+            Entry::Piece(piece) => {
+                let header = piece.header;
+                if wanted.get(&(index, header.request)).is_some_and(|&at| legs[at] < MOST_LEGS) {
+                    let drafts = open.entry(header.request).or_default();
+                    let draft = drafts.entry(header.segment).or_insert_with(|| Draft::new(&header));
+                    piece.events.map_while(Result::ok).for_each(|it| draft.take(&context, &it));
+                }
+            }
+            Entry::End(end) => {
+                let (at, drafts) = (wanted.get(&(index, end.request)), open.remove(&end.request));
+                if let Some((&at, drafts)) = at.zip(drafts).filter(|(at, _)| legs[**at] < MOST_LEGS)
+                {
+                    let mut journal = Journal::default();
+                    drafts.into_values().for_each(|it| it.finish(&seen.tokens, &mut journal));
+                    legs[at] += journal.legs.len();
+                    journals[at].push(journal);
+                }
+            }
+        })?;
+    }
+    for method in methods {
+        let mut legs = journals.iter().flatten().flat_map(|journal| &journal.legs);
+        ensure!(
+            legs.any(|leg| leg.method == Some(method)),
+            "no sampled request spent CPU time in `{method}`, outside the other methods named; \
+             `tracecast methods` lists the traced ones"
+        );
+    }
+    Ok(journals)
+}
+
+/// The mean over the journals of the sum over their legs.
+pub fn mean<'a>(journals: &[Journal<'a>], of: impl Fn(&Leg<'a>) -> Time) -> Time {
+    let sum: Time = journals.iter().flat_map(|journal| &journal.legs).map(of).sum();
+    sum.per(journals.len() as u64).unwrap_or_default()
+}

@@ -1,0 +1,235 @@
+//! A transaction's table of means. Its profile gives the totals, and the journals tell how each is
+//! shared among the holds, and into how many round trips a wait falls.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use tracecast_simulator::{self as simulator, Distribution, Step};
+
+use super::journal::{Journal, Work};
+use super::observed::Observed;
+use super::steps::{REMAINDER, SLEEP, Writer, rounded, rounded_time};
+use crate::Time;
+use crate::analysis::profile::Row;
+use crate::analysis::summary::TransactionSummary;
+use crate::replay::{Breakdown, Cause};
+
+/// More calls than this are spread over this many visits. The sum is the same and hardly varies
+/// either way, and each visit costs the simulator time.
+const MOST_VISITS: f64 = 100.0;
+const MOST_TRIPS: f64 = 10_000.0;
+
+/// The tokens that are held, the outermost first.
+type Held = Vec<usize>;
+
+#[derive(Clone, Copy, Default)]
+struct Sum {
+    legs: f64,
+    time: Time,
+    queued: Time,
+}
+
+/// Sums over some journals.
+#[derive(Default)]
+struct Shape<'a> {
+    work: BTreeMap<(&'a str, Work), BTreeMap<(Held, Option<&'a str>), Sum>>,
+    off_cpu: BTreeMap<(&'a str, Cause), Time>,
+    /// How often a request takes the last token while it has the others.
+    holds: BTreeMap<Held, f64>,
+}
+
+/// Work in one run of the transaction.
+struct Line<'a> {
+    held: Held,
+    category: &'a str,
+    work: Work,
+    sum: Sum,
+}
+
+pub fn steps(
+    seen: &Observed,
+    index: usize,
+    journals: &[Vec<Journal<'_>>],
+    names: &[String],
+    writer: &Writer<'_>,
+) -> Vec<Step> {
+    let (profiles, cpu_scale) = (&seen.profiles, seen.cpu_scale());
+    let runs_it =
+        |at: &usize| *at == index || profiles[*at].calls.iter().any(|it| it.profile == index);
+    let mut own: Vec<_> =
+        (0..journals.len()).filter(runs_it).flat_map(|at| &journals[at]).collect();
+    if own.is_empty() {
+        own.extend(journals.iter().flatten());
+    }
+    let (shape, profile) = (Shape::of(&own), &profiles[index]);
+    let mut lines = Vec::new();
+    for row in &profile.categories {
+        lines.extend(shape.cpu(row).into_iter().map(|line| line.scaled(cpu_scale)));
+        for server in writer.remote {
+            let trips = shape.trips(row, server.cause);
+            lines.extend(trips.into_iter().map(|line| line.scaled(server.journal_scale)));
+        }
+    }
+    let calls = profile.calls.iter().map(|call| {
+        Step::call(&names[call.profile]).with_count(rounded(call.count)).with_comment("measured")
+    });
+    shape.nested(&lines, &[], 1.0, writer).into_iter().chain(calls).collect()
+}
+
+impl<'a> Shape<'a> {
+    fn of(journals: &[&Journal<'a>]) -> Self {
+        let mut shape = Self::default();
+        for journal in journals {
+            let mut holds = BTreeSet::new();
+            for leg in &journal.legs {
+                let held: Held = leg.held.iter().map(|hold| hold.token).collect();
+                holds.extend((1..=held.len()).map(|depth| &leg.held[..depth]));
+                let places = shape.work.entry((leg.category, leg.work)).or_default();
+                let sum = places.entry((held, leg.method)).or_default();
+                *sum = Sum {
+                    legs: sum.legs + 1.0,
+                    time: sum.time + leg.time,
+                    queued: sum.queued + leg.queued,
+                };
+            }
+            for held in holds {
+                let held = held.iter().map(|hold| hold.token).collect();
+                *shape.holds.entry(held).or_default() += 1.0 / journals.len() as f64;
+            }
+            for (&key, &time) in &journal.off_cpu {
+                *shape.off_cpu.entry(key).or_default() += time;
+            }
+        }
+        shape
+    }
+
+    /// The row's work in each place where the journals have it, with their sums times `scale`.
+    fn lines(&self, row: &'a Row, work: Work, scale: impl Fn(Sum) -> Sum) -> Vec<Line<'a>> {
+        let places = self.work.get(&(row.category.as_str(), work)).into_iter().flatten();
+        let line = |((held, method), sum): (&(Held, Option<&'a str>), &Sum)| {
+            let category = method.unwrap_or(&row.category);
+            Line { held: held.clone(), category, work, sum: scale(*sum) }
+        };
+        places.map(line).collect()
+    }
+
+    fn cpu(&self, row: &'a Row) -> Vec<Line<'a>> {
+        let whole = Sum {
+            legs: row.count.min(MOST_VISITS),
+            time: row.transaction_cpu_ns,
+            queued: Time::ZERO,
+        };
+        let total: Time = self.lines(row, Work::Cpu, |sum| sum).iter().map(|it| it.sum.time).sum();
+        match total > Time::ZERO {
+            true => self.lines(row, Work::Cpu, |sum| whole.times(sum.time.0 / total.0)),
+            false => vec![Line {
+                held: Held::new(),
+                category: &row.category,
+                work: Work::Cpu,
+                sum: whole,
+            }],
+        }
+    }
+
+    fn trips(&self, row: &'a Row, cause: Cause) -> Vec<Line<'a>> {
+        let (Some(&time), work) = (row.waits.get(&cause), Work::Wait(cause)) else {
+            return Vec::new();
+        };
+        match self.off_cpu.get(&(row.category.as_str(), cause)).and_then(|&all| time.share_of(all))
+        {
+            Some(share) => self.lines(row, work, |sum| sum.times(share)),
+            None if time == Time::ZERO => Vec::new(),
+            None => {
+                let sum = Sum { legs: row.count.max(1.0), time, queued: Time::ZERO };
+                vec![Line { held: Held::new(), category: &row.category, work, sum }]
+            }
+        }
+    }
+
+    /// The steps inside the holds `held`, which a run of the transaction enters `rounds` times.
+    fn nested(
+        &self,
+        lines: &[Line<'_>],
+        held: &[usize],
+        rounds: f64,
+        writer: &Writer<'_>,
+    ) -> Vec<Step> {
+        let mut steps = Vec::new();
+        for Line { category, work, sum, .. } in lines.iter().filter(|line| line.held == held) {
+            let count = match work {
+                Work::Cpu => rounded((sum.legs / rounds).clamp(1.0, MOST_VISITS)),
+                Work::Wait(_) => rounded((sum.legs / rounds).min(MOST_TRIPS)),
+            };
+            if count > 0.0 {
+                let times = [sum.time, sum.queued].map(|time| time / (count * rounds));
+                let own = writer.steps(category, *work, times, &Distribution::Exponential);
+                steps.extend(own.into_iter().map(|step| step.with_count(count)));
+            }
+        }
+        for (inner, &count) in &self.holds {
+            if let Some((&token, _)) = inner.split_last().filter(|(_, outer)| *outer == held) {
+                let count = rounded((count / rounds).min(MOST_VISITS));
+                let inside = self.nested(lines, inner, rounds * count, writer);
+                let hold = (!inside.is_empty()).then(|| writer.hold(token, inside));
+                steps.extend(hold.map(|hold| hold.with_count(count).with_comment("measured")));
+            }
+        }
+        steps
+    }
+}
+
+impl Line<'_> {
+    fn scaled(self, factor: f64) -> Self {
+        Self { sum: Sum { time: self.sum.time * factor, ..self.sum }, ..self }
+    }
+}
+
+impl Sum {
+    fn times(self, factor: f64) -> Self {
+        Self { legs: self.legs * factor, time: self.time * factor, queued: self.queued * factor }
+    }
+}
+
+/// The waits that belong to no category: they are known only for a request as a whole.
+pub fn of_request(measured: &TransactionSummary) -> impl Iterator<Item = Step> {
+    let (wall, cpu) = measured.mean_wall_ns.zip(measured.mean_cpu_ns).unwrap_or_default();
+    let split =
+        measured.split.unwrap_or(Breakdown { remainder_ns: wall.less(cpu), ..Default::default() });
+    let waits = [
+        (split.sleep_ns, SLEEP, "measured"),
+        (split.remainder_ns, REMAINDER, "measured; assumed not to grow with the load"),
+    ];
+    waits.into_iter().filter(|(time, ..)| *time >= Time(1.0)).map(|(time, category, note)| {
+        let time = simulator::Time::exponential(rounded_time(time));
+        Step::delay(time).with_category(category).with_comment(note)
+    })
+}
+
+/// What was measured, and what of it the simulator makes anew.
+pub fn remarks(measured: &TransactionSummary) -> String {
+    let (split, cpu) =
+        (measured.split.unwrap_or_default(), measured.mean_cpu_ns.unwrap_or_default());
+    let mut text = format!(
+        "Measured: {} of wall time, {cpu} of CPU.",
+        measured.mean_wall_ns.unwrap_or_default()
+    );
+    if measured.split.is_none() {
+        return text + " None kept its calls, so what it waits for is not known.";
+    }
+    let waits = [
+        ("run queue", split.run_queue_ns.unwrap_or_default()),
+        ("locks", split.lock_ns),
+        ("pools", split.pool_ns),
+        ("GC pauses", split.gc_pause_ns),
+    ];
+    let waits = waits.iter().filter(|(_, time)| *time > Time::ZERO);
+    let waits: Vec<String> = waits.map(|(name, time)| format!("{name} {time}")).collect();
+    if !waits.is_empty() {
+        text += &format!(" Left to the simulator: {}.", waits.join(", "));
+    }
+    if cpu > split.cpu_ns * 1.05 {
+        let beside = cpu - split.cpu_ns;
+        text +=
+            &format!("\n{beside} of the CPU time ran in parallel, and is assumed to run in line.");
+    }
+    text
+}

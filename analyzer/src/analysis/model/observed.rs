@@ -1,0 +1,190 @@
+//! What one replay of the traces shows: enough to build a model on, or to hold one against.
+
+use anyhow::{Result, bail, ensure};
+use serde::Serialize;
+use tracecast_simulator::{Load, Response};
+use tracecast_trace::Ticks;
+
+use super::journal::Picks;
+use super::tokens::{Census, Tokens};
+use super::{app_node, economy, steps, warm_up};
+use crate::analysis::coverage::{Coverage, Meter};
+use crate::analysis::profile::{self, Profile};
+use crate::analysis::summary::{Sums, TransactionSummary, run_queue_sample};
+use crate::analysis::transaction_trees::TransactionTrees;
+use crate::names::PerTransaction;
+use crate::replay::{Breakdown, Tally};
+use crate::{Time, Traces};
+
+/// The point of the load curve at which the traces were recorded, without the cost of tracing.
+#[derive(Clone, Debug, Serialize)]
+pub struct Measured {
+    /// Requests a second.
+    pub throughput: f64,
+    /// Of the JVM's cores, without the JIT compiler.
+    pub utilization: Option<f64>,
+    pub response: Response,
+}
+
+pub struct Observed {
+    pub tally: Tally,
+    /// A line for each trace, with its window.
+    pub origins: Vec<String>,
+    /// Those of requests, then those of called transactions.
+    pub profiles: Vec<Profile>,
+    /// One for each of the first profiles, as are the `picks`.
+    pub summaries: Vec<TransactionSummary>,
+    /// Of all transactions together.
+    pub all: TransactionSummary,
+    pub measured: Measured,
+    pub(super) picks: Vec<Picks>,
+    pub(super) coverage: Option<Coverage>,
+    pub(super) load: Load,
+    pub(super) tokens: Tokens,
+    pub(super) economy: Option<f64>,
+    /// The GC pauses between the first request and the last.
+    pub(super) pauses: Vec<Time>,
+    /// What tracing added to the mean response time.
+    pub(super) tracing: Time,
+}
+
+/// When the first and the last request of one trace started, and how many there were.
+#[derive(Clone, Copy)]
+struct Arrivals {
+    first: Ticks,
+    last: Ticks,
+    count: u64,
+}
+
+#[derive(Default)]
+struct Gathered {
+    trees: TransactionTrees,
+    sums: Sums,
+    picks: Picks,
+    costs: economy::Costs,
+}
+
+/// A trace whose window has no start gets one after its warm-up.
+pub fn observe(traces: &mut Traces) -> Result<Observed> {
+    let origins = traces.files.iter_mut().map(warm_up::leave_out).collect();
+    let traces = &*traces;
+    let (mut gathered, mut all) = (PerTransaction::<Gathered>::default(), Sums::default());
+    let mut arrivals: Vec<Option<Arrivals>> = vec![None; traces.files.len()];
+    let (mut meter, mut census) = (Meter::new(traces), Census::new(traces));
+    let mut tally = traces.replay(|request| {
+        let it = gathered.of(request.transaction);
+        it.trees.add(request);
+        it.sums.add(request);
+        it.picks.add(request);
+        it.costs.add(request, all.counts.requests);
+        all.add(request);
+        meter.add(request);
+        census.add(request);
+        if !request.segments.is_empty() {
+            let (first, last) = (request.start, request.start);
+            let seen =
+                arrivals[request.trace_index].get_or_insert(Arrivals { first, last, count: 0 });
+            (seen.first, seen.last) = (seen.first.min(first), seen.last.max(last));
+            seen.count += 1;
+        }
+    })?;
+    if let (0, Some(advice)) = (tally.counts.requests, tally.warnings.last()) {
+        bail!("{advice}");
+    }
+    ensure!(
+        tally.counts.whole() > 0,
+        "a model needs whole requests, and there are only {}; trace a server under load",
+        tally.describe()
+    );
+
+    let mut gathered = gathered.into_sorted();
+    gathered.retain(|(_, it)| it.sums.counts.whole() > 0);
+    let sample = run_queue_sample([&all].into_iter());
+    let summaries: Vec<_> =
+        gathered.iter().map(|(name, it)| it.sums.summary(name, sample.as_ref())).collect();
+    let economy = economy::exponent(gathered.iter().map(|(_, it)| &it.costs));
+    let (trees, picks): (Vec<_>, _) =
+        gathered.into_iter().map(|(name, it)| ((name, it.trees), it.picks)).unzip();
+    let coverage = meter.finish();
+    tally.warnings.extend(coverage.iter().flat_map(|coverage| coverage.warnings.clone()));
+    let started = coverage.as_ref().map(|it| it.requests as f64 / it.window_ns.seconds());
+    let (load, throughput) = load(&arrivals, started.filter(|_| tally.dropped_requests > 0));
+    let tracing = (all.split.total() - all.split.wall()).per(all.counts.whole());
+    let all = all.summary(&"all".into(), sample.as_ref());
+    let cores = app_node::hardware(traces).usable_cores();
+    let utilization = coverage.as_ref().and_then(|it| {
+        let busy = it.request_cpu_ns + it.lost_cpu_ns.less(it.jit_cpu_ns.unwrap_or_default());
+        busy.share_of(it.window_ns * cores)
+    });
+    let pauses = traces.files.iter().zip(&arrivals).flat_map(|(file, arrivals)| {
+        let is_inside = |at| arrivals.is_some_and(|it| (it.first..=it.last).contains(&at));
+        file.pauses.iter().filter(move |pause| is_inside(pause.start)).map(|it| it.length.into())
+    });
+    Ok(Observed {
+        tally,
+        origins,
+        profiles: profile::build(&traces.names, &trees),
+        measured: Measured { throughput, utilization, response: response(&all) },
+        picks,
+        coverage,
+        load,
+        tokens: census.finish(&all),
+        economy,
+        pauses: pauses.collect(),
+        tracing: tracing.unwrap_or_default(),
+        summaries,
+        all,
+    })
+}
+
+impl Observed {
+    /// Of the mean request.
+    pub fn split(&self) -> Breakdown {
+        self.all.split.unwrap_or_default()
+    }
+
+    /// What brings the profiles' CPU times to the mean of all requests. The few that keep their
+    /// calls run colder code than the others, which is more than the probes' measured cost.
+    pub fn cpu_scale(&self) -> f64 {
+        let profiled =
+            self.profiles.iter().zip(self.shares()).map(|(it, share)| it.total_cpu_ns * share);
+        self.all.mean_cpu_ns.and_then(|mean| mean.share_of(profiled.sum())).unwrap_or(1.0)
+    }
+
+    /// Each transaction's share of the whole requests.
+    pub fn shares(&self) -> impl Iterator<Item = f64> {
+        self.summaries.iter().map(|it| it.counts.whole() as f64 / self.all.counts.whole() as f64)
+    }
+}
+
+pub fn response(summary: &TransactionSummary) -> Response {
+    let nanos = |time: Option<Time>| time.map(|time| time.round().0 as u64);
+    Response {
+        mean_ns: nanos(summary.mean_wall_ns),
+        p50_ns: nanos(summary.p50_wall_ns),
+        p90_ns: nanos(summary.p90_wall_ns),
+        p95_ns: nanos(summary.p95_wall_ns),
+        p99_ns: nanos(summary.p99_wall_ns),
+        ..Response::default()
+    }
+}
+
+/// The load, and its requests a second. Several traces give the mean of their rates.
+fn load(arrivals: &[Option<Arrivals>], with_dropped: Option<f64>) -> (Load, f64) {
+    let seen = || arrivals.iter().flatten();
+    let gaps: u64 = seen().map(|it| it.count - 1).sum();
+    let span: Time = seen().map(|it| Time::from(it.last.since(it.first))).sum();
+    let (rate, mut note) = match with_dropped.filter(|&rate| rate > 0.0) {
+        Some(rate) => (rate, "measured, dropped requests included".to_owned()),
+        None if span > Time::ZERO => {
+            (gaps as f64 / span.seconds(), format!("measured over {span}"))
+        }
+        None => (1.0, "assumed: one request gives no rate".to_owned()),
+    };
+    if seen().count() > 1 {
+        note += ", as the mean of one JVM";
+    }
+    let mut load = Load::open(steps::rounded(rate));
+    load.notes.insert("rate".to_owned(), note + "; Poisson arrivals are assumed");
+    (load, rate)
+}

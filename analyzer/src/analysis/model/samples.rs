@@ -1,0 +1,123 @@
+//! The requests that a transaction replays.
+//!
+//! A few dozen at random would miss the slow ones, or have too many of them. So the journals are
+//! sorted by their demand and cut into strata, narrower towards the slow end, and each stratum's
+//! most typical request stands for it. Their times are then scaled to the means of all requests.
+
+use std::collections::BTreeMap;
+
+use tracecast_simulator::{Distribution, Sample, Step};
+
+use super::journal::{Journal, Leg, Work, mean};
+use super::steps::{Writer, rounded};
+use crate::Time;
+use crate::analysis::summary::TransactionSummary;
+use crate::replay::Cause;
+
+/// In a whole model, shared out as the requests are.
+const STRATA: f64 = 300.0;
+const STRATA_OF_ONE: [f64; 2] = [12.0, 60.0];
+/// Requests with more legs than this hardly vary, and their table of means is far shorter.
+const MOST_LEGS: usize = 400;
+
+pub fn choose(
+    journals: &[Journal<'_>],
+    summary: &TransactionSummary,
+    share: f64,
+    writer: &Writer<'_>,
+) -> Vec<Sample> {
+    if journals.iter().map(|it| it.legs.len()).sum::<usize>() >= MOST_LEGS * journals.len() {
+        return Vec::new();
+    }
+    let count = (STRATA * share).clamp(STRATA_OF_ONE[0], STRATA_OF_ONE[1]) as usize;
+    let mut chosen = strata(journals, count);
+    scale_to_journals(&mut chosen, journals);
+    let split = summary.split.unwrap_or_default();
+    for (work, category, target) in [
+        (Work::Cpu, "base", summary.mean_cpu_ns.unwrap_or_default()),
+        (Work::Wait(Cause::Database), "db-io", split.database_ns),
+        (Work::Wait(Cause::Replication), "repl-io", split.replication_ns),
+        (Work::Wait(Cause::Remote), "remote-io", split.other_remote_ns),
+        (Work::Wait(Cause::Sleep), "base", split.sleep_ns),
+        (Work::Wait(Cause::Unknown), "base", split.remainder_ns),
+    ] {
+        if !scale(&mut chosen, |leg| leg.work == work, |leg| &mut leg.time, target) {
+            let (held, method, queued) = Default::default();
+            let leg = Leg { held, category, method, work, time: target, queued };
+            chosen.iter_mut().for_each(|(_, legs)| legs.push(leg.clone()));
+        }
+    }
+    let sample = |(weight, legs): &(f64, Vec<Leg<'_>>)| Sample {
+        weight: rounded(*weight),
+        ..Sample::new(nested(legs, 0, writer))
+    };
+    chosen.iter().map(sample).collect()
+}
+
+/// Legs, each list with the share of the requests that it stands for.
+type Chosen<'a> = Vec<(f64, Vec<Leg<'a>>)>;
+
+fn strata<'a>(journals: &[Journal<'a>], count: usize) -> Chosen<'a> {
+    let demand = |it: &Journal<'_>| it.legs.iter().map(|leg| leg.time.0).sum::<f64>();
+    let mut sorted: Vec<_> = journals.iter().map(|it| (demand(it), it)).collect();
+    sorted.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let edge = |at: usize| (sorted.len() * at * at).div_ceil(count * count);
+    let typical = |stratum: &[(f64, &Journal<'a>)]| {
+        let mean = stratum.iter().map(|it| it.0).sum::<f64>() / stratum.len() as f64;
+        let nearest =
+            stratum.iter().min_by(|a, b| (a.0 - mean).abs().total_cmp(&(b.0 - mean).abs()));
+        Some((stratum.len() as f64 / journals.len() as f64, nearest?.1.legs.clone()))
+    };
+    (0..count).rev().filter_map(|at| typical(&sorted[edge(at)..edge(at + 1)])).collect()
+}
+
+/// Gives each kind of leg the mean that it has in all journals.
+fn scale_to_journals<'a>(chosen: &mut Chosen<'a>, journals: &[Journal<'a>]) {
+    let kind =
+        |leg: &Leg<'a>| (leg.category, leg.method, leg.work, leg.held.last().map(|it| it.token));
+    let mut sums = BTreeMap::<_, Time>::new();
+    for leg in journals.iter().flat_map(|journal| &journal.legs) {
+        *sums.entry(kind(leg)).or_default() += leg.time;
+    }
+    for (key, sum) in sums {
+        scale(chosen, |leg| kind(leg) == key, |leg| &mut leg.time, sum / journals.len() as f64);
+    }
+    for work in [Cause::Database, Cause::Replication, Cause::Remote].map(Work::Wait) {
+        let queued = mean(journals, |leg| if leg.work == work { leg.queued } else { Time::ZERO });
+        scale(chosen, |leg| leg.work == work, |leg| &mut leg.queued, queued);
+    }
+}
+
+/// Scales some legs so that their mean is `target`. False if they have no time to scale.
+fn scale<'a>(
+    chosen: &mut Chosen<'a>,
+    selects: impl Fn(&Leg<'a>) -> bool,
+    field: for<'b> fn(&'b mut Leg<'a>) -> &'b mut Time,
+    target: Time,
+) -> bool {
+    let mut times: Vec<(f64, &mut Time)> = Vec::new();
+    for (weight, legs) in chosen {
+        times.extend(legs.iter_mut().filter(|leg| selects(leg)).map(|leg| (*weight, field(leg))));
+    }
+    let factor = target.share_of(times.iter().map(|(weight, time)| **time * *weight).sum());
+    times.into_iter().for_each(|(_, time)| *time = *time * factor.unwrap_or(1.0));
+    factor.is_some() || target == Time::ZERO
+}
+
+/// The steps of legs that share their first `depth` holds. A hold that outlasts the one around it
+/// is given back with that one, and taken again.
+fn nested(legs: &[Leg<'_>], depth: usize, writer: &Writer<'_>) -> Vec<Step> {
+    let mut steps = Vec::new();
+    for run in legs.chunk_by(|a, b| a.held.get(depth) == b.held.get(depth)) {
+        if let Some(hold) = run[0].held.get(depth) {
+            steps.push(writer.hold(hold.token, nested(run, depth + 1, writer)));
+            continue;
+        }
+        for Leg { category, method, work, time, queued, .. } in run {
+            let (category, fixed) = (method.unwrap_or(category), &Distribution::Deterministic);
+            let own = writer.steps(category, *work, [*time, *queued], fixed);
+            steps.extend(own.into_iter().map(|step| step.with_comment("")));
+        }
+    }
+    steps
+}
