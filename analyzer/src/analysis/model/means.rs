@@ -57,7 +57,7 @@ pub fn steps(
         |at: &usize| *at == index || profiles[*at].calls.iter().any(|it| it.profile == index);
     let mut own: Vec<_> =
         (0..journals.len()).filter(runs_it).flat_map(|at| &journals[at]).collect();
-    if own.is_empty() {
+    if own.is_empty() && profiles[index].called {
         own.extend(journals.iter().flatten());
     }
     let (shape, profile) = (Shape::of(&own), &profiles[index]);
