@@ -20,6 +20,8 @@ const MOST_TRIPS: f64 = 10_000.0;
 
 /// The tokens that are held, the outermost first.
 type Held = Vec<usize>;
+/// Those, and the method that was asked for.
+type Place<'a> = (Held, Option<&'a str>);
 
 #[derive(Clone, Copy, Default)]
 struct Sum {
@@ -31,7 +33,7 @@ struct Sum {
 /// Sums over some journals.
 #[derive(Default)]
 struct Shape<'a> {
-    work: BTreeMap<(&'a str, Work), BTreeMap<(Held, Option<&'a str>), Sum>>,
+    work: BTreeMap<(&'a str, Work), BTreeMap<Place<'a>, Sum>>,
     off_cpu: BTreeMap<(&'a str, Cause), Time>,
     /// How often a request takes the last token while it has the others.
     holds: BTreeMap<Held, f64>,
@@ -105,7 +107,7 @@ impl<'a> Shape<'a> {
     /// The row's work in each place where the journals have it, with their sums times `scale`.
     fn lines(&self, row: &'a Row, work: Work, scale: impl Fn(Sum) -> Sum) -> Vec<Line<'a>> {
         let places = self.work.get(&(row.category.as_str(), work)).into_iter().flatten();
-        let line = |((held, method), sum): (&(Held, Option<&'a str>), &Sum)| {
+        let line = |((held, method), sum): (&Place<'a>, &Sum)| {
             let category = method.unwrap_or(&row.category);
             Line { held: held.clone(), category, work, sum: scale(*sum) }
         };

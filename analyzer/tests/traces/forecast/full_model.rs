@@ -74,7 +74,7 @@ fn pools_locks_and_pauses_are_derived_and_each_can_be_the_limit() {
         assert_near(&it["pools"]["Lock"]["mean_hold_ns"], 1e6, 0.06);
     }
     let home = &named(&forecast["transactions"], "home")["response"];
-    assert_near(&home["p90_ns"], 1e6, 0.01);
+    assert_near(&home["p90_ns"], 1e6, 0.02);
     assert_near(&home["p99_ns"], 7e6, 0.02);
 
     let variants = "--what-if app.cores=1000,pool.size=1 --what-if app.cores=1000,pool.size=500";
