@@ -20,16 +20,16 @@ macro_rules! commands {
 }
 
 mod agent_path;
+mod capacity;
 mod completions;
 mod diff;
 mod export;
 pub mod info;
 mod man;
-mod capacity;
 mod methods;
 mod model;
-mod phases;
 mod native;
+mod phases;
 mod profile;
 mod ps;
 mod record;
@@ -43,8 +43,8 @@ mod stop;
 mod summary;
 mod threads;
 mod tree;
-pub mod why;
 mod validate;
+pub mod why;
 
 commands! {
     run Run,

@@ -5,8 +5,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CollectorSample, Counters, Damaged, MethodId, Nanos, Resource, TextId, ThreadId, Ticks, varint};
 use crate::native::{NativeLibrary, NativeUnseen, NativeUsage, NativeWatch};
+use crate::{
+    CollectorSample, Counters, Damaged, MethodId, Nanos, Resource, TextId, ThreadId, Ticks, varint,
+};
 
 macro_rules! records {
     ($($kind:literal $name:ident,)*) => {

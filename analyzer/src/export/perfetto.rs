@@ -42,14 +42,14 @@ impl Format for Perfetto {
 fn write_pauses(packets: &mut Packets<'_>, trace: &TraceFile) -> io::Result<()> {
     let launch = Launch::of(trace);
     let mut pauses =
-        trace.pauses.iter().filter(|&(start, _)| trace.window.contains(start)).peekable();
+        trace.pauses.iter().filter(|pause| trace.window.contains(pause.start)).peekable();
     if pauses.peek().is_some() {
         let process = packets.process_track(trace, &launch)?;
         let track = packets.named_track(process, "GC pauses")?;
-        for (start, end) in pauses {
+        for tracecast_trace::GcPause { start, length } in pauses {
             let pause = packets.named(SLICE_BEGIN, "gc", "GC pause");
             packets.event(track, launch.date(start), pause)?;
-            packets.end_slice(track, launch.date(end))?;
+            packets.end_slice(track, launch.date(start + length))?;
         }
     }
     Ok(())

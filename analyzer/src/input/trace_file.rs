@@ -11,7 +11,7 @@ use tracecast_trace::{
 };
 
 use super::counters::CounterRecords;
-use super::{Pauses, Window, chunks, NativeRecords};
+use super::{NativeRecords, Pauses, Window, chunks};
 use crate::Time;
 use crate::names::{MethodRef, Names, Symbol};
 
