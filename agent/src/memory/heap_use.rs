@@ -1,0 +1,35 @@
+//! Reads how full the heap is.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use tracecast_trace::{HeapUse, Ticks};
+
+use crate::clock;
+use crate::jvm::{Env, heap};
+use crate::write::outbox;
+
+/// Takes a reading, unless there has been one of its kind within `spacing`.
+fn read(env: Env<'_>, after_pause: bool, spacing: Ticks) {
+    static LAST: [AtomicU64; 2] = [const { AtomicU64::new(0) }; 2];
+    let (last, at) = (&LAST[usize::from(after_pause)], clock::now());
+    if at.since(Ticks(last.load(Relaxed))) >= spacing
+        && let Some(heap::Size { used, committed, limit }) = heap::size(env)
+    {
+        last.store(at.0, Relaxed);
+        let allocated = heap::allocated_by_all(env);
+        outbox::record_if_room(HeapUse { at, used, committed, limit, allocated, after_pause });
+    }
+}
+
+pub fn read_now(env: Env<'_>) {
+    read(env, false, Ticks(0));
+}
+
+/// The housekeeper's chores come once a second, but far more often while it calibrates.
+pub fn read_if_due(env: Env<'_>) {
+    read(env, false, Ticks::from_nanos(900_000_000));
+}
+
+pub fn read_after_pause(env: Env<'_>) {
+    read(env, true, Ticks::from_nanos(50_000_000));
+}

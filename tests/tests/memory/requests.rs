@@ -1,0 +1,51 @@
+//! What every trace tells of the heap.
+
+use tracecast_tests::{assert_contains, number, on_each_jdk, on_newest_jdk};
+
+use crate::figures::{KIB, assert_near, row};
+
+#[test]
+fn summary_has_each_requests_bytes_and_the_collectors_work() {
+    on_each_jdk(8, |jdk| {
+        let run = jdk.program("Rations").agent("root=Rations::serve*,exact").run();
+        assert_eq!(run.stderr, "");
+        let summary = run.trace().json(&["summary"]);
+        let of = |name| row(&summary["transactions"], "name", &format!("Rations::serve{name}"));
+        assert_eq!(of("Nothing")["mean_allocated_bytes"], 0);
+        for (name, kibibytes) in [("Small", 10.0), ("Large", 1024.0), ("Elsewhere", 100.0)] {
+            assert_near(name, &of(name)["mean_allocated_bytes"], kibibytes * KIB, 1.0);
+        }
+
+        let gc = &summary["gc"];
+        let collections: u64 = run.value("collections").parse().unwrap();
+        assert!(collections > 3 && number(gc, "pauses").abs_diff(collections) <= 1, "{gc}");
+        let all = 500.0 * (10.0 + 1024.0 + 100.0 + 100.0) * KIB;
+        let each = all / number(gc, "pauses") as f64;
+        assert_near("bytes a pause", &gc["allocated_bytes_per_pause"], each, 25.0);
+        assert!(number(gc, "max_used_bytes") <= number(gc, "limit_bytes"));
+        assert_near("the limit", &gc["limit_bytes"], 256.0 * KIB * KIB, 5.0);
+        assert_contains(&run.trace().command(&["summary"]).stdout, "10.0 KiB");
+    });
+}
+
+#[test]
+fn a_virtual_thread_is_not_charged_for_others_on_its_carriers() {
+    on_each_jdk(21, |jdk| {
+        let trace =
+            jdk.program("SharedCarriers").agent("root=SharedCarriers::serve*").run().trace();
+        let summary = trace.json(&["summary"]);
+        for (name, kibibytes) in [("Light", 400.0), ("Heavy", 2000.0)] {
+            let it = row(&summary["transactions"], "name", &format!("SharedCarriers::serve{name}"));
+            assert_near(name, &it["mean_allocated_bytes"], kibibytes * KIB, 3.0);
+        }
+    });
+}
+
+#[test]
+fn a_jvm_without_the_management_module_is_metered_too() {
+    on_newest_jdk(11, |jdk| {
+        let program = jdk.program("Shop").flags(["--limit-modules", "java.base"]);
+        let summary = program.trace("root=Shop::buy").json(&["summary"]);
+        assert!(number(&summary["transactions"][0], "mean_allocated_bytes") > 0);
+    });
+}
