@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use crate::jvm::{Env, Error};
 use crate::select::reveal;
-use crate::{budget, calibration, failure, hooks, native, session};
+use crate::{budget, calibration, failure, hooks, native, session, memory};
 
 type Job = Box<dyn FnOnce(Env<'_>) + Send>;
 
@@ -81,6 +81,7 @@ fn chores(env: Env<'_>) -> Duration {
         hooks::release_stale_requests();
         calibration::go_on(env);
         native::go_on(env);
+        memory::chores(env);
         if !calibration::is_warming_up() {
             budget::review(env);
             reveal::tend(env);

@@ -21,6 +21,7 @@ mod housekeeper;
 mod jvm;
 mod lifecycle;
 mod manage;
+mod memory;
 mod method_events;
 mod native;
 mod record;

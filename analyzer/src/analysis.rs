@@ -5,6 +5,7 @@ pub mod counters;
 pub mod coverage;
 pub mod diff;
 pub mod info;
+pub mod memory;
 pub mod methods;
 pub mod metrics;
 pub mod model;

@@ -26,6 +26,7 @@ mod diff;
 mod export;
 pub mod info;
 mod man;
+mod memory;
 mod methods;
 mod model;
 mod native;

@@ -3,6 +3,7 @@
 mod chunks;
 mod counters;
 mod native;
+mod memory;
 mod pauses;
 mod trace_file;
 
@@ -15,6 +16,7 @@ use tracecast_control::{Rules, read_text};
 use tracecast_trace::Ticks;
 
 pub use native::NativeRecords;
+pub use memory::MemoryRecords;
 pub use pauses::Pauses;
 pub use trace_file::TraceFile;
 

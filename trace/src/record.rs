@@ -6,9 +6,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::native::{NativeLibrary, NativeUnseen, NativeUsage, NativeWatch};
-use crate::{
-    CollectorSample, Counters, Damaged, MethodId, Nanos, Resource, TextId, ThreadId, Ticks, varint,
-};
+use crate::{CollectorSample, Counters, Damaged, MethodId, Nanos, Resource, TextId, ThreadId, Ticks, varint};
+use crate::memory::*;
 
 macro_rules! records {
     ($($kind:literal $name:ident,)*) => {
@@ -68,6 +67,7 @@ records! {
     26 NativeUnseen,
     27 NativeUsage,
     42 Watched,
+    34 HeapUse,
 }
 
 macro_rules! bodies {

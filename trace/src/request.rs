@@ -98,6 +98,8 @@ pub struct RequestEnd {
     pub status: Option<u16>,
     pub outcome: Outcome,
     pub trace_parent: Option<TraceParent>,
+    /// The bytes that its segments allocated on the heap.
+    pub allocated: Option<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

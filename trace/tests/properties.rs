@@ -82,6 +82,7 @@ fn chunk() -> impl Strategy<Value = Vec<Item>> {
             status: Some(id as u16),
             outcome: Outcome::Returned,
             trace_parent: None,
+            allocated: id.checked_sub(7),
         };
         let pieces =
             pieces.into_iter().zip(0..).map(|(events, at)| Item::Piece(header(at), events));

@@ -10,6 +10,7 @@ mod entry;
 mod env;
 mod events;
 mod getter;
+pub mod heap;
 mod natives;
 mod parameters;
 pub mod probe_class;

@@ -362,11 +362,13 @@ impl Recorder {
         if let Some(segment) = &mut self.segment {
             segment.stack = None;
             self.meter.iter_mut().for_each(|meter| meter.advance());
+            segment.meter.suspend();
             self.watch.suspend();
         }
     }
 
     pub(super) fn resume(&mut self) {
+        self.segment.iter_mut().for_each(|segment| segment.meter.resume());
         if self.is_recording() {
             self.watch.resume();
             self.meter.iter_mut().for_each(|meter| meter.resume());

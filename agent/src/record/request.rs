@@ -49,6 +49,8 @@ pub struct State {
     pub status: Option<u16>,
     pub outcome: Outcome,
     pub trace_parent: Option<TraceParent>,
+    /// By the segments that have ended. `None` if one of them could not be metered.
+    allocated: Option<u64>,
     /// Present while the request is asynchronous: the end of an entry point does not answer it.
     pub suspension: Option<Suspension>,
     start: Option<Ticks>,
@@ -85,6 +87,7 @@ impl Request {
             status: None,
             outcome: Outcome::Returned,
             trace_parent: None,
+            allocated: Some(0),
             suspension: None,
             start: None,
             latest: Ticks(0),
@@ -112,8 +115,15 @@ impl Request {
         SegmentId(state.segments - 1)
     }
 
-    pub(super) fn end_segment(&self, now: Ticks, is_entry: bool, written: bool) {
+    pub(super) fn end_segment(
+        &self,
+        now: Ticks,
+        is_entry: bool,
+        written: bool,
+        bytes: Option<u64>,
+    ) {
         let mut state = self.state.lock();
+        state.allocated = state.allocated.zip(bytes).map(|(sum, bytes)| sum + bytes);
         state.written |= written;
         if is_entry {
             state.entries -= 1;
@@ -189,6 +199,7 @@ impl Request {
             status: state.status,
             outcome: if state.is_answered() { state.outcome } else { Outcome::Expired },
             trace_parent: state.trace_parent,
+            allocated: state.allocated,
         });
     }
 }

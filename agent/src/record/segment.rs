@@ -11,6 +11,7 @@ use super::stack_mark::StackMark;
 use super::stopwatch::{Mode, Stopwatch};
 use super::thread::Identity;
 use crate::clock::cpu::ThreadClock;
+use crate::memory::Meter;
 use crate::write::{outbox, running};
 
 /// How a thread came to work on a request.
@@ -27,6 +28,7 @@ pub struct Segment {
     pub header: PieceHeader,
     /// Where it began. `None` once a virtual thread has moved to another stack.
     pub stack: Option<StackMark>,
+    pub meter: Meter,
     position: Position,
     cpu: Option<(ThreadClock, Ticks)>,
     /// After one piece is lost the later ones cannot be placed, so they are not sent.
@@ -70,6 +72,7 @@ impl Segment {
             request,
             header,
             stack: Some(StackMark::here()),
+            meter: Meter::start(),
             position: Position::default(),
             cpu,
             lost: false,
@@ -113,6 +116,6 @@ impl Segment {
         self.send(log, PieceState::Last);
         let written =
             self.position != Position::default() || now.since(self.header.start) >= running::AGE;
-        self.request.end_segment(now, self.is_entry(), written);
+        self.request.end_segment(now, self.is_entry(), written, self.meter.stop());
     }
 }

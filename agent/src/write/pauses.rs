@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use tracecast_trace::{GcPause, Ticks};
 
 use super::outbox;
-use crate::{clock, session};
+use crate::{clock, memory, session};
 
 static BEGAN: AtomicU64 = AtomicU64::new(0);
 
@@ -17,5 +17,6 @@ pub fn ended() {
     let start = Ticks(BEGAN.swap(0, Relaxed));
     if start != Ticks(0) && session::is_tracing() {
         outbox::record_if_room(GcPause { start, length: clock::now().since(start) });
+        memory::pause_ended();
     }
 }

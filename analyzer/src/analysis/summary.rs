@@ -7,6 +7,8 @@ use hdrhistogram::Histogram;
 use serde::Serialize;
 
 use super::coverage::{Coverage, Meter};
+use super::memory::Bytes;
+use super::memory::heap::{Gc, MeanAllocated, gc};
 use super::metrics::{Catalog, MeanUsed, RequestSums};
 use super::resources::{Lock, Pool, Resources};
 use super::statements::{JdbcCalls, RepeatedQuery, Statement, Statements};
@@ -25,6 +27,7 @@ pub struct Summary {
     pub repeated_queries: Vec<RepeatedQuery>,
     pub pools: Vec<Pool>,
     pub locks: Vec<Lock>,
+    pub gc: Gc,
     pub coverage: Option<Coverage>,
 }
 
@@ -41,6 +44,8 @@ pub struct TransactionSummary {
     pub mean_wall_ns: Option<Time>,
     /// On all threads.
     pub mean_cpu_ns: Option<Time>,
+    /// On the heap, on all threads.
+    pub mean_allocated_bytes: Option<Bytes>,
     /// How far the means may be off, because the probes' cost is an estimate.
     pub uncertainty_ns: Option<Time>,
     pub p50_wall_ns: Option<Time>,
@@ -80,6 +85,7 @@ pub(super) struct Sums {
     errors: u64,
     cost: Cost,
     pub walls: Walls,
+    allocated: MeanAllocated,
     jdbc: JdbcCalls,
     used: RequestSums,
     unfinished: Cost,
@@ -120,7 +126,8 @@ pub fn summary(traces: &Traces) -> Result<Summary> {
     tally.warnings.extend(coverage.iter().flat_map(|coverage| coverage.warnings.clone()));
     let ((statements, repeated_queries), (pools, locks)) =
         (statements.finish(), resources.finish());
-    Ok(Summary { tally, transactions, statements, repeated_queries, pools, locks, coverage })
+    let gc = gc(traces);
+    Ok(Summary { tally, transactions, statements, repeated_queries, pools, locks, gc, coverage })
 }
 
 /// What all transactions together know of the run queue, for those that never measured it.
@@ -139,6 +146,7 @@ impl Sums {
         match request.state {
             State::Whole => {
                 self.time(request);
+                self.allocated.add(request);
                 self.cost += request.cost();
                 self.weight += request.weight();
             }
@@ -183,6 +191,7 @@ impl Sums {
             timed_requests: self.timed,
             mean_wall_ns: self.split.wall().per(self.timed),
             mean_cpu_ns: self.cost.net().cpu.per(whole),
+            mean_allocated_bytes: self.allocated.mean(),
             uncertainty_ns: self.cost.net().uncertainty.per(whole),
             p50_wall_ns: self.walls.quantile(0.50),
             p90_wall_ns: self.walls.quantile(0.90),

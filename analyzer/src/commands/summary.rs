@@ -46,13 +46,15 @@ impl Arguments {
             }
             statements(page, summary);
             resources(page, summary);
+            super::memory::gc(page, &summary.gc);
             summary.coverage.iter().for_each(|coverage| super::info::coverage(page, coverage));
         })
     }
 }
 
 fn transactions(page: &mut Page, transactions: &[TransactionSummary]) {
-    let figures = ["requests", "errors", "CPU", "wall", "p50", "p90", "p99", "max"].map(Figure);
+    let figures =
+        ["requests", "errors", "CPU", "wall", "p50", "p90", "p99", "max", "alloc"].map(Figure);
     let rows = transactions.iter().map(|it| {
         let mut row = vec![it.name.to_string(), grouped(it.counts.requests), grouped(it.errors)];
         let uncertainty = it.uncertainty_ns.unwrap_or_default();
@@ -61,6 +63,7 @@ fn transactions(page: &mut Page, transactions: &[TransactionSummary]) {
         row.extend(
             [it.p50_wall_ns, it.p90_wall_ns, it.p99_wall_ns, it.max_wall_ns].map(or_missing),
         );
+        row.push(or_missing(it.mean_allocated_bytes));
         row
     });
     page.gap();

@@ -11,7 +11,7 @@ use tracecast_trace::{
 };
 
 use super::counters::CounterRecords;
-use super::{NativeRecords, Pauses, Window, chunks};
+use super::{NativeRecords, Pauses, Window, chunks, MemoryRecords};
 use crate::Time;
 use crate::names::{MethodRef, Names, Symbol};
 
@@ -36,6 +36,7 @@ pub struct TraceFile {
     pub watched: Vec<Watched>,
     pub pauses: Pauses,
     pub counters: CounterRecords,
+    pub memory: MemoryRecords,
     pub dropped_requests: u64,
     pub pool_sizes: FxHashMap<Resource, Option<u32>>,
     pub warnings: Vec<Warning>,
@@ -111,6 +112,7 @@ impl TraceFile {
             Record::CollectorSample(sample) => self.counters.collector.push(sample),
             Record::Watched(watched) => self.watched.push(watched),
             Record::GcPause(pause) => pauses.push(pause),
+            Record::HeapUse(reading) => self.memory.heap.push(reading),
             Record::Losses(losses) => self.dropped_requests = losses.dropped_requests,
             Record::Pool(pool) => {
                 self.pool_sizes.insert(pool.resource, pool.size);

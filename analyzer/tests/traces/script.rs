@@ -169,6 +169,7 @@ impl Script {
             status: None,
             outcome: Outcome::Returned,
             trace_parent: None,
+            allocated: None,
         }
     }
 
