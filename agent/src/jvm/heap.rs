@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use jvmti_bindings::sys::jni::{JNIEnv, JavaVM, jclass};
 
 use super::env::jni;
-use super::{Env, Object, events};
+use super::{Env, Local, Object, events};
 
 type OnLoad = unsafe extern "system" fn(*mut JavaVM, *mut c_void) -> i32;
 type OfThread = unsafe extern "system" fn(*mut JNIEnv, jclass, i64) -> i64;
@@ -82,11 +82,14 @@ pub struct Size {
     pub limit: u64,
 }
 
-pub fn size(env: Env<'_>) -> Option<Size> {
+pub(super) fn runtime(env: Env<'_>) -> Option<Local<'_>> {
     let class = env.find_class(c"java/lang/Runtime")?;
     // SAFETY: it is a class, and the method takes no arguments.
-    let runtime =
-        unsafe { env.call_static(&class, c"getRuntime", c"()Ljava/lang/Runtime;", &[]) }??;
+    unsafe { env.call_static(&class, c"getRuntime", c"()Ljava/lang/Runtime;", &[]) }?
+}
+
+pub fn size(env: Env<'_>) -> Option<Size> {
+    let runtime = runtime(env)?;
     let ask = |name| count(env, &runtime, name);
     let (committed, free) = (ask(c"totalMemory")?, ask(c"freeMemory")?);
     // If the heap was resized meanwhile, the two do not belong together.

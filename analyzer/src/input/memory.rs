@@ -1,9 +1,16 @@
 //! One trace's records of the heap.
 
-use tracecast_trace::HeapUse;
+use tracecast_trace::{
+    AllocationSampling, AllocationStack, Allocations, Census, HeapUse, StackFrame,
+};
 
+/// Each list is in the order of writing, which for readings and censuses is that of time.
 #[derive(Debug, Default)]
 pub struct MemoryRecords {
-    /// In order of time.
     pub heap: Vec<HeapUse>,
+    pub sampling: Option<AllocationSampling>,
+    pub frames: Vec<StackFrame>,
+    pub stacks: Vec<AllocationStack>,
+    pub allocations: Vec<Allocations>,
+    pub censuses: Vec<Census>,
 }

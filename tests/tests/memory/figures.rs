@@ -19,3 +19,15 @@ pub fn assert_near(what: &str, shown: &Value, truth: f64, percent: f64) {
     println!("{line}");
     assert!(error.abs() <= percent, "{line}");
 }
+
+/// The classes and sites in a list of leaks.
+pub fn leaks(list: &Value) -> Vec<(&str, &str)> {
+    let rows = list.as_array().unwrap().iter();
+    rows.map(|row| (row["class"].as_str().unwrap(), row["site"].as_str().unwrap())).collect()
+}
+
+#[track_caller]
+pub fn assert_warns(report: &Value, words: &str) {
+    let mut warnings = report["warnings"].as_array().unwrap().iter();
+    assert!(warnings.any(|it| it.as_str().unwrap().contains(words)), "{}", report["warnings"]);
+}

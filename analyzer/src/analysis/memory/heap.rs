@@ -1,7 +1,7 @@
 //! The collector's pauses and the heap's use, which every trace has.
 
 use serde::Serialize;
-use tracecast_trace::{GcPause, HeapUse, Ticks};
+use tracecast_trace::{CollectionCause, GcPause, HeapUse, Ticks};
 
 use super::Bytes;
 use crate::input::TraceFile;
@@ -49,13 +49,17 @@ pub struct HeapReading {
 
 /// The part of the window that the file covers. A file of a rotated trace also holds a few of the
 /// next one's records.
-pub(super) fn span(file: &TraceFile) -> (Ticks, Ticks) {
+fn span(file: &TraceFile) -> (Ticks, Ticks) {
     let from = file.window.from.unwrap_or_default().max(file.start());
     (from, file.window.to.map_or(file.end(), |to| to.min(file.end())))
 }
 
+/// The collection that the agent asks for when the JVM exits says nothing of the application.
 fn pauses_of(file: &TraceFile) -> impl Iterator<Item = GcPause> {
     let (from, to) = span(file);
+    let mut full = file.memory.censuses.iter().filter_map(|census| census.full);
+    let at_exit = full.find(|full| full.cause == CollectionCause::AgentAtExit);
+    let to = at_exit.map_or(to, |full| full.horizon.min(to));
     file.pauses.iter().filter(move |pause| (from..to).contains(&pause.start))
 }
 

@@ -1,0 +1,137 @@
+//! Tells a leak from the other ways in which objects live long, by when the survivors were born.
+//!
+//! A leak leaves survivors in generation after generation, so their number keeps growing. That
+//! number alone does not do: a cache with a hundred generations in it outranks a young leak. So the
+//! time from a site's first sample to the census is cut in three.
+//!
+//! | survivors born in the | first | middle | last third |
+//! |---|---|---|---|
+//! | a leak | as many | as many | as many |
+//! | a cache that is filled once | many | fewer | none, or far fewer |
+//! | a cache that evicts | none, or far fewer | some | many |
+//! | garbage | none | none | a few |
+//!
+//! Most leaks follow the load, and some follow the clock. So the thirds are taken both by the bytes
+//! that the process had allocated and by time, and steady growth by either counts.
+
+use rustc_hash::FxHashSet;
+use tracecast_trace::{ObjectId, Ticks};
+
+const PARTS: usize = 3;
+const LEAST_IN_A_PART: usize = 2;
+/// With fewer surviving generations than this, nothing is called a leak.
+pub const LEAST_GENERATIONS: usize = PARTS * LEAST_IN_A_PART;
+
+/// A time, and the number of the JVM's sample then.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Moment {
+    pub at: Ticks,
+    pub object: ObjectId,
+}
+
+pub(super) struct Survivor {
+    pub born: Moment,
+    pub generation: u64,
+    /// Those that it stands for.
+    pub bytes: f64,
+}
+
+#[derive(Default)]
+struct Part {
+    samples: f64,
+    bytes: f64,
+    generations: FxHashSet<u64>,
+}
+
+impl Part {
+    /// Under half as much, by a margin of two standard deviations of the difference.
+    fn is_far_below(&self, other: &Self) -> bool {
+        self.bytes < other.bytes / 2.0
+            && other.samples - self.samples > 2.0 * (other.samples + self.samples).sqrt()
+    }
+}
+
+/// The bytes that have leaked between `first`, the site's first sample, and `end`, if there is a
+/// leak. A site that has been at work for under a third of the run since `start` has yet to show it.
+pub(super) fn leaked(survivors: &[Survivor], [start, first, end]: [Moment; 3]) -> Option<f64> {
+    let clocks: [fn(Moment) -> f64; 2] = [|it| it.object.0 as f64, |it| it.at.0 as f64];
+    clocks.into_iter().find_map(|clock| {
+        let span = clock(end) - clock(first);
+        if span <= 0.0 || span * (PARTS as f64) < clock(end) - clock(start) {
+            return None;
+        }
+        let mut parts: [Part; PARTS] = Default::default();
+        for survivor in survivors {
+            let place = (clock(survivor.born) - clock(first)) / span * PARTS as f64;
+            let part = &mut parts[(place as usize).min(PARTS - 1)];
+            part.samples += 1.0;
+            part.bytes += survivor.bytes;
+            part.generations.insert(survivor.generation);
+        }
+        let [oldest, middle, newest] = &parts;
+        let all = FxHashSet::from_iter(parts.iter().flat_map(|part| &part.generations));
+        let is_steady = all.len() >= LEAST_GENERATIONS
+            && parts.iter().all(|part| part.generations.len() >= LEAST_IN_A_PART)
+            && !oldest.is_far_below(middle)
+            && !newest.is_far_below(middle);
+        // The same site may also have filled a cache at first, or hold recent objects for a while.
+        let plain = parts.iter().filter(|part| !middle.is_far_below(part));
+        let (count, bytes) =
+            plain.fold((0.0, 0.0), |sums, part| (sums.0 + 1.0, sums.1 + part.bytes));
+        is_steady.then(|| bytes / count * PARTS as f64)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const END: u64 = 3000;
+
+    fn at(step: u64) -> Moment {
+        Moment { at: Ticks(step), object: ObjectId(step) }
+    }
+
+    /// A site's `density` of survivors of one byte, by their birth from 0 to 1. It began at `first`.
+    fn verdict(first: u64, density: impl Fn(f64) -> f64) -> Option<f64> {
+        let (mut survivors, mut owed) = (Vec::new(), 0.0);
+        for step in first..END {
+            owed += density(step as f64 / END as f64);
+            while owed >= 1.0 {
+                owed -= 1.0;
+                survivors.push(Survivor { born: at(step), generation: step / 50, bytes: 1.0 });
+            }
+        }
+        leaked(&survivors, [at(0), at(first), at(END)])
+    }
+
+    #[test]
+    fn a_leak_is_measured_whatever_else_its_site_keeps() {
+        let also = |more: fn(f64) -> bool| move |born| 0.125 + if more(born) { 5.0 } else { 0.0 };
+        assert_eq!(verdict(0, also(|_| false)), Some(375.0));
+        assert_eq!(verdict(0, also(|born| born < 0.1)), Some(375.0));
+        assert_eq!(verdict(0, also(|born| born > 0.9)), Some(375.0));
+        assert_eq!(verdict(1500, also(|_| false)), Some(187.0));
+        assert_eq!(verdict(0, |_| 1.0 / 256.0), Some(11.0));
+    }
+
+    #[test]
+    fn caches_are_no_leaks() {
+        let filled_once = |born| if born < 0.6 { 1.0 } else { 0.0 };
+        let filled_lazily = |born: f64| (-born * 3.0).exp();
+        let evicts_the_oldest = |born| if born > 0.25 { 1.0 } else { 0.0 };
+        let evicts_at_random = |born: f64| ((born - 1.0) * 3.0).exp();
+        let shapes: [fn(f64) -> f64; 4] =
+            [filled_once, filled_lazily, evicts_the_oldest, evicts_at_random];
+        assert_eq!(shapes.map(|shape| verdict(0, shape)), [None; 4]);
+        assert_eq!(verdict(2200, |_| 1.0), None, "it has only begun to fill");
+    }
+
+    #[test]
+    fn an_idle_end_does_not_hide_a_leak() {
+        let survivor = |step| Survivor { born: at(step), generation: step / 50, bytes: 1.0 };
+        let end = Moment { at: Ticks(10 * END), object: ObjectId(END) };
+        let survivors = Vec::from_iter((0..END).map(survivor));
+        assert_eq!(leaked(&survivors, [at(0), at(0), end]), Some(END as f64));
+    }
+}

@@ -1,0 +1,101 @@
+//! Ranks the sites that leak.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+use tracecast_trace::CollectionCause;
+
+use super::figures::{generations, group, survivors, trend};
+use super::growth::{self, Survivor};
+use super::runs::{Object, Run};
+use super::{Bytes, Frame, Site};
+use crate::Time;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Leak {
+    #[serde(flatten)]
+    pub site: Site,
+    pub surviving_generations: u64,
+    pub generations_trend: Vec<u64>,
+    /// The one that leaks the most. `None` outside requests.
+    pub transaction: Option<Arc<str>>,
+    /// Its part of the live bytes.
+    pub transaction_share: f64,
+    pub live_samples: u64,
+    pub live_objects: u64,
+    pub live_bytes: Bytes,
+    /// Of these objects themselves, without what they refer to.
+    pub growth_bytes_per_hour: Bytes,
+    /// The one with the most surviving generations, from its innermost frame.
+    pub stack: Arc<[Frame]>,
+}
+
+/// The confirmed leaks and the unconfirmed ones, each with the most suspect first.
+pub(super) fn find(runs: &[Run]) -> (Vec<Leak>, Vec<Leak>) {
+    let (mut confirmed, mut unconfirmed) = (Vec::new(), Vec::new());
+    for run in runs {
+        for (_, objects) in group(&run.objects, |it| it.stack.site.clone()) {
+            let mut end = run.censuses.len();
+            // Once `main` has returned, all that it held is garbage, leak or not.
+            let last = run.censuses.last().and_then(|census| census.full);
+            if last.is_some_and(|full| full.cause == CollectionCause::AgentAtExit)
+                && survivors(run, &objects, end - 1).is_empty()
+            {
+                end -= 1;
+            }
+            match run.late_full_census(end) {
+                Some(place) => confirmed.extend(judge(run, &objects, place)),
+                None if end > 0 => unconfirmed.extend(judge(run, &objects, end - 1)),
+                None => {}
+            }
+        }
+    }
+    let mut listed = FxHashSet::default();
+    for leaks in [&mut confirmed, &mut unconfirmed] {
+        leaks.sort_by(|a, b| {
+            let growth = b.growth_bytes_per_hour.0.total_cmp(&a.growth_bytes_per_hour.0);
+            b.surviving_generations.cmp(&a.surviving_generations).then(growth)
+        });
+        leaks.retain(|leak| listed.insert(leak.site.clone()));
+    }
+    (confirmed, unconfirmed)
+}
+
+fn judge(run: &Run, objects: &[&Object], census: usize) -> Option<Leak> {
+    let live = survivors(run, objects, census);
+    let bytes = |objects: &[&Object]| {
+        objects.iter().map(|it| it.estimated_bytes()).sum::<f64>() * run.thinning(census)
+    };
+    // Of a site's earlier files only the survivors are known, which would make a cache look young.
+    let first = match objects.iter().all(|it| it.is_counted) {
+        true => objects.iter().map(|it| it.born()).min_by_key(|born| born.object)?,
+        false => run.start,
+    };
+    let births = Vec::from_iter(live.iter().map(|&it| Survivor {
+        born: it.born(),
+        generation: it.sample.generation,
+        bytes: bytes(&[it]),
+    }));
+    let end = run.moment(census);
+    let leaked = growth::leaked(&births, [run.start, first, end])?;
+    let hours = Time::from(end.at.since(first.at)).seconds() / 3600.0;
+
+    let stacks = group(live.iter().copied(), |it| it.stack.clone()).into_iter();
+    let (stack, _) = stacks.max_by_key(|(_, objects)| generations(objects.iter().copied()))?;
+    let transactions = group(live.iter().copied(), |it| it.transaction.clone()).into_iter();
+    let (transaction, its) = transactions.max_by(|a, b| bytes(&a.1).total_cmp(&bytes(&b.1)))?;
+    let live_objects = live.iter().map(|it| it.weight).sum::<f64>() * run.thinning(census);
+    Some(Leak {
+        site: stack.site.clone(),
+        surviving_generations: generations(live.iter().copied()),
+        generations_trend: trend(run, objects, census),
+        transaction,
+        transaction_share: bytes(&its) / bytes(&live),
+        live_samples: live.len() as u64,
+        live_objects: live_objects.round() as u64,
+        live_bytes: Bytes(bytes(&live)),
+        growth_bytes_per_hour: Bytes(leaked).per(hours)?,
+        stack: stack.frames.clone(),
+    })
+}
