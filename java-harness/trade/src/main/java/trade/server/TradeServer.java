@@ -44,6 +44,7 @@ public final class TradeServer {
         int threads = options.positive("--threads", 50);
         boolean virtualThreads = options.flag("--virtual-threads");
         int stallAt = options.positive("--stall-at", 0);
+        String leakingAction = options.text("--leak", null);
         options.rejectUnknown();
         if (virtualThreads && !JreCompat.isJre21Available()) {
             throw new UsageException(
@@ -61,6 +62,9 @@ public final class TradeServer {
         deploy(context, new TradeServlet(pool, openMarket(pool, stallAt)));
         if (sessionUrl != null) {
             SessionStore.install(context, pool("sessions", sessionUrl, poolSize));
+        }
+        if (leakingAction != null) {
+            PlantedLeak.install(context, leakingAction);
         }
         tomcat.start();
         if (!context.getState().isAvailable()) {
