@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use crate::jvm::{Env, Error};
 use crate::select::reveal;
-use crate::{budget, calibration, failure, hooks, native, session, memory};
+use crate::{budget, calibration, failure, hooks, memory, native, session};
 
 type Job = Box<dyn FnOnce(Env<'_>) + Send>;
 

@@ -15,7 +15,7 @@ use crate::record::gate::{self, Pass};
 use crate::record::{Request, sampling};
 use crate::select::{self, Selection};
 use crate::write::{Destination, header, writer};
-use crate::{budget, calibration, clock, counters, failure, hooks, native, memory};
+use crate::{budget, calibration, clock, counters, failure, hooks, memory, native};
 
 pub struct Session {
     pub settings: Settings,
@@ -149,7 +149,7 @@ pub fn start(
     calibration::begin(env);
     native::begin(env, &session.settings, when)?;
     writer::mark_start(when == When::Live);
-    memory::begin(env);
+    memory::begin(env, &session.settings);
     STATE.live_start.store(if when == When::Live { clock::now().0 } else { 0 }, Relaxed);
     STATE.tracing.store(failure::last().is_none() && !jvm_is_dying(), Relaxed);
     Ok(())

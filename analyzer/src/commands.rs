@@ -65,6 +65,7 @@ commands! {
     threads Threads,
     phases Phases,
     native Native,
+    memory Memory,
     model Model,
     simulate Simulate,
     capacity Capacity,

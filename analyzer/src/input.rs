@@ -2,8 +2,8 @@
 
 mod chunks;
 mod counters;
-mod native;
 mod memory;
+mod native;
 mod pauses;
 mod trace_file;
 
@@ -15,8 +15,8 @@ use rustc_hash::FxHashSet;
 use tracecast_control::{Rules, read_text};
 use tracecast_trace::Ticks;
 
-pub use native::NativeRecords;
 pub use memory::MemoryRecords;
+pub use native::NativeRecords;
 pub use pauses::Pauses;
 pub use trace_file::TraceFile;
 

@@ -6,7 +6,7 @@ mod symbols;
 mod transactions;
 
 use anyhow::{Error, Result};
-use tracecast_control::{Glob, Rules};
+use tracecast_control::{Glob, Rules, array_name};
 use tracecast_trace::{Resource, TextId};
 
 pub use categories::{Categories, Category, Scope, Service};
@@ -65,22 +65,4 @@ pub fn no_match<'a>(glob: &Glob, names: impl IntoIterator<Item = &'a str>) -> Er
     let some = Vec::from_iter(names.into_iter().take(20)).join(", ");
     let advice = format!("`*` stands for any text, and there are: {some}");
     NoMatch(format!("no transaction matches `{glob}`; {advice}")).into()
-}
-
-/// `int[][]` for `[[I`. Whatever follows the descriptor, such as `.class`, stays.
-fn array_name(name: &str) -> Option<String> {
-    let descriptor = name.strip_prefix('[')?.trim_start_matches('[');
-    let (element, rest) = match descriptor.split_at_checked(1)? {
-        ("L", class) => class.split_once(';')?,
-        ("B", rest) => ("byte", rest),
-        ("C", rest) => ("char", rest),
-        ("D", rest) => ("double", rest),
-        ("F", rest) => ("float", rest),
-        ("I", rest) => ("int", rest),
-        ("J", rest) => ("long", rest),
-        ("S", rest) => ("short", rest),
-        ("Z", rest) => ("boolean", rest),
-        _ => return None,
-    };
-    Some(format!("{element}{}{rest}", "[]".repeat(name.len() - descriptor.len())))
 }

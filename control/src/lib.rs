@@ -9,6 +9,7 @@ mod diagnostic;
 pub mod document;
 mod glob;
 pub mod hook;
+mod memory;
 mod pattern;
 pub mod protocol;
 mod rules;
@@ -19,6 +20,7 @@ mod units;
 pub use counters::Counter;
 pub use diagnostic::{Diagnostic, unknown_name};
 pub use glob::Glob;
+pub use memory::{FullGc, MemorySettings, array_name};
 pub use pattern::{Pattern, PatternError};
 pub use rules::{
     CategoryRule, Naming, PathPattern, Rules, TransactionRule, Wait, looks_dispatched,

@@ -16,7 +16,7 @@ pub use table::{SETTINGS, Setting, SettingKind};
 use crate::document::{Document, Field, Table};
 use crate::hook::Hook;
 use crate::protocol::Wishes;
-use crate::{Counter, Pattern, Rules, SettingsError, read_text, unknown_name};
+use crate::{Counter, MemorySettings, Pattern, Rules, SettingsError, read_text, unknown_name};
 
 /// The setting that names the file, which a file cannot set itself.
 const CONFIG: &str = "config";
@@ -56,6 +56,7 @@ pub struct Settings {
     pub keep: Option<u64>,
     /// Other processes to sample: a name and a process id for each.
     pub watch: Vec<(String, u32)>,
+    pub memory: MemorySettings,
     pub config: Option<ConfigFile>,
     /// The user's `[[hook]]` rows.
     pub hooks: Vec<Hook>,
@@ -71,6 +72,15 @@ pub enum Task {
     Program,
     /// Entry points and `main`. Calls into and out of native code are counted on every thread.
     Native,
+    /// As `Requests`, and allocations are sampled.
+    Memory,
+}
+
+impl Task {
+    /// Whether requests are followed from thread to thread, and their locks are timed.
+    pub fn follows_requests(self) -> bool {
+        matches!(self, Self::Requests | Self::Memory)
+    }
 }
 
 /// How method entry and exit are intercepted.
@@ -127,6 +137,7 @@ impl Default for Settings {
             rotate: None,
             keep: None,
             watch: Vec::new(),
+            memory: MemorySettings::default(),
             config: None,
             hooks: Vec::new(),
             rules: Rules::default(),
@@ -238,6 +249,12 @@ impl Settings {
     pub fn describe(&self) -> Vec<(String, String)> {
         let set = self.values().filter(|(_, value)| !value.is_empty());
         set.map(|(setting, value)| (setting.name.to_owned(), value)).collect()
+    }
+
+    /// The mean of the bytes between two sampled allocations, if any are to be sampled.
+    pub fn allocation_interval(&self) -> Option<u64> {
+        let is_wanted = self.task == Task::Memory || !self.memory.classes.is_empty();
+        self.memory.interval.or(is_wanted.then_some(MemorySettings::DEFAULT_INTERVAL))
     }
 
     /// `file`, with `%p` replaced by `pid`, `%t` by `now` in UTC, and `%%` by `%`.

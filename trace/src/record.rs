@@ -5,9 +5,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::native::{NativeLibrary, NativeUnseen, NativeUsage, NativeWatch};
-use crate::{CollectorSample, Counters, Damaged, MethodId, Nanos, Resource, TextId, ThreadId, Ticks, varint};
 use crate::memory::*;
+use crate::native::{NativeLibrary, NativeUnseen, NativeUsage, NativeWatch};
+use crate::{
+    CollectorSample, Counters, Damaged, MethodId, Nanos, Resource, TextId, ThreadId, Ticks, varint,
+};
 
 macro_rules! records {
     ($($kind:literal $name:ident,)*) => {
@@ -68,6 +70,11 @@ records! {
     27 NativeUsage,
     42 Watched,
     34 HeapUse,
+    35 AllocationSampling,
+    36 StackFrame,
+    37 AllocationStack,
+    38 Allocations,
+    39 Census,
 }
 
 macro_rules! bodies {

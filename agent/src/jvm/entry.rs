@@ -12,7 +12,7 @@ use crate::failure::{self, guard};
 use crate::hooks::{hand_off, locks};
 use crate::record::{thread, virtual_threads};
 use crate::write::pauses;
-use crate::{lifecycle, method_events, native, select};
+use crate::{lifecycle, memory, method_events, native, select};
 
 /// # Safety
 /// `options` is null or a C string.
@@ -83,6 +83,7 @@ pub(super) fn callbacks() -> jvmtiEventCallbacks {
     table.VMDeath = Some(vm_death);
     table.ThreadStart = Some(callback!((it: jobject) it => |env, it| {
         native::threads::started(env, it);
+        memory::thread_started(env, it);
         hand_off::thread_started(env, it);
     }));
     table.ThreadEnd = Some(callback!((it: jobject) it => |env, it| {
@@ -104,6 +105,7 @@ pub(super) fn callbacks() -> jvmtiEventCallbacks {
         Some(callback!((_: jobject, it: jobject) it => |_, _| locks::woke()));
     table.GarbageCollectionStart = Some(gc_start);
     table.GarbageCollectionFinish = Some(gc_finish);
+    table.SampledObjectAlloc = Some(super::allocation::sampled_object_alloc);
     table
 }
 

@@ -3,6 +3,7 @@
 
 #![allow(unsafe_code)]
 
+pub mod allocation;
 mod class_cache;
 mod copies;
 mod declared;

@@ -98,6 +98,12 @@ impl Weak {
         unsafe { jni!(env, IsSameObject, self.0.as_ptr(), object.raw()) != 0 }
     }
 
+    /// Unlike [`Self::upgrade`], it does not make a concurrent collector take the object for alive.
+    pub fn is_cleared(&self, env: Env<'_>) -> bool {
+        // SAFETY: a weak reference may be compared with null at any time.
+        unsafe { jni!(env, IsSameObject, self.0.as_ptr(), std::ptr::null_mut()) != 0 }
+    }
+
     pub fn upgrade<'a>(&self, env: Env<'a>) -> Option<Local<'a>> {
         // SAFETY: NewLocalRef takes a weak reference, and gives a new local one or null.
         unsafe { Local::own(env, jni!(env, NewLocalRef, self.0.as_ptr())) }

@@ -351,7 +351,7 @@ impl Tools {
         .map_err(|error| Error::new(DOING, error))
     }
 
-    fn new_system_thread<'a>(self, env: Env<'a>, name: &CStr) -> Option<Local<'a>> {
+    pub(super) fn new_system_thread<'a>(self, env: Env<'a>, name: &CStr) -> Option<Local<'a>> {
         let (class, name) = (env.find_class(c"java/lang/Thread")?, env.new_string(name)?);
         let (mut count, mut array) = (0, null_mut());
         // SAFETY: on success the array is as `take_objects` needs it, and holds thread groups, so

@@ -10,7 +10,7 @@ use std::sync::{Arc, LazyLock};
 
 use crossbeam_queue::ArrayQueue;
 use tracecast_control::{Probes, Settings, Task};
-use tracecast_trace::{Action, EventBuffer, MethodId, RequestName, Thread, ThreadId};
+use tracecast_trace::{Action, EventBuffer, MethodId, RequestId, RequestName, Thread, ThreadId};
 
 use super::{Name, Origin, Recorder, Request, Token};
 use crate::jvm::Env;
@@ -88,6 +88,11 @@ pub fn if_keeping_calls(work: impl FnOnce(&mut Recorder)) {
     if_recording(|recorder| _ = recorder.keeps_calls().then(|| work(recorder)));
 }
 
+/// The request that the thread is at work on, unless the agent is at work on the thread.
+pub fn request_id() -> Option<RequestId> {
+    RECORDER.with(|cell| Some(cell.try_borrow().ok()?.as_ref()?.request()?.id))
+}
+
 /// Runs a job of the agent's own: Java code that it calls is not traced, and its time is not the
 /// application's.
 pub fn as_agent<T>(work: impl FnOnce() -> T) -> T {
@@ -163,7 +168,7 @@ pub fn join_request(
     method: MethodId,
 ) -> Token {
     let has_lock_probes = |settings: &Settings| {
-        settings.task == Task::Requests && settings.probes == Probes::Bytecode
+        settings.task.follows_requests() && settings.probes == Probes::Bytecode
     };
     let holds = session::read(|session| has_lock_probes(&session.settings));
     let (Some(holds), Some(thread)) = (holds, identity(env)) else { return Token::NONE };

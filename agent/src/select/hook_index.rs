@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracecast_classfile::{ClassFile, Method, decode_name};
 use tracecast_control::hook::{Hook, Role, Scope};
-use tracecast_control::{Glob, Settings, Task};
+use tracecast_control::{Glob, Settings};
 
 pub struct Row {
     pub hook: Hook,
@@ -83,7 +83,7 @@ impl HookIndex {
         // In a program each thread has its own roots, so no work is followed from one to another.
         let built_in = built_in
             .into_iter()
-            .filter(|hook| settings.task == Task::Requests || !hook.role.links_threads());
+            .filter(|hook| settings.task.follows_requests() || !hook.role.links_threads());
         // What the roots reach is all that is traced, so nothing else starts a request.
         let starts_others =
             |hook: &Hook| hook.role.starts_requests() || hook.role == Role::Callback;

@@ -158,7 +158,7 @@ impl Selection {
                 call: (reachable && (wanted.traced || !candidates.is_empty()))
                     .then(|| self.call_probe(name, method, wanted, &candidates))
                     .flatten(),
-                monitors: self.task == Task::Requests
+                monitors: self.task.follows_requests()
                     && (wanted.traced || wanted.root)
                     && !is_jdk
                     && class.uses_monitors(method),

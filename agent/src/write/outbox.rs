@@ -133,6 +133,16 @@ pub fn record_if_room(record: impl Into<Record>) {
     }
 }
 
+/// For a record that others depend on, with `bytes` behind it. Its sender minds [`is_full`].
+pub fn large_record(record: impl Into<Record>, bytes: usize) {
+    let reservation = Reservation::forced(size_of::<Record>() + bytes);
+    OUTBOX.queue.push(Message::Record(Box::new(record.into()), Some(reservation)));
+}
+
+pub fn is_full() -> bool {
+    OUTBOX.used.load(Relaxed) >= OUTBOX.limit.load(Relaxed)
+}
+
 pub fn watch(block: Weak<Block>) {
     if let Some(reservation) = Reservation::new(size_of::<Block>()) {
         OUTBOX.queue.push(Message::Watch(block, reservation));

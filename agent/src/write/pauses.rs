@@ -17,6 +17,6 @@ pub fn ended() {
     let start = Ticks(BEGAN.swap(0, Relaxed));
     if start != Ticks(0) && session::is_tracing() {
         outbox::record_if_room(GcPause { start, length: clock::now().since(start) });
-        memory::pause_ended();
     }
+    memory::pause_ended();
 }

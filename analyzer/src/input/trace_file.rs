@@ -11,7 +11,7 @@ use tracecast_trace::{
 };
 
 use super::counters::CounterRecords;
-use super::{NativeRecords, Pauses, Window, chunks, MemoryRecords};
+use super::{MemoryRecords, NativeRecords, Pauses, Window, chunks};
 use crate::Time;
 use crate::names::{MethodRef, Names, Symbol};
 
@@ -113,6 +113,11 @@ impl TraceFile {
             Record::Watched(watched) => self.watched.push(watched),
             Record::GcPause(pause) => pauses.push(pause),
             Record::HeapUse(reading) => self.memory.heap.push(reading),
+            Record::AllocationSampling(sampling) => self.memory.sampling = Some(sampling),
+            Record::StackFrame(frame) => self.memory.frames.push(frame),
+            Record::AllocationStack(stack) => self.memory.stacks.push(stack),
+            Record::Allocations(objects) => self.memory.allocations.push(objects),
+            Record::Census(census) => self.memory.censuses.push(census),
             Record::Losses(losses) => self.dropped_requests = losses.dropped_requests,
             Record::Pool(pool) => {
                 self.pool_sizes.insert(pool.resource, pool.size);

@@ -7,8 +7,8 @@ pub(super) const TIMINGS: [(&str, Timing); 2] =
     [("full", Timing::Full), ("sampled", Timing::Sampled)];
 
 const OFF: &str = "off";
-/// With `slow` alone: enough for profiles on a run that is long enough to need it.
-const SAMPLE_BESIDE_SLOW: u32 = 100;
+/// With `slow` or `task=memory` alone: enough for profiles on a run that is long enough to need it.
+const SMALL_SAMPLE: u32 = 100;
 const LARGEST_SAMPLE: u32 = 1_000_000;
 
 impl Settings {
@@ -20,7 +20,8 @@ impl Settings {
 
     /// One request in this many keeps its calls as a random sample, if the budget allows.
     pub fn one_in(&self) -> u32 {
-        self.sample.or(self.slow.map(|_| SAMPLE_BESIDE_SLOW)).unwrap_or(1)
+        let wants_few = self.slow.is_some() || self.task == Task::Memory && !self.exact;
+        self.sample.unwrap_or(if wants_few { SMALL_SAMPLE } else { 1 })
     }
 
     /// Whether the roots' callees are found by following calls, and nothing else is traced.
@@ -29,7 +30,7 @@ impl Settings {
             && self.include.is_empty()
             // What is found in time varies from run to run, and counts must not.
             && !self.bytecodes
-            && self.task == Task::Requests
+            && self.task.follows_requests()
             && self.probes == Probes::Bytecode
     }
 

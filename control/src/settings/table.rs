@@ -6,9 +6,12 @@ use crate::document::{choose, parse_switch};
 use crate::{Counter, Pattern, format_size, parse_duration, parse_size, unknown_name};
 
 pub(super) const DEFAULT_FILE: &str = "tracecast-%p-%t.tct";
-const UNSUPPORTED: &str = "not supported by this version of Tracecast";
-const TASKS: [(&str, Task); 3] =
-    [("requests", Task::Requests), ("program", Task::Program), ("native", Task::Native)];
+const TASKS: [(&str, Task); 4] = [
+    ("requests", Task::Requests),
+    ("program", Task::Program),
+    ("native", Task::Native),
+    ("memory", Task::Memory),
+];
 const PROBES: [(&str, Probes); 2] = [("bytecode", Probes::Bytecode), ("events", Probes::Events)];
 
 /// One setting: enough to build a flag and its help from.
@@ -44,7 +47,8 @@ enum Access {
     Value(fn(&Settings) -> String, Set),
     Switch(fn(&Settings) -> bool, fn(&mut Settings) -> &mut bool),
     Patterns(fn(&Settings) -> &[Pattern], fn(&mut Settings) -> &mut Vec<Pattern>),
-    Counters,
+    /// Gets the joined items, adds one, and clears them all.
+    List(fn(&Settings) -> String, Set, fn(&mut Settings)),
 }
 
 /// Every setting, in the order of the manual.
@@ -65,8 +69,12 @@ pub const SETTINGS: &[Setting] = &[
     row(
         ["task", "TASK", "requests"],
         "`requests` for a server; `program`: each thread's outermost traced method is a root; \
-         `native`: count JNI's calls in both directions",
-        Access::Value(|s| word_for(&TASKS, s.task), set_task),
+         `native`: count JNI's calls in both directions; \
+         `memory`: sample allocations too, and find leaks",
+        Access::Value(
+            |s| word_for(&TASKS, s.task),
+            |s, word| choose("task", word, &TASKS).map(|task| s.task = task),
+        ),
     ),
     row(
         ["include", "PATTERN", "the application's own code"],
@@ -99,7 +107,7 @@ pub const SETTINGS: &[Setting] = &[
         Access::Value(overhead::get_budget, overhead::set_budget),
     ),
     row(
-        ["sample", "N", "1, or 100 with slow"],
+        ["sample", "N", "1, or 100 with slow or task=memory"],
         "Keep the calls of one request in N, at random; the others are only counted and timed",
         Access::Value(overhead::get_sample, overhead::set_sample),
     ),
@@ -132,7 +140,11 @@ pub const SETTINGS: &[Setting] = &[
     row(
         ["counters", "EVENT", "none"],
         "Perf events to count in each request, such as `cycles`, `hardware` or `software`",
-        Access::Counters,
+        Access::List(
+            |s| Counter::write_list(&s.counters),
+            |s, name| Counter::read_list(name, &mut s.counters),
+            |s| s.counters.clear(),
+        ),
     ),
     row(
         ["phase", "PATTERN", "none"],
@@ -162,14 +174,31 @@ pub const SETTINGS: &[Setting] = &[
             |s, size| parse_size(size).map(|size| s.keep = Some(size)).map_err(|e| e.to_string()),
         ),
     ),
-    Setting {
-        kind: SettingKind::List,
-        ..row(
-            ["watch", "NAME:PID", "none"],
-            "Another process whose CPU time the model needs, such as database:4712",
-            Access::Value(watch::get, watch::set),
-        )
-    },
+    row(
+        ["watch", "NAME:PID", "none"],
+        "Another process whose CPU time the model needs, such as database:4712",
+        Access::List(watch::get, watch::set, |s| s.watch.clear()),
+    ),
+    row(
+        ["alloc-interval", "SIZE", "512k with task=memory"],
+        "Sample allocations, one for about every this many bytes",
+        Access::Value(|s| s.memory.get_interval(), |s, size| s.memory.set_interval(size)),
+    ),
+    row(
+        ["alloc-class", "CLASS", "all"],
+        "Sample allocations, of these classes only, such as com.shop.* or byte[]",
+        Access::List(
+            |s| s.memory.get_classes(),
+            |s, class| s.memory.add_class(class),
+            |s| s.memory.classes.clear(),
+        ),
+    ),
+    row(
+        ["full-gc", "WHEN", "auto"],
+        "When to collect the whole heap, to confirm leaks: at the trace's end if it holds under \
+         1g (`auto`) or in any case (`always`), `never`, or this often (10min)",
+        Access::Value(|s| s.memory.get_full_gc(), |s, when| s.memory.set_full_gc(when)),
+    ),
     row(
         [CONFIG, "FILE", "none"],
         "A TOML file of settings, hooks and rules; other settings override it",
@@ -185,7 +214,7 @@ const fn row(words: [&'static str; 3], help: &'static str, access: Access) -> Se
     let [name, value_name, default] = words;
     let kind = match access {
         Access::Switch(..) => SettingKind::Switch,
-        Access::Patterns(..) | Access::Counters => SettingKind::List,
+        Access::Patterns(..) | Access::List(..) => SettingKind::List,
         Access::Value(..) => SettingKind::Value,
     };
     Setting { name, short: None, kind, value_name, help, default, access }
@@ -201,12 +230,11 @@ impl Setting {
     /// The value as an option would give it; empty if there is none.
     pub(super) fn get(&self, settings: &Settings) -> String {
         match self.access {
-            Access::Value(get, _) => get(settings),
+            Access::Value(get, _) | Access::List(get, ..) => get(settings),
             Access::Switch(get, _) => if get(settings) { "on" } else { "off" }.to_owned(),
             Access::Patterns(get, _) => {
                 get(settings).iter().map(Pattern::to_string).collect::<Vec<_>>().join(";")
             }
-            Access::Counters => Counter::write_list(&settings.counters),
         }
     }
 
@@ -219,7 +247,10 @@ impl Setting {
                 return Err(format!("the value is empty; write {}={}", self.name, self.value_name));
             }
             Access::Value(_, set) => set(settings, value)?,
-            Access::Counters => Counter::read_list(word, &mut settings.counters)?,
+            Access::List(_, add, _) => {
+                let mut items = word.split(';').filter(|item| !item.trim().is_empty());
+                items.try_for_each(|item| add(settings, item))?;
+            }
             Access::Patterns(_, field) => {
                 for item in word.split(';').filter(|item| !item.trim().is_empty()) {
                     field(settings).push(item.parse::<Pattern>().map_err(|e| e.to_string())?);
@@ -232,8 +263,7 @@ impl Setting {
     pub(super) fn clear_list(&self, settings: &mut Settings) {
         match self.access {
             Access::Patterns(_, field) => field(settings).clear(),
-            Access::Counters => settings.counters.clear(),
-            Access::Value(..) if self.name == "watch" => settings.watch.clear(),
+            Access::List(.., clear) => clear(settings),
             Access::Value(..) | Access::Switch(..) => {}
         }
     }
@@ -251,14 +281,6 @@ fn set_file(settings: &mut Settings, path: &str) -> Result<(), String> {
         return Err(format!("`{path}` holds a NUL character; remove it"));
     }
     path.clone_into(&mut settings.file);
-    Ok(())
-}
-
-fn set_task(settings: &mut Settings, word: &str) -> Result<(), String> {
-    if word.eq_ignore_ascii_case("memory") {
-        return Err(format!("`{word}` is {UNSUPPORTED}; use requests, program or native"));
-    }
-    settings.task = choose("task", word, &TASKS)?;
     Ok(())
 }
 

@@ -77,12 +77,6 @@ fn a_wrong_option_gets_one_line_with_the_fix() {
     ] {
         assert_says(Settings::from_agent_options(options).unwrap_err(), words);
     }
-    for options in ["task=memory"] {
-        assert_says(
-            Settings::from_agent_options(options).unwrap_err(),
-            "not supported by this version",
-        );
-    }
 }
 
 #[test]
