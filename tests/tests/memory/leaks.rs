@@ -12,7 +12,11 @@ pub const OFTEN: &str = "task=memory,alloc-interval=64k";
 
 pub fn hoard(jdk: &'static Jdk, collector: &str) -> Jvm {
     let flags = ["-Xmx128m", "-XX:-UseSerialGC", "-XX:+UnlockExperimentalVMOptions"];
-    jdk.program("Hoard").flags(flags).flags([format!("-XX:+Use{collector}GC")])
+    let jvm = jdk.program("Hoard").flags(flags).flags([format!("-XX:+Use{collector}GC")]);
+    // ZGC needs more room, and then has to be urged to collect as often.
+    jvm.flags(
+        ["-Xmx256m", "-XX:ZAllocationSpikeTolerance=20"].into_iter().filter(|_| collector == "Z"),
+    )
 }
 
 fn report(jvm: Jvm, options: &str) -> Value {

@@ -94,3 +94,18 @@ fn the_files_of_a_rotated_trace_tell_the_same_together_and_the_last_alone() {
         assert_eq!(live(&alone), live(&together));
     });
 }
+
+#[test]
+fn with_a_period_of_full_collections_a_growing_trace_confirms_its_leak() {
+    on_newest_jdk(11, |jdk| {
+        let roomy = hoard(jdk, "Serial").flags(["-Xms256m", "-Xmx256m", "-Xmn24m"]);
+        let mut jvm = roomy.agent(&format!("{OFTEN},full-gc=1s")).start();
+        work(&mut jvm, 32_000, &mut 0);
+        let trace = jvm.trace();
+        jvm.poll("the leak to be confirmed", |_| {
+            sleep(Duration::from_millis(200));
+            (leaks(&trace.json(&["memory"])["leaks"]) == [LEAK]).then_some(())
+        });
+        jvm.wait().assert_success();
+    });
+}

@@ -35,15 +35,16 @@ pub struct Leak {
 pub(super) fn find(runs: &[Run]) -> (Vec<Leak>, Vec<Leak>) {
     let (mut confirmed, mut unconfirmed) = (Vec::new(), Vec::new());
     for run in runs {
-        for (_, objects) in group(&run.objects, |it| it.stack.site.clone()) {
-            let mut end = run.censuses.len();
-            // Once `main` has returned, all that it held is garbage, leak or not.
-            let last = run.censuses.last().and_then(|census| census.full);
-            if last.is_some_and(|full| full.cause == CollectionCause::AgentAtExit)
-                && survivors(run, &objects, end - 1).is_empty()
-            {
-                end -= 1;
-            }
+        let all = run.censuses.len();
+        let last = run.censuses.last().and_then(|census| census.full);
+        let is_at_exit = last.is_some_and(|full| full.cause == CollectionCause::AgentAtExit);
+        let line = |site: &Site| (site.method.clone(), site.line);
+        let lasting = run.objects.iter().filter(|it| is_at_exit && run.has_survived(it, all - 1));
+        let lasting = FxHashSet::from_iter(lasting.map(|it| line(&it.stack.site)));
+        for (site, objects) in group(&run.objects, |it| it.stack.site.clone()) {
+            // Once `main` has returned, all that it held is garbage, leak or not. So the collection
+            // at the exit says nothing of a line that has no survivor of any class.
+            let end = all - usize::from(is_at_exit && !lasting.contains(&line(&site)));
             match run.late_full_census(end) {
                 Some(place) => confirmed.extend(judge(run, &objects, place)),
                 None if end > 0 => unconfirmed.extend(judge(run, &objects, end - 1)),
