@@ -62,19 +62,19 @@ records! {
     16 Closed,
     17 Untraced,
     18 Sampling,
-    28 Counters,
-    29 CollectorSample,
     24 NativeWatch,
     25 NativeLibrary,
     26 NativeUnseen,
     27 NativeUsage,
-    42 Watched,
+    28 Counters,
+    29 CollectorSample,
     34 HeapUse,
     35 AllocationSampling,
     36 StackFrame,
     37 AllocationStack,
     38 Allocations,
     39 Census,
+    42 Watched,
 }
 
 macro_rules! bodies {

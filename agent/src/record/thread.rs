@@ -9,7 +9,7 @@ use std::mem::ManuallyDrop;
 use std::sync::{Arc, LazyLock};
 
 use crossbeam_queue::ArrayQueue;
-use tracecast_control::{Probes, Settings, Task};
+use tracecast_control::{Probes, Settings};
 use tracecast_trace::{Action, EventBuffer, MethodId, RequestId, RequestName, Thread, ThreadId};
 
 use super::{Name, Origin, Recorder, Request, Token};
