@@ -184,8 +184,17 @@ fn the_deepest_chain_works_in_every_command() {
     assert_eq!(fields(&tree["nodes"][0], "cpu_ns"), depth.to_string());
     assert_eq!(fields(&tree["nodes"][depth], "level calls"), format!("{depth} 9"));
     assert!(saved.text("tree t.tct --min-share 0").lines().all(|line| line.len() < 120));
-    for line in ["info", "summary", "methods", "profile", "slow", "threads", "model"] {
+    for line in ["info", "summary", "methods", "profile", "slow", "threads", "model", "diff t.tct"] {
         assert!(!saved.text(&format!("{line} t.tct")).is_empty());
+    }
+    let exports = ["folded", "pprof", "perfetto", "otlp", "parquet"];
+    let exports = exports.map(|format| format!("export --format {format} -o {format}"));
+    for line in exports.iter().map(String::as_str).chain(["report -o t.html"]) {
+        saved.text(&format!("{line} t.tct"));
+    }
+    for line in ["native", "phases", "memory"] {
+        let code = saved.run(&format!("{line} t.tct")).status.code();
+        assert!(matches!(code, Some(0 | 1)), "{line}: {code:?}");
     }
     assert_has(&saved.text("why t.tct 1"), "ran on the CPU for 16.4 ms");
 }
