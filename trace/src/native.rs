@@ -12,8 +12,10 @@ pub struct NativeWatch {
     /// Whether the agent has code for this processor. Without it, only wrapped native methods and
     /// the upcalls that are not variadic are seen.
     pub has_stubs: bool,
-    /// The fixed cost that each crossing adds to the stretch after it, in nanoseconds.
-    pub crossing_ns: f64,
+    /// The fixed cost that crossings add to each stretch in native code, in nanoseconds.
+    pub native_ns: Option<f64>,
+    /// And to each stretch in Java.
+    pub java_ns: Option<f64>,
 }
 
 /// Where a native method's code is.

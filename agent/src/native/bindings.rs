@@ -86,6 +86,14 @@ fn new_stub(code: Code) -> usize {
     STUBS.push(Stub { code, counted: OnceLock::new() })
 }
 
+/// The stub of a function that does nothing, under an id that no method has.
+pub(super) fn stub_for_nothing() -> Option<Code> {
+    static NUMBER: OnceLock<usize> = OnceLock::new();
+    let counted = OnceLock::from((MethodId::FOLDED, Signature::default()));
+    let new = || STUBS.push(Stub { code: transitions::nothing(), counted });
+    transitions::stub_code(*NUMBER.get_or_init(new))
+}
+
 /// Gives the code to bind the method to instead.
 pub fn bound_early(method: EarlyMethod, code: Code) -> Option<Code> {
     foreign_library(code)?;

@@ -132,24 +132,3 @@ impl Book {
         self.known.insert(number, method);
     }
 }
-
-/// What one crossing costs, by a book that times empty calls. Other work only ever adds to that,
-/// so the quickest round counts.
-pub fn crossing_ns() -> f64 {
-    const CALLS: u64 = 200;
-    let Some(mut book) = Book::new() else { return 0.0 };
-    let method = std::hint::black_box(MethodId(0));
-    let account = book.sample(method, None);
-    let round = |_| {
-        let before = crate::clock::now();
-        for _ in 0..CALLS {
-            let account = book.usual_account(method).unwrap_or(account);
-            book.frames.push(Frame { account, native: None, token: Token::NONE, stack: None });
-            book.cross(account, By::Call);
-            book.frames.pop();
-            book.cross(book.innermost(), By::Return);
-        }
-        crate::clock::now().since(before)
-    };
-    (0..5).map(round).min().unwrap_or_default().nanos().0 as f64 / (2 * CALLS) as f64
-}

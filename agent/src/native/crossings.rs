@@ -57,8 +57,9 @@ pub(super) fn open_book(env: Env<'_>) {
     counting(env, |_| Some(()));
 }
 
-pub(super) fn close_book() -> Option<Book> {
-    BOOK.with(|cell| cell.try_borrow_mut().ok()?.take())
+/// Gives the book that the thread had.
+pub(super) fn swap_book(book: Option<Book>) -> Option<Book> {
+    BOOK.with(|cell| std::mem::replace(&mut *cell.try_borrow_mut().ok()?, book))
 }
 
 #[inline]

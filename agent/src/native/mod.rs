@@ -10,6 +10,7 @@
 
 pub mod bindings;
 mod book;
+mod cost;
 pub mod crossings;
 mod ledger;
 mod runtime;
@@ -21,12 +22,10 @@ pub mod wrappers;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use tracecast_control::{Settings, Task};
-use tracecast_trace::NativeWatch;
 
 use crate::failure;
 use crate::jvm::{self, Env, Error, Tools, transitions};
 use crate::session::When;
-use crate::write::outbox;
 
 /// Grows at each start and each end of counting, so it is odd in between.
 static PERIOD: AtomicU32 = AtomicU32::new(0);
@@ -59,15 +58,15 @@ pub fn begin(env: Env<'_>, settings: &Settings, when: When) -> Result<(), Error>
              and only upcalls through JNI's V and A functions",
         );
     }
-    publish_cost();
     PERIOD.fetch_or(1, Relaxed);
+    cost::publish(env);
     threads::begin(env)
 }
 
 /// For the housekeeper, which may call it as often as it likes.
 pub fn go_on(env: Env<'_>) {
     if period().is_some() && threads::sample_if_due(env) {
-        publish_cost();
+        cost::publish(env);
     }
 }
 
@@ -78,9 +77,4 @@ pub fn end() {
     if PERIOD.fetch_update(Relaxed, Relaxed, counting).is_ok() {
         jvm::tools().with_env(threads::end);
     }
-}
-
-fn publish_cost() {
-    let has_stubs = transitions::has_stubs();
-    outbox::record(NativeWatch { has_stubs, crossing_ns: book::crossing_ns() });
 }

@@ -64,7 +64,7 @@ pub(super) fn is_launcher() -> bool {
 /// Nothing that the calling thread does will be counted.
 pub fn note_housekeeper() {
     IS_HOUSEKEEPER.set(true);
-    crossings::close_book().map(|book| THREADS.lock().ledgers.remove(&key_of(&book)));
+    crossings::swap_book(None).map(|book| THREADS.lock().ledgers.remove(&key_of(&book)));
 }
 
 fn key_of(book: &Book) -> usize {
@@ -110,7 +110,7 @@ pub fn started(env: Env<'_>, thread: &Object) {
 }
 
 pub fn ended(env: Env<'_>, thread: &Object) {
-    let book = crossings::close_book();
+    let book = crossings::swap_book(None);
     let described = period().and_then(|_| describe(env, thread));
     if book.is_none() && described.is_none() {
         return;
@@ -146,9 +146,11 @@ fn list(env: Env<'_>) -> Vec<(ThreadId, NativeThread, Ticks)> {
     all
 }
 
-/// Takes what has gathered since the last time.
-fn collect(env: Env<'_>) -> Vec<NativeUsage> {
-    let (live, at) = (list(env), clock::now());
+/// Sends what has gathered since the last time.
+fn collect(env: Env<'_>) {
+    /// A dying JVM must not close the trace while the housekeeper holds totals that it has drained.
+    static TURN: Mutex<()> = Mutex::new(());
+    let (live, _turn, at) = (list(env), TURN.lock(), clock::now());
     let mut usages = FxHashMap::<Option<ThreadId>, NativeUsage>::default();
     let mut threads = THREADS.lock();
     threads.due = at + PAUSE;
@@ -173,7 +175,7 @@ fn collect(env: Env<'_>) -> Vec<NativeUsage> {
         }
     }
     let is_news = |usage: &NativeUsage| usage.cpu > Ticks(0) || !usage.accounts.is_empty();
-    usages.into_values().chain(ended).filter(is_news).collect()
+    usages.into_values().chain(ended).filter(is_news).for_each(outbox::record);
 }
 
 /// Counts from here. What the ledgers hold is from between two sessions.
@@ -185,6 +187,7 @@ pub(super) fn begin(env: Env<'_>) -> Result<(), Error> {
         drain(&enrolled.ledger, &mut NativeUsage::default());
     }
     threads.reported.extend(live.into_iter().map(|(id, _, cpu)| (id, cpu)));
+    threads.ended.clear();
     threads.due = clock::now() + PAUSE;
     Ok(())
 }
@@ -193,12 +196,12 @@ pub(super) fn begin(env: Env<'_>) -> Result<(), Error> {
 pub(super) fn sample_if_due(env: Env<'_>) -> bool {
     let is_due = clock::now() >= THREADS.lock().due && outbox::reserve_for_log(0).is_some();
     if is_due {
-        collect(env).into_iter().for_each(outbox::record);
+        collect(env);
     }
     is_due
 }
 
 pub(super) fn end(env: Env<'_>) {
-    collect(env).into_iter().for_each(outbox::record);
+    collect(env);
     THREADS.lock().reported = FxHashMap::default();
 }

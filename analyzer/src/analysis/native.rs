@@ -14,6 +14,10 @@ pub use self::unseen::Unseen;
 use crate::input::TraceFile;
 use crate::{Time, Traces};
 
+/// With more tracing than this for each unit of the program's time, an error in its estimate can
+/// move the share by several points.
+const HEAVY_TRACING: f64 = 0.5;
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Native {
     /// Of all Java threads. The JVM's compilers and collectors are not among them.
@@ -65,8 +69,16 @@ pub fn native(traces: &Traces) -> Result<Native> {
     let lower_bound = !blind_spots.is_empty();
     warnings.extend(blind_spots);
     let sum = |part: fn(&Division) -> Time| threads.iter().map(|it| part(&it.division)).sum();
+    let total = Division::new(sum(|it| it.bytecode_cpu_ns), sum(|it| it.native_cpu_ns));
+    if tracing_cpu_ns > total.cpu_ns * HEAVY_TRACING {
+        warnings.push(format!(
+            "tracing took {tracing_cpu_ns} beside the program's own {}, and that cost is an estimate, \
+             so the share is rough; recording with exclude=* costs least",
+            total.cpu_ns
+        ));
+    }
     Ok(Native {
-        total: Division::new(sum(|it| it.bytecode_cpu_ns), sum(|it| it.native_cpu_ns)),
+        total,
         lower_bound,
         tracing_cpu_ns,
         methods,
@@ -96,7 +108,9 @@ struct Sum {
 
 impl Sum {
     fn of(traces: &Traces, file: &TraceFile, account: &NativeAccount) -> Self {
-        let cost = file.native.watch.as_ref().map(|watch| watch.crossing_ns);
+        let watch = file.native.watch.as_ref();
+        let cost =
+            watch.and_then(|it| if is_native(account.place) { it.native_ns } else { it.java_ns });
         let cost = cost.filter(|cost| (0.0..1e9).contains(cost) && !traces.raw);
         Self {
             calls: account.calls,

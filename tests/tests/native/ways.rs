@@ -59,7 +59,8 @@ fn a_hot_methods_callers_are_estimated_and_its_calls_exact() {
     };
     // Its standard error is about 3,100.
     assert!((8_000..45_000).contains(&seldom), "{seldom}");
-    assert!(trace.tree().nodes.is_empty() && report.0["warnings"].as_array().unwrap().is_empty());
+    assert!(trace.tree().nodes.is_empty());
+    assert!(!report.0["warnings"].to_string().contains("no requests"));
 }
 
 #[test]

@@ -35,6 +35,25 @@ pub fn stub_code(number: usize) -> Option<Code> {
     entrance(table::SLOTS + number)
 }
 
+type Empty = extern "system" fn(Env<'_>, Option<&Object>);
+
+/// A native method that does nothing.
+pub fn nothing() -> Code {
+    extern "system" fn nothing(_: Env<'_>, _: Option<&Object>) {}
+    Code(nothing as Empty as usize)
+}
+
+/// Calls that through its `stub`, or with none as a wrapper would.
+pub fn call_nothing(env: Env<'_>, stub: Option<Code>, calls: u32) {
+    extern "system" fn wrapper(env: Env<'_>, class: Option<&Object>) {
+        let ticket = Java_java_lang_TracecastProbe_enterNative(env, class, MethodId::FOLDED.0);
+        Java_java_lang_TracecastProbe_exitNative(env, class, ticket, 0);
+    }
+    // SAFETY: a stub has the type of the function that it stands for.
+    let stub = stub.map(|stub| unsafe { std::mem::transmute::<usize, Empty>(stub.0) });
+    (0..calls).for_each(|_| stub.unwrap_or(wrapper)(env, None));
+}
+
 /// After a native method or an upcall, which may have left an exception pending.
 extern "C" fn leave(env: Env<'_>, ticket: Ticket) {
     // SAFETY: the function may be called at any time, and leaves the exception as it is.
