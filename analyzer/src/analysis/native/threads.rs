@@ -95,7 +95,7 @@ pub(super) fn threads(traces: &Traces) -> Result<(Vec<ThreadShare>, Time, Tally)
         let keys = [Key::Platform(thread), unlisted].map(|key| (request.trace_index, key));
         let key = keys.into_iter().find(|key| rows.contains_key(key));
         if let Some(row) = key.and_then(|key| rows.get_mut(&key)) {
-            row.tracing += cost_of_events(&request);
+            row.tracing += cost_of_events(request);
         }
     })?;
 
