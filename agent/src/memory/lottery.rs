@@ -6,8 +6,9 @@
 //! interval. So the JVM is asked for several times as many samples as are wanted, and most are
 //! turned away here, before their stacks have cost anything.
 //!
-//! Java 11 also shortens each gap by what the last sampled object had left over, which favours
-//! the objects that follow a large one. The thread's count of its bytes tells by how much.
+//! Java 11 has two more faults after a large object, which the thread's count of its bytes shows.
+//! It shortens the next gap by what that object had left over, so fewer are kept there. And if the
+//! object did not fit the buffer, it takes no sample in the rest of that, so more are kept after it.
 
 use std::cell::Cell;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -20,10 +21,14 @@ const OVERSAMPLING: u64 = 8;
 const LEAST_OVERSAMPLED: u64 = 8 << 10;
 /// The points at which the leftover is averaged.
 const STEPS: u32 = 8;
+/// A gap of this many intervals comes by chance once in a thousand times.
+const BLIND: u64 = 7;
 
 thread_local! {
     /// The thread's total after the JVM's last sample, and that object's bytes.
     static LAST: Cell<(u64, u64)> = const { Cell::new((0, 0)) };
+    /// The bytes that the JVM has passed over, and that no sample stands for yet.
+    static OWED: Cell<f64> = const { Cell::new(0.0) };
 }
 
 pub struct Lottery {
@@ -46,14 +51,32 @@ impl Lottery {
             let (before, last) = LAST.replace((total, bytes));
             (total.saturating_sub(before + bytes), last)
         });
+        let mut share = self.share_to_keep(bytes, gap, last);
+        if total.is_some() {
+            share += self.make_up(bytes, gap.min(last), 1.0 - share);
+        }
         let mut hasher = DefaultHasher::new();
         (clock::now(), total).hash(&mut hasher);
-        hasher.finish() as f64 <= self.share_to_keep(bytes, gap, last) * u64::MAX as f64
+        hasher.finish() as f64 <= share * u64::MAX as f64
+    }
+
+    fn wanted(&self, bytes: u64) -> f64 {
+        -(-(bytes as f64) / self.interval as f64).exp_m1()
+    }
+
+    /// A further chance, up to `most`, for the small objects after a `gap` in which the JVM was blind.
+    fn make_up(&self, bytes: u64, gap: u64, most: f64) -> f64 {
+        let missed = if gap > BLIND * self.jvm_interval { gap - self.jvm_interval } else { 0 };
+        let owed = OWED.get() + missed as f64;
+        let stands_for = bytes as f64 / self.wanted(bytes);
+        let more = if bytes <= self.interval / 2 { most.min(owed / stands_for) } else { 0.0 };
+        OWED.set(owed - more * stands_for);
+        more
     }
 
     /// `gap` is the bytes since the JVM's last sample, and `last` that one's, if it shortens gaps.
     fn share_to_keep(&self, bytes: u64, gap: u64, last: u64) -> f64 {
-        let wanted = -(-(bytes as f64) / self.interval as f64).exp_m1();
+        let wanted = self.wanted(bytes);
         let [bytes, gap, last] = [bytes, gap, last].map(|it| it as f64 / self.jvm_interval as f64);
         let offered = match gap < last {
             true => 1.0 - unsampled(gap + bytes, last) / unsampled(gap, last),
