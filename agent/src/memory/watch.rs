@@ -18,6 +18,8 @@ use crate::write::outbox;
 
 /// A census waits this many times as long as the last one took, unless the whole heap was collected.
 const THRIFT: u64 = 500;
+/// After this long, a concurrent collector is taken to have had a cycle to itself.
+const UNDISTURBED: Ticks = Ticks::from_nanos(10_000_000_000);
 /// Collectors that stop the application compact about this much in a second or so.
 const QUICK_TO_COLLECT: u64 = 1 << 30;
 
@@ -35,8 +37,8 @@ pub struct Watch {
     seen: (Counts, Ticks),
     /// A full collection that no census has told of yet.
     full: Option<FullCollection>,
-    /// The collections at the last census, and the earliest time for the next.
-    census: (u64, Ticks),
+    /// The counts at the last census, its time, and the earliest time for the next.
+    census: (Counts, Ticks, Ticks),
     last_forced: Ticks,
 }
 
@@ -53,7 +55,7 @@ impl Watch {
             file: None,
             seen: (Counts::default(), began),
             full: None,
-            census: (0, began),
+            census: (Counts::default(), began, began),
             last_forced: began,
         }
     }
@@ -70,9 +72,21 @@ impl Watch {
             self.force(env, CollectionCause::Agent);
         }
         self.write_samples();
-        let (collections, earliest) = self.census;
-        if self.full.is_some() || self.seen.0.all > collections && clock::now() >= earliest {
+        if self.is_census_due() {
             self.take_census(env);
+        }
+    }
+
+    /// Under `-Xcheck:jni`, a look at a weak reference while a concurrent collector is marking keeps
+    /// its object alive for that cycle. A census in every cycle would keep it for ever.
+    fn is_census_due(&self) -> bool {
+        let ((counts, taken, earliest), now) = (self.census, clock::now());
+        let is_too_soon = self.collections.as_ref().is_some_and(Collections::are_concurrent)
+            && self.seen.0.full < counts.full + 2
+            && now.since(taken) < UNDISTURBED;
+        match self.full {
+            Some(full) => full.cause != CollectionCause::Jvm || !is_too_soon,
+            None => !is_too_soon && self.seen.0.all > counts.all && now >= earliest,
         }
     }
 
@@ -154,7 +168,7 @@ impl Watch {
         let died = self.followed.remove_dead(|reference| reference.is_cleared(env));
         let (at, cost) = (clock::now(), clock::cpu::of_this_thread().since(cpu));
         let collections = self.seen.0.all;
-        self.census = (collections, at + Ticks(cost.0 * THRIFT));
+        self.census = (self.seen.0, at, at + Ticks(cost.0 * THRIFT));
         let (size, thinning) = (size_of_val(&*died), self.followed.thinning);
         let (next_object, full) = (self.sampler.next_object(), self.full.take());
         outbox::large_record(Census { at, collections, next_object, thinning, died, full }, size);
