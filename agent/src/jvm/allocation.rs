@@ -2,7 +2,7 @@
 
 use std::ptr::null_mut;
 
-use jvmti_bindings::sys::jni::{JNIEnv, jobject, jvalue};
+use jvmti_bindings::sys::jni::{JNIEnv, jmethodID, jobject, jvalue};
 use jvmti_bindings::sys::jvmti::{
     self as sys, jvmtiCapabilities, jvmtiEnv, jvmtiError, jvmtiFrameInfo,
 };
@@ -82,7 +82,7 @@ impl Tools {
                 frames.set_len(count as usize);
             }
             let place = |frame: &jvmtiFrameInfo| Place {
-                method: std::mem::transmute::<_, MethodHandle<'_>>(frame.method),
+                method: std::mem::transmute::<jmethodID, MethodHandle<'_>>(frame.method),
                 offset: frame.location,
             };
             frames.iter().map(place).collect()
