@@ -23,8 +23,9 @@ use crate::Traces;
 use crate::input::TraceFile;
 use crate::replay::Tally;
 
-/// The settings that decide which calls a trace holds.
-const SELECTING: [&str; 7] = ["task", "include", "exclude", "root", "exact", "probes", "timing"];
+/// The settings that decide what a trace holds.
+const SELECTING: [&str; 9] =
+    ["task", "include", "exclude", "root", "exact", "probes", "timing", "bytecodes", "counters"];
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Diff {
@@ -231,7 +232,7 @@ fn mismatches(sides: [&Traces; 2]) -> Vec<String> {
     found.extend(differ("the JVM", "times", &|file| Some(file.jvm.as_ref()?.version.clone())));
     for name in SELECTING {
         let value = |file: &TraceFile| file.setting(name).map(str::to_owned);
-        found.extend(differ(&format!("the setting {name}"), "the calls", &value));
+        found.extend(differ(&format!("the setting {name}"), "the figures", &value));
     }
     if sides[0].names.rules != sides[1].names.rules {
         found.push("the sides have different rules; give both the same with --config".to_owned());

@@ -1,8 +1,10 @@
 //! `tracecast diff`.
 
+mod page;
+
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use tracecast_analyzer::analysis::diff::{
     Change, Diff, Figures, Limit, TransactionDiff, Verdict, diff,
 };
@@ -12,6 +14,8 @@ use tracecast_analyzer::output::{
 };
 
 use crate::arguments::{self, Output, Reading, Selection};
+use crate::report::Document;
+use crate::terminal::Usage;
 
 /// How many changes of methods, and of statements, text shows unasked.
 const TEXT_LIMIT: usize = 20;
@@ -37,9 +41,15 @@ pub struct Arguments {
     /// How far times may differ between two launches of the same code
     #[arg(long, value_name = "SHARE", default_value = "10%", value_parser = arguments::share)]
     noise: f64,
-    /// In text, list every figure, those within the noise too
+    /// List every figure, those within the noise too, as JSON and CSV always do
     #[arg(long)]
     all: bool,
+    /// Also write a page with a differential flame graph
+    #[arg(short = 'o', long, value_name = "FILE")]
+    file: Option<PathBuf>,
+    /// Replace that file even if it is no page of Tracecast's
+    #[arg(long, requires = "file")]
+    overwrite: bool,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
@@ -50,6 +60,15 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
+        if let Some(path) = &self.file {
+            if path == "-" {
+                return Err(Usage(anyhow!(
+                    "the comparison goes to stdout; name a file for the page"
+                ))
+                .into());
+            }
+            Document::check_destination(path, self.overwrite)?;
+        }
         let mut before = self.reading.open(std::slice::from_ref(&self.before))?;
         let mut after = self.reading.open(std::slice::from_ref(&self.after))?;
         let mut diff = diff([&mut before, &mut after], self.selection.glob().as_ref(), self.noise)?;
@@ -62,6 +81,11 @@ impl Arguments {
             page.gap();
             conclusions(diff).into_iter().for_each(|line| page.line(line));
         })?;
+        if let Some(path) = &self.file {
+            let title = format!("{} against {}", self.after.display(), self.before.display());
+            let paths = diff.paths([&before, &after])?;
+            page::page(title, &diff, paths, self.all)?.save(path, self.overwrite)?;
+        }
         checked?;
         fail(&diff)
     }

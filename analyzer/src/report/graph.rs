@@ -88,7 +88,6 @@ impl CallGraph {
     }
 
     /// One whose colours show how each node changed.
-    #[allow(dead_code, reason = "for `diff`")]
     pub fn differential(metrics: Vec<Metric>) -> Self {
         Self { is_differential: true, ..Self::new(metrics) }
     }

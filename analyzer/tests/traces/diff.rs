@@ -3,6 +3,8 @@
 use std::fs;
 
 use serde_json::{Value, json};
+use tracecast_analyzer::analysis::diff::diff;
+use tracecast_analyzer::{Options, Traces};
 use tracecast_trace::*;
 
 use crate::fleet::launch;
@@ -207,4 +209,35 @@ fn a_method_whose_probes_the_budget_removed_on_one_side_is_hidden_on_both() {
     let methods = vec![after.method("tiny")];
     after.record(Untraced { methods, ..Untraced::default() });
     assert_eq!(sides([steady("run{ c50 tiny{ c50 } }")], [after]).json("diff a b")["changes"], 0);
+}
+
+#[test]
+fn the_flame_graph_has_both_trees_per_request_without_the_warm_up() {
+    let after = trace(2, 20, |index| {
+        let price = if index == 0 { 90_000 } else { 700 };
+        format!("run{{ pack{{ c500 }} price{{ c{price} <img>{{ w3 }} }} }}")
+    });
+    let saved = sides([steady("run{ price{ c500 } pack{ c500 } gone{ c1 } }")], [after]);
+    let open = |side| Traces::open(&[saved.folder().join(side)], &Options::default()).unwrap();
+    let (mut a, mut b) = (open("a"), open("b"));
+    let paths = diff([&mut a, &mut b], None, 0.1).unwrap().paths([&a, &b]).unwrap();
+    let lines = paths.iter().map(|it| {
+        let name = it.name.trim_start_matches("app.A::");
+        format!("{} {name} {:?} {}", it.depth, it.own, if it.is_noise { "noise" } else { "real" })
+    });
+    let expected = [
+        "0 buy [[0, 0, 0], [0, 0, 0]] real",
+        "1 run [[0, 0, 1], [0, 0, 1]] real",
+        "2 gone [[1000, 1000, 1], [0, 0, 0]] real",
+        "2 pack [[500000, 500000, 1], [500000, 500000, 1]] noise",
+        "2 price [[500000, 500000, 1], [700000, 700000, 1]] real",
+        "3 <img> [[0, 0, 0], [0, 3000, 1]] real",
+    ];
+    assert_eq!(Vec::from_iter(lines.map(|line| line.replace(".0", ""))), expected);
+
+    // A failed gate is when the page is most wanted.
+    saved.complaint("diff a b -o diff.html --fail-over 10%", 1);
+    let page = fs::read_to_string(saved.folder().join("diff.html")).unwrap();
+    assert!(page.contains("+40.0%") && page.contains("id=\"calls\"") && !page.contains("<img>"));
+    assert_has(&saved.complaint("diff a b -o a/0.tct --overwrite", 1), "is a trace");
 }
