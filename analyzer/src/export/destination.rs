@@ -48,6 +48,9 @@ pub struct Draft {
 impl Draft {
     pub fn create(path: &Path, overwrite: bool) -> Result<(Self, File)> {
         check_free(path, overwrite)?;
+        // A link stays, and its target is replaced. It may well be `/dev/stdout`.
+        let target = if path.is_symlink() { fs::canonicalize(path) } else { Ok(path.to_owned()) };
+        let path = &target.with_context(|| unwritable(path))?;
         let name = path.file_name().unwrap_or_default().display();
         let hidden = path.with_file_name(format!(".{name}.{}.tmp", process::id()));
         let file = File::create_new(&hidden).with_context(|| unwritable(path))?;

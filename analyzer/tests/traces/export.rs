@@ -85,6 +85,15 @@ fn nothing_is_replaced_unasked_and_a_failure_leaves_nothing() {
 }
 
 #[test]
+fn a_link_is_written_through() {
+    let saved = fleet();
+    let (target, link) = (saved.write("target", "old"), saved.folder().join("link"));
+    std::os::unix::fs::symlink(&target, &link).unwrap();
+    saved.text("export t.tct --format folded -o link --overwrite");
+    assert!(link.is_symlink() && fs::read_to_string(target).unwrap().starts_with("buy;"));
+}
+
+#[test]
 fn flags_of_another_format_are_wrong_usage() {
     let saved = fleet();
     assert_has(&saved.complaint("export . --format pprof --slowest 3", 2), "perfetto or otlp");
