@@ -1,6 +1,6 @@
 //! A bar on stderr for long passes over traces. Nothing is drawn until [`enable`] is called.
 
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -66,6 +66,8 @@ fn advance(bytes: u64) {
     state.done += bytes;
     if state.began.elapsed() >= PATIENCE {
         let bar = state.bar.get_or_insert_with(|| {
+            // A command may have left a line of its own there.
+            let _ = io::stderr().write_all(b"\r\x1b[K");
             let style = ProgressStyle::with_template(LAYOUT);
             let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
             let bar = ProgressBar::new(state.total).with_style(style.progress_chars("=> "));

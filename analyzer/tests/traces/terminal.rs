@@ -2,7 +2,9 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::thread;
+use std::time::Duration;
 
 use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 use rustix::termios::{Winsize, tcsetwinsize};
@@ -10,21 +12,58 @@ use rustix::termios::{Winsize, tcsetwinsize};
 use crate::fleet::fleet;
 use crate::script::*;
 
-/// What it writes to a terminal of 70 columns.
-fn on_terminal(mut command: Command, variables: &[(&str, &str)]) -> String {
-    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
-    let screen = openpt(flags).unwrap();
+const FLAGS: OpenptFlags = OpenptFlags::RDWR.union(OpenptFlags::NOCTTY).union(OpenptFlags::CLOEXEC);
+
+/// A terminal of 70 columns: the end that shows, and the end to write to.
+fn terminal() -> (File, File) {
+    let screen = openpt(FLAGS).unwrap();
     unlockpt(&screen).unwrap();
     tcsetwinsize(&screen, Winsize { ws_row: 24, ws_col: 70, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
-    let end = || ioctl_tiocgptpeer(&screen, flags).unwrap();
-    command.env_remove("NO_COLOR").env("TERM", "xterm").envs(variables.iter().copied());
-    let mut child = command.stdout(end()).stderr(end()).spawn().unwrap();
-    drop(command);
+    let end = ioctl_tiocgptpeer(&screen, FLAGS).unwrap();
+    (screen.into(), end.into())
+}
+
+fn shown(mut screen: File) -> String {
     let mut bytes = Vec::new();
     // A terminal whose other end has closed gives an error, not an end.
-    let _ = File::from(screen).read_to_end(&mut bytes);
-    child.wait().unwrap();
+    let _ = screen.read_to_end(&mut bytes);
     String::from_utf8(bytes).unwrap()
+}
+
+fn on_terminal(mut command: Command, variables: &[(&str, &str)]) -> String {
+    let (screen, end) = terminal();
+    command.env_remove("NO_COLOR").env("TERM", "xterm").envs(variables.iter().copied());
+    let mut child = command.stdout(end.try_clone().unwrap()).stderr(end).spawn().unwrap();
+    drop(command);
+    let text = shown(screen);
+    child.wait().unwrap();
+    text
+}
+
+#[test]
+fn long_work_draws_a_bar_on_a_terminal_and_removes_it() {
+    let (mut script, words) = (Script::new(), format!("run{{ {} }}", "m{ c1 } ".repeat(1000)));
+    (0..500)
+        .for_each(|index| script.request(if index < 20 { "first" } else { "rest" }, 0.0, &words));
+    let saved = script.save();
+    // The work is held up by a pipe that is not read, long before the trace's end.
+    let export_slowly = |stderr: Stdio| {
+        let mut command = saved.command("export t.tct --format perfetto -t first");
+        let mut child =
+            command.env("TERM", "xterm").stdout(Stdio::piped()).stderr(stderr).spawn().unwrap();
+        let mut pipe = child.stdout.take().unwrap();
+        pipe.read_exact(&mut [0]).unwrap();
+        thread::sleep(Duration::from_millis(400));
+        pipe.read_to_end(&mut Vec::new()).unwrap();
+        child.wait_with_output().unwrap().stderr
+    };
+    let (screen, end) = terminal();
+    let watcher = thread::spawn(|| shown(screen));
+    export_slowly(end.into());
+    let text = watcher.join().unwrap();
+    assert_has(&text, "Exporting [");
+    assert!(text.ends_with("\x1b[2K"), "{text:?}");
+    assert_eq!(export_slowly(Stdio::piped()), b"");
 }
 
 #[test]
