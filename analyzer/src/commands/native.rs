@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use tracecast_analyzer::Traces;
 use tracecast_analyzer::analysis::native::{Caller, Native, Unseen, native};
 use tracecast_analyzer::output::Column::{self, Figure, Label, Name};
 use tracecast_analyzer::output::{Page, estimate, grouped, or_missing, percent, quantity};
 
-use crate::arguments::{Input, Output};
+use crate::arguments::{Fleet, Output};
 
 const TEXT_LIMIT: usize = 20;
 const CALLERS_SHOWN: usize = 3;
@@ -28,22 +29,39 @@ pub struct Arguments {
     #[arg(short = 'n', long, value_name = "COUNT")]
     limit: Option<usize>,
     #[command(flatten)]
-    input: Input,
+    input: Fleet,
     #[command(flatten)]
     output: Output,
 }
 
-impl Arguments {
-    pub fn run(self) -> Result<()> {
-        let mut found = native(&self.input.open()?)?;
-        let limit =
-            self.limit.or(self.output.is_text().then_some(TEXT_LIMIT)).unwrap_or(usize::MAX);
+/// The first rows, and how many methods, upcalls and threads follow them.
+#[derive(serde::Serialize)]
+struct Listed {
+    #[serde(flatten)]
+    found: Native,
+    #[serde(skip)]
+    rest: [usize; 3],
+}
+
+impl Listed {
+    fn of(traces: &Traces, limit: usize) -> Result<Self> {
+        let mut found = native(traces)?;
         let counts = [found.methods.len(), found.upcalls.len(), found.threads.len()];
-        let [methods, upcalls, threads] = counts.map(|count| count.saturating_sub(limit));
         found.methods.truncate(limit);
         found.upcalls.truncate(limit);
         found.threads.truncate(limit);
-        self.output.show(&found, "methods", &found.warnings, |page, found| {
+        Ok(Self { found, rest: counts.map(|count| count.saturating_sub(limit)) })
+    }
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<()> {
+        let limit =
+            self.limit.or(self.output.is_text().then_some(TEXT_LIMIT)).unwrap_or(usize::MAX);
+        let list = |traces: &_| Listed::of(traces, limit);
+        let warnings: fn(&Listed) -> &[String] = |it| &it.found.warnings;
+        self.output.show_each(&self.input, "methods", list, warnings, |page, listed| {
+            let (found, [methods, upcalls, threads]) = (&listed.found, listed.rest);
             headline(page, found);
             show_methods(page, found);
             more(page, methods, "more native method");

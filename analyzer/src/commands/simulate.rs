@@ -10,6 +10,7 @@ use tracecast_simulator::{Forecast, RequestForecast, Response, RunOptions, simul
 
 use super::model::source::Source;
 use crate::arguments::Output;
+use crate::terminal;
 
 /// Forecast throughput, utilization and response times from a model or from traces
 #[derive(clap::Args)]
@@ -45,7 +46,7 @@ impl Arguments {
         let (loaded, mut models) = self.source.load()?;
         models.insert(0, loaded.model);
         let options = RunOptions { requests: self.requests, seed: self.seed };
-        let mut forecasts = simulate_all(&models, &options)?;
+        let mut forecasts = terminal::during("Simulating", || simulate_all(&models, &options))?;
         let mut base = forecasts.remove(0);
         base.warnings.splice(..0, loaded.warnings);
         let (mut warnings, mut what_ifs) = (base.warnings.clone(), Vec::new());
