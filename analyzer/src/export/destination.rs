@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process;
 
@@ -48,8 +49,13 @@ pub struct Draft {
 impl Draft {
     pub fn create(path: &Path, overwrite: bool) -> Result<(Self, File)> {
         check_free(path, overwrite)?;
-        // A link stays, and its target is replaced. It may well be `/dev/stdout`.
-        let target = if path.is_symlink() { fs::canonicalize(path) } else { Ok(path.to_owned()) };
+        // A link stays, and its target is replaced: it may well be `/dev/stdout`. But another user's
+        // may have been planted, and is replaced itself.
+        let is_trusted = |link: fs::Metadata| {
+            link.is_symlink() && [0, rustix::process::geteuid().as_raw()].contains(&link.uid())
+        };
+        let follows = fs::symlink_metadata(path).is_ok_and(is_trusted);
+        let target = if follows { fs::canonicalize(path) } else { Ok(path.to_owned()) };
         let path = &target.with_context(|| unwritable(path))?;
         let name = path.file_name().unwrap_or_default().display();
         let hidden = path.with_file_name(format!(".{name}.{}.tmp", process::id()));
