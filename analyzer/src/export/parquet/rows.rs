@@ -83,6 +83,7 @@ impl Rows<'_> {
             ("cpu_ns", part(is_whole.then(|| cost.cpu - cost.tracing()))),
             ("calls", Whole(has_calls.then_some(cost.calls as i64))),
             ("statements", Whole(has_calls.then_some(statements as i64))),
+            ("allocated_bytes", Whole(end.and_then(|end| end.allocated).map(|it| it as i64))),
             ("run_queue_ns", part(parts.and_then(|it| it.run_queue_ns))),
             ("lock_ns", part(parts.map(|it| it.lock_ns))),
             ("pool_ns", part(parts.map(|it| it.pool_ns))),
