@@ -1,15 +1,15 @@
 //! `tracecast memory`.
 
 use anyhow::Result;
-use tracecast_analyzer::Time;
 use tracecast_analyzer::analysis::memory::heap::{Gc, HeapReading, Pause};
 use tracecast_analyzer::analysis::memory::{
     Figures, Frame, LEAST_GENERATIONS, Leak, Memory, Sampling, memory,
 };
 use tracecast_analyzer::output::Column::{Figure, Label, Name};
 use tracecast_analyzer::output::{Column, Page, grouped, or_missing, percent, quantity};
+use tracecast_analyzer::{Time, Traces};
 
-use crate::arguments::{Input, Output, Selection};
+use crate::arguments::{Fleet, Output, Selection};
 
 const TEXT_LIMIT: usize = 10;
 /// The frames that the text shows of a stack, beyond the application's innermost.
@@ -37,21 +37,37 @@ pub struct Arguments {
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
-    input: Input,
+    input: Fleet,
     #[command(flatten)]
     output: Output,
 }
 
+/// The first rows, and whether more sites follow them.
+#[derive(serde::Serialize)]
+struct Listed {
+    #[serde(flatten)]
+    found: Memory,
+    #[serde(skip)]
+    is_cut: bool,
+}
+
 impl Arguments {
-    pub fn run(self) -> Result<()> {
-        let mut found = memory(&self.input.open()?, self.selection.glob().as_ref())?;
-        let limit =
-            self.limit.or(self.output.is_text().then_some(TEXT_LIMIT)).unwrap_or(usize::MAX);
+    fn list(&self, traces: &Traces, limit: usize) -> Result<Listed> {
+        let mut found = memory(traces, self.selection.glob().as_ref())?;
         let is_cut = found.sites.len() > limit;
         found.classes.truncate(limit);
         found.sites.truncate(limit);
         found.stacks.truncate(if self.stacks { limit } else { 0 });
-        self.output.show(&found, "sites", &found.tally.warnings, |page, found| {
+        Ok(Listed { found, is_cut })
+    }
+
+    pub fn run(self) -> Result<()> {
+        let limit =
+            self.limit.or(self.output.is_text().then_some(TEXT_LIMIT)).unwrap_or(usize::MAX);
+        let list = |traces: &_| self.list(traces, limit);
+        let warnings: fn(&Listed) -> &[String] = |it| &it.found.tally.warnings;
+        self.output.show_each(&self.input, "sites", list, warnings, |page, listed| {
+            let (found, is_cut) = (&listed.found, listed.is_cut);
             if let Some(sampling) = &found.sampling {
                 page.line(describe(sampling));
                 leaks(page, found, sampling, limit);

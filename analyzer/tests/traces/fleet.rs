@@ -61,7 +61,7 @@ fn every_command_merges_by_name() {
 #[test]
 fn a_group_shows_what_its_traces_would_alone() {
     let saved = fleet();
-    for command in ["summary", "tree", "methods", "profile", "slow"] {
+    for command in ["summary", "tree", "methods", "profile", "slow", "memory"] {
         let groups = saved.json(&format!("{command} . --by node"))["groups"].take();
         assert_eq!(rows(&groups, "node requests"), ["web-1 3", "web-2 1"]);
         let mut first = groups[0].clone();
