@@ -24,4 +24,4 @@ pub use figures::Figures;
 pub use graph::{CallGraph, Frame, Metric, Unit};
 pub use html::{Escaper, Html};
 pub use section::Section;
-pub use sections::report;
+pub use sections::{Forecast, report};

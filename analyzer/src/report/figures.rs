@@ -5,6 +5,9 @@ use std::thread::{self, ScopedJoinHandle};
 use anyhow::Result;
 use tracecast_analyzer::Traces;
 use tracecast_analyzer::analysis::info::{Info, info};
+use tracecast_analyzer::analysis::memory::{Memory, memory};
+use tracecast_analyzer::analysis::native::{self, Native};
+use tracecast_analyzer::analysis::phases::{Phases, analyze, has_phases};
 use tracecast_analyzer::analysis::profile::{Profiles, profiles};
 use tracecast_analyzer::analysis::slow::{RequestRow, slowest};
 use tracecast_analyzer::analysis::summary::{Summary, summary};
@@ -16,8 +19,9 @@ use super::Html;
 use super::latency::{Latencies, Stopwatch};
 use super::waterfall::waterfall;
 
-/// Into how many parts a thread's timeline is cut.
+/// Into how many parts the timelines are cut.
 const THREAD_BUCKETS: usize = 60;
+const PHASE_SLICES: usize = 160;
 /// Under a budget few requests keep their calls. For each to explain, this many slow ones are tried.
 const CANDIDATES: usize = 500;
 
@@ -29,6 +33,11 @@ pub struct Figures {
     pub slowest: Slowest,
     pub profiles: Profiles,
     pub threads: Threads,
+    pub memory: Memory,
+    /// `None` unless they were recorded.
+    pub phases: Option<Phases>,
+    /// `None` unless it was recorded.
+    pub native: Option<Native>,
 }
 
 /// Both lists have the slowest first.
@@ -47,6 +56,11 @@ impl Figures {
             let trees = scope.spawn(|| trees(traces, &Filter::default()));
             let profiles = scope.spawn(|| profiles(traces));
             let threads = scope.spawn(|| threads(traces, THREAD_BUCKETS));
+            let native = scope
+                .spawn(|| native::is_recorded(traces).then(|| native::native(traces)).transpose());
+            let phases = scope
+                .spawn(|| has_phases(traces).then(|| analyze(traces, PHASE_SLICES)).transpose());
+            let memory = scope.spawn(|| memory(traces, None));
             let (latencies, slowest) = single_requests(traces, slow_requests)?;
             Ok(Self {
                 info: outcome(info)?,
@@ -56,6 +70,9 @@ impl Figures {
                 slowest,
                 profiles: outcome(profiles)?,
                 threads: outcome(threads)?,
+                memory: outcome(memory)?,
+                phases: outcome(phases)?,
+                native: outcome(native)?,
             })
         })
     }

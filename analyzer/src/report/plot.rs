@@ -8,6 +8,8 @@ use super::paint::{Paint, legend};
 
 /// A bar that stands for anything at all is at least this high, in percent.
 const LOWEST_BAR: f64 = 2.0;
+/// What a rule's label may take of a narrow chart's width, in percent.
+const LABEL_WIDTH: f64 = 35.0;
 
 #[derive(Template)]
 #[template(path = "plot.html")]
@@ -34,6 +36,8 @@ struct Bar {
 
 struct Rule {
     is_upright: bool,
+    /// How many lines its label moves down, to stay clear of the earlier ones.
+    row: usize,
     at: Place,
     label: String,
 }
@@ -45,7 +49,6 @@ struct Point {
     title: String,
 }
 
-#[allow(dead_code, reason = "for the load curve")]
 impl Plot {
     pub fn new(description: impl ToString, x: Axis, y: Axis) -> Self {
         let (bars, lines, rules, points) = Default::default();
@@ -77,12 +80,22 @@ impl Plot {
 
     /// Marks a value of the horizontal axis.
     pub fn upright(&mut self, x: f64, label: impl ToString) {
-        self.rules.push(Rule { is_upright: true, at: self.x.place(x), label: label.to_string() });
+        let at = self.x.place(x);
+        let near =
+            self.rules.iter().filter(|it| it.is_upright && (it.at.0 - at.0).abs() < LABEL_WIDTH);
+        let row =
+            if self.class.is_empty() { near.map(|it| it.row + 1).max().unwrap_or(0) } else { 0 };
+        self.rules.push(Rule { is_upright: true, row, at, label: label.to_string() });
     }
 
     /// Marks a value of the vertical axis.
     pub fn level(&mut self, y: f64, label: impl ToString) {
-        self.rules.push(Rule { is_upright: false, at: self.y.place(y), label: label.to_string() });
+        self.rules.push(Rule {
+            is_upright: false,
+            row: 0,
+            at: self.y.place(y),
+            label: label.to_string(),
+        });
     }
 
     pub fn point(&mut self, paint: Paint, (x, y): (f64, f64), title: String) {

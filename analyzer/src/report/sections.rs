@@ -1,7 +1,11 @@
 //! The sections of a report. Each file lays out one, and words its findings.
 
 mod calls;
+mod capacity;
 mod findings;
+mod memory;
+mod native;
+mod phases;
 mod profiles;
 mod recording;
 mod slow;
@@ -12,17 +16,17 @@ mod waits;
 
 use anyhow::Result;
 use tracecast_analyzer::Traces;
-use tracecast_analyzer::output::quantity;
+use tracecast_analyzer::output::{quantity, utc};
 
+pub use self::capacity::Forecast;
 use super::{Document, Figures, Section};
-use tracecast_analyzer::output::utc;
 
 const SAMPLED: &str =
     "≈ marks what is scaled up from the sample of requests that kept their calls.";
 
-pub fn report(traces: &Traces, figures: &Figures) -> Result<Document> {
+pub fn report(traces: &Traces, figures: &Figures, forecast: &Forecast) -> Result<Document> {
     let sections = vec![
-        findings::section(figures),
+        findings::section(figures, forecast),
         transactions::section(figures),
         calls::section(&figures.trees)?,
         slow::section(&figures.slowest),
@@ -30,6 +34,10 @@ pub fn report(traces: &Traces, figures: &Figures) -> Result<Document> {
         waits::section(&figures.summary),
         profiles::section(&figures.profiles),
         threads::section(&figures.threads),
+        native::section(figures.native.as_ref()),
+        phases::section(figures.phases.as_ref()),
+        memory::section(&figures.memory)?,
+        capacity::section(forecast),
         recording::section(&figures.info),
     ];
     Ok(Document { title: title(traces), subtitle: subtitle(traces, figures), sections })

@@ -8,27 +8,33 @@ use crate::shop::shop;
 #[test]
 fn only_an_earlier_report_is_replaced_unasked() {
     let saved = shop();
-    assert_has(&saved.complaint("report t.tct", 0), "wrote t.html");
-    saved.text("report t.tct --slow 1");
+    assert_has(&saved.complaint("report t.tct --simulate 0", 0), "wrote t.html");
+    saved.text("report t.tct --simulate 0 --slow 1");
     let page = fs::read_to_string(saved.folder().join("t.html")).unwrap();
     assert!(page.contains("id=\"slow-1\"") && !page.contains("id=\"slow-2\""));
-    assert_eq!(saved.text("report t.tct --slow 1 -o -"), page);
+    assert_eq!(saved.text("report t.tct --simulate 0 --slow 1 -o -"), page);
 
     let notes = saved.write("notes.html", "<!DOCTYPE html>\n<p>mine");
-    assert_has(&saved.complaint("report t.tct -o notes.html", 1), "--overwrite");
+    assert_has(&saved.complaint("report t.tct --simulate 0 -o notes.html", 1), "--overwrite");
     assert_has(&fs::read_to_string(&notes).unwrap(), "mine");
-    saved.text("report t.tct --slow 1 -o notes.html --overwrite");
+    saved.text("report t.tct --simulate 0 --slow 1 -o notes.html --overwrite");
     assert_eq!(fs::read_to_string(&notes).unwrap(), page);
 
-    assert_has(&saved.complaint("report t.tct -o t.tct --overwrite", 1), "t.tct is a trace");
-    assert_has(&saved.complaint("report t.tct -o no/t.html", 1), "no/t.html cannot be written");
+    assert_has(
+        &saved.complaint("report t.tct --simulate 0 -o t.tct --overwrite", 1),
+        "t.tct is a trace",
+    );
+    assert_has(
+        &saved.complaint("report t.tct --simulate 0 -o no/t.html", 1),
+        "no/t.html cannot be written",
+    );
 }
 
 #[test]
 fn traces_that_share_request_ids_are_reported_together() {
     let saved = shop();
     saved.write("u.tct", fs::read(saved.folder().join("t.tct")).unwrap());
-    let page = saved.text("report . -o -");
+    let page = saved.text("report . --simulate 0 -o -");
     assert_has(&page, "t.tct and 1 more trace");
     assert_eq!(page.matches("held by request 16 (stall), which slept 40.0 ms in shop.").count(), 2);
 }
@@ -37,7 +43,7 @@ fn traces_that_share_request_ids_are_reported_together() {
 fn a_trace_that_was_never_closed_is_reported_with_a_warning() {
     let mut script = Script::new();
     script.request("t", 0.0, "run{ c10 }");
-    let page = Saved::of(&script.writer.finish().unwrap()).text("report t.tct -o -");
+    let page = Saved::of(&script.writer.finish().unwrap()).text("report t.tct --simulate 0 -o -");
     assert_has(&page, "t.tct is truncated");
     assert!(!page.contains("Nothing was lost"));
 }

@@ -2,6 +2,7 @@
 
 mod browser;
 mod calls;
+mod capacity;
 mod files;
 mod names;
 mod page;
@@ -30,7 +31,7 @@ fn read(report: &Path, section: &str, reader: impl FnOnce(&mut Browser)) {
 
 /// The same for the report of a written trace.
 fn read_trace(saved: &script::Saved, section: &str, reader: impl FnOnce(&mut Browser)) {
-    saved.text("report t.tct");
+    saved.text("report t.tct --simulate 0");
     read(&saved.folder().join("t.html"), section, reader);
 }
 

@@ -25,8 +25,8 @@ fn markup_in_any_name_is_shown_and_does_nothing() {
     let shown = HOSTILE.replace('\u{202e}', r"\u{202e}");
     read_trace(&script.save(), "", |browser| {
         browser.ask("$$('details').forEach(it => it.open = true)");
-        visit_all(browser, |browser, section| {
-            if browser.texts(".missing").is_empty() && section != "capacity" {
+        visit_all(browser, |browser, _| {
+            if browser.texts(".missing").is_empty() {
                 assert_has(&browser.text("section"), &shown);
             }
         });

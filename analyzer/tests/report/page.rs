@@ -90,7 +90,7 @@ fn a_section_with_no_data_says_how_to_record_it() {
 fn what_comes_from_a_sample_is_marked() {
     let mut script = Script::new();
     script.detail.calls = Calls::Sample { one_in: 4 };
-    script.request("t", 0.0, &format!("run{{ {EXECUTE} sql:select w1000 }} }}"));
+    script.request("t", 0.0, &format!("run{{ c10 {EXECUTE} sql:select w1000 }} }}"));
     script.detail.calls = Calls::Outline;
     for wait in [500, 500, 9000] {
         script.request("t", 0.0, &format!("run{{ w{wait} }}"));

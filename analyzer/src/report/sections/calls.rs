@@ -46,6 +46,8 @@ pub fn section(trees: &Trees) -> Result<Section> {
     if trees.tally.counts.is_sampled() {
         section.note(super::SAMPLED);
     }
+    section
+        .note(html!(r##"The flame graph of allocation is under <a href="#memory">Memory</a>."##));
     if counted.is_empty() {
         let [counters, bytecodes] = ["--counters software", "--bytecodes"].map(Html::code);
         section.note(html!("Record with {} or {} for more to choose from.", counters, bytecodes));
