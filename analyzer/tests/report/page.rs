@@ -106,7 +106,7 @@ fn what_comes_from_a_sample_is_marked() {
         assert_eq!(browser.texts("summary").len(), 1);
         assert_has(&browser.texts("#slow > .scrolls tbody tr")[0], "9.00 ms");
         go_to(browser, "calls");
-        assert_eq!(browser.texts(".tree td:last-child"), ["4", "4", "≈4"]);
+        assert_eq!(browser.texts(".tree td:last-child"), ["4", "4", "≈4", "≈4"]);
         go_to(browser, "sql");
         assert_has(&browser.text("#sql tbody tr"), "select 100.0% ≈4");
     });

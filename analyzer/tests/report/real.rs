@@ -27,7 +27,8 @@ fn the_report_of_trade_has_the_figures_that_the_commands_print() {
     let trace = Trace::at(folder.path().join("t.tct"));
     let database = Server::start(&mut harness(jdk, "database", &[]));
     let url = format!("jdbc:h2:tcp://127.0.0.1:{}/mem:harness", database.port);
-    let flag = format!("-agentpath:{}=file={}", agent().display(), trace.path().display());
+    let flag =
+        format!("-agentpath:{}=budget=off,file={}", agent().display(), trace.path().display());
     let trade = Server::start(harness(jdk, "trade", &[flag]).args(["--jdbc-url", &url]));
     let load = ["--port", &trade.port.to_string(), "--users", "4", "--requests", "600"];
     run(harness(jdk, "loadgen", &[]).args(load)).assert_success();

@@ -62,7 +62,8 @@ export function parseFigure(text) {
  * @returns {[string, string]}
  */
 export function splitPackage(name) {
-  const end = name.indexOf("::");
+  // A lambda's class has a dot after its `$$`.
+  const end = name.includes("::") ? name.search(/\$\$|::/) : -1;
   const start = end < 0 || name.includes("/") ? 0 : name.lastIndexOf(".", end) + 1;
   return [name.slice(0, start), name.slice(start)];
 }

@@ -43,7 +43,7 @@ fn verdict(CapacityReport { objective, base, measured, .. }: &CapacityReport) ->
             let range = if low == high { low } else { format!("{low} to {high}") };
             html!("{} should hold up to <b>{} requests a second</b>.", Html::code(objective), range)
         }
-        None => html!("{} holds at <b>no load</b>, however light.", Html::code(objective)),
+        None => html!("{} is <b>never met</b>, however light the load.", Html::code(objective)),
     }));
     let limit = base.bottleneck.as_ref().map(|it| format!(", limited by {it}").replace('`', ""));
     text.push(html!(

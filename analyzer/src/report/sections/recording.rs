@@ -49,8 +49,13 @@ pub fn finding(figures: &Figures) -> Html {
     text.into_iter().collect()
 }
 
+/// What stands between backticks is set as code.
 pub fn warning(text: &str) -> Html {
-    html!(r#"<p class="warning"><b>Warning:</b> {}.</p>"#, text.trim_end_matches('.'))
+    let parts = text.trim_end_matches('.').split('`').enumerate();
+    let text = parts.fold(Html::default(), |before, (index, part)| {
+        html!("{}{}", before, if index % 2 == 1 { Html::code(part) } else { part.into() })
+    });
+    html!(r#"<p class="warning"><b>Warning:</b> {}.</p>"#, text)
 }
 
 pub fn section(info: &Info) -> Section {

@@ -38,6 +38,14 @@ fn totals(summary: &Summary) -> (Parts, Time) {
     (parts, parts.into_iter().flatten().sum())
 }
 
+/// The totals lack the transactions of which no request kept its calls.
+fn subject(summary: &Summary) -> &'static str {
+    match summary.transactions.iter().any(|it| it.timed_requests > 0 && it.split.is_none()) {
+        true => "the sampled transactions",
+        false => "all requests",
+    }
+}
+
 pub fn finding(summary: &Summary) -> Option<Html> {
     let (parts, whole) = totals(summary);
     let parts = parts.map(Option::unwrap_or_default);
@@ -94,7 +102,7 @@ pub fn overview(section: &mut Section, summary: &Summary) {
     let (parts, whole) = totals(summary);
     if whole > Time::ZERO {
         let mut lanes = Lanes::of_shares();
-        lanes.lane("all requests", whole);
+        lanes.lane(subject(summary), whole);
         stack(&mut lanes, &parts, whole);
         section.heading("Where the time goes");
         section.add(lanes.html());
@@ -115,7 +123,7 @@ pub fn section(summary: &Summary) -> Section {
             lanes.stack([(Paint::part(index), share, time.to_string())]);
         }
     }
-    section.paragraph(format!("Requests took {whole} in all."));
+    section.paragraph(format!("Together, {} took {whole}.", subject(summary)));
     section.add(Html::of(&lanes));
     if parts[1].is_none() {
         section.note("The run queue was not measured: it lies in the waits and the remainder.");

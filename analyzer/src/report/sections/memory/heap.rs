@@ -15,6 +15,8 @@ use crate::report::{Html, Section};
 const MOST_TRACES: usize = 8;
 /// A chart's time is cut into this many parts, each of which shows its extremes.
 const PARTS: f64 = 120.0;
+/// A heap that is more times its use than this is not drawn, since it would flatten that.
+const MOST_SLACK: f64 = 4.0;
 const MEBIBYTE: f64 = 1024.0 * 1024.0;
 
 pub fn over_time(section: &mut Section, memory: &Memory) {
@@ -72,14 +74,18 @@ fn heap(readings: &[HeapReading], span: (Time, Time)) -> Html {
         );
     }
     shown.sort_by(|a, b| b.at_ns.descending(a.at_ns));
-    let most = shown.iter().map(|it| it.committed_bytes.0.max(it.used_bytes.0)).fold(0.0, f64::max);
+    let used = shown.iter().map(|it| it.used_bytes.0).fold(0.0, f64::max);
+    let committed = shown.iter().map(|it| it.committed_bytes.0).fold(used, f64::max);
+    let most = if committed <= used * MOST_SLACK { committed } else { used };
     let (x, y) =
         (Axis::between(span.0.0, span.1.0, axis::time), Axis::up_to(most / MEBIBYTE, axis::count));
     let mut plot = Plot::new("The heap's use over time", x, y).small();
-    plot.line(
-        Paint::grey("committed"),
-        shown.iter().map(|it| (it.at_ns.0, it.committed_bytes.0 / MEBIBYTE)),
-    );
+    if most == committed {
+        plot.line(
+            Paint::grey("committed"),
+            shown.iter().map(|it| (it.at_ns.0, it.committed_bytes.0 / MEBIBYTE)),
+        );
+    }
     plot.line(
         Paint::series(0, "used"),
         shown.iter().map(|it| (it.at_ns.0, it.used_bytes.0 / MEBIBYTE)),
