@@ -34,7 +34,7 @@ pub struct Why {
     #[serde(flatten)]
     pub tally: Tally,
     pub request: RequestRow,
-    /// `None` if it is the only one of its kind.
+    /// `None` if no other of its kind is in the sample.
     pub typical: Option<Typical>,
     /// By how much more exclusive wall time they took than in the typical request.
     pub differences: Vec<Difference>,

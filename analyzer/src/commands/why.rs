@@ -63,7 +63,7 @@ pub fn heading(page: &mut Page, why: &Why) {
     facts.extend(request.trace_id.as_ref().map(|id| format!("traceparent {id}")));
     let usual = match &why.typical {
         Some(typical) => format!("A typical one takes {}.", typical.wall_ns),
-        None => "There is no other of its kind to compare it with.".to_owned(),
+        None => "No other of its kind has its calls in the trace, to compare it with.".to_owned(),
     };
     page.line(format!(
         "Request {} ({}) took {}. {usual}",

@@ -184,7 +184,8 @@ fn the_deepest_chain_works_in_every_command() {
     assert_eq!(fields(&tree["nodes"][0], "cpu_ns"), depth.to_string());
     assert_eq!(fields(&tree["nodes"][depth], "level calls"), format!("{depth} 9"));
     assert!(saved.text("tree t.tct --min-share 0").lines().all(|line| line.len() < 120));
-    for line in ["info", "summary", "methods", "profile", "slow", "threads", "model", "diff t.tct"] {
+    for line in ["info", "summary", "methods", "profile", "slow", "threads", "model", "diff t.tct"]
+    {
         assert!(!saved.text(&format!("{line} t.tct")).is_empty());
     }
     let exports = ["folded", "pprof", "perfetto", "otlp", "parquet"];
