@@ -142,6 +142,9 @@ fn transactions(
             it.comment = means::remarks(summary);
             it.steps.extend(means::of_request(summary));
             it.samples = samples::choose(&journals[index], summary, it.share, writer);
+            if let Some((bytes, _)) = summary.mean_allocated_bytes.zip(seen.allocated) {
+                steps::allocate(&mut it, bytes.0 as u64);
+            }
         }
         Transaction { notes: [("share".to_owned(), note)].into(), ..it }
     };

@@ -74,9 +74,15 @@ fn add_gc(node: &mut Node, traces: &Traces, seen: &Observed) {
         return;
     }
     let requests = (seen.all.counts.requests as f64 / pauses.len() as f64).max(0.01);
-    let per_request = NOMINAL_BYTES / requests.min(1.0);
-    let (every, bytes) =
-        (per_request * requests, "; the bytes are assumed, and equal for all requests");
+    let (each, own, bytes) = match seen.allocated.zip(seen.all.mean_allocated_bytes) {
+        Some((each, own)) => (each, own.0, ""),
+        None => (
+            NOMINAL_BYTES / requests.min(1.0),
+            0.0,
+            "; the bytes are assumed, and equal for all requests",
+        ),
+    };
+    let (every, per_request) = (each * requests, each - own);
     let note = format!("measured: {}{bytes}", quantity(pauses.len() as u64, "pause"));
     pauses.sort_by(|a, b| b.descending(*a));
     let groups = pauses.chunks(pauses.len().div_ceil(MOST_PAUSES));

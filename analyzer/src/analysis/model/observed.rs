@@ -9,6 +9,7 @@ use super::journal::Picks;
 use super::tokens::{Census, Tokens};
 use super::{app_node, economy, steps, warm_up};
 use crate::analysis::coverage::{Coverage, Meter};
+use crate::analysis::memory::heap;
 use crate::analysis::profile::{self, Profile};
 use crate::analysis::summary::{Sums, TransactionSummary, run_queue_sample};
 use crate::analysis::transaction_trees::TransactionTrees;
@@ -44,6 +45,9 @@ pub struct Observed {
     pub(super) economy: Option<f64>,
     /// The GC pauses between the first request and the last.
     pub(super) pauses: Vec<Time>,
+    /// The bytes that the JVM allocated for each request, in it and outside. `None` unless there
+    /// were pauses, and every transaction's own bytes are known.
+    pub(super) allocated: Option<f64>,
     /// What tracing added to the mean response time.
     pub(super) tracing: Time,
 }
@@ -120,6 +124,18 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
         let is_inside = |at| arrivals.is_some_and(|it| (it.first..=it.last).contains(&at));
         file.pauses.iter().filter(move |pause| is_inside(pause.start)).map(|it| it.length.into())
     });
+    let pauses: Vec<Time> = pauses.collect();
+    let is_metered = summaries.iter().all(|it| it.mean_allocated_bytes.is_some());
+    let allocated =
+        all.mean_allocated_bytes.filter(|_| is_metered && !pauses.is_empty()).map(|own| {
+            let gc = heap::gc(traces);
+            let bytes =
+                gc.allocated_bytes_per_second.map_or(0.0, |it| it.0 * gc.duration_ns.seconds());
+            own.0.max(bytes / all.counts.requests as f64)
+        });
+    // A model's collector runs at most once a request, and once in a kilobyte.
+    let allocated =
+        allocated.filter(|&bytes| bytes >= 1024.0 && pauses.len() as u64 <= all.counts.requests);
     Ok(Observed {
         tally,
         origins,
@@ -130,7 +146,8 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
         load,
         tokens: census.finish(&all),
         economy,
-        pauses: pauses.collect(),
+        pauses,
+        allocated,
         tracing: tracing.unwrap_or_default(),
         summaries,
         all,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tracecast_simulator::{self as simulator, Distribution, Pool, Step, Transaction};
+use tracecast_simulator::{self as simulator, Action, Distribution, Pool, Step, Transaction};
 
 use super::APP;
 use super::journal::Work;
@@ -84,4 +84,11 @@ pub fn prepend(transaction: &mut Transaction, steps: &[Step]) {
     for sample in &mut transaction.samples {
         sample.steps.splice(..0, steps.iter().map(|step| step.clone().with_comment("")));
     }
+}
+
+/// Each request allocates this much as it starts.
+pub fn allocate(transaction: &mut Transaction, bytes: u64) {
+    let (node, cpu) = (APP.to_owned(), Some(fixed(Time::ZERO)));
+    let step = Step::new(Action::Visit { node, cpu, allocate: rounded(bytes as f64) as u64 });
+    prepend(transaction, &[step.with_comment("measured")]);
 }

@@ -8,7 +8,8 @@ use crate::script::*;
 
 /// Five seconds of 100 requests on one core, of which `buy` has a fifth. It takes a connection of
 /// a pool of 2 for 9 ms: two round trips of 4 ms, and 1 ms of CPU under a lock. `home` computes for
-/// 1 ms, but once in 20 for 7 ms. Once a second the JVM pauses for 2 ms. `each_second` adds more.
+/// 1 ms, but once in 20 for 7 ms. They allocate 60 and 10 kB, and once a second the JVM
+/// pauses for 2 ms. `each_second` adds more.
 fn shop(each_second: impl Fn(&mut Script, &mut Sample)) -> Saved {
     let mut script = Script::new();
     script.record(Machine { cores: 2, allowed_cores: 1, ..Machine::default() });
@@ -30,7 +31,9 @@ fn shop(each_second: impl Fn(&mut Script, &mut Sample)) -> Saved {
                 _ if index % 25 == 1 => ("home", "run{ c7000 }"),
                 _ => ("home", "run{ c1000 }"),
             };
-            script.request(name, start + f64::from(index) * 1e4, words);
+            let allocated = Some(if name == "buy" { 60_000 } else { 10_000 });
+            let start = start + f64::from(index) * 1e4;
+            script.request_with(name, start, words, |end| end.allocated = allocated);
         }
         script.record(GcPause { start: micros(start + 495e3), length: micros(2000.0) });
     }
@@ -73,6 +76,8 @@ fn pools_locks_and_pauses_are_derived_and_each_can_be_the_limit() {
         assert_near(&it["pools"]["connections"]["mean_hold_ns"], 9e6, 0.04);
         assert_near(&it["pools"]["Lock"]["mean_hold_ns"], 1e6, 0.06);
     }
+    let buying = saved.json("simulate m.toml --rate 10 --requests 20000 --what-if mix.buy=100%");
+    assert_near(&buying["what_ifs"][0]["nodes"]["app"]["gc"]["pauses_per_second"], 0.3, 0.03);
     let home = &named(&forecast["transactions"], "home")["response"];
     assert_near(&home["p90_ns"], 1e6, 0.02);
     assert_near(&home["p99_ns"], 7e6, 0.02);
