@@ -10,8 +10,8 @@ mod trace_file;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
-use rustc_hash::FxHashSet;
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use rustc_hash::{FxHashMap, FxHashSet};
 use tracecast_control::{Rules, read_text};
 use tracecast_trace::Ticks;
 
@@ -75,6 +75,7 @@ impl Traces {
         for path in paths {
             files.push(TraceFile::read(path, options.window, &mut names)?);
         }
+        refuse_copies(&files)?;
         let mut warnings = Vec::new();
         let rules = match &options.config {
             Some(path) => {
@@ -112,6 +113,22 @@ impl Traces {
             }
         }
     }
+}
+
+/// A copy would count each request twice. The files of a rotated trace begin at different moments.
+fn refuse_copies(files: &[TraceFile]) -> Result<()> {
+    let mut seen = FxHashMap::default();
+    for file in
+        files.iter().filter(|file| file.recording.started.0 != 0 && !file.samples.is_empty())
+    {
+        let host = file.machine.as_ref().map(|machine| &machine.host);
+        let key = (host, file.recording.pid, file.recording.started.0, file.start().0);
+        if let Some(first) = seen.insert(key, &file.path) {
+            let (first, second) = (first.display(), file.path.display());
+            bail!("{first} and {second} hold the same recording; give only one");
+        }
+    }
+    Ok(())
 }
 
 fn lacks_method_rules(file: &TraceFile, rules: &Rules) -> bool {

@@ -16,7 +16,9 @@ pub use table::{SETTINGS, Setting, SettingKind};
 use crate::document::{Document, Field, Table};
 use crate::hook::Hook;
 use crate::protocol::Wishes;
-use crate::{Counter, MemorySettings, Pattern, Rules, SettingsError, read_text, unknown_name};
+use crate::{
+    Counter, FullGc, MemorySettings, Pattern, Rules, SettingsError, read_text, unknown_name,
+};
 
 /// The setting that names the file, which a file cannot set itself.
 const CONFIG: &str = "config";
@@ -199,6 +201,10 @@ impl Settings {
             return Err("`bytecodes` counts every request; remove `sample` and `slow`");
         }
         self.check_sampling()?;
+        let collects = !matches!(self.memory.full_gc, FullGc::Auto | FullGc::Never);
+        if collects && self.allocation_interval().is_none() {
+            return Err("`full-gc` confirms the leaks that task=memory finds; set that too");
+        }
         match (self.rotate, self.keep) {
             (None, Some(_)) => Err("`keep` caps the files of a rotated trace; set `rotate` too"),
             (Some(Rotation::Bytes(file)), Some(all)) if all / 2 < file => {

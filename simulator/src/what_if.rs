@@ -28,6 +28,16 @@ pub struct WhatIf {
 }
 
 impl WhatIf {
+    /// Whether it changes the speed or the count of a category of `model`'s steps.
+    pub fn changes_a_category(&self, model: &Model) -> bool {
+        let mut parts = self.changes.iter().filter_map(|(key, _)| key.rsplit_once('.'));
+        parts.any(|(name, property)| {
+            let is_node = model.node_index(name.trim_start_matches("node.")).is_some();
+            let is_method = self.methods().any(|method| method == name);
+            matches!(property, "speed" | "count") && !is_node && !is_method
+        })
+    }
+
     /// The changed model. Whatever keeps the steps keeps each request's random numbers too.
     pub fn apply(&self, model: &Model) -> Result<Model, ModelError> {
         model.check()?;
@@ -129,6 +139,11 @@ fn pool<'a>(model: &'a mut Model, name: &str) -> Result<&'a mut Pool, String> {
 fn set_threads(model: &mut Model, value: Value<'_>) -> Changed {
     let name = model.loads.iter().find_map(|load| load.pool.clone()).unwrap_or(THREADS.to_owned());
     if model.pool_index(&name).is_none() {
+        if value.number(1.0) != value.number(2.0) {
+            return Err(
+                "the model has no limit on threads to change; give one, as in threads=200".into()
+            );
+        }
         let node = model.nodes.first().map(|node| node.name.clone());
         model.pools.push(Pool { node, ..Pool::new(THREADS, 0) });
         model.loads.iter_mut().for_each(|load| load.pool = Some(THREADS.to_owned()));
@@ -151,6 +166,11 @@ fn set_mix(model: &mut Model, shares: &BTreeMap<&str, f64>) -> Changed {
         let weights = || names.iter().zip(model.weights(&model.loads[index]));
         let others: f64 =
             weights().filter(|(name, _)| !shares.contains_key(name.as_str())).map(|it| it.1).sum();
+        if others == 0.0 && given < 1.0 - ROUNDING {
+            return Err(
+                "no other transaction can take the rest; make the shares add up to 100%".into()
+            );
+        }
         let scale = if others > 0.0 { (1.0 - given).max(0.0) / others } else { 0.0 };
         let mix = weights().map(|(name, weight)| {
             (name.clone(), shares.get(name.as_str()).copied().unwrap_or(weight * scale))

@@ -142,8 +142,12 @@ impl Governor {
                 self.methods.entry(method).or_default().passing = passing;
             }
         }
-        let is_tiny =
-            |id| self.methods.get(&id).is_some_and(|it| it.is_tiny(self.budget, probe_cost()));
+        let drops_untimed =
+            remedy::untimed_matter(self.methods.values(), costs, self.budget, probe_cost());
+        let is_tiny = |id| {
+            let seen = self.methods.get(&id).filter(|it| drops_untimed || it.calls > 0.0);
+            seen.is_some_and(|it| it.is_tiny(self.budget, probe_cost()))
+        };
         let candidates = session.selection.dispensable(is_tiny).into_iter();
         let candidates = candidates.map(|it| (self.methods[&it.0].cost(probe_cost()), it));
         let chosen = remedy::hottest(candidates.collect(), costs, self.budget);

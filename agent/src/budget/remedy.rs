@@ -107,6 +107,18 @@ impl Seen {
     }
 }
 
+/// A method that was passed and never timed may be a large one of a rare request. So those go only
+/// if their gates together take much of the allowance, as a whole server's do under `include=*`.
+pub fn untimed_matter<'a>(
+    methods: impl Iterator<Item = &'a Seen>,
+    costs: &Costs,
+    budget: f64,
+    probe: f64,
+) -> bool {
+    let untimed = methods.filter(|it| it.calls == 0.0).map(|it| it.cost(probe));
+    untimed.sum::<f64>() >= LEAST_SAVING * costs.allowance(budget)
+}
+
 /// The costliest of the candidates, as many as it takes to get within the budget.
 pub fn hottest<T>(mut candidates: Vec<(f64, T)>, costs: &Costs, budget: f64) -> Vec<T> {
     candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -156,6 +168,15 @@ mod tests {
         let costs = server(1.0, 0.5, 0.0);
         assert_eq!(hottest(methods(&[0.005, 0.3, 0.19]), &costs, 0.03), ['b', 'c']);
         assert_eq!(hottest(methods(&[0.01, 0.02]), &costs, 0.03), []);
+    }
+
+    #[test]
+    fn methods_that_were_never_timed_stay_unless_their_gates_matter() {
+        let passed = Seen { passing: Passing { calls: 20, per_second: 2000.0 }, ..Seen::default() };
+        let matter = |count| {
+            untimed_matter([passed].iter().cycle().take(count), &server(1.0, 0.5, 0.0), 0.03, 30.0)
+        };
+        assert!(!matter(10) && matter(1000));
     }
 
     #[test]

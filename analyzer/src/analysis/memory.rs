@@ -173,7 +173,9 @@ fn sampling(runs: &[Run]) -> Option<Sampling> {
         interval_bytes: runs.iter().map(|run| run.interval).max()?.into(),
         samples: counted().count() as u64,
         lost_samples: runs.iter().map(|run| run.lost).fold(0, u64::saturating_add),
-        allocated_bytes: Bytes(counted().map(Object::estimated_bytes).sum()),
+        allocated_bytes: Bytes(
+            counted().map(Object::estimated_bytes).fold(0.0, |sum, it| sum + it),
+        ),
         collections: runs.iter().map(Run::collections).max()?,
         followed_one_in: 2u64.saturating_pow(thinning.unwrap_or(0).into()),
     })

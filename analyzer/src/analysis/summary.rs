@@ -78,8 +78,9 @@ pub(super) struct Sums {
     timed_in_sample: u64,
     /// Whether some request ran on several threads.
     has_hand_offs: bool,
-    /// The weight of the whole requests.
+    /// The weight of the whole requests, and of all.
     weight: u64,
+    weight_of_all: u64,
     pub run_queue_requests: u64,
     timed: u64,
     errors: u64,
@@ -124,8 +125,16 @@ pub fn summary(traces: &Traces) -> Result<Summary> {
     transactions.sort_by(|a, b| total(a).descending(total(b)));
     let coverage = meter.finish();
     tally.warnings.extend(coverage.iter().flat_map(|coverage| coverage.warnings.clone()));
-    let ((statements, repeated_queries), (pools, locks)) =
+    let ((statements, mut repeated_queries), (pools, locks)) =
         (statements.finish(), resources.finish());
+    // As in a tree, what the sample says is scaled to the transaction's exact number of requests.
+    for query in repeated_queries.iter_mut().filter(|query| query.estimated) {
+        if let Some((_, sums)) = sums.iter().find(|(name, _)| *name == query.transaction) {
+            let factor = sums.counts.requests as f64 / sums.weight_of_all as f64;
+            query.requests = (query.requests as f64 * factor).round() as u64;
+            query.wall_ns = query.wall_ns * factor;
+        }
+    }
     let gc = gc(traces);
     Ok(Summary { tally, transactions, statements, repeated_queries, pools, locks, gc, coverage })
 }
@@ -142,6 +151,7 @@ pub(super) fn run_queue_sample<'a>(all: impl Iterator<Item = &'a Sums>) -> Optio
 impl Sums {
     pub fn add(&mut self, request: &Request<'_>) {
         self.counts.count(request);
+        self.weight_of_all += request.weight();
         self.errors += u64::from(request.failed());
         match request.state {
             State::Whole => {

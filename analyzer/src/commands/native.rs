@@ -104,7 +104,7 @@ fn caller_rows(callers: &[Caller], is_sampled: bool) -> Vec<Vec<String>> {
     let row = |it: &Caller| {
         let name = format!("  from {}", it.caller.as_deref().unwrap_or("(no known method)"));
         match callers.len() {
-            1 => vec![String::new(), String::new(), String::new(), name],
+            1 if !is_sampled => vec![String::new(), String::new(), String::new(), name],
             _ => {
                 let calls = format!("{mark}{}", grouped(it.calls));
                 vec![calls, format!("{mark}{}", it.cpu_ns), String::new(), name]

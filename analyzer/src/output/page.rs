@@ -138,8 +138,33 @@ impl Page {
             rows.insert(0, headings.map(|it| printable(it).into_owned()).collect());
             tones.insert(0, Tone::Heading);
         }
+        self.lay_out(columns, &tones, rows);
+    }
+
+    /// Figures are never cut. If they leave the names no room, they go into two tables.
+    fn lay_out(&mut self, columns: &[Column<'_>], tones: &[Tone], whole: Vec<Vec<String>>) {
+        const FEWEST_FIGURES: usize = 4;
+        let mut rows = whole.clone();
         let widths = self.fit(columns, &mut rows);
-        for (row, tone) in rows.iter().zip(tones) {
+        let is_figure = |&index: &usize| matches!(columns[index], Column::Figure(_));
+        let figures = Vec::from_iter((0..columns.len()).filter(is_figure));
+        let needed = widths.iter().map(|width| width + GAP).sum::<usize>();
+        if self.width.is_some_and(|width| needed > width + GAP) && figures.len() >= FEWEST_FIGURES {
+            for (half, shown) in figures.chunks(figures.len().div_ceil(2)).enumerate() {
+                let kept = (0..columns.len()).filter(|it| !is_figure(it) || shown.contains(it));
+                let kept = Vec::from_iter(kept);
+                let cells = |row: &Vec<String>| {
+                    kept.iter().filter_map(|&at| row.get(at)).cloned().collect()
+                };
+                if half > 0 {
+                    self.gap();
+                }
+                let columns = Vec::from_iter(kept.iter().map(|&at| columns[at]));
+                self.lay_out(&columns, tones, whole.iter().map(cells).collect());
+            }
+            return;
+        }
+        for (row, &tone) in rows.iter().zip(tones) {
             let mut line = String::new();
             for ((cell, column), &width) in row.iter().zip(columns).zip(&widths) {
                 let cell = cut(cell, width);

@@ -17,9 +17,9 @@ pub(super) fn warnings(traces: &Traces, counts: &Counts, unsampled: &[Arc<str>])
         let methods =
             quantity(rustc_hash::FxHashSet::from_iter(methods).len() as u64, "tiny method");
         warnings.push(format!(
-            "to keep within the budget, {methods} lost their probes, from {first} on: they are left \
-             out of the whole trace, and their time is their callers'; `tracecast info` lists them, \
-             and recording with `exact` keeps them"
+            "the budget took the probes from {methods}, from {first} on: such a method is left out \
+             of the whole trace, and its time is its callers'; `tracecast info` has the list, and \
+             recording with `exact` keeps all"
         ));
     }
     if !unsampled.is_empty() {
@@ -27,7 +27,7 @@ pub(super) fn warnings(traces: &Traces, counts: &Counts, unsampled: &[Arc<str>])
         let more = if unsampled.len() > NAMED { " and others" } else { "" };
         warnings.push(format!(
             "no request of {names}{more} is in the sample, so only their counts and total times \
-             are known; record for longer, or with a larger `budget` or a smaller `sample`"
+             are known; record for longer, or keep more calls by `sample` or `budget`"
         ));
     }
     if counts.is_sampled() && traces.has_new_method_rules {

@@ -99,6 +99,10 @@ fn tables_fit_the_terminal_and_a_closed_pipe_is_quiet() {
     let narrow = String::from_utf8(narrow).unwrap();
     assert!(narrow.lines().all(|line| line.chars().count() <= 80), "{narrow}");
     assert_has(&narrow, "2,801 nodes left out");
+    let narrower = saved.command("summary t.tct").env("COLUMNS", "50").output().unwrap().stdout;
+    let narrower = String::from_utf8(narrower).unwrap();
+    let headings = Vec::from_iter(narrower.lines().filter(|line| line.starts_with("transaction")));
+    assert!(headings.len() > 1 && headings.iter().all(|line| line.len() <= 50), "{narrower}");
 
     let mut command = saved.command("tree t.tct --format json");
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();

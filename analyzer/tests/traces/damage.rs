@@ -163,3 +163,14 @@ proptest! {
         drop(model::derive(&mut traces, &Knowledge::default()).map(|it| it.model.to_toml()));
     }
 }
+
+#[test]
+fn a_copy_of_a_trace_is_refused_beside_it() {
+    let mut script = Script::new();
+    script.record(Recording { pid: 7, started: Nanos(1), ..Recording::default() });
+    script.record(Sample::default());
+    let bytes = script.bytes();
+    let saved = Saved::of(&bytes);
+    saved.write("copy.tct", &bytes);
+    assert!(saved.complaint("summary .", 1).contains("hold the same recording"));
+}

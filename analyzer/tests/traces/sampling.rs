@@ -95,3 +95,13 @@ fn ticks_give_methods_their_time_and_the_total_stays_exact() {
         ["r 10 2000 400", "work 10 1600 1600"]
     );
 }
+
+#[test]
+fn a_repeated_query_is_in_no_more_requests_than_there_are() {
+    let mut script = Script::new();
+    let queries = format!("{EXECUTE} sql:q w40 }} ").repeat(5);
+    add(&mut script, Calls::Sample { one_in: 10 }, 1, &format!("r{{ {queries} }}"));
+    add(&mut script, Calls::Outline, 6, "r{ w200 }");
+    let repeated = &script.save().json("summary t.tct")["repeated_queries"];
+    assert_eq!(rows(repeated, "requests wall_ns estimated"), ["7 1400 true"]);
+}

@@ -37,8 +37,10 @@ pub(super) fn speed_up(model: &mut Model, category: &str, speed: f64) -> Changed
 
 pub(super) fn scale_count(model: &mut Model, category: &str, factor: f64) -> Changed {
     check_category(model, category)?;
+    // A server that shares the JVM's cores has its part of each call in a category of its own.
+    let at_server = category.strip_suffix("-io").map(|service| format!("{service}-server"));
     model.each_step(&mut |step| {
-        if step.category == category
+        if (step.category == category || Some(&step.category) == at_server.as_ref())
             && matches!(step.action, Action::Visit { .. } | Action::Delay(_))
         {
             step.count *= factor;

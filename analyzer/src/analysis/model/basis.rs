@@ -36,7 +36,16 @@ pub fn doubts(traces: &Traces, seen: &Observed) -> Vec<String> {
         )
     });
     let thin = seen.coverage.as_ref().and_then(thin_coverage);
-    let doubts = [thin, few, no_run_queue, heavy, unmodelled_waits(seen)].into_iter().flatten();
+    let machines = traces.files.iter().filter_map(|file| file.machine.as_ref());
+    let machines =
+        Vec::from_iter(machines.map(|it| (it.allowed_cores, it.cpu_quota, &it.processor)));
+    let unequal = machines.iter().any(|it| *it != machines[0]).then(|| {
+        "the traces are from unequal machines, and the model has the first one's cores; make a \
+         model of each kind of machine"
+            .to_owned()
+    });
+    let doubts =
+        [unequal, thin, few, no_run_queue, heavy, unmodelled_waits(seen)].into_iter().flatten();
     doubts.chain(traces.files.iter().filter_map(rivals)).collect()
 }
 

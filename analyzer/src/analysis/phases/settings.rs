@@ -14,7 +14,12 @@ pub fn write(
     counters: &[Counter],
     warnings: &mut Vec<String>,
 ) -> String {
-    let is_program = first.setting("task") == Some("program");
+    // With task=native a program's roots are its own methods too, and a server's are hooks.
+    let has_main = roots.iter().any(|root| root.ends_with("::main"));
+    let is_program = match first.setting("task") {
+        Some("native") => has_main,
+        task => task == Some("program"),
+    };
     let phases: Vec<&str> = phases.iter().map(|phase| &*phase.method).collect();
     let mut include = phases.clone();
     include.extend(roots.iter().filter(|root| is_program && !phases.contains(root)));

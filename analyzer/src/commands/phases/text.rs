@@ -92,7 +92,7 @@ fn bottlenecks(page: &mut Page, phases: &Phases) {
         let names = Vec::from_iter(unavailable.iter().map(|(name, _)| metric_heading(name)));
         page.line(format!("{}: unavailable.", names.join(", ")));
     }
-    for (name, _, usage) in parts.iter().rev().skip(1).rev().filter(|_| !known.is_empty()) {
+    for (name, _, usage) in parts.iter().filter(|_| !known.is_empty()) {
         if let Some(share) = usage.counted_share.filter(|&share| share < WELL_COUNTED) {
             page.line(format!("{name}: the counters cover {} of its CPU time.", percent(share)));
         }
