@@ -64,8 +64,8 @@ impl Arguments {
     /// A trace that gives no forecast still has a report, unless an objective was asked about.
     fn forecast(&self, traces: &Traces) -> Result<Forecast> {
         let terms = Vec::from_iter(self.slo.iter().flat_map(|it| it.terms.clone()));
-        let mut question = Question::default();
-        question.objective = (!terms.is_empty()).then_some(Objective { terms });
+        let objective = (!terms.is_empty()).then_some(Objective { terms });
+        let mut question = Question { objective, ..Question::default() };
         question.run.requests = self.simulate;
         let knowledge = self.servers.knowledge()?;
         let simulate = || {
