@@ -4,17 +4,17 @@ use crate::model::demand::Demands;
 use crate::run::run;
 use crate::{Arrivals, Economy, Load, Model, RunOptions, SimulationError};
 
-/// A core that is this idle is as cold as it gets.
-const LIGHTEST_LOAD: f64 = 0.02;
-/// Each leaves `exponent` times the error of the one before.
+/// Each leaves a fraction of the error of the one before.
 const PILOT_RUNS: usize = 3;
 const PILOT_REQUESTS: u64 = 5000;
 
 impl Economy {
     /// What CPU times are multiplied by where they would, as written, take `load` of the node.
     pub fn factor(&self, load: f64) -> f64 {
-        let saturated = self.load.powf(-self.exponent / (1.0 - self.exponent));
-        (load.max(LIGHTEST_LOAD.min(self.load)).min(saturated) / self.load).powf(-self.exponent)
+        let cost = |utilization: f64| 1.0 + self.idle_extra * (1.0 - utilization);
+        // The utilization is the load times this factor, which depends on the utilization.
+        let utilization = load * cost(0.0) / (cost(self.load) + load * self.idle_extra);
+        cost(utilization.min(1.0)) / cost(self.load)
     }
 }
 

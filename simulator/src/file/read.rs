@@ -157,10 +157,10 @@ fn gc(table: &Table<'_>) -> Read<Gc> {
 }
 
 fn economy(table: &Table<'_>) -> Read<Economy> {
-    table.allow_only(&["load", "exponent"])?;
+    table.allow_only(&["load", "idle_extra"])?;
     Ok(Economy {
         load: fraction(&table.require("load", "0.3")?)?,
-        exponent: table.require("exponent", "0.15")?.number()?,
+        idle_extra: fraction(&table.require("idle_extra", "0.5")?)?,
     })
 }
 

@@ -97,8 +97,9 @@ fn node(node: &Node) -> Entries {
         entries.extend(value::time("pause", &gc.pause, &Distribution::Deterministic));
         inline_table(&entries)
     });
-    let economy = (node.economy)
-        .map(|it| inline_table(&[("load", number(it.load)), ("exponent", number(it.exponent))]));
+    let economy = (node.economy).map(|it| {
+        inline_table(&[("load", number(it.load)), ("idle_extra", number(it.idle_extra))])
+    });
     let entries = [
         ("cores", Some(node.cores.to_string())),
         ("discipline", word(&DISCIPLINES, node.discipline)),

@@ -179,7 +179,7 @@ fn check_node(node: &Node) -> Checked {
     }
     if let Some(economy) = &node.economy {
         within("load", economy.load, 0.001..=1.0)
-            .and(within("exponent", economy.exponent, 0.0..=0.5))
+            .and(within("idle_extra", economy.idle_extra, 0.0..=10.0))
             .map_err(|fault| fault.under("economy"))?;
     }
     if let Some(gc) = &node.gc {

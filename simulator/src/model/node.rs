@@ -85,8 +85,9 @@ pub struct Gc {
 pub struct Economy {
     /// The utilization at which the CPU times hold as they are written.
     pub load: f64,
-    /// At `n` times that load, they are divided by `n` to this power.
-    pub exponent: f64,
+    /// How much longer they are on an idle node than on a full one, as a share of the latter. The
+    /// extra falls in step with the idle time.
+    pub idle_extra: f64,
 }
 
 impl Node {

@@ -85,12 +85,12 @@ fn the_cheapest_hardware_follows_the_prices() {
 #[test]
 fn an_economy_scales_cpu_times_by_the_load() {
     let model = |load| {
-        format!("load.{load}\nnode.app.economy = {{ load = '25%', exponent = 0.5 }}\n{ONE_MS}")
+        format!("load.{load}\nnode.app.economy = {{ load = '25%', idle_extra = 4 }}\n{ONE_MS}")
     };
-    // At 4 times the load, a request takes half the time; the core is full at 16 times.
+    // A request takes 1 ms at 25% utilization, 0.75 ms at 50%, and 0.25 ms on a full core.
     assert_figures(&run(&model("rate = 250"), 100_000), 0.02, &[("nodes/app/utilization", 0.25)]);
-    let busy = [("nodes/app/utilization", 0.5), ("response/mean_ns", MS)];
-    assert_figures(&run(&model("rate = 1000"), 100_000), 0.03, &busy);
+    let busy = [("nodes/app/utilization", 0.5), ("response/mean_ns", 1.5 * MS)];
+    assert_figures(&run(&model("rate = 666.7"), 100_000), 0.03, &busy);
     assert_figures(&run(&model("users = 50"), 100_000), 0.02, &[("throughput", 4000.0)]);
     let parsed = parse(&model("rate = 1"));
     assert_eq!(parse(&parsed.to_toml()), parsed);

@@ -12,8 +12,6 @@ const ENOUGH_REQUESTS: u64 = 400;
 const NEGLIGIBLE_WAITS: f64 = 0.05;
 /// The share of the JVM's cores that others may take without a warning.
 const NEGLIGIBLE_RIVALS: f64 = 0.1;
-/// Above this utilization, waits are mostly queueing, and what is left of them is uncertain.
-const HEAVY_LOAD: f64 = 0.7;
 
 pub fn doubts(traces: &Traces, seen: &Observed) -> Vec<String> {
     let whole = seen.tally.counts.whole();
@@ -28,10 +26,10 @@ pub fn doubts(traces: &Traces, seen: &Observed) -> Vec<String> {
          light load, where it is small"
             .to_owned()
     });
-    let heavy = seen.measured.utilization.filter(|&busy| busy > HEAVY_LOAD).map(|busy| {
+    let heavy = seen.measured.utilization.filter(|_| seen.is_heavy()).map(|busy| {
         format!(
-            "the server was {} busy, so its waits were mostly queueing, and the model's delays are \
-             uncertain; record at a third of its top load",
+            "the server was {} busy, so its queues hide the time that waking a core and reaching a \
+             client take, and the model leaves both out; record at a third of its top load",
             percent(busy)
         )
     });

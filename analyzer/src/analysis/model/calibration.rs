@@ -46,6 +46,7 @@ pub fn fit_delays(model: &Model, seen: &Observed, remote: &mut [Remote]) -> Resu
     let queued: Time = remote.iter().map(|it| it.queued).sum();
     let regenerated = split.cpu_ns * (stretch(APP).unwrap_or(1.0) - 1.0);
     let waking = split.run_queue_ns.unwrap_or_default() + split.gc_pause_ns - regenerated;
+    let waking = if seen.is_heavy() { Time::ZERO } else { waking };
     for it in remote {
         let waking = waking.min(queued) * it.queued.share_of(queued).unwrap_or(0.0);
         it.delay = match it.host.as_deref() {

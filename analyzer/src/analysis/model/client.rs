@@ -43,6 +43,7 @@ pub fn add_network(
     }
     let simulated = calibration::run(model, seen)?.and_then(|it| it.response.mean_ns);
     let rest = response.less(simulated.map_or(inside, |nanos| Time(nanos as f64)));
+    let rest = if seen.is_heavy() { Time::ZERO } else { rest };
     let note = "the rest of the response time that the clients measured";
     add(model, &[Step::delay(fixed(rest)).with_category(CLIENT).with_comment(note)]);
     Ok(Response { mean_ns: Some(response.0 as u64), ..Response::default() })

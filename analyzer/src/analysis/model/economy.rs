@@ -2,7 +2,8 @@
 //!
 //! Random arrivals come in bursts and lulls, so a steady load holds many loads, each for some
 //! milliseconds. Chance decides which of them a request meets, not the server. So the slope of its
-//! CPU time against the load around it is the load's own effect.
+//! CPU time against the load around it is the load's own effect. That effect is mostly the cost of
+//! waking a core, so it is taken to go on in step with the idle time.
 
 use tracecast_simulator::{Economy, Model};
 use tracecast_trace::Ticks;
@@ -23,6 +24,8 @@ const OUTLIER: f64 = 3.0;
 /// A slope is believed if it is this many standard errors from none.
 const SIGNIFICANT: f64 = 3.0;
 const STEEPEST: f64 = 0.5;
+/// A slope at a light load cannot say that nearly all work is waking.
+const MOST_EXTRA: f64 = 2.0;
 /// Random arrivals come a mean gap after the last answer. Those that come much sooner were set off
 /// by it, and are few because the server is slow.
 const INDEPENDENT: f64 = 0.75;
@@ -48,7 +51,7 @@ impl Costs {
     }
 }
 
-/// `None` unless the requests show one beyond doubt.
+/// By what share the CPU time falls for a share more load. `None` unless it does beyond doubt.
 pub fn exponent<'a>(transactions: impl Iterator<Item = &'a Costs>) -> Option<f64> {
     // Each with the mean CPU time of its transaction.
     let mut all: Vec<(Cost, f64)> = Vec::new();
@@ -116,10 +119,14 @@ fn moments(block: &[Point]) -> (f64, f64) {
 
 /// Gives it to the first `nodes`: the JVM's, and those of the watched processes.
 pub fn add(model: &mut Model, nodes: usize, exponent: Option<f64>) {
-    let Some(exponent) = exponent.map(|it| (it * 1000.0).round() / 1000.0) else { return };
-    let loads = model.offered_loads();
+    let Some(exponent) = exponent else { return };
+    let loads = Vec::from_iter(model.offered_loads().into_iter().map(|it| it.clamp(0.001, 1.0)));
+    // The share of the CPU time that a whole utilization more would save.
+    let slope = exponent / (1.0 - exponent) / loads[0];
+    let when_full = (1.0 - slope * (1.0 - loads[0])).max(slope / MOST_EXTRA);
+    let idle_extra = rounded(slope / when_full);
     for (index, (node, load)) in model.nodes.iter_mut().zip(loads).enumerate().take(nodes) {
-        node.economy = Some(Economy { load: rounded(load).clamp(0.001, 1.0), exponent });
+        node.economy = Some(Economy { load: rounded(load), idle_extra });
         let note = match index {
             0 => "measured: requests took less CPU time in bursts than in lulls",
             _ => "assumed to be the JVM's, which ran on the same machine",

@@ -17,6 +17,9 @@ use crate::names::PerTransaction;
 use crate::replay::{Breakdown, Tally};
 use crate::{Time, Traces};
 
+/// Above this utilization, what a simulation leaves unexplained of the waits is mostly queueing too.
+const HEAVY_LOAD: f64 = 0.7;
+
 /// The point of the load curve at which the traces were recorded, without the cost of tracing.
 #[derive(Clone, Debug, Serialize)]
 pub struct Measured {
@@ -155,6 +158,10 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
 }
 
 impl Observed {
+    pub(super) fn is_heavy(&self) -> bool {
+        self.measured.utilization.is_some_and(|busy| busy > HEAVY_LOAD)
+    }
+
     /// Of the mean request.
     pub fn split(&self) -> Breakdown {
         self.all.split.unwrap_or_default()

@@ -177,7 +177,7 @@ fn capacity_says_the_limit_the_traced_point_and_the_price() {
 }
 
 /// 5,000 requests. Each takes `cpu` of the load around it, in microseconds, and the next comes a
-/// random gap later, or else when it has answered.
+/// random gap later, or else when it has answered. Gives the exponent of the model's CPU time against load.
 fn bursty(is_open: bool, cpu: impl Fn(f64, f64) -> f64) -> Option<f64> {
     let mut state = 1u64;
     let mut uniform = || {
@@ -192,12 +192,20 @@ fn bursty(is_open: bool, cpu: impl Fn(f64, f64) -> f64) -> Option<f64> {
         start += if is_open { around[8] } else { cpu + 10.0 };
     }
     let model = Model::parse(&script.save().text("model t.tct"), "m").unwrap();
-    model.nodes[0].economy.map(|economy| economy.exponent)
+    model.nodes[0].economy.map(|it| (it.factor(it.load / 1.01) / it.factor(it.load)).log(1.01))
+}
+
+#[test]
+fn a_busy_server_s_queues_do_not_become_delays() {
+    let saved = shop(|_, sample| sample.process_cpu = Nanos(sample.requests * 8_000_000));
+    let line = "simulate t.tct --client-response 1s --users 1 --think 10s --requests 20000";
+    assert_has(&saved.complaint(line, 0), "the server was 80.0% busy");
+    assert_near(&saved.json(line)["response"]["mean_ns"], 9.6e6, 0.02);
 }
 
 #[test]
 fn an_economy_is_found_only_where_chance_set_the_load() {
-    let exponent = bursty(true, |load, noise| 200.0 * load.powf(-0.2) * (0.8 + 0.4 * noise));
+    let exponent = bursty(true, |load, noise| 400.0 * load.powf(-0.2) * (0.8 + 0.4 * noise));
     assert!(exponent.is_some_and(|it| (it - 0.2).abs() < 0.02), "{exponent:?}");
     assert_eq!(bursty(true, |_, noise| 200.0 * (0.8 + 0.4 * noise)), None);
     assert_eq!(bursty(false, |load, noise| 200.0 * load.powf(0.05) * (0.8 + 0.4 * noise)), None);
