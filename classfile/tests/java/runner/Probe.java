@@ -15,6 +15,11 @@ public final class Probe {
     private static final int FIRST_ID = Integer.getInteger("firstId");
     private static final List<String> NAMES = readNames();
 
+    static {
+        // The first count may come at the end of the stack, where no class can be initialized.
+        EVENTS.append(Long.MAX_VALUE).setLength(0);
+    }
+
     private Probe() {}
 
     public static int enter(int method) {
