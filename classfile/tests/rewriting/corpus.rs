@@ -44,8 +44,10 @@ fn check_jdk(jdk: &Jdk, tools: &tempfile::TempDir) {
     let broken = broken_classes(&corpus, ["java/util/Observable", "java/util/Comparator"]);
     let extras = [&broken[..], &[probe]].concat();
 
-    let counts = jdk.home == Jdk::newest().home;
-    for selection in Selection::ALL.into_iter().filter(|&it| counts || it != Selection::Counted) {
+    // Each pass takes a quarter of a minute, so the older JDKs have one each, in turns.
+    let own = if [8, 17].contains(&jdk.version) { Selection::Timed } else { Selection::Everything };
+    let is_newest = jdk.home == Jdk::newest().home;
+    for selection in Selection::ALL.into_iter().filter(|&it| is_newest || it == own) {
         let folder = scratch();
         let mut rewritten = rewrite_all(&title, &corpus, selection);
         rewritten.get_mut("java.base").unwrap().extend_from_slice(&extras);

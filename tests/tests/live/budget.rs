@@ -25,7 +25,7 @@ fn the_hottest_tiny_method_loses_its_probes_and_is_left_out_whole() {
     let info = trace.info();
     assert_eq!(number(&info, "requests"), 2 * turns, "{info}");
     assert_eq!(info["untraced"][0]["method"], "Turns::tiny", "{info}");
-    assert_contains(&info["warnings"].to_string(), "from 1 tiny method");
+    assert_contains(&info["warnings"].to_string(), "the budget took the probes");
     let tree = trace.tree();
     assert_eq!([tree.calls("Turns::tiny"), tree.calls("Turns::request")], [0, 2 * turns]);
 

@@ -88,7 +88,7 @@ fn the_library_goes_where_it_can_be_run_from_and_no_link_leads_to_the_host() {
     }
     const NOEXEC: &str = "mount -t tmpfs -o noexec tmpfs /tmp";
     let (mut desk, pid) = contained(jdk, NOEXEC, NOBODY);
-    let operator = Operator::of(pid);
+    let operator = Operator::in_tmp(pid);
     desk.assert_recordable(&operator);
     // It cannot see the command's folder, so the name is taken to be in its own.
     assert!(

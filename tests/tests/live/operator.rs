@@ -28,6 +28,11 @@ impl Operator {
         Self { address: vec![pid.to_string()], folder: scratch().into() }
     }
 
+    /// From a folder that a JVM with a `/tmp` of its own cannot see.
+    pub fn in_tmp(pid: u32) -> Self {
+        Self { folder: tempfile::tempdir_in("/tmp").unwrap().into(), ..Self::of(pid) }
+    }
+
     pub fn through(socket: &Path) -> Self {
         Self { address: vec!["--socket".into(), socket.display().to_string()], ..Self::of(0) }
     }
