@@ -9,7 +9,8 @@ fn root() -> PathBuf {
 
 fn pages() -> Vec<(PathBuf, String)> {
     let docs = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let paths = docs.chain([root().join("README.md")]);
+    let docs = docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
+    let paths = docs.chain(["README.md", "CONTRIBUTING.md"].map(|name| root().join(name)));
     paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 

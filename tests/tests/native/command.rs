@@ -21,9 +21,9 @@ fn text_csv_and_raw_figures_agree_and_traces_add_up() {
     let whole = number(&net, "cpu_ns") + number(&net, "tracing_cpu_ns");
     assert!(number(&net, "tracing_cpu_ns") > 0 && whole.abs_diff(number(&raw, "cpu_ns")) < 100);
 
-    let copy = trace.path().with_file_name("copy.tct");
-    std::fs::copy(trace.path(), &copy).unwrap();
-    assert_eq!(Report(trace.json(&["native", copy.to_str().unwrap()])).calls("Ways::down"), 60);
+    let second = program(Jdk::newest(), &["Ways", "nest"]).trace(STUBS);
+    let both = trace.json(&["native", second.path().to_str().unwrap()]);
+    assert_eq!(Report(both).calls("Ways::down"), 60);
     assert!(trace.json(&["native", "--from", "1h"])["native_cpu_share"].is_null());
 }
 
