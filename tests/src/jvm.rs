@@ -55,10 +55,13 @@ impl Jvm {
         }
     }
 
-    /// Loads the agent, after the flags given so far. `options` may be empty.
+    /// Loads the agent, after the flags given so far. `options` may be empty. Unless they set a
+    /// budget there is none, or the counts would depend on the machine's speed.
     pub fn agent(self, options: &str) -> Self {
+        let budget = if options.contains("budget=") { "" } else { ",budget=off" };
         let comma = if options.is_empty() { "" } else { "," };
-        self.flags([format!("-agentpath:{}=file={TRACE}{comma}{options}", agent().display())])
+        let library = agent().display();
+        self.flags([format!("-agentpath:{library}=file={TRACE}{budget}{comma}{options}")])
     }
 
     pub fn flags<S: Into<String>>(mut self, flags: impl IntoIterator<Item = S>) -> Self {

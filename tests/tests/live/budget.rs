@@ -21,7 +21,8 @@ fn trace_until(options: &str, key: &str, least: u64) -> (Trace, u64) {
 
 #[test]
 fn the_hottest_tiny_method_loses_its_probes_and_is_left_out_whole() {
-    let (trace, turns) = trace_until("root=Turns::request,include=Turns", "untraced_methods", 1);
+    let (trace, turns) =
+        trace_until("root=Turns::request,include=Turns,budget=3%", "untraced_methods", 1);
     let info = trace.info();
     assert_eq!(number(&info, "requests"), 2 * turns, "{info}");
     assert_eq!(info["untraced"][0]["method"], "Turns::tiny", "{info}");

@@ -55,8 +55,10 @@ impl Application {
     fn assert_recording_matches_tracing_from_the_start(&self, jdk: &Jdk) {
         let folder = scratch();
         let path = folder.path().join("start.tct");
-        let server =
-            self.start(jdk, &[format!("-agentpath:{}=file={}", agent().display(), path.display())]);
+        let server = self.start(
+            jdk,
+            &[format!("-agentpath:{}=budget=off,file={}", agent().display(), path.display())],
+        );
         Load::during(server.port, self.paths, |load| load.await_visits(VISITS));
         server.stop();
 
@@ -64,7 +66,7 @@ impl Application {
         let operator = Operator::of(server.pid());
         Load::during(server.port, self.paths, |load| {
             load.await_visits(4);
-            let recording = operator.begin_recording("-o live.tct");
+            let recording = operator.begin_recording("-o live.tct --budget off");
             load.await_visits(VISITS);
             recording.interrupt().assert_success();
             load.await_visits(4);

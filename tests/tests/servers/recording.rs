@@ -10,7 +10,11 @@ use tracecast_tests::{agent, run, scratch, tracecast};
 use tracecast_trace::{Chunk, ChunkReader};
 
 /// Makes a request of each `plant` method in `programs/waits`.
-pub const PLANTED: &str = r#"root = ["Waits::plant*", "Holds::plant*", "HandOffs::plant*"]"#;
+pub const PLANTED: &str = r#"
+root = ["Waits::plant*", "Holds::plant*", "HandOffs::plant*"]
+include = ["Waits*", "Holds*", "HandOffs*", "Jobs*", "Meter*"]
+budget = "off"
+"#;
 
 pub struct Recording(TempDir);
 
