@@ -2,10 +2,18 @@
 # Building Tracecast itself, for the scripts that run it.
 
 # build_tracecast: makes the release build, and sets TRACECAST to the command and AGENT to its library.
+# If TRACECAST names a binary already, that one is used and nothing is built.
 build_tracecast() {
-    require rust jdk
-    (cd "$TRACECAST_ROOT" && cargo build --locked --release -p tracecast) || die "Tracecast did not build: see above"
-    TRACECAST=$(cd "$TRACECAST_ROOT" && realpath "${CARGO_TARGET_DIR:-target}/release/tracecast")
+    if [[ -n ${TRACECAST:-} ]]; then
+        local binary
+        binary=$(type -P "$TRACECAST") ||
+            die "TRACECAST is '$TRACECAST', which is no executable file: name a tracecast binary, or unset it to build one"
+        TRACECAST=$(realpath "$binary")
+    else
+        require rust jdk
+        (cd "$TRACECAST_ROOT" && cargo build --locked --release -p tracecast) || die "Tracecast did not build: see above"
+        TRACECAST=$(cd "$TRACECAST_ROOT" && realpath "${CARGO_TARGET_DIR:-target}/release/tracecast")
+    fi
     # shellcheck disable=SC2034 # Callers read it.
     AGENT=$("$TRACECAST" agent-path) || exit 1
 }
