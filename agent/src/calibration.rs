@@ -13,8 +13,9 @@ use parking_lot::Mutex;
 use tracecast_control::Probes;
 use tracecast_trace::{Action, EventBuffer, MethodId, ProbeCost, Ticks};
 
-use crate::jvm::{Env, probe_class};
-use crate::record::thread;
+use crate::jvm::Env;
+use crate::jvm::probe_class::{self, Way};
+use crate::record::{lease, thread};
 use crate::write::outbox;
 use crate::{clock, session};
 
@@ -29,11 +30,29 @@ const ROUNDS_KEPT: usize = 16;
 struct Round {
     inside_ns: f64,
     outside_ns: f64,
+    crossing_ns: f64,
+}
+
+impl Round {
+    fn new(inside_ns: f64, outside_ns: f64) -> Self {
+        Self { inside_ns, outside_ns, crossing_ns: (inside_ns + outside_ns) / 2.0 }
+    }
+
+    fn call_ns(&self) -> f64 {
+        self.inside_ns + self.outside_ns
+    }
 }
 
 static ROUNDS: Mutex<VecDeque<Round>> = Mutex::new(VecDeque::new());
 static WARM_UP_LEFT: AtomicUsize = AtomicUsize::new(0);
 static CROSSING: AtomicU64 = AtomicU64::new(0);
+/// The bits of an `f64`.
+static CALL: AtomicU64 = AtomicU64::new(0);
+
+/// What the two probes of an ordinary call cost, in nanoseconds.
+pub fn call_cost() -> f64 {
+    f64::from_bits(CALL.load(Relaxed))
+}
 
 /// What one trip from Java into the agent and back costs.
 pub fn crossing_cost() -> Ticks {
@@ -66,9 +85,16 @@ pub fn is_warming_up() -> bool {
 
 fn measure(env: Env<'_>) {
     let by_events = session::read(|session| session.settings.probes) == Some(Probes::Events);
-    let events = thread::rehearse(env, || probe_class::calibrate(env, by_events, CALLS));
-    let round = if clock::ticker::is_running() { untimed_round } else { round_of };
-    if let Some(round) = round(&events) {
+    let read = if clock::ticker::is_running() { untimed_round } else { round_of };
+    let rehearse = |way| {
+        read(&thread::rehearse(env, way == Way::Lease, || probe_class::calibrate(env, way, CALLS)))
+    };
+    let mut round = rehearse(if by_events { Way::Events } else { Way::Jni });
+    if lease::are_offered() {
+        let both = round.zip(rehearse(Way::Lease));
+        round = both.map(|(jni, leased)| Round { crossing_ns: jni.crossing_ns, ..leased });
+    }
+    if let Some(round) = round {
         let mut rounds = ROUNDS.lock();
         rounds.push_front(round);
         rounds.truncate(ROUNDS_KEPT);
@@ -86,7 +112,7 @@ fn round_of(events: &EventBuffer) -> Option<Round> {
             .fold((0, 0), |(count, sum), event| (count + 1, sum + event.interval.wall.nanos().0));
         (count >= CALLS / 2).then(|| sum as f64 / f64::from(count))
     };
-    Some(Round { inside_ns: mean_ns(Action::Return)?, outside_ns: mean_ns(Action::Enter(METHOD))? })
+    Some(Round::new(mean_ns(Action::Return)?, mean_ns(Action::Enter(METHOD))?))
 }
 
 /// With `timing=sampled` only the whole round is timed, and its two halves cannot be told apart.
@@ -94,19 +120,17 @@ fn untimed_round(events: &EventBuffer) -> Option<Round> {
     let intervals = events.events().flatten().skip(1).map(|event| event.interval);
     let time = intervals.map(|it| it.cpu().since(it.agent).nanos().0).sum::<u64>();
     let half = time as f64 / f64::from(CALLS) / 2.0;
-    (time > 0).then_some(Round { inside_ns: half, outside_ns: half })
+    (time > 0).then(|| Round::new(half, half))
 }
 
 /// Puts the present estimate into the trace.
 pub fn publish() {
     let mut rounds = Vec::from(ROUNDS.lock().clone());
-    let total = |round: &Round| round.inside_ns + round.outside_ns;
-    rounds.sort_by(|a, b| total(a).total_cmp(&total(b)));
+    rounds.sort_by(|a, b| a.call_ns().total_cmp(&b.call_ns()));
     if let Some(round) = rounds.get(rounds.len() / 4) {
-        CROSSING.store(
-            Ticks::from_nanos((total(round) / 2.0).round() as u64 + Ticks::NANOS / 2).0,
-            Relaxed,
-        );
+        CALL.store(round.call_ns().to_bits(), Relaxed);
+        let crossing = Ticks::from_nanos(round.crossing_ns.round() as u64 + Ticks::NANOS / 2);
+        CROSSING.store(crossing.0, Relaxed);
         outbox::record(ProbeCost {
             inside_ns: round.inside_ns,
             outside_ns: round.outside_ns,

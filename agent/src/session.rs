@@ -12,7 +12,7 @@ use tracecast_trace::{RequestId, Ticks};
 
 use crate::jvm::{self, Env, Error, Event};
 use crate::record::gate::{self, Pass};
-use crate::record::{Request, sampling};
+use crate::record::{Request, lease, sampling};
 use crate::select::{self, Selection};
 use crate::write::{Destination, header, writer};
 use crate::{budget, calibration, clock, counters, failure, hooks, memory, native};
@@ -123,6 +123,7 @@ pub fn start(
     let (by_events, is_program) =
         (settings.probes == Probes::Events, settings.any_method_is_a_root());
     sampling::begin(&settings);
+    lease::offer(selection.is_untimed);
     budget::begin(&settings);
     counters::start(&settings);
     if settings.timing == Timing::Sampled {

@@ -19,6 +19,8 @@ pub struct Plan {
 pub enum CallProbe {
     /// `enter`, `exit`, `thrown` and `caught`.
     Timed { method: i32 },
+    /// The same, with `enterUntimed` and `exitUntimed` for the first two.
+    Untimed { method: i32 },
     /// The gate's entry probe, `exitHook`, `thrownHook` and `caught`. These also get the receiver
     /// and the parameters at the zero-based positions in `arguments`, as they were at entry.
     Hook { method: i32, gate: Gate, arguments: [Option<u8>; 2] },

@@ -2,26 +2,25 @@
 # How soon the budget tames the broadest setting there is.
 
 bench_budget() {
-    local turn
-    echo "Trade's process CPU for one request, warm, at ${RATE:-2000} requests a second, after a start with include=*"
+    local second
+    echo "Trade's process CPU for a request after a start with include=*, over an untraced Trade's"
     start_database
-    for ((turn = 0; turn < (LAUNCHES + 2) / 3; turn++)); do
-        warm_trade
-        time_window budget-before 5s
-        "$TRACECAST" start "${PID[trade]}" --include '*' -o "$RUN_DIR/budget.tct" --overwrite >/dev/null 2>&1
-        time_window budget-20 20s
-        time_window budget-40 9s
-        "$TRACECAST" status "${PID[trade]}" --format json >"$RUN_DIR/status.json"
-        json_value "$RUN_DIR/status.json" untraced_methods >>"$RUN_DIR/budget-methods"
-        json_value "$RUN_DIR/status.json" one_in >>"$RUN_DIR/budget-one-in"
-        stop_server trade
+    start_side plain
+    start_side broad
+    warm_sides plain broad
+    time_pair budget-before broad
+    "$TRACECAST" start "${PID[broad]}" --include '*' -o "$RUN_DIR/budget.tct" --overwrite >/dev/null 2>&1
+    local began=$SECONDS
+    for second in 20 40 80; do
+        load_sides "broad plain" --rate "${RATE:-1000}" --users 16 --duration "$((began + second - SECONDS - 3))s"
+        time_pair "budget-$second" broad
     done
+    "$TRACECAST" status "${PID[broad]}" --format json >"$RUN_DIR/status.json"
     stop_servers
-    show budget-before "before" us
-    show budget-20 "from 20 to 30 s after the start" us
-    show budget-40 "from 40 to 50 s" us
-    show_ratio "at 20 s, over before" budget-20 budget-before
-    show_ratio "at 40 s, over before" budget-40 budget-before
-    show budget-methods "methods that lost their probes" "  "
-    show budget-one-in "requests for each that keeps its calls" "  "
+    show_pair budget-before "before the start"
+    for second in 20 40 80; do
+        show_pair "budget-$second" "from $second s after it"
+    done
+    echo "  $(json_value "$RUN_DIR/status.json" untraced_methods) methods lost their probes," \
+        "and one request in $(json_value "$RUN_DIR/status.json" one_in) kept its calls"
 }

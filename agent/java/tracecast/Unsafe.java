@@ -16,4 +16,14 @@ public final class Unsafe {
     public native int getInt(Object base, long offset);
 
     public native long getLong(Object base, long offset);
+
+    public native long getLongVolatile(Object base, long offset);
+
+    public native void putByte(Object base, long offset, byte value);
+
+    public native void putInt(Object base, long offset, int value);
+
+    public native void putLong(Object base, long offset, long value);
+
+    public native void storeFence();
 }

@@ -1,6 +1,6 @@
 //! Counts the calls that pass a probe without being recorded: outside requests, and in outlines.
 //!
-//! The gate keeps those from the agent, so their cost is unseen. For a few milliseconds it is opened
+//! The gate keeps those from the agent, so their cost is unseen. For a moment it is opened
 //! for all threads, and each call is counted as it is turned away.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -11,7 +11,10 @@ use tracecast_trace::MethodId;
 
 use crate::record::{Request, gate};
 
-const LENGTH: Duration = Duration::from_millis(10);
+const STEP: Duration = Duration::from_millis(10);
+/// It goes on until it has seen the rarer kinds of request too, but it slows each one that it sees.
+const WANTED_REQUESTS: u64 = 100;
+const LONGEST: Duration = Duration::from_millis(100);
 /// With fewer requests than this, their number says too little of how much the census slowed them.
 const LEAST_REQUESTS: u64 = 3;
 const SLOTS: usize = 1 << 16;
@@ -43,7 +46,9 @@ pub(super) fn take(requests_per_second: f64) -> FxHashMap<MethodId, Passing> {
     let (began, before) = (Instant::now(), Request::started_so_far());
     IS_OPEN.store(true, Relaxed);
     let open = gate::open_for_all();
-    std::thread::sleep(LENGTH);
+    while Request::started_so_far() - before < WANTED_REQUESTS && began.elapsed() < LONGEST {
+        std::thread::sleep(STEP);
+    }
     drop(open);
     IS_OPEN.store(false, Relaxed);
     let (seconds, requests) = (began.elapsed().as_secs_f64(), Request::started_so_far() - before);

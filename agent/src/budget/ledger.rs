@@ -90,10 +90,10 @@ impl Entries {
 
     /// A parcel may begin and end in the middle of calls. Only those wholly in it are timed.
     fn time_calls(&mut self, events: Events<'_>, begins_segment: bool) {
-        let crossing = calibration::crossing_cost().nanos().0 as f64;
+        let probe = calibration::call_cost() / 2.0;
         let (mut open, mut now) = (Vec::new(), 0.0);
         for (index, event) in events.flatten().enumerate() {
-            now += event.interval.wall.since(event.interval.agent).nanos().0 as f64 - crossing;
+            now += event.interval.wall.since(event.interval.agent).nanos().0 as f64 - probe;
             match event.action {
                 Action::Enter(method) if index == 0 && begins_segment => {
                     self.methods.entry(method).or_default().is_root = true;

@@ -16,7 +16,7 @@ use tracecast_control::Settings;
 use tracecast_trace::{MethodId, Nanos, Sampling};
 
 pub use self::ledger::Edge;
-use self::remedy::{Costs, Seen};
+use self::remedy::{Costs, Prices, Seen};
 use crate::jvm::Env;
 use crate::record::{Request, sampling};
 use crate::session::{self, Session};
@@ -83,9 +83,8 @@ pub fn review(env: Env<'_>) {
     }
 }
 
-/// What a traced call costs, in nanoseconds.
-fn probe_cost() -> f64 {
-    2.0 * calibration::crossing_cost().nanos().0 as f64
+fn prices() -> Prices {
+    Prices::new(calibration::call_cost(), calibration::crossing_cost().nanos().0 as f64)
 }
 
 impl Governor {
@@ -100,12 +99,12 @@ impl Governor {
         let (requests, one_in) =
             ((now.2 - requests) as f64, f64::from(sampling::recorded_one_in()));
         let passing = (self.passing_calls * requests).max(entries.calls() * (one_in - 1.0));
+        let prices = prices();
         let new = Costs {
             process: now.1.since(process).0 as f64 / seconds,
             requests: requests / seconds,
-            calls: entries.cost_of_calls(probe_cost()) * one_in / seconds,
-            rest: (entries.other_cost(probe_cost()) + passing * remedy::gate_cost(probe_cost()))
-                / seconds,
+            calls: entries.cost_of_calls(prices.recorded) * one_in / seconds,
+            rest: (entries.other_cost(prices.recorded) + passing * prices.turned_away) / seconds,
             one_in,
         };
         self.methods.values_mut().for_each(|seen| seen.fade(MEMORY));
@@ -142,14 +141,15 @@ impl Governor {
                 self.methods.entry(method).or_default().passing = passing;
             }
         }
+        let prices = prices();
         let drops_untimed =
-            remedy::untimed_matter(self.methods.values(), costs, self.budget, probe_cost());
+            remedy::untimed_matter(self.methods.values(), costs, self.budget, prices);
         let is_tiny = |id| {
             let seen = self.methods.get(&id).filter(|it| drops_untimed || it.calls > 0.0);
-            seen.is_some_and(|it| it.is_tiny(self.budget, probe_cost()))
+            seen.is_some_and(|it| it.is_tiny(self.budget, prices))
         };
         let candidates = session.selection.dispensable(is_tiny).into_iter();
-        let candidates = candidates.map(|it| (self.methods[&it.0].cost(probe_cost()), it));
+        let candidates = candidates.map(|it| (self.methods[&it.0].cost(prices), it));
         let chosen = remedy::hottest(candidates.collect(), costs, self.budget);
         if !chosen.is_empty() {
             let gone = chosen.iter().filter_map(|(method, _)| self.methods.remove(method));

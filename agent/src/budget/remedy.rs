@@ -11,10 +11,19 @@ const LEAST_SAVING: f64 = 0.1;
 /// Fewer calls than this say too little of a method.
 const LEAST_CALLS: f64 = 8.0;
 
-/// A probe that the gate turns away cannot be timed, because the compilers hoist it out of an empty
-/// loop. In real code it takes up to a tenth of a traced call.
-pub fn gate_cost(probe: f64) -> f64 {
-    probe / 10.0
+/// What the two probes of one call cost.
+#[derive(Clone, Copy, Debug)]
+pub struct Prices {
+    pub recorded: f64,
+    pub turned_away: f64,
+}
+
+impl Prices {
+    /// A probe that the gate turns away cannot be timed, because the compilers hoist it out of an
+    /// empty loop. In real code it takes up to a fifth of a trip into the agent.
+    pub fn new(recorded: f64, crossing: f64) -> Self {
+        Self { recorded, turned_away: crossing / 5.0 }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -96,14 +105,14 @@ impl Seen {
 
     /// Whether its probes alone add more than the budget to its time, callees included. One that is
     /// often passed and never recorded runs outside requests, and is not missed.
-    pub fn is_tiny(&self, budget: f64, probe: f64) -> bool {
+    pub fn is_tiny(&self, budget: f64, prices: Prices) -> bool {
         let is_known = self.calls + f64::from(self.passing.calls) >= LEAST_CALLS;
-        !self.is_root && is_known && self.time * budget <= self.calls * probe
+        !self.is_root && is_known && self.time * budget <= self.calls * prices.recorded
     }
 
     /// If every request had its calls recorded.
-    pub fn cost(&self, probe: f64) -> f64 {
-        self.per_second * probe + self.passing.per_second * gate_cost(probe)
+    pub fn cost(&self, prices: Prices) -> f64 {
+        self.per_second * prices.recorded + self.passing.per_second * prices.turned_away
     }
 }
 
@@ -113,9 +122,9 @@ pub fn untimed_matter<'a>(
     methods: impl Iterator<Item = &'a Seen>,
     costs: &Costs,
     budget: f64,
-    probe: f64,
+    prices: Prices,
 ) -> bool {
-    let untimed = methods.filter(|it| it.calls == 0.0).map(|it| it.cost(probe));
+    let untimed = methods.filter(|it| it.calls == 0.0).map(|it| it.cost(prices));
     untimed.sum::<f64>() >= LEAST_SAVING * costs.allowance(budget)
 }
 
@@ -139,6 +148,7 @@ mod tests {
     use super::*;
 
     const CORE: f64 = 1e9;
+    const PRICES: Prices = Prices { recorded: 30.0, turned_away: 3.0 };
 
     /// A server that needs `own` cores by itself, with every call recorded.
     fn server(own: f64, calls: f64, rest: f64) -> Costs {
@@ -174,7 +184,12 @@ mod tests {
     fn methods_that_were_never_timed_stay_unless_their_gates_matter() {
         let passed = Seen { passing: Passing { calls: 20, per_second: 2000.0 }, ..Seen::default() };
         let matter = |count| {
-            untimed_matter([passed].iter().cycle().take(count), &server(1.0, 0.5, 0.0), 0.03, 30.0)
+            untimed_matter(
+                [passed].iter().cycle().take(count),
+                &server(1.0, 0.5, 0.0),
+                0.03,
+                PRICES,
+            )
         };
         assert!(!matter(10) && matter(1000));
     }
@@ -182,7 +197,7 @@ mod tests {
     #[test]
     fn a_method_is_tiny_if_its_probes_exceed_the_budget_of_its_own_time() {
         let of = |each: f64| Seen { calls: 100.0, time: 100.0 * each, ..Seen::default() };
-        assert!(of(900.0).is_tiny(0.03, 30.0) && !of(1100.0).is_tiny(0.03, 30.0));
-        assert!(!Seen { is_root: true, ..of(1.0) }.is_tiny(0.03, 30.0));
+        assert!(of(900.0).is_tiny(0.03, PRICES) && !of(1100.0).is_tiny(0.03, PRICES));
+        assert!(!Seen { is_root: true, ..of(1.0) }.is_tiny(0.03, PRICES));
     }
 }

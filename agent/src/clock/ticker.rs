@@ -27,6 +27,11 @@ pub fn latest() -> Ticks {
     Ticks(TICKER.latest.load(Relaxed))
 }
 
+/// Where Java code reads [`latest`].
+pub fn address() -> u64 {
+    TICKER.latest.as_ptr() as u64
+}
+
 pub fn is_running() -> bool {
     TICKER.turn.load(Relaxed) % 2 == 1
 }

@@ -6,7 +6,7 @@
 use super::{Env, Object};
 use crate::failure::guard;
 use crate::hooks::{self, Captures, Ending, locks};
-use crate::record::{Token, bytecodes, gate, thread};
+use crate::record::{Token, bytecodes, gate, lease, thread};
 use crate::select::Marked;
 use tracecast_trace::Action;
 
@@ -139,6 +139,6 @@ extern "system" fn Java_java_lang_TracecastProbe_woke0(_: Env<'_>, _: Ref<'_>) {
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_java_lang_TracecastProbe_gate(_: Env<'_>, _: Ref<'_>, part: u32) -> u64 {
-    gate::layout().get(part as usize).copied().unwrap_or_default()
+extern "system" fn Java_java_lang_TracecastProbe_layout(_: Env<'_>, _: Ref<'_>, part: u32) -> u64 {
+    gate::layout().into_iter().chain(lease::layout()).nth(part as usize).unwrap_or_default()
 }

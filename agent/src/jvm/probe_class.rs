@@ -41,11 +41,23 @@ pub fn define(env: Env<'_>) -> Result<(), Error> {
         .ok_or_else(|| Error::new(DOING, "an exception: Tracecast needs HotSpot 8 or later"))
 }
 
-/// Makes `calls` empty calls, with probes or for the JVM's method events.
-pub fn calibrate(env: Env<'_>, by_events: bool, calls: i32) {
-    let name = if by_events { c"calibrateEvents" } else { c"calibrate" };
+/// How the agent hears of a call.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Way {
+    Jni,
+    Lease,
+    Events,
+}
+
+/// Makes `calls` empty calls.
+pub fn calibrate(env: Env<'_>, way: Way, calls: i32) {
+    let name = match way {
+        Way::Jni => c"calibrate",
+        Way::Lease => c"calibrateUntimed",
+        Way::Events => c"calibrateEvents",
+    };
     if let Some(class) = CLASS.get() {
-        // SAFETY: it is a class, and both methods take one int.
+        // SAFETY: it is a class, and these methods take one int.
         unsafe { env.call_static(class, name, c"(I)V", &[jvalue { i: calls }]) };
     }
 }

@@ -97,6 +97,16 @@ impl Block {
     }
 }
 
+/// What other code on the owner's thread needs to append events of one value byte each.
+pub struct Loan {
+    pub lengths: u64,
+    pub lengths_address: u64,
+    pub ops_address: u64,
+    pub values_address: u64,
+    /// There is room in both streams while the ops are no longer than this.
+    pub longest_ops: u64,
+}
+
 pub struct Log {
     start: *mut u8,
     half: usize,
@@ -109,6 +119,15 @@ pub struct Log {
 
 // SAFETY: the pointer is into the block, which the log keeps alive and alone writes to.
 unsafe impl Send for Log {}
+
+/// The most bytes in a stream after which a quick event still fits.
+fn longest(half: usize) -> usize {
+    half - RESERVE - 4
+}
+
+fn headroom(half: usize) -> u64 {
+    FULL - (longest(half) as u64 + 1) * (1 << 32 | 1)
+}
 
 impl Log {
     pub fn new() -> Self {
@@ -123,9 +142,32 @@ impl Log {
             _reservation: reservation,
         });
         outbox::watch(Arc::downgrade(&block));
-        let longest = (half - RESERVE - 4) as u64;
-        let headroom = FULL - (longest + 1) * (1 << 32 | 1);
-        Self { start: UnsafeCell::raw_get(block.bytes.as_ptr()), half, lengths: 0, headroom, block }
+        let start = UnsafeCell::raw_get(block.bytes.as_ptr());
+        Self { start, half, lengths: 0, headroom: headroom(half), block }
+    }
+
+    /// Until [`Self::take_back`] the log has no room, and must not be used.
+    pub fn lend(&mut self) -> Option<Loan> {
+        self.has_room().then(|| {
+            self.headroom = FULL;
+            let (ops, values) = self.ends();
+            Loan {
+                lengths: self.lengths,
+                lengths_address: self.block.published.as_ptr() as u64,
+                ops_address: self.start as u64,
+                values_address: self.start.wrapping_add(self.half) as u64,
+                longest_ops: (longest(self.half) - values.saturating_sub(ops)) as u64,
+            }
+        })
+    }
+
+    /// If it was lent: its lengths, and whether they have changed.
+    pub fn take_back(&mut self) -> Option<(u64, bool)> {
+        (self.headroom == FULL).then(|| {
+            self.headroom = headroom(self.half);
+            let lengths = self.block.published.load(Ordering::Relaxed);
+            (lengths, std::mem::replace(&mut self.lengths, lengths) != lengths)
+        })
     }
 
     #[inline(always)]
@@ -227,7 +269,7 @@ mod tests {
 
     #[test]
     fn room_ends_where_either_stream_would_touch_the_reserve() {
-        let longest = (SMALLEST - RESERVE - 4) as u64;
+        let longest = longest(SMALLEST) as u64;
         let has_room =
             |ops: u64, values: u64| Log { lengths: ops | values << 32, ..Log::new() }.has_room();
         assert!(has_room(0, 0) && has_room(longest, longest));

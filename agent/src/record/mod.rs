@@ -6,6 +6,7 @@
 
 pub mod bytecodes;
 pub mod gate;
+pub mod lease;
 pub mod log;
 mod notes;
 mod recorder;

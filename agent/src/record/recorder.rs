@@ -1,15 +1,17 @@
 //! A thread's tracing state: the open segment, the depth of its calls, and their events.
 
 mod counted;
+mod lending;
 
 use std::sync::Arc;
 
 use tracecast_trace::{
     Action, Calls, Event, EventBuffer, HoldKind, MAX_DEPTH, MethodId, Note, Outcome, Parent,
-    PieceState, TextId, Ticks,
+    PieceState, TextId, ThreadId, Ticks,
 };
 
 use super::gate::Pass;
+use super::lease::Lease;
 use super::log::Log;
 use super::segment::Segment;
 use super::stack_mark::StackMark;
@@ -47,6 +49,10 @@ impl Token {
 }
 
 pub struct Recorder {
+    /// It comes before the log, so that it is dropped before what it points to.
+    lease: Option<Lease>,
+    /// The thread that may have one.
+    lessee: Option<ThreadId>,
     log: Log,
     watch: Stopwatch,
     depth: u32,
@@ -67,6 +73,8 @@ pub struct Recorder {
 impl Recorder {
     pub fn new() -> Self {
         Self {
+            lease: None,
+            lessee: None,
             log: Log::new(),
             watch: Stopwatch::new(ThisThread),
             depth: 0,
@@ -162,6 +170,7 @@ impl Recorder {
     ) -> Token {
         let _edge = budget::Edge::of(request.id);
         self.deepest = if request.calls == Calls::Outline { 0 } else { MAX_DEPTH };
+        self.lease_if_offered(thread.id);
         self.meter = Meter::for_segment(self.meter.take());
         let segment = Segment::begin(request, origin, thread, holds, &mut self.watch);
         self.log.restart(segment.label());
@@ -177,8 +186,8 @@ impl Recorder {
     /// Tells an outline of a call that may name its request. Only the first few can.
     pub fn mention(&mut self, method: MethodId) {
         const MOST: usize = 16;
-        let mentioned = &mut self.notes.mentioned;
-        if self.deepest == 0 && mentioned.len() < MOST && !mentioned.contains(&method) {
+        let (is_outlining, mentioned) = (self.is_outlining(), &mut self.notes.mentioned);
+        if is_outlining && mentioned.len() < MOST && !mentioned.contains(&method) {
             mentioned.push(method);
             self.append(Event::instant(Action::Enter(method)));
             self.append(Event::instant(Action::Return));
@@ -376,7 +385,8 @@ impl Recorder {
     }
 
     /// Records calls as in a request, but for the agent alone.
-    pub(super) fn begin_rehearsal(&mut self, thread: Identity) {
+    pub(super) fn begin_rehearsal(&mut self, thread: Identity, leases: bool) {
+        self.lessee = leases.then_some(thread.id);
         self.rehearsal = Some((Pass::new(thread.id), EventBuffer::default()));
         self.watch.choose(Mode::for_calls());
         self.watch.start(false);

@@ -147,6 +147,11 @@ impl<C: Clocks> Stopwatch<C> {
         self.has_untimed = self.tick != NOT_QUICK;
     }
 
+    /// The reading of the ticker up to which events are untimed, if the mode has such.
+    pub fn untimed_until(&self) -> Option<Ticks> {
+        Some(Ticks(self.tick)).filter(|tick| tick.0 != NOT_QUICK)
+    }
+
     /// After untimed events: how far the ticker has moved since the last timed one.
     pub fn take_ticked(&mut self) -> Option<Ticks> {
         std::mem::take(&mut self.has_untimed).then(|| self.clocks.ticker().since(Ticks(self.tick)))

@@ -62,6 +62,7 @@ pub fn with<T: Default>(work: impl FnOnce(&mut Recorder) -> T) -> T {
         // If `work` panics the recorder is dropped, so nothing is ever written from a broken one.
         let mut recorder =
             held.take().or_else(|| SPARES.pop()).unwrap_or_else(|| Box::new(Recorder::new()));
+        recorder.take_back();
         // A long request may outlast its trace, and must not keep its thread from the next one.
         if recorder.request().is_some_and(|request| session::is_over_for(request.id)) {
             recorder.end_segment();
@@ -69,6 +70,7 @@ pub fn with<T: Default>(work: impl FnOnce(&mut Recorder) -> T) -> T {
         recorder.end_if_abandoned();
         let result = work(&mut recorder);
         recorder.end_agent_work();
+        recorder.lend();
         *held = Some(recorder);
         result
     })
@@ -99,9 +101,15 @@ pub fn as_agent<T>(work: impl FnOnce() -> T) -> T {
     RECORDER.with(|cell| {
         let mut held = cell.try_borrow_mut().ok();
         let mut recorder = held.as_mut().and_then(|held| held.as_deref_mut());
-        recorder.iter_mut().for_each(|recorder| recorder.begin_agent_work());
+        if let Some(recorder) = &mut recorder {
+            recorder.take_back();
+            recorder.begin_agent_work();
+        }
         let result = work();
-        recorder.into_iter().for_each(Recorder::end_agent_work);
+        if let Some(recorder) = recorder {
+            recorder.end_agent_work();
+            recorder.lend();
+        }
         result
     })
 }
@@ -177,10 +185,10 @@ pub fn join_request(
 }
 
 /// Gives the events that `calls` causes on this thread. They go into no trace.
-pub fn rehearse(env: Env<'_>, calls: impl FnOnce()) -> EventBuffer {
+pub fn rehearse(env: Env<'_>, leases: bool, calls: impl FnOnce()) -> EventBuffer {
     let begin = |recorder: &mut Recorder| {
         let thread = identity(env).filter(|_| !recorder.is_recording());
-        thread.map(|thread| recorder.begin_rehearsal(thread))
+        thread.map(|thread| recorder.begin_rehearsal(thread, leases))
     };
     with(begin).map(|()| calls()).map(|()| with(Recorder::end_rehearsal)).unwrap_or_default()
 }
@@ -222,11 +230,15 @@ pub(super) fn set_mounted(thread: Option<ThreadId>) -> Option<ThreadId> {
 
 /// Puts `new` in the place of the thread's recorder and gives that, unless it is one to `keep`.
 pub(super) fn swap(
-    new: Option<Box<Recorder>>,
+    mut new: Option<Box<Recorder>>,
     keep: impl FnOnce(&Recorder) -> bool,
 ) -> Option<Box<Recorder>> {
     RECORDER.with(|cell| match cell.try_borrow_mut() {
-        Ok(mut held) if !held.as_deref().is_some_and(keep) => std::mem::replace(&mut *held, new),
+        Ok(mut held) if !held.as_deref().is_some_and(keep) => {
+            held.iter_mut().for_each(|old| old.end_lease());
+            new.iter_mut().for_each(|new| new.lend());
+            std::mem::replace(&mut *held, new)
+        }
         _ => new,
     })
 }

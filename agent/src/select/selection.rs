@@ -4,7 +4,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use tracecast_classfile::{CallProbe, ClassFile, Gate, Method, Plan, decode_name};
 use tracecast_control::hook::Hook;
-use tracecast_control::{Probes, Rules, Settings, Task, looks_dispatched};
+use tracecast_control::{Probes, Rules, Settings, Task, Timing, looks_dispatched};
 use tracecast_trace::{MethodId, Unmatched};
 
 use super::hook_index::{Candidate, HookIndex, Kind, Row, annotation_names};
@@ -24,6 +24,8 @@ pub struct Selection {
     /// The hook that a `root` pattern stands for.
     root_row: &'static Row,
     exact: bool,
+    /// Whether ordinary methods get the probes that write their events in Java.
+    pub is_untimed: bool,
     bytecodes: bool,
     only_ways_to_natives: bool,
     task: Task,
@@ -72,6 +74,10 @@ impl Selection {
             phase: Patterns::new("phase", &settings.phase),
             root_row: Row::of(Hook::entry(), false),
             exact: settings.exact,
+            // Only the agent knows whether a method's callees have been revealed.
+            is_untimed: settings.timing == Timing::Sampled
+                && settings.probes == Probes::Bytecode
+                && !settings.reveals(),
             bytecodes: settings.bytecodes,
             only_ways_to_natives: settings.traces_only_ways_to_natives(),
             task: settings.task,
@@ -224,7 +230,11 @@ impl Selection {
         if candidates.is_empty() && !wanted.phase {
             methods::set_probe(&name, Probe::Timed(plain?));
             let method = Marked::new(plain?.0, may_name, reveals).constant();
-            return Some(CallProbe::Timed { method });
+            return Some(if self.is_untimed {
+                CallProbe::Untimed { method }
+            } else {
+                CallProbe::Timed { method }
+            });
         }
         let site =
             SiteId::of(&name, method.access.is_static(), plain, may_name, wanted.phase, candidates);

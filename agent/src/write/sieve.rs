@@ -50,7 +50,7 @@ impl Sieve {
 /// The outline of a whole segment. The cost of the probes that it leaves out stays the agent's.
 pub(super) fn outline(events: Events<'_>, naming: &FxHashSet<MethodId>) -> EventBuffer {
     let (mut outline, mut mentioned) = (EventBuffer::default(), Vec::new());
-    let (mut since, mut depth) = (Interval::default(), 0_u32);
+    let (mut since, mut depth, mut left_out) = (Interval::default(), 0_u32, 0.0);
     for Event { interval, action } in events.flatten() {
         since.wall += interval.wall;
         since.off_cpu += interval.off_cpu;
@@ -62,10 +62,11 @@ pub(super) fn outline(events: Events<'_>, naming: &FxHashSet<MethodId>) -> Event
             Action::Note(note) => depth == 1 && note.is_in_outlines(),
         };
         if is_kept {
-            since.agent = since.agent.min(since.cpu());
+            let probes = std::mem::take(&mut left_out) * calibration::call_cost() / 2.0;
+            since.agent = (since.agent + Ticks::from_nanos(probes as u64)).min(since.cpu());
             outline.push(&Event { interval: std::mem::take(&mut since), action });
         } else {
-            since.agent += calibration::crossing_cost();
+            left_out += 1.0;
         }
         match action {
             Action::Enter(method) => {

@@ -15,6 +15,8 @@ use crate::view::pool::{self, Pool};
 pub enum Probe {
     Enter,
     Exit,
+    EnterUntimed,
+    ExitUntimed,
     Thrown,
     Caught,
     Executed,
@@ -36,6 +38,8 @@ impl Probe {
         match self {
             Self::Enter => (b"enter", b"(I)I"),
             Self::Exit => (b"exit", b"(I)V"),
+            Self::EnterUntimed => (b"enterUntimed", b"(I)I"),
+            Self::ExitUntimed => (b"exitUntimed", b"(I)V"),
             Self::Thrown => (b"thrown", b"(I)V"),
             Self::Caught => (b"caught", b"(I)V"),
             Self::Executed => (b"executed", b"(JI)V"),

@@ -265,7 +265,7 @@ impl Splicer<'_, '_> {
         let Some(call) = self.setup.call else { return Ok(()) };
         let Some(hook) = call.hook else {
             self.out.load(Kind::Int, call.token);
-            return self.call(if thrown { Probe::Thrown } else { Probe::Exit });
+            return self.call(if thrown { Probe::Thrown } else { call.exit });
         };
         let receiver = self.setup.receiver.filter(|_| !(thrown && self.setup.is_constructor));
         match saved {
@@ -284,7 +284,7 @@ impl Splicer<'_, '_> {
         self.load_method_id(call.method);
         self.out.load(Kind::Int, call.token);
         self.load_captures(receiver, hook);
-        self.call(if thrown { Probe::ThrownHook } else { Probe::ExitHook })
+        self.call(if thrown { Probe::ThrownHook } else { call.exit })
     }
 }
 

@@ -35,6 +35,8 @@ pub struct Setup {
 pub struct Call {
     pub method: MethodId,
     pub token: usize,
+    pub entry: Probe,
+    pub exit: Probe,
     pub hook: Option<Hook>,
 }
 
@@ -46,7 +48,6 @@ pub enum MethodId {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Hook {
-    entry: Probe,
     captures: [Option<Capture>; 2],
 }
 
@@ -128,8 +129,11 @@ impl<'a> Splicer<'_, 'a> {
 
     fn set_up_call(&mut self, method: &Method, probe: CallProbe) -> Result<Call, Failure> {
         let token = self.add_local(Type::Int);
-        let (id, hook) = match probe {
-            CallProbe::Timed { method: id } => (id, None),
+        let (id, entry, exit, hook) = match probe {
+            CallProbe::Timed { method: id } => (id, Probe::Enter, Probe::Exit, None),
+            CallProbe::Untimed { method: id } => {
+                (id, Probe::EnterUntimed, Probe::ExitUntimed, None)
+            }
             CallProbe::Hook { method: id, gate, arguments } => {
                 let mut captures = [None; 2];
                 let (mut position, mut slot) = (0, usize::from(method.has_receiver()));
@@ -147,14 +151,14 @@ impl<'a> Splicer<'_, 'a> {
                     Gate::InRequest => Probe::EnterHook,
                     Gate::Always => Probe::EnterAlways,
                 };
-                (id, Some(Hook { entry, captures }))
+                (id, entry, Probe::ExitHook, Some(Hook { captures }))
             }
         };
         let method = match i16::try_from(id) {
             Ok(short) => MethodId::Short(short),
             Err(_) => MethodId::Constant(self.constants.integer(id)?),
         };
-        Ok(Call { method, token, hook })
+        Ok(Call { method, token, entry, exit, hook })
     }
 
     /// Gives the slot of a new variable, which frames list until `extra_locals` is cut back.
@@ -184,7 +188,7 @@ impl<'a> Splicer<'_, 'a> {
             if let Some(hook) = call.hook {
                 self.load_captures(setup.receiver, hook);
             }
-            self.call(call.hook.map_or(Probe::Enter, |hook| hook.entry))?;
+            self.call(call.entry)?;
             self.out.store(Kind::Int, call.token);
         }
         if let Some(monitor) = setup.monitor {

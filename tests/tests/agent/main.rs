@@ -22,4 +22,5 @@ mod sampling;
 mod selection;
 mod stack;
 mod start_up;
+mod untimed;
 mod virtual_threads;

@@ -15,10 +15,23 @@ import tracecast.Unsafe;
 public final class TracecastProbe {
     private static final Unsafe UNSAFE = Unsafe.getUnsafe();
     private static final long THREAD_ID = threadIdOffset();
-    private static final long GATE = gate(0);
-    private static final long GATE_MASK = gate(1);
-    private static final long GATE_STRIDE = gate(2);
+    private static final long GATE = layout(0);
+    private static final long GATE_MASK = layout(1);
+    private static final long GATE_STRIDE = layout(2);
+    private static final long LEASES = layout(3);
+    private static final long LEASE_MASK = layout(4);
+    private static final long TICKER = layout(5);
+    private static final int DEEPEST = (int) layout(6);
     private static final Class<?> CARRIER = carrierClass();
+
+    // A row of the table of leases, which the agent's lease.rs explains.
+    private static final int ROW_BYTES = 64;
+    private static final int TICK = 8;
+    private static final int LENGTHS_ADDRESS = 16;
+    private static final int OPS_ADDRESS = 24;
+    private static final int VALUES_ADDRESS = 32;
+    private static final int LONGEST_OPS = 40;
+    private static final int BASE = 48;
 
     private TracecastProbe() {}
 
@@ -29,6 +42,16 @@ public final class TracecastProbe {
     public static void exit(int token) {
         if (token != 0) {
             exit0(token);
+        }
+    }
+
+    public static int enterUntimed(int method) {
+        return isOpen(method >>> 31) ? writeEntry(method) : 0;
+    }
+
+    public static void exitUntimed(int token) {
+        if (token != 0) {
+            writeReturn(token);
         }
     }
 
@@ -101,6 +124,56 @@ public final class TracecastProbe {
 
     public static native void exitNative(int ticket, boolean threw);
 
+    private static int writeEntry(int method) {
+        long row = LEASES + (threadId() & LEASE_MASK) * ROW_BYTES;
+        if (isLent(row)) {
+            long lengths = word(word(row + LENGTHS_ADDRESS));
+            int depth = depth(row, lengths);
+            if (depth < DEEPEST && (int) lengths <= word(row + LONGEST_OPS)) {
+                append(row, lengths, method << 1 | 1, 3);
+                return depth + 1;
+            }
+        }
+        return enter0(method);
+    }
+
+    /** The end of a segment's first call is the agent's business. */
+    private static void writeReturn(int token) {
+        long row = LEASES + (threadId() & LEASE_MASK) * ROW_BYTES;
+        if (isLent(row)) {
+            long lengths = word(word(row + LENGTHS_ADDRESS));
+            if (token == depth(row, lengths)
+                    && token > 1
+                    && (int) lengths <= word(row + LONGEST_OPS)) {
+                append(row, lengths, 0, 1);
+                return;
+            }
+        }
+        exit0(token);
+    }
+
+    private static boolean isLent(long row) {
+        return word(row) == threadId() && word(row + TICK) == UNSAFE.getLongVolatile(null, TICKER);
+    }
+
+    private static int depth(long row, long lengths) {
+        return (int) word(row + BASE) + (int) lengths - 2 * (int) (lengths >>> 32);
+    }
+
+    /** The writer may be looking, so the bytes come before the lengths that cover them. */
+    private static void append(long row, long lengths, int op, int opBytes) {
+        long lengthsAddress = word(row + LENGTHS_ADDRESS);
+        long valueAddress = word(row + VALUES_ADDRESS) + (lengths >>> 32);
+        UNSAFE.putInt(null, word(row + OPS_ADDRESS) + (int) lengths, op);
+        UNSAFE.putByte(null, valueAddress, (byte) 0);
+        UNSAFE.storeFence();
+        UNSAFE.putLong(null, lengthsAddress, lengths + (1L << 32 | opBytes));
+    }
+
+    private static long word(long address) {
+        return UNSAFE.getLong(null, address);
+    }
+
     /** Whether the thread may be in a request that keeps its calls. */
     private static boolean inRequest() {
         return isOpen(0);
@@ -157,6 +230,7 @@ public final class TracecastProbe {
         onCarrier();
         enter0(0);
         exit0(0);
+        writeReturn(writeEntry(0));
         thrown0(0);
         caught0(0);
         executed0(0, 0);
@@ -177,6 +251,12 @@ public final class TracecastProbe {
         }
     }
 
+    private static void calibrateUntimed(int calls) {
+        for (int call = 0; call < calls; call++) {
+            exitUntimed(enterUntimed(1));
+        }
+    }
+
     /** The same for {@code probes=events}, where the JVM reports the calls of {@code nothing}. */
     private static void calibrateEvents(int calls) {
         for (int call = 0; call < calls; call++) {
@@ -186,8 +266,8 @@ public final class TracecastProbe {
 
     private static void nothing() {}
 
-    /** The gate's address, the mask of its slots, and the bytes from one slot to the next. */
-    private static native long gate(int part);
+    /** Where the agent's tables are, and their sizes. */
+    private static native long layout(int part);
 
     private static native int enter0(int method);
 

@@ -1,0 +1,96 @@
+//! Lets Java code write a thread's untimed events into its log, with no native call.
+//!
+//! With `timing=sampled` a probe reads no clock, so crossing JNI would be nearly all of its cost.
+//! Between two native probes the recorder therefore lends its log to the probe class, on the terms
+//! in a row of this table. Java code commits an event with one store, of the log's lengths, so an
+//! error thrown in mid-probe leaves nothing half done. The depth needs no store of its own: an entry
+//! adds three bytes of ops and a return one, and each adds one byte of values.
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+use tracecast_trace::{MAX_DEPTH, ThreadId, Ticks, encoding};
+
+use super::log::Loan;
+use crate::clock::ticker;
+
+const ROWS: usize = 1024;
+/// No reading of the ticker.
+const CLOSED: u64 = u64::MAX;
+
+const _: () = assert!(encoding::ENTER_BYTES == 3 && encoding::RETURN == 0);
+
+/// The probe class knows this layout. Only a row's holder reads more of it than the first word.
+#[derive(Default)]
+#[repr(C, align(64))]
+struct Row {
+    /// A thread's id, or 0.
+    holder: AtomicU64,
+    /// The terms hold while the ticker reads this.
+    tick: AtomicU64,
+    lengths_address: AtomicU64,
+    ops_address: AtomicU64,
+    values_address: AtomicU64,
+    longest_ops: AtomicU64,
+    /// The depth, less [`rise`] of the lengths.
+    base: AtomicU64,
+}
+
+static TABLE: std::sync::LazyLock<Box<[Row]>> =
+    std::sync::LazyLock::new(|| (0..ROWS).map(|_| Row::default()).collect());
+static ARE_OFFERED: AtomicBool = AtomicBool::new(false);
+
+/// The table's address, the mask of its rows, the ticker's address, and the deepest call.
+pub fn layout() -> [u64; 4] {
+    [TABLE.as_ptr() as u64, ROWS as u64 - 1, ticker::address(), MAX_DEPTH.into()]
+}
+
+/// Whether ordinary methods have the probes that use leases.
+pub fn offer(are_offered: bool) {
+    ARE_OFFERED.store(are_offered && cfg!(target_endian = "little"), Relaxed);
+}
+
+pub fn are_offered() -> bool {
+    ARE_OFFERED.load(Relaxed)
+}
+
+/// Entries less returns, if the lengths were all of untimed events.
+fn rise(lengths: u64) -> u32 {
+    (lengths as u32).wrapping_sub(2 * (lengths >> 32) as u32)
+}
+
+/// A thread's hold on its row. It lasts while the terms come and go, since a probe that the JVM
+/// interrupts to call the agent must find its own row when it goes on.
+pub struct Lease(&'static Row);
+
+impl Lease {
+    /// `None` while another thread with the same row is in a request. This one's probes then cross.
+    pub fn take(thread: ThreadId) -> Option<Self> {
+        let row = &TABLE[thread.0 as usize % ROWS];
+        row.holder.compare_exchange(0, thread.0, Acquire, Relaxed).ok()?;
+        row.tick.store(CLOSED, Relaxed);
+        Some(Self(row))
+    }
+
+    pub fn open(&self, loan: &Loan, depth: u32, tick: Ticks) {
+        let row = self.0;
+        row.lengths_address.store(loan.lengths_address, Relaxed);
+        row.ops_address.store(loan.ops_address, Relaxed);
+        row.values_address.store(loan.values_address, Relaxed);
+        row.longest_ops.store(loan.longest_ops, Relaxed);
+        row.base.store(depth.wrapping_sub(rise(loan.lengths)).into(), Relaxed);
+        row.tick.store(tick.0, Relaxed);
+    }
+
+    /// Gives the depth at which the log has these lengths.
+    pub fn close(&self, lengths: u64) -> u32 {
+        self.0.tick.store(CLOSED, Relaxed);
+        (self.0.base.load(Relaxed) as u32).wrapping_add(rise(lengths))
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.0.holder.store(0, Release);
+    }
+}
