@@ -1,12 +1,85 @@
 # shellcheck shell=bash
-# What tracing adds to a request.
+# What tracing adds to a request, beside what the peers add, and whether the trace's figures leave that out.
+
+declare -A TRADE_SIDES=(
+    [twin]="a second untraced Trade"
+    [paused]="Tracecast, paused"
+    [traced]="Tracecast at default settings"
+    [whole]="Tracecast with budget=off"
+    [memory]="Tracecast with task=memory"
+    [glowroot]="Glowroot"
+    [opentelemetry]="OpenTelemetry"
+)
+declare -A BORN_MS=()
+
+# start_trade_side NAME: fails if that is a peer which cannot be had.
+start_trade_side() {
+    local agent="-agentpath:$AGENT=file=$RUN_DIR/$1.tct,overwrite"
+    BORN_MS[$1]=$(date +%s%3N)
+    case $1 in
+        twin) start_side "$1" ;;
+        paused) start_side "$1" "$agent,paused" ;;
+        traced) start_side "$1" "$agent" ;;
+        whole) start_side "$1" "$agent,budget=off" ;;
+        memory) start_side "$1" "$agent,task=memory" ;;
+        glowroot | opentelemetry) peer_flags "$1" && start_side "$1" "${PEER_FLAGS[@]}" ;;
+        *) die "there is no side '$1': choose SIDES from ${!TRADE_SIDES[*]}" ;;
+    esac
+}
+
+# read_window NAME BEGAN_MS: what that side's trace says of the load that began then.
+read_window() {
+    local from=$(($2 - BORN_MS[$1] + 4000)) key figures=()
+    "$TRACECAST" info "$RUN_DIR/$1.tct" --from "${from}ms" --to "$((from + 8000))ms" --format json \
+        >"$RUN_DIR/info.json" 2>/dev/null || die "the trace of $1 cannot be read"
+    for key in coverage.request_cpu_ns coverage.lost_cpu_ns coverage.requests requests sampled_requests; do
+        figures+=("$(json_value "$RUN_DIR/info.json" "$key")")
+    done
+    echo "${figures[*]} $(tail -n 1 "$RUN_DIR/$1-plain")" | awk -v series="$RUN_DIR/$1" '{
+        print 100 * (($1 + $2) / $3 / 1000 / $6 - 1) >>(series "-reported")
+        print $4 / $5 >>(series "-one-in")
+    }'
+}
+
+check_trade_side() {
+    case $1 in
+        glowroot | opentelemetry) peer_saw_requests "$1" ;;
+        memory)
+            "$TRACECAST" memory "$RUN_DIR/memory.tct" -n 1 --format json >"$RUN_DIR/info.json" 2>/dev/null
+            (($(json_value "$RUN_DIR/info.json" sampling.samples) > 0)) || die "no allocations were sampled"
+            ;;
+        whole)
+            "$TRACECAST" info "$RUN_DIR/whole.tct" --format json >"$RUN_DIR/info.json" 2>/dev/null
+            awk -v bytes="$(stat -c %s "$RUN_DIR/whole.tct")" -v calls="$(json_value "$RUN_DIR/info.json" calls)" \
+                'BEGIN { print bytes / calls }' >>"$RUN_DIR/whole-bytes"
+            ;;
+    esac
+}
 
 bench_trade() {
-    echo "Trade's process CPU for one request, warm, at ${RATE:-2000} requests a second"
+    local name turn began sides=()
+    echo "Trade's process CPU for a request at ${RATE:-1000} a second, over that of an untraced Trade beside it"
     start_database
-    each_side time_requests $(((LAUNCHES + 2) / 3))
+    start_side plain
+    for name in ${SIDES:-twin paused traced whole memory glowroot opentelemetry}; do
+        ! start_trade_side "$name" || sides+=("$name")
+    done
+    warm_sides plain "${sides[@]}"
+    for ((turn = 0; turn < (LAUNCHES + 2) / 3; turn++)); do
+        for name in "${sides[@]}"; do
+            began=$(date +%s%3N)
+            time_pair "$name" "$name"
+            [[ $name != traced && $name != whole ]] || read_window "$name" "$began"
+        done
+    done
+    for name in "${sides[@]}"; do
+        check_trade_side "$name"
+        show_pair "$name" "${TRADE_SIDES[$name]}"
+    done
     stop_servers
-    show time_requests-plain "without the agent" us
-    show time_requests-traced "with it, at default settings" us
-    show_ratio "with over without" time_requests-traced time_requests-plain
+    for name in traced whole; do
+        [[ ! -f $RUN_DIR/$name-reported ]] || show "$name-reported" "reported over untraced: ${TRADE_SIDES[$name]#* * }" %
+    done
+    [[ ! -f $RUN_DIR/traced-one-in ]] || show traced-one-in "requests for each that keeps its calls" "  "
+    [[ ! -f $RUN_DIR/whole-bytes ]] || show whole-bytes "the file's bytes for a call, with budget=off" "  "
 }

@@ -31,34 +31,3 @@ time_calls() {
     read -r nanos CALLS < <(tail -n 1 "$RUN_DIR/out")
     echo "$nanos" >>"$RUN_DIR/$series"
 }
-
-# each_side FUNCTION COUNT: calls it in turns with a series' name, and then with the agent's flag too.
-each_side() {
-    local turn flag="-agentpath:$AGENT=file=$RUN_DIR/trade.tct,overwrite"
-    for ((turn = 0; turn < $2; turn++)); do
-        "$1" "$1-plain"
-        "$1" "$1-traced" "$flag"
-    done
-}
-
-# warm_trade FLAG...: starts Trade, and loads it until its compiler is done.
-warm_trade() {
-    start_trade "$@"
-    run_load --users 4 --duration 40s >/dev/null
-}
-
-# time_window SERIES WARMUP: Trade's CPU time for a request, in microseconds, over 10 s of load after that much more.
-time_window() {
-    local cpu requests
-    run_load --rate "${RATE:-2000}" --users 16 --warmup "$2" --duration 10s --json "$RUN_DIR/load.json" >/dev/null
-    cpu=$(json_value "$RUN_DIR/load.json" processes.trade.cpu_ns)
-    requests=$(json_value "$RUN_DIR/load.json" measured)
-    awk -v cpu="$cpu" -v requests="$requests" 'BEGIN { print cpu / requests / 1000 }' >>"$RUN_DIR/$1"
-}
-
-# time_requests SERIES FLAG...: the same in a launch of its own.
-time_requests() {
-    warm_trade "${@:2}"
-    time_window "$1" 5s
-    stop_server trade
-}
