@@ -14,14 +14,14 @@ declare -A BORN_MS=()
 
 # start_trade_side NAME: fails if that is a peer which cannot be had.
 start_trade_side() {
-    local agent="-agentpath:$AGENT=file=$RUN_DIR/$1.tct,overwrite"
+    local flag="-agentpath:$AGENT=file=$RUN_DIR/$1.tct,overwrite"
     BORN_MS[$1]=$(date +%s%3N)
     case $1 in
         twin) start_side "$1" ;;
-        paused) start_side "$1" "$agent,paused" ;;
-        traced) start_side "$1" "$agent" ;;
-        whole) start_side "$1" "$agent,budget=off" ;;
-        memory) start_side "$1" "$agent,task=memory" ;;
+        paused) start_side "$1" "$flag,paused" ;;
+        traced) start_side "$1" "$flag" ;;
+        whole) start_side "$1" "$flag,budget=off" ;;
+        memory) start_side "$1" "$flag,task=memory" ;;
         glowroot | opentelemetry) peer_flags "$1" && start_side "$1" "${PEER_FLAGS[@]}" ;;
         *) die "there is no side '$1': choose SIDES from ${!TRADE_SIDES[*]}" ;;
     esac

@@ -3,6 +3,7 @@
 use std::ffi::CStr;
 use std::ptr::null_mut;
 
+use jvmti_bindings::sys::jni::jmethodID;
 use jvmti_bindings::sys::jvmti::jvmtiError;
 
 use super::tools::jvmti;
@@ -11,19 +12,29 @@ use super::{Object, Tools};
 const NATIVE_OR_ABSTRACT: i32 = 0x0100 | 0x0400;
 
 impl Tools {
+    /// `None` until the class is linked. The ids hold for as long as it stays loaded.
+    pub(super) fn method_ids(self, class: &Object) -> Option<Vec<jmethodID>> {
+        let (mut count, mut array) = (0, null_mut());
+        // SAFETY: on success the array is JVMTI's, and holds `count` ids.
+        unsafe {
+            jvmti!(self, GetClassMethods, class.raw(), &raw mut count, &raw mut array).ok()?;
+            let methods = (0..count as usize).map(|at| *array.add(at)).collect();
+            self.free(array);
+            Some(methods)
+        }
+    }
+
     /// Shows `each` the name and descriptor of every method with code. `None` until it is linked.
     pub fn methods_with_code(
         self,
         class: &Object,
         mut each: impl FnMut(&[u8], &[u8]),
     ) -> Option<()> {
-        let (mut count, mut array) = (0, null_mut());
-        // SAFETY: on success the array is JVMTI's and holds `count` ids, of a class that the
-        // reference keeps alive. The strings are JVMTI's too, and each is freed once.
-        unsafe {
-            jvmti!(self, GetClassMethods, class.raw(), &raw mut count, &raw mut array).ok()?;
-            for method in (0..count as usize).map(|at| *array.add(at)) {
-                let (mut name, mut descriptor, mut modifiers) = (null_mut(), null_mut(), 0);
+        for method in self.method_ids(class)? {
+            let (mut name, mut descriptor, mut modifiers) = (null_mut(), null_mut(), 0);
+            // SAFETY: the reference keeps the method's class alive. The strings are JVMTI's, and each
+            // is freed once.
+            unsafe {
                 if jvmti!(self, GetMethodModifiers, method, &raw mut modifiers).is_ok()
                     && modifiers & NATIVE_OR_ABSTRACT == 0
                     && jvmti!(
@@ -41,7 +52,6 @@ impl Tools {
                     self.free(descriptor);
                 }
             }
-            self.free(array);
         }
         Some(())
     }

@@ -17,25 +17,12 @@ impl Tools {
     /// A method whose parameters' types cannot be loaded is left out. Reflection fails on it anyway.
     pub fn parameter_names(self, env: Env<'_>, class: &Object) -> ParameterNames {
         let mut names = ParameterNames::default();
-        for method in self.methods(env, class).unwrap_or_default() {
+        let once_linked = || link(env, class).and_then(|()| self.method_ids(class));
+        for method in self.method_ids(class).or_else(once_linked).unwrap_or_default() {
             // SAFETY: the method is of this class, which the reference keeps alive.
             unsafe { self.read_parameters(env, class, method, &mut names) };
         }
         names
-    }
-
-    fn methods(self, env: Env<'_>, class: &Object) -> Option<Vec<jmethodID>> {
-        let list = || {
-            let (mut count, mut array) = (0, null_mut());
-            // SAFETY: on success the array is JVMTI's, and holds `count` ids.
-            unsafe {
-                jvmti!(self, GetClassMethods, class.raw(), &raw mut count, &raw mut array)?;
-                let methods = (0..count as usize).map(|at| *array.add(at)).collect();
-                self.free(array);
-                Ok::<_, jvmtiError>(methods)
-            }
-        };
-        list().ok().or_else(|| link(env, class).and_then(|()| list().ok()))
     }
 
     /// # Safety

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashSet};
-use tracecast_classfile::{ClassFile, Method, WrapOptions, decode_name, wrap_natives};
+use tracecast_classfile::{ClassFile, Method, WrapOptions, wrap_natives};
 use tracecast_control::Settings;
 use tracecast_trace::MethodId;
 
@@ -75,7 +75,7 @@ pub fn wrap(
     let loader = loader.filter(|_| is_wanted.load(Relaxed))?;
     let class = ClassFile::parse(bytes).ok()?;
     class.methods().iter().find(|method| method.access.is_native())?;
-    let name = decode_name(class.name()).replace('/', ".");
+    let name = methods::dotted(class.name());
     let key = (env.tools().identity(loader.object())?, class.name().to_vec());
     thread::as_agent(|| {
         let may_wrap = match redefined {

@@ -6,9 +6,10 @@
 use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use tracecast_classfile::{CallKind, MemberRef, decode_name};
+use tracecast_classfile::{CallKind, MemberRef};
 
 use super::application;
+use super::methods::dotted;
 use crate::jvm::{Env, Weak};
 
 const OBJECT: &str = "java.lang.Object";
@@ -21,10 +22,6 @@ impl Signature {
     pub fn of(name: &[u8], descriptor: &[u8]) -> Self {
         Self(FxBuildHasher.hash_one((name, descriptor)))
     }
-}
-
-pub fn dotted(name: &[u8]) -> String {
-    decode_name(name).replace('/', ".")
 }
 
 /// Something that a method's code does with a class.

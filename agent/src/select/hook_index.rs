@@ -11,6 +11,8 @@ use tracecast_classfile::{ClassFile, Method, decode_name};
 use tracecast_control::hook::{Hook, Role, Scope};
 use tracecast_control::{Glob, Settings};
 
+use super::methods::dotted;
+
 pub struct Row {
     pub hook: Hook,
     types: Vec<Glob>,
@@ -132,7 +134,6 @@ impl HookIndex {
 
     /// The candidates for each of the class's methods, in the order of the rows.
     pub fn candidates(&self, class: &ClassFile<'_>, kind: &Kind<'_>) -> Vec<Vec<Candidate>> {
-        let dotted = |name| decode_name(name).replace('/', ".");
         let parents: Vec<_> =
             class.super_name().into_iter().chain(class.interfaces()).map(dotted).collect();
         let annotations =
@@ -206,8 +207,6 @@ fn fits(row: &Row, kind: &Kind<'_>, method: &Method<'_>) -> bool {
 
 /// From `Lcom/shop/Timed;` to `com.shop.Timed`.
 pub fn annotation_names(descriptors: Vec<&[u8]>) -> Vec<String> {
-    let name = |descriptor: &[u8]| {
-        Some(decode_name(descriptor.strip_prefix(b"L")?.strip_suffix(b";")?).replace('/', "."))
-    };
+    let name = |descriptor: &[u8]| Some(dotted(descriptor.strip_prefix(b"L")?.strip_suffix(b";")?));
     descriptors.into_iter().filter_map(name).collect()
 }

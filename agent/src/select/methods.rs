@@ -20,6 +20,11 @@ pub struct MethodName {
     pub descriptor: String,
 }
 
+/// A class's name as Java source has it, from the form in a class file.
+pub fn dotted(name: &[u8]) -> String {
+    tracecast_classfile::decode_name(name).replace('/', ".")
+}
+
 impl MethodName {
     pub fn of(class: &str, method: &tracecast_classfile::Method<'_>) -> Self {
         let text = |name| tracecast_classfile::decode_name(name).into_owned();

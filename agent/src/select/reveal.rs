@@ -14,8 +14,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tracecast_classfile::ClassFile;
 use tracecast_trace::MethodId;
 
-use super::call_graph::{CallGraph, Signature, Type, Use, dotted};
-use super::methods::{self, MethodName, Probe};
+use super::call_graph::{CallGraph, Signature, Type, Use};
+use super::methods::{self, MethodName, Probe, dotted};
 use super::{jdk, loaded};
 use crate::jvm::{Env, Error, Object, Weak};
 use crate::record::Recorder;

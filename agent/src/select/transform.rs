@@ -8,6 +8,7 @@ use tracecast_classfile::{ClassFile, Method, Options, decode_name, rewrite};
 use tracecast_control::Probes;
 use tracecast_trace::{Skipped, Ticks};
 
+use super::methods::dotted;
 use super::{jdk, loaded};
 use crate::clock::cpu;
 use crate::failure;
@@ -46,8 +47,7 @@ fn instrument(
 ) -> Option<Vec<u8>> {
     let session = session::current().filter(|_| failure::last().is_none())?;
     // A loader need not say what it defines.
-    let name =
-        decode_name(name.or_else(|| Some(ClassFile::parse(bytes).ok()?.name()))?).replace('/', ".");
+    let name = dotted(name.or_else(|| Some(ClassFile::parse(bytes).ok()?.name()))?);
     let is_jdk = jdk::owns(env, &name, loader.map(Loader::object));
     if let Some(revelation) = &session.selection.revelation {
         // What a request loads, it has reached, if only by reflection.

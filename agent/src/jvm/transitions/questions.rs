@@ -76,18 +76,11 @@ impl Tools {
     pub fn loaded_natives(self, env: Env<'_>) -> Result<Vec<MethodName>, Error> {
         let mut natives = Vec::new();
         for class in self.loaded_classes(env, |_| true)? {
-            let (mut count, mut array) = (0, null_mut());
-            // SAFETY: on success the array is JVMTI's, with `count` methods of a class that is held.
-            unsafe {
-                if jvmti!(self, GetClassMethods, class.raw(), &raw mut count, &raw mut array)
-                    .is_ok()
-                {
-                    let methods = (0..count as usize).map(|at| handle(*array.add(at)));
-                    let own = methods.filter(|&method| self.is_native(method));
-                    natives.extend(own.filter_map(|method| self.method_name(env, method)));
-                    self.free(array);
-                }
-            }
+            let ids = self.method_ids(&class).unwrap_or_default();
+            // SAFETY: their class is held.
+            let methods = ids.into_iter().map(|id| unsafe { handle(id) });
+            let own = methods.filter(|&method| self.is_native(method));
+            natives.extend(own.filter_map(|method| self.method_name(env, method)));
         }
         Ok(natives)
     }
