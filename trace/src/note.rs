@@ -67,6 +67,9 @@ pub enum Note {
     Used { metric: TextId, extent: Extent, amount: u64 },
     /// The open call, which has just begun, is the root of a phase.
     Phase,
+    /// The thread blocked this many times in the previous event's interval, within a call to a
+    /// service. A wait with no such note counts as one.
+    Blocked(u32),
     /// A kind from a later version.
     Unknown,
 }
@@ -111,6 +114,7 @@ impl Note {
                 (if extent == Extent::Own { 18 } else { 19 }, [metric.0.into(), amount, 0], 2)
             }
             Self::Phase => (20, [0; 3], 0),
+            Self::Blocked(times) => (21, [times.into(), 0, 0], 1),
         }
     }
 
@@ -135,6 +139,7 @@ impl Note {
             18 => Self::Used { metric: text, extent: Extent::Own, amount: second },
             19 => Self::Used { metric: text, extent: Extent::Call, amount: second },
             20 => Self::Phase,
+            21 => Self::Blocked(first as u32),
             _ => Self::Unknown,
         }
     }

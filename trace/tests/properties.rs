@@ -50,6 +50,7 @@ fn note() -> impl Strategy<Value = Note> {
             Note::Released { resource, kind: HoldKind::Pooled, held },
             Note::Named(text),
             Note::Phase,
+            Note::Blocked(text.0),
             Note::Used { metric: text, extent: Extent::Own, amount: third },
             Note::Used { metric: text, extent: Extent::Call, amount: third },
         ])

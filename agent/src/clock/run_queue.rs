@@ -78,6 +78,17 @@ pub fn of_this_thread() -> Option<Ticks> {
     FILE.try_with(read).ok()?.map(|stat| Ticks::from_nanos(stat.run_queue.0))
 }
 
+/// How often the calling thread has given up its core to wait. Being preempted does not count.
+pub fn blocks_of_this_thread() -> u32 {
+    // SAFETY: `rusage` is plain integers, and the pointer is to a live one, which stays zero on an
+    // error.
+    unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_THREAD, &raw mut usage);
+        usage.ru_nvcsw as u32
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

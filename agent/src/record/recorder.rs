@@ -262,9 +262,9 @@ impl Recorder {
             self.note(Note::Folded(self.folded));
         }
         self.end_counted_call();
-        self.notes.services.pop_if(|(depth, _)| *depth == self.depth);
         if self.depth > 1 {
             self.event(action);
+            self.notes.services.pop_if(|(depth, _)| *depth == self.depth);
         } else {
             self.leave_segment(action);
         }
@@ -314,6 +314,15 @@ impl Recorder {
         self.note_ticks();
         let interval = self.watch.event(false);
         self.append(Event { interval, action });
+        // One call to a service may be several round trips, or none. A note after `Waiting` would
+        // end that wait.
+        if let Some(blocks) = self.watch.take_blocks().filter(|&blocks| blocks != 1)
+            && interval.off_cpu > Ticks(0)
+            && !self.notes.services.is_empty()
+            && !matches!(action, Action::Note(Note::Waiting(_)))
+        {
+            self.append(Event::instant(Action::Note(Note::Blocked(blocks))));
+        }
     }
 
     fn note_ticks(&mut self) {

@@ -35,6 +35,8 @@ pub trait Clocks {
     fn cpu(&self) -> Ticks;
     fn cpu_read_cost(&self) -> Ticks;
     fn run_queue(&self) -> Option<Ticks>;
+    /// The thread's total of voluntary switches.
+    fn blocks(&self) -> u32;
 }
 
 #[derive(Default)]
@@ -65,6 +67,10 @@ impl Clocks for ThisThread {
 
     fn run_queue(&self) -> Option<Ticks> {
         clock::run_queue::of_this_thread()
+    }
+
+    fn blocks(&self) -> u32 {
+        clock::run_queue::blocks_of_this_thread()
     }
 }
 
@@ -100,6 +106,8 @@ pub struct Stopwatch<C = ThisThread> {
     lag: i64,
     /// The thread's total in the run queue at the last reading, if that is being measured.
     queued: Option<Ticks>,
+    /// Its total of blocks at that reading, and how many of them have not been taken.
+    blocks: (u32, u32),
     /// Whether the time since `mark` is the agent's own.
     in_agent: bool,
     clocks: C,
@@ -118,6 +126,7 @@ impl<C: Clocks> Stopwatch<C> {
             unreported,
             lag: 0,
             queued: None,
+            blocks: (0, 0),
             in_agent: false,
             clocks,
         }
@@ -131,6 +140,7 @@ impl<C: Clocks> Stopwatch<C> {
     /// Gives the wall clock and the thread's CPU clock at the start.
     pub fn start(&mut self, measure_run_queue: bool) -> (Ticks, Ticks) {
         let cpu = self.synchronize_all(measure_run_queue);
+        self.blocks.1 = 0;
         (self.quick_since, self.unreported, self.in_agent) =
             (NOT_QUICK, Interval::default(), false);
         (self.mark, cpu)
@@ -159,6 +169,12 @@ impl<C: Clocks> Stopwatch<C> {
 
     pub fn measures_run_queue(&self) -> bool {
         self.queued.is_some()
+    }
+
+    /// How often the thread has blocked since this was last asked, where the run queue is measured.
+    pub fn take_blocks(&mut self) -> Option<u32> {
+        let blocks = std::mem::take(&mut self.blocks.1);
+        self.queued.map(|_| blocks)
     }
 
     /// The time of the last event or lap.
@@ -247,6 +263,7 @@ impl<C: Clocks> Stopwatch<C> {
         let away = self.mark.since(left);
         self.unreported.wall += away;
         self.unreported.off_cpu += away;
+        self.blocks.1 = self.blocks.1.saturating_add(1);
     }
 
     fn leave_quick_path(&mut self) {
@@ -259,6 +276,9 @@ impl<C: Clocks> Stopwatch<C> {
     /// the next wait. So after one, both are read again.
     fn synchronize_all(&mut self, measure_run_queue: bool) -> Ticks {
         let mut cpu = Ticks(0);
+        if measure_run_queue {
+            self.blocks.0 = self.clocks.blocks();
+        }
         for _ in 0..2 {
             self.queued = measure_run_queue.then(|| self.clocks.run_queue()).flatten();
             let read = self.queued.map(|_| self.clocks.wall());
@@ -316,6 +336,8 @@ impl<C: Clocks> Stopwatch<C> {
         if let Some(before) = self.queued.filter(|_| growth(after, cpu) >= NOISE) {
             let total = self.clocks.run_queue().unwrap_or(before);
             (run_queue, self.queued) = (total.since(before), Some(total));
+            let (blocks, (known, untaken)) = (self.clocks.blocks(), self.blocks);
+            self.blocks = (blocks, untaken.saturating_add(blocks.saturating_sub(known)));
             let later = self.clocks.wall().max(after);
             let cost = later.since(after);
             let (spent, cpu_later) = if cost < GAP + GAP {

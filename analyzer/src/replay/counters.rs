@@ -99,7 +99,7 @@ impl<S: Spans> Pass<'_, S> {
         let probe = self.trace.probe_cost.as_ref();
         let tracing = match event.action {
             _ if self.raw => Time::ZERO,
-            Action::Note(Note::Used { .. }) => event.interval.agent.into(),
+            Action::Note(Note::Used { .. } | Note::Blocked(_)) => event.interval.agent.into(),
             _ => {
                 Time(probe.map_or(0.0, |cost| (cost.inside_ns + cost.outside_ns) / 2.0))
                     + event.interval.agent.into()

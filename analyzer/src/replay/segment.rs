@@ -225,6 +225,7 @@ impl Segment {
                 self.contention.released(hold, self.open, self.header.detail.all_holds);
             }
             Note::Phase => {}
+            Note::Blocked(_) => counters.notes -= 1,
             Note::Used { metric, extent, amount } => {
                 // It has no probe of its own, so no fixed cost.
                 counters.notes -= 1;

@@ -88,6 +88,7 @@ fn event() -> impl Strategy<Value = Event> {
                     Note::Named(TextId(id)),
                     Note::Released { resource, kind: HoldKind::Exclusive, held: Ticks(b) },
                     Note::Phase,
+                    Note::Blocked(b as u32),
                     Note::Used { metric: TextId(1), extent: Extent::Call, amount: b },
                     Note::Used { metric: TextId(id), extent: Extent::Own, amount: b },
                 ][usize::from(kind - 8)],

@@ -7,6 +7,7 @@
 //! | `a.B::m{`, `}`, `}!` | enter, return, throw; `a.B::m@role/category{` is a hook |
 //! | `c5`, `w5`, `q5`, `a5` | time on the CPU, blocked, in the run queue, in the agent |
 //! | `sleep`, `signal`, `lock:1` | the wait that follows |
+//! | `blocked:2` | how often the thread blocked before the previous event |
 //! | `pool:1`, `sql:text`, `hand:1`, `named:text`, `folded:9`, `ticked:2000`, `moment`, `phase` | other notes |
 //! | `unlock:1:300`, `give:1:300` | a lock or a connection is released after that long |
 //! | `lock:a.B@1`, `unlock:a.B@1:300` | the same for a lock of that class |
@@ -121,6 +122,7 @@ impl Script {
             ["named", ..] => Note::Named(self.text(&word["named:".len()..])),
             ["hand", number] => Note::HandOff(number.parse().unwrap()),
             ["ticked", time] => Note::Ticked(micros(time.parse().unwrap())),
+            ["blocked", times] => Note::Blocked(times.parse().unwrap()),
             ["folded", calls] => Note::Folded(calls.parse().unwrap()),
             [extent @ ("own" | "call"), name, amount] => Note::Used {
                 metric: self.text(name),

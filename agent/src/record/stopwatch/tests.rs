@@ -11,6 +11,7 @@ struct Fake {
     cpu: Cell<u64>,
     queued: Cell<u64>,
     questions: Cell<u32>,
+    blocks: Cell<u32>,
     switch_in_next_read: Cell<u64>,
 }
 
@@ -50,6 +51,10 @@ impl Clocks for &Fake {
 
     fn run_queue(&self) -> Option<Ticks> {
         Some(Ticks(self.queued.get()))
+    }
+
+    fn blocks(&self) -> u32 {
+        self.blocks.get()
     }
 }
 
@@ -149,4 +154,16 @@ fn a_switch_at_the_start_is_not_taken_out_of_the_first_wait() {
     thread.sleep(100 * GAP.0);
     let first = watch.event(false);
     assert_eq!((first.off_cpu, first.run_queue), (Ticks(100 * GAP.0), Ticks(0)));
+}
+
+#[test]
+fn blocks_count_from_the_start_and_are_taken_once() {
+    let thread = Fake { blocks: Cell::new(40), ..Fake::default() };
+    let mut watch = started(&thread);
+    thread.sleep(50_000);
+    thread.blocks.set(42);
+    watch.event(false);
+    assert_eq!([watch.take_blocks(), watch.take_blocks()], [Some(2), Some(0)]);
+    watch.start(false);
+    assert_eq!(watch.take_blocks(), None);
 }
