@@ -93,6 +93,17 @@ impl Traces {
         Ok(Self { files, names, raw: options.raw, has_new_method_rules, warnings })
     }
 
+    /// Reads each file once for each of `windows`, in place of its own.
+    pub(crate) fn read_again(&mut self, windows: &[Window]) -> Result<()> {
+        for file in std::mem::take(&mut self.files) {
+            for &window in windows {
+                self.files.push(TraceFile::read(file.path.clone(), window, &mut self.names)?);
+            }
+        }
+        Self::hide_alike(&mut [self]);
+        Ok(())
+    }
+
     /// Hides in all of them each method that one hides, so that they can be compared.
     pub(crate) fn hide_alike(all: &mut [&mut Self]) {
         let name = |names: &Names, method| {

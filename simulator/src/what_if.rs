@@ -18,6 +18,7 @@ const PLAIN_KEYS: [&str; 6] = ["rate", "users", "think", "threads", "replication
 const PROPERTIES: [&str; 8] =
     ["cores", "speed", "instances", "nodes", "quota", "size", "latency", "count"];
 const THREADS: &str = "threads";
+const INSIDE: &str = " in ";
 
 type Changed = Result<(), String>;
 
@@ -28,14 +29,16 @@ pub struct WhatIf {
 }
 
 impl WhatIf {
-    /// Whether it changes the speed or the count of a category of `model`'s steps.
-    pub fn changes_a_category(&self, model: &Model) -> bool {
-        let mut parts = self.changes.iter().filter_map(|(key, _)| key.rsplit_once('.'));
-        parts.any(|(name, property)| {
-            let is_node = model.node_index(name.trim_start_matches("node.")).is_some();
-            let is_method = self.methods().any(|method| method == name);
-            matches!(property, "speed" | "count") && !is_node && !is_method
-        })
+    /// The category for a step of `category` that may run inside `method`. A change to either
+    /// applies to it.
+    pub fn category(category: &str, method: Option<&str>) -> String {
+        method.map_or(category.to_owned(), |method| format!("{category}{INSIDE}{method}"))
+    }
+
+    /// The two that such a category was made of.
+    pub fn parts_of_category(category: &str) -> (&str, Option<&str>) {
+        let parts = category.rsplit_once(INSIDE).filter(|(_, method)| method.contains("::"));
+        parts.map_or((category, None), |(category, method)| (category, Some(method)))
     }
 
     /// The changed model. Whatever keeps the steps keeps each request's random numbers too.
@@ -56,7 +59,7 @@ impl WhatIf {
         Ok(changed)
     }
 
-    /// The Java methods that it speaks of. The model needs a category of each one's name.
+    /// The Java methods that it speaks of. The model needs a [`Self::category`] for each.
     pub fn methods(&self) -> impl Iterator<Item = &str> {
         let names = self.changes.iter().filter_map(|(key, _)| key.strip_suffix(".speed"));
         names.filter(|name| name.contains("::"))
@@ -125,10 +128,13 @@ pub(crate) fn node<'a>(model: &'a mut Model, name: &str) -> Result<&'a mut Node,
     }
 }
 
-/// The word `pool` stands for the only one.
+/// The word `pool` stands for the only one, or the only one beside the threads.
 fn pool<'a>(model: &'a mut Model, name: &str) -> Result<&'a mut Pool, String> {
     let pools = || model.pools.iter().filter(|pool| pool.kind == PoolKind::Pool);
-    let only = pools().next().filter(|_| name == "pool" && pools().count() == 1);
+    let is_threads =
+        |pool: &&Pool| model.loads.iter().any(|it| it.pool.as_ref() == Some(&pool.name));
+    let others = || pools().filter(|pool| !is_threads(pool) || pools().count() == 1);
+    let only = others().next().filter(|_| name == "pool" && others().count() == 1);
     match model.pool_index(name).or_else(|| model.pool_index(&only?.name)) {
         Some(index) => Ok(&mut model.pools[index]),
         None => Err(unknown_name("pool", name, pools().map(|pool| pool.name.as_str()))),

@@ -6,7 +6,7 @@ use tracecast_simulator::{
     self as simulator, Capacity, Cheapest, Model, Objective, Price, RunOptions, WhatIf,
 };
 
-use super::model::Measured;
+use super::model::{Measured, hints};
 
 #[derive(Clone, Debug)]
 pub struct Question {
@@ -45,6 +45,15 @@ pub struct Variant<T> {
     pub result: T,
 }
 
+/// What a table of variants calls the unchanged model.
+pub const UNCHANGED: &str = "as it is";
+
+impl<T> Variant<T> {
+    pub fn unchanged(result: T) -> Self {
+        Self { what_if: UNCHANGED.to_owned(), result }
+    }
+}
+
 pub fn capacity(
     model: &Model,
     measured: Option<Measured>,
@@ -62,9 +71,11 @@ pub fn capacity(
     }
     let base = simulator::capacity(model, objective.as_ref(), run)?;
     warnings.extend(base.warnings.clone());
+    warnings.extend(hints::of_capacity(model, measured.as_ref(), &base));
     let mut variants = Vec::new();
     for (what_if, model) in what_ifs.iter().zip(changed) {
-        let result = simulator::capacity(&model, objective.as_ref(), run)?;
+        let mut result = simulator::capacity(&model, objective.as_ref(), run)?;
+        result.warnings.extend(hints::of_capacity(&model, measured.as_ref(), &result));
         warnings.extend(result.warnings.iter().map(|warning| format!("with {what_if}, {warning}")));
         variants.push(Variant { what_if: what_if.to_string(), result });
     }

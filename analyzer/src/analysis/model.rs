@@ -8,12 +8,14 @@ mod basis;
 mod calibration;
 mod client;
 mod economy;
+pub mod hints;
 mod journal;
 mod means;
 pub(super) mod observed;
 mod samples;
 mod servers;
 mod steps;
+mod stretches;
 mod sysstat;
 mod tokens;
 mod warm_up;
@@ -37,7 +39,7 @@ use self::steps::Writer;
 use super::profile::Profile;
 use crate::output::{printable, quantity};
 use crate::replay::Tally;
-use crate::{Time, Traces};
+use crate::{Time, Traces, Window};
 
 /// What the user knows or wants beyond the traces.
 #[derive(Clone, Debug, Default)]
@@ -47,8 +49,10 @@ pub struct Knowledge {
     pub replication: Option<Server>,
     /// The mean response time that the clients measured meanwhile. With it, the model gives theirs.
     pub client_response: Option<Time>,
-    /// Patterns of methods. The CPU time in each, callees included, gets a category of that name.
+    /// Patterns of methods. The CPU time in each, callees included, gets categories of its own.
     pub methods: Vec<String>,
+    /// If there are any, only these stretches of each trace count.
+    pub stretches: Vec<Window>,
 }
 
 #[derive(Clone, Debug)]
@@ -61,6 +65,7 @@ pub struct Derived {
 
 /// A trace whose window has no start gets one after its warm-up.
 pub fn derive(traces: &mut Traces, knowledge: &Knowledge) -> Result<Derived> {
+    stretches::cut(traces, &knowledge.stretches)?;
     let seen = observed::observe(traces)?;
     let traces = &*traces;
     let mut tally = seen.tally.clone();
@@ -106,7 +111,7 @@ pub fn derive(traces: &mut Traces, knowledge: &Knowledge) -> Result<Derived> {
     if let Some((response, _)) = client {
         measured.response = client::add_network(&mut model, response, &seen, &mut tally.warnings)?;
     }
-    economy::add(&mut model, on_this_machine, seen.economy);
+    economy::add(&mut model, on_this_machine, &seen);
     tally.warnings.extend(basis::doubts(traces, &seen));
     Ok(Derived { model, measured, tally })
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use tracecast_simulator::{
-    Arrivals, CategoryCost, Load, Model, Resource, Response, RunOptions, simulate,
+    Arrivals, CategoryCost, Load, Model, Resource, Response, RunOptions, WhatIf, simulate,
 };
 
 use super::model::observed::{Observed, observe, response};
@@ -164,7 +164,7 @@ fn modelled_costs<'a>(categories: impl Iterator<Item = &'a CategoryCost>, app: &
     let mut costs = Costs::new();
     for it in categories {
         let server = SERVER_CATEGORIES.iter().find(|(own, _)| *own == it.name);
-        let name = match (server, it.name.as_str()) {
+        let name = match (server, WhatIf::parts_of_category(&it.name).0) {
             (Some((_, waits)), _) => waits,
             (None, "sleep" | "remainder") => "base",
             (None, name) => name,

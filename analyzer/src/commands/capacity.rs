@@ -1,7 +1,9 @@
 //! `tracecast capacity`.
 
 use anyhow::Result;
-use tracecast_analyzer::analysis::capacity::{CapacityReport, Question, capacity};
+use tracecast_analyzer::analysis::capacity::{
+    CapacityReport, Question, UNCHANGED, Variant, capacity,
+};
 use tracecast_analyzer::output::Column::{Figure, Name};
 use tracecast_analyzer::output::{Page, grouped, number, or_missing, percent, quantity};
 use tracecast_simulator::{
@@ -55,7 +57,11 @@ impl Arguments {
         let mut report =
             terminal::during("Simulating", || capacity(&loaded.model, loaded.measured, &question))?;
         report.warnings.splice(..0, loaded.warnings);
-        self.output.show(&report, "curve", &report.warnings, text)
+        let table = if report.what_ifs.is_empty() { "curve" } else { "what_ifs" };
+        if self.output.is_csv() && !report.what_ifs.is_empty() {
+            report.what_ifs.insert(0, Variant::unchanged(report.base.clone()));
+        }
+        self.output.show(&report, table, &report.warnings, text)
     }
 }
 
@@ -163,5 +169,5 @@ fn side_by_side(page: &mut Page, report: &CapacityReport) {
     };
     let variants = report.what_ifs.iter().map(|it| (it.what_if.as_str(), &it.result));
     page.gap();
-    page.table(&columns, [("as it is", &report.base)].into_iter().chain(variants).map(row));
+    page.table(&columns, [(UNCHANGED, &report.base)].into_iter().chain(variants).map(row));
 }

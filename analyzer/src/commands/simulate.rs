@@ -3,7 +3,8 @@
 use anyhow::Result;
 use serde::Serialize;
 use tracecast_analyzer::Time;
-use tracecast_analyzer::analysis::capacity::Variant;
+use tracecast_analyzer::analysis::capacity::{UNCHANGED, Variant};
+use tracecast_analyzer::analysis::model::hints;
 use tracecast_analyzer::output::Column::{Figure, Name};
 use tracecast_analyzer::output::{Page, grouped, number, or_missing, percent, quantity};
 use tracecast_simulator::{Forecast, RequestForecast, Response, RunOptions, simulate_all};
@@ -47,6 +48,9 @@ impl Arguments {
         models.insert(0, loaded.model);
         let options = RunOptions { requests: self.requests, seed: self.seed };
         let mut forecasts = terminal::during("Simulating", || simulate_all(&models, &options))?;
+        for (model, forecast) in models.iter().zip(&mut forecasts) {
+            forecast.warnings.extend(hints::of_forecast(model, loaded.measured.as_ref(), forecast));
+        }
         let mut base = forecasts.remove(0);
         base.warnings.splice(..0, loaded.warnings);
         let (mut warnings, mut what_ifs) = (base.warnings.clone(), Vec::new());
@@ -55,6 +59,9 @@ impl Arguments {
             what_ifs.push(Variant { what_if: what_if.to_string(), result });
         }
         let table = if what_ifs.is_empty() { "transactions" } else { "what_ifs" };
+        if self.output.is_csv() && !what_ifs.is_empty() {
+            what_ifs.insert(0, Variant::unchanged(base.clone()));
+        }
         self.output.show(&Forecasts { base, what_ifs }, table, &warnings, |page, all| {
             text(page, &all.base);
             side_by_side(page, all);
@@ -82,7 +89,7 @@ fn side_by_side(page: &mut Page, all: &Forecasts) {
     page.gap();
     page.table(
         &[&[Name("what if")], &figures[..], &[Name("busiest")]].concat(),
-        [("as it is", &all.base)].into_iter().chain(variants).map(row),
+        [(UNCHANGED, &all.base)].into_iter().chain(variants).map(row),
     );
 }
 

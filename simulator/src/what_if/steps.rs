@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use tracecast_control::unknown_name;
 
-use super::{Changed, Value};
+use super::{Changed, Value, WhatIf};
 use crate::{Action, Model, Step, Time};
 
 /// The prefixes of the categories that wait for each of the paper's remote servers.
@@ -16,7 +16,7 @@ pub(super) fn speed_up(model: &mut Model, category: &str, speed: f64) -> Changed
     if !(0.001..=1000.0).contains(&speed) {
         return Err(format!("the speed is {speed}; give one from 0.001 to 1000"));
     }
-    if category.contains("::") && !has(model, |step| step.category == category) {
+    if category.contains("::") && !has(model, |step| is_in(step, category)) {
         return Err(format!(
             "a model file knows no methods, so it has no `{category}`; give the traces instead"
         ));
@@ -24,9 +24,7 @@ pub(super) fn speed_up(model: &mut Model, category: &str, speed: f64) -> Changed
     check_category(model, category)?;
     let nodes = model.nodes.clone();
     model.each_step(&mut |step| {
-        if let (Action::Visit { node, cpu, .. }, true) =
-            (&mut step.action, step.category == category)
-        {
+        if let (true, Action::Visit { node, cpu, .. }) = (is_in(step, category), &mut step.action) {
             let usual = || nodes.iter().find(|it| it.name == *node)?.cpu.clone();
             let time = cpu.take().or_else(usual);
             *cpu = time.map(|time| Time { mean: time.mean.div_f64(speed), ..time });
@@ -40,7 +38,7 @@ pub(super) fn scale_count(model: &mut Model, category: &str, factor: f64) -> Cha
     // A server that shares the JVM's cores has its part of each call in a category of its own.
     let at_server = category.strip_suffix("-io").map(|service| format!("{service}-server"));
     model.each_step(&mut |step| {
-        if (step.category == category || Some(&step.category) == at_server.as_ref())
+        if (is_in(step, category) || Some(&step.category) == at_server.as_ref())
             && matches!(step.action, Action::Visit { .. } | Action::Delay(_))
         {
             step.count *= factor;
@@ -108,6 +106,12 @@ pub(super) fn remove_replication(model: &mut Model) -> Changed {
     Ok(())
 }
 
+/// `name` is a category or a method.
+fn is_in(step: &Step, name: &str) -> bool {
+    let (category, method) = WhatIf::parts_of_category(&step.category);
+    step.category == name || category == name || method == Some(name)
+}
+
 fn has(model: &mut Model, test: impl Fn(&Step) -> bool) -> bool {
     let mut found = false;
     model.each_step(&mut |step| found |= test(step));
@@ -115,11 +119,13 @@ fn has(model: &mut Model, test: impl Fn(&Step) -> bool) -> bool {
 }
 
 fn check_category(model: &mut Model, category: &str) -> Changed {
-    let mut known = BTreeSet::new();
-    model.each_step(&mut |step| _ = known.insert(step.category.clone()));
-    if known.contains(category) {
+    if has(model, |step| is_in(step, category)) {
         return Ok(());
     }
+    let mut known = BTreeSet::new();
+    model.each_step(&mut |step| {
+        known.insert(WhatIf::parts_of_category(&step.category).0.to_owned());
+    });
     let nodes = model.nodes.iter().map(|node| &node.name);
     Err(unknown_name("node or category", category, nodes.chain(&known).map(String::as_str)))
 }

@@ -2,14 +2,21 @@
 //!
 //! Random arrivals come in bursts and lulls, so a steady load holds many loads, each for some
 //! milliseconds. Chance decides which of them a request meets, not the server. So the slope of its
-//! CPU time against the load around it is the load's own effect. That effect is mostly the cost of
-//! waking a core, so it is taken to go on in step with the idle time.
+//! CPU time against the load around it is the load's own effect: for Poisson arrivals it is the
+//! likelihood-ratio estimate of the derivative by the rate, at the traced rate.
+//!
+//! The rest is an assumption. The effect is mostly the cost of waking a core, and a random arrival
+//! finds the core idle with the probability `1 - u`. So the CPU time is `1 + extra * (1 - u)` times
+//! that on a full core. As `u` is the rate times that time, the slope of their logarithms is
+//! `-u * extra / (1 + extra)`, which gives `extra`.
 
 use tracecast_simulator::{Economy, Model};
 use tracecast_trace::Ticks;
 
+use super::observed::Observed;
 use super::steps::rounded;
 use crate::Time;
+use crate::output::percent;
 use crate::replay::{Request, State};
 
 /// The load around a request is that of so many before it, and so many after.
@@ -23,12 +30,29 @@ const MOST_REQUESTS: u64 = 1_000_000;
 const OUTLIER: f64 = 3.0;
 /// A slope is believed if it is this many standard errors from none.
 const SIGNIFICANT: f64 = 3.0;
-const STEEPEST: f64 = 0.5;
+/// One as steep as this is the other way round: the load fell because requests were slow.
+const STEEPEST: f64 = 0.67;
 /// A slope at a light load cannot say that nearly all work is waking.
 const MOST_EXTRA: f64 = 2.0;
-/// Random arrivals come a mean gap after the last answer. Those that come much sooner were set off
-/// by it, and are few because the server is slow.
-const INDEPENDENT: f64 = 0.75;
+/// Random arrivals come a mean gap after the last answer, or somewhat sooner if they queue for the
+/// core. Those that come much sooner were set off by it, and are few because the server is slow.
+const INDEPENDENT: f64 = 0.4;
+/// The loads must spread by this share of what chance gives. Users who wait for their answers, and a
+/// backlog, even them out.
+const RANDOM: f64 = 0.8;
+/// In standard deviations of a normal distribution.
+const BETWEEN_QUARTILES: f64 = 1.349;
+const HALF_OF_95_PERCENT: f64 = 1.96;
+
+/// By what share the CPU time falls for a share more load.
+#[derive(Clone, Copy)]
+pub struct Exponent {
+    value: f64,
+    standard_error: f64,
+}
+
+/// Why a trace shows none.
+pub type Unmeasured = &'static str;
 
 #[derive(Default)]
 pub struct Costs(Vec<Cost>);
@@ -51,8 +75,7 @@ impl Costs {
     }
 }
 
-/// By what share the CPU time falls for a share more load. `None` unless it does beyond doubt.
-pub fn exponent<'a>(transactions: impl Iterator<Item = &'a Costs>) -> Option<f64> {
+pub fn exponent<'a>(transactions: impl Iterator<Item = &'a Costs>) -> Result<Exponent, Unmeasured> {
     // Each with the mean CPU time of its transaction.
     let mut all: Vec<(Cost, f64)> = Vec::new();
     for Costs(costs) in transactions {
@@ -60,21 +83,43 @@ pub fn exponent<'a>(transactions: impl Iterator<Item = &'a Costs>) -> Option<f64
         all.extend(costs.iter().filter(|_| usual > 0.0).map(|&it| (it, usual)));
     }
     all.sort_by_key(|(it, _)| (it.trace, it.start));
-    let traces = all.chunk_by(|a, b| a.0.trace == b.0.trace).filter(|it| are_independent(it));
-    let blocks: Vec<(f64, f64)> = traces
-        .flat_map(|requests| {
-            let points: Vec<Point> = requests.windows(2 * NEIGHBOURS + 1).map(Point::of).collect();
-            Vec::from_iter(points.chunks_exact(BLOCK).map(moments))
-        })
-        .filter(|(covariance, _)| covariance.is_finite())
-        .collect();
+    if all.len() < LEAST_BLOCKS * BLOCK {
+        return Err("there are too few requests");
+    }
+    let mut blocks = Vec::new();
+    for requests in all.chunk_by(|a, b| a.0.trace == b.0.trace).filter(|it| are_independent(it)) {
+        let points: Vec<Point> = requests.windows(2 * NEIGHBOURS + 1).map(Point::of).collect();
+        if are_random(&points) {
+            blocks.extend(points.chunks_exact(BLOCK).map(moments).filter(|it| it.0.is_finite()));
+        }
+    }
+    if blocks.len() < LEAST_BLOCKS {
+        return Err("too few requests arrived at random; users or a backlog set their pace");
+    }
     let spread: f64 = blocks.iter().map(|(_, spread)| spread).sum();
     let slope = blocks.iter().map(|(covariance, _)| covariance).sum::<f64>() / spread;
     let misses = blocks.iter().map(|(covariance, spread)| (covariance - slope * spread).powi(2));
-    let error = misses.sum::<f64>().sqrt() / spread;
-    Some(-slope).filter(|&exponent| {
-        blocks.len() >= LEAST_BLOCKS && exponent > SIGNIFICANT * error && exponent <= STEEPEST
-    })
+    let it = Exponent { value: -slope, standard_error: misses.sum::<f64>().sqrt() / spread };
+    match it.value > SIGNIFICANT * it.standard_error {
+        true if it.value > STEEPEST => Err("the load followed the server's speed"),
+        true => Ok(it),
+        false => Err(
+            "requests took no less CPU time in bursts than in lulls, as far as chance lets one tell",
+        ),
+    }
+}
+
+/// By the quartiles, which a few pauses do not move. The logarithm of the sum of `n` exponential
+/// gaps has a variance of about `1 / n`.
+fn are_random(points: &[Point]) -> bool {
+    let between_quartiles = |block: &[Point]| {
+        let mut loads = Vec::from_iter(block.iter().map(|it| it.load));
+        loads.sort_by(f64::total_cmp);
+        loads[BLOCK * 3 / 4] - loads[BLOCK / 4]
+    };
+    let by_chance = BETWEEN_QUARTILES / (2.0 * NEIGHBOURS as f64).sqrt();
+    let sum: f64 = points.chunks_exact(BLOCK).map(between_quartiles).sum();
+    sum >= RANDOM * by_chance * (points.len() / BLOCK) as f64
 }
 
 fn are_independent(requests: &[(Cost, f64)]) -> bool {
@@ -118,19 +163,47 @@ fn moments(block: &[Point]) -> (f64, f64) {
 }
 
 /// Gives it to the first `nodes`: the JVM's, and those of the watched processes.
-pub fn add(model: &mut Model, nodes: usize, exponent: Option<f64>) {
-    let Some(exponent) = exponent else { return };
-    let loads = Vec::from_iter(model.offered_loads().into_iter().map(|it| it.clamp(0.001, 1.0)));
-    // The share of the CPU time that a whole utilization more would save.
-    let slope = exponent / (1.0 - exponent) / loads[0];
-    let when_full = (1.0 - slope * (1.0 - loads[0])).max(slope / MOST_EXTRA);
-    let idle_extra = rounded(slope / when_full);
+pub fn add(model: &mut Model, nodes: usize, seen: &Observed) {
+    let Exponent { value, standard_error } = match seen.economy {
+        Ok(exponent) => exponent,
+        Err(why) => {
+            let comment = &mut model.nodes[0].comment;
+            *comment += &format!("\nCPU times are assumed not to fall as the load rises: {why}.");
+            return;
+        }
+    };
+    let mut loads = model.offered_loads();
+    // The agent and the compiler kept the cores awake too, while the CPU times were measured.
+    let beside = seen.coverage.as_ref().and_then(|it| {
+        let cpu = it.agent_cpu_ns + it.jit_cpu_ns.unwrap_or_default();
+        cpu.share_of(it.window_ns * model.nodes[0].usable_cores())
+    });
+    loads[0] += beside.unwrap_or(0.0);
+    loads.iter_mut().for_each(|load| *load = load.clamp(0.001, 1.0));
+    let (busy, margin) = (loads[0], HALF_OF_95_PERCENT * standard_error);
+    let saving = |exponent| percent(1.0 - 1.0 / (1.0 + extra(exponent, busy) * (1.0 - busy)));
+    let measured = format!(
+        "measured in the load's bursts: a full core saves {} of these CPU times (95% interval {} \
+         to {}), if the saving is in step with the idle time",
+        saving(value),
+        saving(value - margin),
+        saving(value + margin)
+    );
+    let idle_extra = rounded(extra(value, busy));
     for (index, (node, load)) in model.nodes.iter_mut().zip(loads).enumerate().take(nodes) {
         node.economy = Some(Economy { load: rounded(load), idle_extra });
         let note = match index {
-            0 => "measured: requests took less CPU time in bursts than in lulls",
+            0 => &measured,
             _ => "assumed to be the JVM's, which ran on the same machine",
         };
         node.notes.insert("economy".to_owned(), note.to_owned());
+    }
+}
+
+fn extra(exponent: f64, utilization: f64) -> f64 {
+    if exponent < utilization {
+        (exponent / (utilization - exponent)).min(MOST_EXTRA)
+    } else {
+        MOST_EXTRA
     }
 }

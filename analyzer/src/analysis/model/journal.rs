@@ -1,6 +1,7 @@
 //! What some requests did, in order. A tree of calls has lost that, so their events are read anew.
 
 mod draft;
+mod trips;
 
 use std::collections::{BTreeMap, BinaryHeap};
 
@@ -10,6 +11,7 @@ use tracecast_control::Pattern;
 use tracecast_trace::{Entry, RequestId, SegmentId};
 
 use self::draft::{Context, Draft};
+use self::trips::Trips;
 use super::observed::Observed;
 use crate::replay::{Cause, Request, State};
 use crate::{Time, Traces};
@@ -54,6 +56,15 @@ pub struct Leg<'a> {
     pub time: Time,
     /// What a wait spent in the run queue, beside its `time`.
     pub queued: Time,
+    /// Of a wait for a server, until it has been cut into its round trips.
+    trips: Option<Trips>,
+}
+
+impl<'a> Leg<'a> {
+    pub fn new(category: &'a str, work: Work, time: Time) -> Self {
+        let (held, method, queued, trips) = Default::default();
+        Self { held, category, method, work, time, queued, trips }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -143,6 +154,7 @@ pub fn read<'a>(
             }
         })?;
     }
+    journals.iter_mut().for_each(|journals| trips::separate(journals));
     for method in methods {
         let mut legs = journals.iter().flatten().flat_map(|journal| &journal.legs);
         ensure!(

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tracecast_simulator::{self as simulator, Distribution, Step};
+use tracecast_simulator::{self as simulator, Distribution, Step, WhatIf};
 
 use super::journal::{Journal, Work};
 use super::observed::Observed;
@@ -40,9 +40,9 @@ struct Shape<'a> {
 }
 
 /// Work in one run of the transaction.
-struct Line<'a> {
+struct Line {
     held: Held,
-    category: &'a str,
+    category: String,
     work: Work,
     sum: Sum,
 }
@@ -105,16 +105,16 @@ impl<'a> Shape<'a> {
     }
 
     /// The row's work in each place where the journals have it, with their sums times `scale`.
-    fn lines(&self, row: &'a Row, work: Work, scale: impl Fn(Sum) -> Sum) -> Vec<Line<'a>> {
+    fn lines(&self, row: &'a Row, work: Work, scale: impl Fn(Sum) -> Sum) -> Vec<Line> {
         let places = self.work.get(&(row.category.as_str(), work)).into_iter().flatten();
         let line = |((held, method), sum): (&Place<'a>, &Sum)| {
-            let category = method.unwrap_or(&row.category);
+            let category = WhatIf::category(&row.category, *method);
             Line { held: held.clone(), category, work, sum: scale(*sum) }
         };
         places.map(line).collect()
     }
 
-    fn cpu(&self, row: &'a Row) -> Vec<Line<'a>> {
+    fn cpu(&self, row: &'a Row) -> Vec<Line> {
         let whole = Sum {
             legs: row.count.min(MOST_VISITS),
             time: row.transaction_cpu_ns,
@@ -125,14 +125,14 @@ impl<'a> Shape<'a> {
             true => self.lines(row, Work::Cpu, |sum| whole.times(sum.time.0 / total.0)),
             false => vec![Line {
                 held: Held::new(),
-                category: &row.category,
+                category: row.category.clone(),
                 work: Work::Cpu,
                 sum: whole,
             }],
         }
     }
 
-    fn trips(&self, row: &'a Row, cause: Cause) -> Vec<Line<'a>> {
+    fn trips(&self, row: &'a Row, cause: Cause) -> Vec<Line> {
         let (Some(&time), work) = (row.waits.get(&cause), Work::Wait(cause)) else {
             return Vec::new();
         };
@@ -142,7 +142,7 @@ impl<'a> Shape<'a> {
             None if time == Time::ZERO => Vec::new(),
             None => {
                 let sum = Sum { legs: row.count.max(1.0), time, queued: Time::ZERO };
-                vec![Line { held: Held::new(), category: &row.category, work, sum }]
+                vec![Line { held: Held::new(), category: row.category.clone(), work, sum }]
             }
         }
     }
@@ -150,7 +150,7 @@ impl<'a> Shape<'a> {
     /// The steps inside the holds `held`, which a run of the transaction enters `rounds` times.
     fn nested(
         &self,
-        lines: &[Line<'_>],
+        lines: &[Line],
         held: &[usize],
         rounds: f64,
         writer: &Writer<'_>,
@@ -179,7 +179,7 @@ impl<'a> Shape<'a> {
     }
 }
 
-impl Line<'_> {
+impl Line {
     fn scaled(self, factor: f64) -> Self {
         Self { sum: Sum { time: self.sum.time * factor, ..self.sum }, ..self }
     }

@@ -1,6 +1,7 @@
 //! What one replay of the traces shows: enough to build a model on, or to hold one against.
 
 use anyhow::{Result, bail, ensure};
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 use tracecast_simulator::{Load, Response};
 use tracecast_trace::Ticks;
@@ -14,11 +15,13 @@ use crate::analysis::profile::{self, Profile};
 use crate::analysis::summary::{Sums, TransactionSummary, run_queue_sample};
 use crate::analysis::transaction_trees::TransactionTrees;
 use crate::names::PerTransaction;
+use crate::output::quantity;
 use crate::replay::{Breakdown, Tally};
 use crate::{Time, Traces};
 
 /// Above this utilization, what a simulation leaves unexplained of the waits is mostly queueing too.
 const HEAVY_LOAD: f64 = 0.7;
+const MOST_THREADS: usize = 2000;
 
 /// The point of the load curve at which the traces were recorded, without the cost of tracing.
 #[derive(Clone, Debug, Serialize)]
@@ -28,6 +31,9 @@ pub struct Measured {
     /// Of the JVM's cores, without the JIT compiler.
     pub utilization: Option<f64>,
     pub response: Response,
+    /// The threads on which requests began, in the trace that has most. The server's pool has at
+    /// least so many. `None` if there are thousands, as with virtual threads.
+    pub threads: Option<usize>,
 }
 
 pub struct Observed {
@@ -45,7 +51,7 @@ pub struct Observed {
     pub(super) coverage: Option<Coverage>,
     pub(super) load: Load,
     pub(super) tokens: Tokens,
-    pub(super) economy: Option<f64>,
+    pub(super) economy: Result<economy::Exponent, economy::Unmeasured>,
     /// The GC pauses between the first request and the last.
     pub(super) pauses: Vec<Time>,
     /// The bytes that the JVM allocated for each request, in it and outside. `None` unless there
@@ -78,6 +84,7 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
     let (mut gathered, mut all) = (PerTransaction::<Gathered>::default(), Sums::default());
     let mut arrivals: Vec<Option<Arrivals>> = vec![None; traces.files.len()];
     let (mut meter, mut census) = (Meter::new(traces), Census::new(traces));
+    let mut threads = vec![FxHashSet::default(); traces.files.len()];
     let mut tally = traces.replay(|request| {
         let it = gathered.of(request.transaction);
         it.trees.add(request);
@@ -87,6 +94,9 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
         all.add(request);
         meter.add(request);
         census.add(request);
+        let known = &mut threads[request.trace_index];
+        let entry = request.segments.iter().find(|it| it.header.parent.is_none());
+        known.extend(entry.filter(|_| known.len() < MOST_THREADS).map(|it| it.header.thread));
         if !request.segments.is_empty() {
             let (first, last) = (request.start, request.start);
             let seen =
@@ -115,7 +125,16 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
     let coverage = meter.finish();
     tally.warnings.extend(coverage.iter().flat_map(|coverage| coverage.warnings.clone()));
     let started = coverage.as_ref().map(|it| it.requests as f64 / it.window_ns.seconds());
-    let (load, throughput) = load(&arrivals, started.filter(|_| tally.dropped_requests > 0));
+    let (mut load, throughput) = load(&arrivals, started.filter(|_| tally.dropped_requests > 0));
+    let threads =
+        threads.iter().map(|it| it.len()).max().filter(|it| (1..MOST_THREADS).contains(it));
+    if let Some(count) = threads {
+        load.comment = format!(
+            "Measured: requests began on {}. The server is assumed to start more when it needs \
+             them;\nif it has a limit, add a [pool.threads] of that size and pool = \"threads\" here.",
+            quantity(count as u64, "thread")
+        );
+    }
     let tracing = (all.split.total() - all.split.wall()).per(all.counts.whole());
     let all = all.summary(&"all".into(), sample.as_ref());
     let cores = app_node::hardware(traces).usable_cores();
@@ -143,7 +162,7 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
         tally,
         origins,
         profiles: profile::build(&traces.names, &trees),
-        measured: Measured { throughput, utilization, response: response(&all) },
+        measured: Measured { throughput, utilization, response: response(&all), threads },
         picks,
         coverage,
         load,

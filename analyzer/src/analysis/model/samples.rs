@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use tracecast_simulator::{Distribution, Sample, Step};
+use tracecast_simulator::{Distribution, Sample, Step, WhatIf};
 
 use super::journal::{Journal, Leg, Work, mean};
 use super::steps::{Writer, rounded};
@@ -42,8 +42,7 @@ pub fn choose(
         (Work::Wait(Cause::Unknown), "base", split.remainder_ns),
     ] {
         if !scale(&mut chosen, |leg| leg.work == work, |leg| &mut leg.time, target) {
-            let (held, method, queued) = Default::default();
-            let leg = Leg { held, category, method, work, time: target, queued };
+            let leg = Leg::new(category, work, target);
             chosen.iter_mut().for_each(|(_, legs)| legs.push(leg.clone()));
         }
     }
@@ -114,8 +113,9 @@ fn nested(legs: &[Leg<'_>], depth: usize, writer: &Writer<'_>) -> Vec<Step> {
             continue;
         }
         for Leg { category, method, work, time, queued, .. } in run {
-            let (category, fixed) = (method.unwrap_or(category), &Distribution::Deterministic);
-            let own = writer.steps(category, *work, [*time, *queued], fixed);
+            let (category, fixed) =
+                (WhatIf::category(category, *method), &Distribution::Deterministic);
+            let own = writer.steps(&category, *work, [*time, *queued], fixed);
             steps.extend(own.into_iter().map(|step| step.with_comment("")));
         }
     }

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::value_parser;
+use tracecast_analyzer::Window;
 use tracecast_analyzer::analysis::model::{Knowledge, Server, ServerCpu, read_iostat, read_mpstat};
 use tracecast_control::parse_duration;
 use tracecast_simulator::{LoadOverride, Model};
 
-use crate::arguments::share;
+use crate::arguments::{moment, share};
 use crate::terminal::Usage;
 
 #[derive(clap::Args)]
@@ -29,6 +30,9 @@ pub struct LoadFlags {
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Clients, and remote servers that were not watched")]
 pub struct ServerFlags {
+    /// Only this stretch of the trace, as in 10s..40s; repeat it for more
+    #[arg(long, value_name = "FROM..TO", value_parser = stretch, help_heading = "Reading")]
+    during: Vec<Window>,
     /// The mean response time that the clients measured meanwhile; the model then gives theirs
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     client_response: Option<Duration>,
@@ -97,8 +101,16 @@ impl ServerFlags {
             )?,
             client_response: self.client_response.map(Into::into),
             methods: Vec::new(),
+            stretches: self.during.clone(),
         })
     }
+}
+
+fn stretch(text: &str) -> Result<Window> {
+    let (from, to) = text.split_once("..").context("write a stretch as in 10s..40s")?;
+    let (from, to) = (moment(from)?, moment(to)?);
+    ensure!(from < to, "it does not end after it starts; both times count from the trace's start");
+    Ok(Window { from: Some(from), to: Some(to) })
 }
 
 fn server(

@@ -78,17 +78,8 @@ pub fn load(
     let mut methods = Vec::from_iter(what_ifs.iter().flat_map(WhatIf::methods).map(str::to_owned));
     methods.sort();
     methods.dedup();
-    let has_methods = !methods.is_empty();
     let derived =
         derive(&mut reading.open(paths)?, &Knowledge { methods, ..servers.knowledge()? })?;
-    // A method's steps leave their categories, in the one model that all variants start from.
-    if let Some(other) = what_ifs.iter().find(|it| it.changes_a_category(&derived.model))
-        && has_methods
-    {
-        let why = "changes a category, which cannot go with a change to a method; ask for each \
-                   in a run of its own";
-        return Err(Usage(anyhow!("--what-if {other} {why}")).into());
-    }
     let (measured, warnings) = (Some(derived.measured), derived.tally.warnings);
     Ok(Loaded { model: derived.model, measured, warnings })
 }

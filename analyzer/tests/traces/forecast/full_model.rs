@@ -108,6 +108,95 @@ fn a_round_trip_and_a_method_can_be_changed() {
 }
 
 #[test]
+fn added_latency_is_paid_for_each_round_trip_of_a_call() {
+    const FETCH: &str = "org.h2.ResultSet::next@jdbc-fetch/db-io{";
+    let mut script = Script::new();
+    for index in 0..100 {
+        // One in ten is preempted: an answer comes meanwhile, and a fetch waits for no server.
+        let (execute, fetch) = match index % 10 {
+            0 => ("w500 q500 }", "w5 q300 } blocked:0"),
+            _ => ("w1000 } blocked:2", "}"),
+        };
+        let words = format!("run{{ c100 {EXECUTE} {execute} {FETCH} {fetch} }}");
+        script.request("t", f64::from(index) * 1e4, &words);
+    }
+    let saved = script.save();
+    for table in ["", ",replay=off"] {
+        let line = "simulate t.tct --users 1 --requests 20000 --what-if database.latency=+100ms";
+        let slower = &saved.json(&format!("{line}{table}"))["what_ifs"][0];
+        assert_near(&slower["response"]["mean_ns"], 201.05e6, 0.002);
+    }
+}
+
+#[test]
+fn a_change_to_a_category_reaches_into_a_changed_method() {
+    let changes = ["app.A::price.speed=2", "base.speed=2", "app.A::price.speed=2,base.speed=2"];
+    let line = format!(
+        "simulate t.tct --users 1 --requests 20000 --what-if {}",
+        changes.join(" --what-if ")
+    );
+    let forecast = shop(|_, _| ()).json(&line);
+    for (index, millis) in [9.5, 9.0, 8.75].into_iter().enumerate() {
+        let buy = named(&forecast["what_ifs"][index]["transactions"], "buy");
+        assert_near(&buy["response"]["p50_ns"], millis * 1e6, 0.005);
+    }
+}
+
+#[test]
+fn csv_sets_the_variants_beside_the_unchanged_model() {
+    let saved = shop(|_, _| ());
+    for (command, column) in [("simulate", "response.mean_ns"), ("capacity", "top_throughput")] {
+        let line = format!("{command} t.tct --requests 2000 --what-if app.speed=2 --format csv");
+        let text = saved.text(&line);
+        let rows = Vec::from_iter(text.lines().map(|line| Vec::from_iter(line.split(','))));
+        let cells = |name| {
+            let at = rows[0].iter().position(|it| *it == name).unwrap();
+            Vec::from_iter(rows[1..].iter().map(|row| row[at]))
+        };
+        assert_eq!(cells("what_if"), ["as it is", "app.speed=2"]);
+        assert_ne!(cells(column)[0], cells(column)[1]);
+    }
+}
+
+#[test]
+fn a_quota_that_limits_gets_a_hint() {
+    let saved = shop(|_, _| ());
+    let warnings = |line: &str, quota: &str| {
+        let change = format!("app.cores=4,app.quota={quota},threads=500,pool.size=500");
+        saved.complaint(&format!("{line} t.tct --requests 5000 --what-if {change}"), 0)
+    };
+    assert_has(&warnings("simulate", "0.2"), "quota of `app`, 0.2 of its 4 cores, stops it for");
+    assert_has(&warnings("simulate", "0.1"), "cannot take this load");
+    assert_has(&warnings("capacity", "0.5"), "sets the top throughput");
+    assert!(!warnings("simulate", "3").contains("the CPU quota"));
+    assert!(!warnings("capacity", "off").contains("the CPU quota"));
+}
+
+#[test]
+fn a_load_that_needs_more_threads_than_the_trace_shows_gets_a_hint() {
+    let saved = shop(|_, _| ());
+    assert_has(&saved.text("model t.tct"), "requests began on 1 thread");
+    let warnings = |more| saved.complaint(&format!("simulate t.tct --requests 5000 {more}"), 0);
+    let hint = "in the server at once, and the trace shows only 1 thread";
+    assert!(!warnings("--rate 100").contains(hint));
+    assert_eq!(warnings("--users 8 --what-if threads=4").matches(hint).count(), 1);
+    assert_has(&saved.complaint("capacity t.tct --requests 2000", 0), hint);
+}
+
+#[test]
+fn stretches_of_a_trace_leave_out_what_lies_between() {
+    let saved = super::server(&[100, 100, 0, 40, 0, 100, 100], |second| 1 + u64::from(second == 3));
+    let line = "simulate t.tct --requests 20000 --during 5s..7s --during 0s..2s";
+    let forecast = saved.json(line);
+    assert_near(&forecast["throughput"], 102.0, 0.02);
+    assert_near(&forecast["nodes"]["app"]["utilization"], 0.306, 0.02);
+    assert_has(&saved.complaint(&format!("{line} --during 1s..3s"), 1), "overlap at 1.00 s");
+    assert_has(&saved.complaint(&format!("{line} --from 1s"), 1), "cannot go with --from");
+    assert_has(&saved.complaint("model t.tct --during 3s..1s", 2), "does not end after");
+    assert_has(&saved.complaint("model t.tct --during 3s", 2), "10s..40s");
+}
+
+#[test]
 fn a_watched_database_has_its_own_cores_or_shares_the_jvm_s() {
     let apart = watching(&[1]).json("simulate t.tct --requests 50000");
     assert_near(&apart["nodes"]["database"]["utilization"], 0.09, 0.03);
@@ -176,14 +265,18 @@ fn capacity_says_the_limit_the_traced_point_and_the_price() {
     assert_has(&saved.complaint("capacity t.tct --price app.core=1", 2), "--slo");
 }
 
+fn uniform() -> impl FnMut() -> f64 {
+    let mut state = 1u64;
+    move || {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        ((state >> 11) + 1) as f64 / (1u64 << 53) as f64
+    }
+}
+
 /// 5,000 requests. Each takes `cpu` of the load around it, in microseconds, and the next comes a
 /// random gap later, or else when it has answered. Gives the exponent of the model's CPU time against load.
 fn bursty(is_open: bool, cpu: impl Fn(f64, f64) -> f64) -> Option<f64> {
-    let mut state = 1u64;
-    let mut uniform = || {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        ((state >> 11) + 1) as f64 / (1u64 << 53) as f64
-    };
+    let mut uniform = uniform();
     let gaps = Vec::from_iter((0..5016).map(|_| -1000.0 * uniform().ln()));
     let (mut script, mut start) = (Script::new(), 0.0);
     for around in gaps.windows(16) {
@@ -209,4 +302,29 @@ fn an_economy_is_found_only_where_chance_set_the_load() {
     assert!(exponent.is_some_and(|it| (it - 0.2).abs() < 0.02), "{exponent:?}");
     assert_eq!(bursty(true, |_, noise| 200.0 * (0.8 + 0.4 * noise)), None);
     assert_eq!(bursty(false, |load, noise| 200.0 * load.powf(0.05) * (0.8 + 0.4 * noise)), None);
+}
+
+/// One core, on which a request takes 250 us, and `extra` as much again if it finds the core idle.
+/// It starts when the core is free. Gives the model of 20,000 that come `gap` apart on average.
+fn waking_core(gap: f64, extra: f64) -> Saved {
+    let (mut script, mut uniform) = (Script::new(), uniform());
+    let (mut arrival, mut free) = (0.0, 0.0_f64);
+    for _ in 0..20_000 {
+        arrival -= gap * uniform().ln();
+        let cpu = 250.0 * (0.5 + uniform()) + if arrival > free { 250.0 * extra } else { 0.0 };
+        let start = free.max(arrival);
+        script.request("t", start, &format!("run{{ c{cpu} }}"));
+        free = start + cpu + 1.0;
+    }
+    script.save()
+}
+
+#[test]
+fn the_cost_on_a_full_core_is_found_at_a_light_load() {
+    for (gap, extra) in [(1500.0, 1.0), (1000.0, 1.0), (1000.0, 0.5)] {
+        let full = waking_core(gap, extra).json("simulate t.tct --users 20 --requests 5000");
+        assert_near(&full["throughput"], 4000.0, 0.1);
+    }
+    assert_has(&waking_core(1000.0, 0.0).text("model t.tct"), "no less CPU time in bursts");
+    assert_has(&waking_core(200.0, 1.0).text("model t.tct"), "a backlog set their pace");
 }

@@ -4,10 +4,10 @@ use tracecast_control::Pattern;
 use tracecast_control::hook::Role;
 use tracecast_trace::{Action, Event, HoldKind, Interval, Note, PieceHeader, Ticks, WaitCause};
 
-use super::{Hold, Journal, Leg, Work};
+use super::{Hold, Journal, Leg, Trips, Work};
 use crate::analysis::model::tokens::Tokens;
 use crate::input::TraceFile;
-use crate::names::Scope;
+use crate::names::{MethodRef, Scope};
 use crate::replay::Cause;
 use crate::{Time, Traces};
 
@@ -33,6 +33,8 @@ pub struct Draft<'a> {
     /// Each token with its start and end. A hold is known only once it is over.
     holds: Vec<(Ticks, Ticks, usize)>,
     off_cpu: Vec<((&'a str, Cause), Time)>,
+    /// The span of the last event's wait for a server.
+    last_trip: Option<usize>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -41,6 +43,8 @@ struct Call<'a> {
     method: Option<&'a str>,
     /// It goes to a server for sure, even where that answers before the thread has to wait.
     is_trip: bool,
+    /// Its method and its caller's.
+    site: [Option<MethodRef>; 2],
 }
 
 impl<'a> Draft<'a> {
@@ -49,6 +53,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn take(&mut self, context: &Context<'a, '_>, event: &Event) {
+        let last_trip = self.last_trip.take();
         if self.spans.len() < MOST_SPANS {
             self.charge(context, &event.interval);
         }
@@ -64,6 +69,7 @@ impl<'a> Draft<'a> {
                     scope: outer.scope.enter(method),
                     method: named.map(|(_, text)| *text).or(outer.method),
                     is_trip: matches!(method.role, Some(Role::Execute | Role::Commit)),
+                    site: [Some(context.file.method(id)), outer.site[0]],
                 });
             }
             Action::Return | Action::Throw => _ = self.calls.pop(),
@@ -73,17 +79,20 @@ impl<'a> Draft<'a> {
                 let token = token.filter(|_| self.holds.len() < MOST_SPANS);
                 self.holds.extend(token.map(|token| (self.now.since(held), self.now, token)));
             }
+            Action::Note(Note::Blocked(times)) => {
+                let trips = last_trip.and_then(|at| self.spans[at].2.trips.as_mut());
+                trips.into_iter().for_each(|trips| trips.blocks = times);
+            }
             Action::Note(_) => {}
         }
     }
 
     /// The wait is taken to come first in its interval, as in the split of wall time.
     fn charge(&mut self, context: &Context<'a, '_>, interval: &Interval) {
-        let Call { scope, method, is_trip } = self.calls.last().copied().unwrap_or_default();
+        let Call { scope, method, is_trip, site } = self.calls.last().copied().unwrap_or_default();
         let category = context.traces.names.categories.name(scope.category);
         let (woken, end) = (self.now + interval.off_cpu, self.now + interval.wall);
-        let leg =
-            |work, time, queued| Leg { held: Vec::new(), category, method, work, time, queued };
+        let leg = |work, time, queued| Leg { method, queued, ..Leg::new(category, work, time) };
         if interval.off_cpu > Ticks(0) {
             let paused = context.file.pauses.overlap(self.now, end).min(interval.off_cpu);
             let queued = interval.run_queue.min(interval.off_cpu.since(paused));
@@ -96,9 +105,13 @@ impl<'a> Draft<'a> {
                 (_, None) => Cause::Unknown,
             };
             self.off_cpu.push(((category, cause), interval.off_cpu.into()));
-            if !matches!(cause, Cause::Lock | Cause::Pool) && (blocked > Ticks(0) || is_trip) {
+            let has_blocked = blocked > Ticks(0);
+            let trips = matches!(cause, Cause::Database | Cause::Replication | Cause::Remote)
+                .then_some(Trips { site, blocks: has_blocked.into(), is_sure: is_trip });
+            if !matches!(cause, Cause::Lock | Cause::Pool) && (has_blocked || trips.is_some()) {
                 let leg = leg(Work::Wait(cause), blocked.into(), queued.into());
-                self.spans.push((self.now, woken, Leg { method: None, ..leg }));
+                self.last_trip = trips.map(|_| self.spans.len());
+                self.spans.push((self.now, woken, Leg { method: None, trips, ..leg }));
             }
         }
         let mut cpu = Time::from(interval.cpu());

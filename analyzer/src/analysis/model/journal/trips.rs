@@ -1,0 +1,45 @@
+//! Cuts each wait for a server into its round trips. Added latency is paid for each.
+//!
+//! A thread blocks once for each answer, unless it was preempted and the answer came meanwhile. That
+//! is the exception, so a wait has at least the median blocks of the waits at its place in the code.
+
+use rustc_hash::FxHashMap;
+
+use super::{Journal, Leg};
+use crate::names::MethodRef;
+
+/// Of one wait. More would only cost memory: a transaction with so many has no samples.
+const MOST_TRIPS: u32 = 1000;
+/// Of one transaction's journals together. Beyond it, waits are left whole.
+const MOST_ADDED: u32 = 2_000_000;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Trips {
+    /// The method that waited, and its caller.
+    pub site: [Option<MethodRef>; 2],
+    pub blocks: u32,
+    /// The call goes to a server even if the thread never blocks, as one on its own core may not.
+    pub is_sure: bool,
+}
+
+/// The journals are those of one transaction.
+pub fn separate(journals: &mut [Journal<'_>]) {
+    let mut usual = FxHashMap::<_, Vec<u32>>::default();
+    for trips in journals.iter().flat_map(|it| &it.legs).filter_map(|leg| leg.trips) {
+        usual.entry(trips.site).or_default().push(trips.blocks);
+    }
+    usual.values_mut().for_each(|blocks| blocks.sort_unstable());
+    let mut room = MOST_ADDED;
+    for journal in journals {
+        for leg in std::mem::take(&mut journal.legs) {
+            let count = leg.trips.map_or(1, |Trips { site, blocks, is_sure }| {
+                let median = usual[&site][usual[&site].len() / 2];
+                blocks.max(median).max(is_sure.into()).min(MOST_TRIPS).min(room + 1)
+            });
+            room -= count.saturating_sub(1);
+            let [time, queued] = [leg.time, leg.queued].map(|it| it / f64::from(count.max(1)));
+            let each = Leg { time, queued, trips: None, ..leg };
+            journal.legs.extend(std::iter::repeat_n(each, count as usize));
+        }
+    }
+}
