@@ -13,10 +13,10 @@ start_database() {
         -jar "$HARNESS/database/target/database.jar"
 }
 
-# start_relay NAME TARGET_PORT DELAY: a port that leads to TARGET_PORT, with DELAY added to each round trip.
+# start_relay NAME TARGET_PORT DELAY [OPTION...]: a port that leads to TARGET_PORT, with DELAY added to each round trip.
 start_relay() {
     start_server "$1" "${SUPPORT_PREFIX[@]}" "$JAVA" "${SUPPORT_FLAGS[@]}" \
-        -cp "$HARNESS/database/target/database.jar" harness.database.LatencyRelay --target-port "$2" --delay "$3"
+        -cp "$HARNESS/database/target/database.jar" harness.database.LatencyRelay --target-port "$2" --delay "${@:3}"
 }
 
 # jdbc_url NAME: the URL of an H2 server, or of a relay to one.

@@ -2,6 +2,7 @@ package harness.database;
 
 import harness.launch.Options;
 import harness.launch.Program;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
@@ -13,6 +14,8 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.LongSupplier;
 
 /**
  * Relays TCP connections to a loopback port, adding a fixed delay to every round trip.
@@ -28,7 +31,15 @@ public final class LatencyRelay {
     public static void main(String[] arguments) {
         Program.serve(arguments, options -> {
             int target = Options.parsePositive("--target-port", options.required("--target-port"));
-            Duration delay = options.time("--delay", Duration.ZERO);
+            long nanos = options.time("--delay", Duration.ZERO).toNanos();
+            String signal = options.text("--once", null);
+            AtomicBoolean isOn = new AtomicBoolean(signal == null);
+            LongSupplier delay = () -> {
+                if (!isOn.get() && new File(signal).exists()) {
+                    isOn.set(true);
+                }
+                return isOn.get() ? nanos : 0;
+            };
             options.rejectUnknown();
             ServerSocket listener = new ServerSocket(0, BACKLOG, InetAddress.getByName(Program.LOOPBACK));
             new Thread(() -> accept(listener, target, delay), "relay-accept").start();
@@ -36,7 +47,7 @@ public final class LatencyRelay {
         });
     }
 
-    private static void accept(ServerSocket listener, int target, Duration delay) {
+    private static void accept(ServerSocket listener, int target, LongSupplier delay) {
         while (true) {
             try {
                 Socket client = listener.accept();
@@ -48,14 +59,14 @@ public final class LatencyRelay {
         }
     }
 
-    private static void relay(Socket client, int target, Duration delay) {
+    private static void relay(Socket client, int target, LongSupplier delay) {
         ScheduledExecutorService line = Executors.newSingleThreadScheduledExecutor();
         try {
             Socket server = new Socket(Program.LOOPBACK, target);
             server.setTcpNoDelay(true);
             client.setTcpNoDelay(true);
             new Thread(() -> pump(server, client, Runnable::run), "relay-down").start();
-            pump(client, server, send -> line.schedule(send, delay.toNanos(), TimeUnit.NANOSECONDS));
+            pump(client, server, send -> line.schedule(send, delay.getAsLong(), TimeUnit.NANOSECONDS));
         } catch (IOException e) {
             System.err.println("the relay cannot reach port " + target + ": " + e);
             close(client);
