@@ -60,6 +60,14 @@ pub struct Sampling {
     pub followed_one_in: u64,
 }
 
+impl Sampling {
+    /// A leak that grows by less than this over the trace may leave too few samples to be seen.
+    pub fn least_visible_leak(&self) -> Bytes {
+        let samples = 2 * LEAST_GENERATIONS as u64 * self.followed_one_in;
+        Bytes(self.interval_bytes.0 * samples as f64)
+    }
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct TransactionRow {
     /// `None` for what is allocated outside requests.

@@ -95,8 +95,11 @@ fn describe(sampling: &Sampling) -> String {
 fn leaks(page: &mut Page, found: &Memory, sampling: &Sampling, limit: usize) {
     if found.leaks.is_empty() && found.unconfirmed_leaks.is_empty() {
         page.section(match sampling.collections >= LEAST_GENERATIONS as u64 {
-            true => "No leak was found.",
-            false => "The trace is too short to show a leak.",
+            true => format!(
+                "No leak was found. One that grew by less than {} during the trace may be missed.",
+                sampling.least_visible_leak()
+            ),
+            false => "The trace is too short to show a leak.".to_owned(),
         });
     }
     for (leaks, title) in [(&found.leaks, "Leak"), (&found.unconfirmed_leaks, "Unconfirmed leak")] {

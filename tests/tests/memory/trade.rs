@@ -22,8 +22,10 @@ fn report(jdk: &Jdk, options: &[&str]) -> Value {
     let load = ["--users", "4", "--requests", "3000", "--port", &trade.port.to_string()];
     run(harness(jdk, "loadgen", &[]).args(load)).assert_success();
     trade.stop();
-    println!("{}", trace.command(&["memory"]));
-    trace.json(&["memory"])
+    let (text, found) = (trace.command(&["memory"]), trace.json(&["memory"]));
+    let says_its_limit = text.stdout.contains("during the trace may be missed");
+    assert_eq!(says_its_limit, leaks(&found["leaks"]).is_empty(), "{text}");
+    found
 }
 
 #[test]

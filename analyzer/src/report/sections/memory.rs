@@ -61,7 +61,11 @@ pub fn finding(memory: &Memory) -> Html {
                 quantity(sampling.collections, "collection")
             )
         }
-        _ => html!("None was found, over {}.", quantity(sampling.collections, "collection")),
+        _ => html!(
+            "None was found, over {}. One that grew by less than {} may be missed.",
+            quantity(sampling.collections, "collection"),
+            sampling.least_visible_leak().to_string()
+        ),
     }
 }
 

@@ -128,6 +128,10 @@ pub fn section(summary: &Summary) -> Section {
     if parts[1].is_none() {
         section.note("The run queue was not measured: it lies in the waits and the remainder.");
     }
+    if summary.tally.counts.is_sampled() {
+        section
+            .note("Waits, pools and locks are estimated from the requests that kept their calls.");
+    }
     pools(&mut section, summary);
     locks(&mut section, summary);
     section
