@@ -14,17 +14,22 @@ declare -A BORN_MS=()
 
 # start_trade_side NAME: fails if that is a peer which cannot be had.
 start_trade_side() {
-    local flag="-agentpath:$AGENT=file=$RUN_DIR/$1.tct,overwrite"
-    BORN_MS[$1]=$(date +%s%3N)
+    local flag="-agentpath:$AGENT=file=$RUN_DIR/$1.tct,overwrite" flags=()
     case $1 in
-        twin) start_side "$1" ;;
-        paused) start_side "$1" "$flag,paused" ;;
-        traced) start_side "$1" "$flag" ;;
-        whole) start_side "$1" "$flag,budget=off" ;;
-        memory) start_side "$1" "$flag,task=memory" ;;
-        glowroot | opentelemetry) peer_flags "$1" && start_side "$1" "${PEER_FLAGS[@]}" ;;
+        plain | twin) ;;
+        paused) flags=("$flag,paused") ;;
+        traced) flags=("$flag") ;;
+        whole) flags=("$flag,budget=off") ;;
+        memory) flags=("$flag,task=memory") ;;
+        glowroot | opentelemetry)
+            peer_flags "$1" || return 1
+            flags=("${PEER_FLAGS[@]}")
+            ;;
         *) die "there is no side '$1': choose SIDES from ${!TRADE_SIDES[*]}" ;;
     esac
+    BORN_MS[$1]=$(date +%s%3N)
+    # At the usual thresholds the code of rare requests is still being compiled after half a million requests.
+    start_side "$1" -XX:CompileThresholdScaling=0.1 "${flags[@]}"
 }
 
 # read_window NAME BEGAN_MS: what that side's trace says of the load that began then.
@@ -60,11 +65,11 @@ bench_trade() {
     local name turn began sides=()
     echo "Trade's process CPU for a request at ${RATE:-1000} a second, over that of an untraced Trade beside it"
     start_database
-    start_side plain
+    start_trade_side plain
     for name in ${SIDES:-twin paused traced whole memory glowroot opentelemetry}; do
         ! start_trade_side "$name" || sides+=("$name")
     done
-    warm_sides plain "${sides[@]}"
+    WARM_UP=${WARM_UP:-360} warm_sides plain "${sides[@]}"
     for ((turn = 0; turn < (LAUNCHES + 2) / 3; turn++)); do
         for name in "${sides[@]}"; do
             began=$(date +%s%3N)
