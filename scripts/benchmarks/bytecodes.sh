@@ -2,13 +2,14 @@
 # What counting bytecodes adds to a traced call.
 
 bench_bytecodes() {
-    local launch options="file=$RUN_DIR/counted.tct,overwrite,exact,include=CallCost::call,root=CallCost::request"
+    local launch
     echo "One call of a method of eight instructions: the calling thread's CPU time"
-    javac -Xlint:all -Werror -d "$RUN_DIR" "$HARNESS/bench/CallCost.java"
+    compile_bench "${JAVA}c" CallCost
     for ((launch = 0; launch < LAUNCHES; launch++)); do
-        time_calls uncounted java "-agentpath:$AGENT=$options"
-        time_calls counted java "-agentpath:$AGENT=$options,bytecodes"
-        "$TRACECAST" tree "$RUN_DIR/counted.tct" --format json 2>/dev/null | tr -d ' \n' >"$RUN_DIR/tree.json"
+        time_calls uncounted "$JAVA" "$(tracing_calls)"
+        require_all_calls
+        time_calls counted "$JAVA" "$(tracing_calls bytecodes)"
+        require_all_calls
         grep -q "\"self_metrics\":{\"bytecodes\":$((8 * CALLS))}" "$RUN_DIR/tree.json" ||
             die "the trace lacks some instructions of the $CALLS calls"
     done

@@ -67,8 +67,8 @@ compile_bench() {
     for class in "${@:2}"; do
         sources+=("$HARNESS/bench/$class.java")
     done
-    "$1" -Xlint:all,-options -Werror -source 8 -target 8 -sourcepath "$HARNESS/launch/src/main/java" -d "$RUN_DIR" \
-        "${sources[@]}" || die "${*:2} did not compile: see above"
+    "$1" -Xlint:all,-options -Werror -source 8 -target 8 -d "$RUN_DIR" \
+        -sourcepath "$HARNESS/bench:$HARNESS/launch/src/main/java" "${sources[@]}" || die "${*:2} did not compile: see above"
 }
 
 # peer_flags NAME [INSTANCE]: sets the array PEER_FLAGS to the JVM flags for a server under the peer, at its default
@@ -127,9 +127,12 @@ exported_spans() {
 # ask_glowroot INSTANCE QUERY TRANSACTION_TYPE: puts its UI's answer about the last hour into RUN_DIR/glowroot.json.
 ask_glowroot() {
     require curl
-    local port now
-    port=$(sed -n 's/.*UI listening on 127\.0\.0\.1:\([1-9][0-9]*\).*/\1/p' "$RUN_DIR/$1.peer"/glowroot*.log)
-    [[ -n $port ]] || die "$1 has no UI: $(tail -qn 5 "$RUN_DIR/$1.peer"/glowroot*.log)"
+    local port now deadline=$((SECONDS + 60))
+    # It starts its UI in the background.
+    until port=$(grep -ohPs 'UI listening on 127\.0\.0\.1:\K\d+' "$RUN_DIR/$1.peer"/glowroot*.log); do
+        ((SECONDS < deadline)) || die "$1 has no UI: $(tail -qn 5 "$RUN_DIR/$1.peer"/glowroot*.log)"
+        sleep 0.2
+    done
     now=$(date +%s)
     curl --silent --show-error --fail --compressed --noproxy '*' --max-time 60 --output "$RUN_DIR/glowroot.json" \
         "http://127.0.0.1:$port/backend/$2&agent-rollup-id=&transaction-type=$3&from=$((now - 3600))000&to=$((now + 120))000" ||

@@ -14,20 +14,16 @@ show() {
         END { printf "  %-44s %8.1f %s   (%.1f to %.1f in %d launches)\n", label, median, unit, least, most, NR }'
 }
 
+# show_goal LABEL FIGURE MOST
+show_goal() {
+    awk -v label="$1" -v figure="$2" -v most="$3" \
+        'BEGIN { printf "  %-44s %8.2f      (the goal of at most %s is %s)\n", label, figure, most, figure <= most ? "met" : "missed" }'
+}
+
 # show_ratio LABEL SERIES OTHER [BASE]: of the medians, each less that of BASE.
 show_ratio() {
     local base=0
     [[ -z ${4:-} ]] || base=$(median "$4")
     awk -v label="$1" -v one="$(median "$2")" -v other="$(median "$3")" -v base="$base" \
         'BEGIN { printf "  %-44s %8.2f\n", label, (one - base) / (other - base) }'
-}
-
-# time_calls SERIES JAVA FLAG...: one launch of CallCost. It sets CALLS to the number that it made.
-time_calls() {
-    local series=$1 nanos
-    shift
-    "$@" -cp "$RUN_DIR" CallCost >"$RUN_DIR/out"
-    # shellcheck disable=SC2034 # Callers read it.
-    read -r nanos CALLS < <(tail -n 1 "$RUN_DIR/out")
-    echo "$nanos" >>"$RUN_DIR/$series"
 }
