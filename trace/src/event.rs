@@ -70,6 +70,11 @@ pub mod encoding {
         method.0 << 1 | 1
     }
 
+    #[inline]
+    pub(super) const fn entered([low, middle, high]: [u8; ENTER_BYTES]) -> MethodId {
+        MethodId(u32::from_le_bytes([low, middle, high, 0]) >> 1)
+    }
+
     /// The value of an interval spent wholly on the CPU, little-endian, and its length in bytes.
     /// It has no branch, because lengths are unpredictable.
     #[inline]
@@ -133,6 +138,28 @@ pub struct Events<'a> {
 }
 
 impl Events<'_> {
+    /// Takes the next event only if it is of the kind that nearly all are: an entry or a return,
+    /// after a short time spent wholly on the CPU. Gives that time, and the method if it is an entry.
+    #[inline(always)]
+    pub fn next_plain(&mut self) -> Option<(Ticks, Option<MethodId>)> {
+        let [low, high, ..] = *self.values else { return None };
+        // No branch on the length, which is unpredictable.
+        let long = low >> 7;
+        let high = high & long.wrapping_neg();
+        if (low & 1) | (high & 0x80) != 0 {
+            return None;
+        }
+        let (entered, rest) = match *self.ops {
+            [encoding::RETURN, ref rest @ ..] => (None, rest),
+            [low, middle, high, ref rest @ ..] if low & 1 != 0 => {
+                (Some(encoding::entered([low, middle, high])), rest)
+            }
+            _ => return None,
+        };
+        *self = Self { ops: rest, values: &self.values[1 + usize::from(long)..] };
+        Some((Ticks(u64::from(low & 0x7f) >> 1 | u64::from(high) << 6), entered))
+    }
+
     #[inline]
     fn interval(&mut self) -> Result<Interval, Damaged> {
         let first = varint::read(&mut self.values)?;
@@ -170,7 +197,7 @@ impl Events<'_> {
         let interval = self.interval()?;
         let (action, rest) = match *self.ops {
             [low, middle, high, ref rest @ ..] if low & 1 != 0 => {
-                (Action::Enter(MethodId(u32::from_le_bytes([low, middle, high, 0]) >> 1)), rest)
+                (Action::Enter(encoding::entered([low, middle, high])), rest)
             }
             [encoding::RETURN, ref rest @ ..] => (Action::Return, rest),
             [encoding::THROW, ref rest @ ..] => (Action::Throw, rest),

@@ -5,6 +5,9 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use crate::chunk::{HEADER_BYTES, Header, MAGIC};
 use crate::{ChunkKind, FORMAT_VERSION, OpenError, StoredChunk};
 
+/// The signature and the version.
+const START_BYTES: usize = MAGIC.len() + 2;
+
 /// What was wrong between the chunks. A chunk that is damaged inside fails when it is decoded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Condition {
@@ -12,6 +15,8 @@ pub struct Condition {
     pub cut: bool,
     /// Stretches of bytes, each a chunk or more, that were passed over to find the next header.
     pub damaged_stretches: u64,
+    /// The bytes that say what kind of file it is are wrong, but a sound chunk header follows them.
+    pub damaged_signature: bool,
 }
 
 /// Iterates over the chunks of known kinds that were in the file when it was opened.
@@ -28,7 +33,14 @@ impl<R: Read + Seek> ChunkReader<R> {
         let length = input.seek(SeekFrom::End(0))?;
         input.rewind()?;
         let mut start = Vec::new();
-        input.by_ref().take(MAGIC.len() as u64 + 2).read_to_end(&mut start)?;
+        input.by_ref().take((START_BYTES + HEADER_BYTES) as u64).read_to_end(&mut start)?;
+        let first = start.split_off(START_BYTES.min(start.len()));
+        input.seek(SeekFrom::Start(start.len() as u64))?;
+        let has_chunk = first.first_chunk().and_then(Header::decode).is_some();
+        let damaged_signature = has_chunk && !start.starts_with(&MAGIC);
+        if damaged_signature {
+            start[..MAGIC.len()].copy_from_slice(&MAGIC);
+        }
         let version = match start.strip_prefix(&MAGIC) {
             Some(&[0, 0]) => return Err(OpenError::NotATrace),
             Some(&[low, high]) => u16::from_le_bytes([low, high]),
@@ -44,7 +56,7 @@ impl<R: Read + Seek> ChunkReader<R> {
             remaining: length.saturating_sub(start.len() as u64),
             version,
             only: None,
-            condition: Condition::default(),
+            condition: Condition { damaged_signature, ..Condition::default() },
         })
     }
 
@@ -56,7 +68,7 @@ impl<R: Read + Seek> ChunkReader<R> {
     /// Reads no further than `length` bytes into the file, so that two passes over a trace that
     /// is still growing see the same chunks. Call it before the first chunk is read.
     pub fn up_to(self, length: u64) -> Self {
-        let remaining = self.remaining.min(length.saturating_sub(MAGIC.len() as u64 + 2));
+        let remaining = self.remaining.min(length.saturating_sub(START_BYTES as u64));
         Self { remaining, ..self }
     }
 

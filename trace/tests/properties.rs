@@ -137,7 +137,7 @@ fn read(file: &[u8]) -> (Vec<Vec<Item>>, u64, bool) {
     let mut reader = ChunkReader::open(Cursor::new(file)).unwrap();
     let chunks: Vec<_> = reader.by_ref().map(|chunk| items(chunk.unwrap())).collect();
     let damaged = chunks.iter().filter(|chunk| chunk.is_err()).count() as u64;
-    let Condition { cut, damaged_stretches } = reader.condition();
+    let Condition { cut, damaged_stretches, .. } = reader.condition();
     (chunks.into_iter().flatten().collect(), damaged + damaged_stretches, cut)
 }
 
@@ -190,6 +190,14 @@ proptest! {
     }
 
     #[test]
+    fn a_changed_signature_costs_nothing(chunks in vec(chunk(), 1..3), at in 0..8_usize, flip in 1..=u8::MAX) {
+        let mut file = write(&chunks).0;
+        file[at] ^= flip;
+        prop_assert!(ChunkReader::open(Cursor::new(&file)).unwrap().condition().damaged_signature);
+        prop_assert_eq!(read(&file), (chunks, 0, false));
+    }
+
+    #[test]
     fn an_event_fits_its_stated_bounds(event in event()) {
         let buffer = encoded(&[event]);
         prop_assert!(buffer.ops.len() <= encoding::MAX_OP_BYTES);
@@ -206,6 +214,25 @@ fn the_probes_shortcut_writes_the_same_bytes_as_the_general_encoder() {
             encoded(&[Event { interval, action: Action::Return }]).values,
             value.to_le_bytes()[..length]
         );
+    }
+}
+
+#[test]
+fn the_readers_shortcut_takes_just_the_plain_events_and_agrees_with_the_general_decoder() {
+    for value in 0..=u16::MAX {
+        let values = [&value.to_le_bytes()[..], &[0; 4]].concat();
+        for ops in [&[0, 7][..], &[2], &[4, 0, 0], &[0xff, 0xff, 0xff, 0], &[3, 0], &[6], &[]] {
+            let [mut short, mut general] = [Events { ops, values: &values }; 2];
+            let before = short;
+            let event = general.next().and_then(Result::ok).filter(|_| value & 0x8080 != 0x8080);
+            let expected = event.filter(|_| value & 1 == 0).and_then(|event| match event.action {
+                Action::Enter(method) => Some((event.interval.wall, Some(method))),
+                Action::Return => Some((event.interval.wall, None)),
+                Action::Throw | Action::Note(_) => None,
+            });
+            assert_eq!(short.next_plain(), expected);
+            assert_eq!(short, if expected.is_some() { general } else { before });
+        }
     }
 }
 
