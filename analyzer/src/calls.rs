@@ -60,9 +60,11 @@ pub fn sites(names: &Names, calls: &[Call]) -> Vec<MethodRef> {
 #[derive(Debug, Default)]
 pub struct CallTree {
     pub tree: Tree<Cost>,
-    /// The node of each call of the last request. The next mostly makes the same calls in the same
-    /// order, so these are tried before a search.
+    /// The node of each call of the last request.
     places: Vec<NodeId>,
+    /// By node, the one that came next when it was last used. Requests mostly make the same calls
+    /// in the same order, so that one is tried before a search.
+    successors: Vec<NodeId>,
 }
 
 impl CallTree {
@@ -80,13 +82,18 @@ impl CallTree {
 
     fn add_as(&mut self, calls: &[Call], weigh: impl Fn(Cost) -> Cost) {
         self.places.resize(calls.len(), NodeId::ROOT);
+        self.successors.resize(self.tree.size(), NodeId::ROOT);
+        let mut last = NodeId::ROOT;
         for (index, call) in calls.iter().enumerate().skip(1) {
-            let (parent, mut node) = (self.places[call.parent.index()], self.places[index]);
+            let parent = self.places[call.parent.index()];
+            let mut node = self.successors[last.index()];
             let is_same = self.tree.parent(node) == parent && self.tree.frame(node) == call.frame;
             if node == NodeId::ROOT || !is_same {
                 node = self.tree.child(parent, call.frame);
-                self.places[index] = node;
+                self.successors.resize(self.tree.size(), NodeId::ROOT);
+                self.successors[last.index()] = node;
             }
+            (self.places[index], last) = (node, node);
             self.tree[node] += weigh(call.cost);
         }
     }

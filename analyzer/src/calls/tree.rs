@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Amounts, Cost, Frame, Net};
 
 /// How many children of a node are kept in its list.
-const LISTED: usize = 6;
+const LISTED: u32 = 6;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId(u32);
@@ -44,6 +44,10 @@ struct Node<T> {
     parent: NodeId,
     first_child: NodeId,
     next_sibling: NodeId,
+    listed: u32,
+    /// A bit for each listed child, picked by its method. A new child mostly finds its own unset,
+    /// and is spared the walk along the list, whose end the processor cannot predict.
+    marks: u32,
     value: T,
 }
 
@@ -67,27 +71,33 @@ impl<T: Default> Tree<T> {
     }
 
     /// Finds the node, or makes it.
-    #[inline]
+    #[inline(always)]
     pub fn child(&mut self, parent: NodeId, frame: Frame) -> NodeId {
-        let first = self.nodes[parent.index()].first_child;
-        let (mut at, mut listed) = (first, 0);
+        let Node { first_child, listed, marks, .. } = self.nodes[parent.index()];
+        let mark = 1 << (frame.method.index() % u32::BITS as usize);
+        let mut at = if marks & mark == 0 { NodeId::ROOT } else { first_child };
         while at != NodeId::ROOT {
             let node = &self.nodes[at.index()];
             if node.frame == frame {
                 return at;
             }
-            (at, listed) = (node.next_sibling, listed + 1);
+            at = node.next_sibling;
         }
         let new = NodeId::at(self.nodes.len());
         if listed < LISTED {
-            self.nodes[parent.index()].first_child = new;
-        } else if let known = *self.unlisted.entry((parent, frame)).or_insert(new)
-            && known != new
-        {
+            let parent = &mut self.nodes[parent.index()];
+            (parent.first_child, parent.listed, parent.marks) = (new, listed + 1, marks | mark);
+        } else if let Some(known) = self.unlisted(parent, frame, new) {
             return known;
         }
-        self.nodes.push(Node { frame, parent, next_sibling: first, ..Node::default() });
+        self.nodes.push(Node { frame, parent, next_sibling: first_child, ..Node::default() });
         new
+    }
+
+    /// Finds the node in the table, or enters `new` there.
+    #[inline(never)]
+    fn unlisted(&mut self, parent: NodeId, frame: Frame, new: NodeId) -> Option<NodeId> {
+        Some(*self.unlisted.entry((parent, frame)).or_insert(new)).filter(|&known| known != new)
     }
 }
 

@@ -47,6 +47,11 @@ impl MethodRef {
     pub const FOLDED: Self = Self(1);
     /// Stands in for a segment that called no traced method.
     pub const UNTRACED: Self = Self(2);
+
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
 }
 
 #[derive(Clone, Debug, Default)]

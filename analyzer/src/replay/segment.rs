@@ -2,14 +2,15 @@
 
 use rustc_hash::FxHashMap;
 use tracecast_trace::{
-    Action, Event, Interval, MAX_DEPTH, Note, Piece, PieceHeader, PieceState, Resource, Ticks,
-    WaitCause,
+    Action, Event, Events, Interval, MAX_DEPTH, Note, Piece, PieceHeader, PieceState, Resource,
+    Ticks, WaitCause,
 };
 
 use super::timeline::Timeline;
 use super::{Cause, Contention, Context, Episode, Stretch};
 use crate::Time;
 use crate::calls::{Amount, Amounts, Call, Cost, Frame, Metric, NodeId, Tree};
+use crate::input::TraceFile;
 use crate::names::{MethodRef, Scope, Symbol};
 
 /// The exclusive figures of one node, in the trace's own units.
@@ -119,8 +120,50 @@ impl Segment {
         if !self.broken {
             self.next_sequence = self.next_sequence.wrapping_add(1);
             self.header = piece.header;
-            let mut events = piece.events;
-            self.broken = !events.all(|event| event.is_ok_and(|event| self.event(context, &event)));
+            self.broken = !self.events(context, piece.events);
+        }
+    }
+
+    /// Returns whether they all make sense.
+    fn events(&mut self, context: Context<'_>, mut events: Events<'_>) -> bool {
+        loop {
+            self.plain_events(context.trace, &mut events);
+            match events.next() {
+                None => return true,
+                Some(Ok(event)) if self.event(context, &event) => {}
+                Some(_) => return false,
+            }
+        }
+    }
+
+    /// Does what [`Self::event`] would, for as long as the events are ordinary calls. Nearly all
+    /// are, and this loop keeps its state in registers.
+    fn plain_events(&mut self, trace: &TraceFile, rest: &mut Events<'_>) {
+        let (mut events, mut open, mut depth) = (*rest, self.open, self.depth);
+        let floor = self.hidden.last().copied().unwrap_or(0);
+        let (mut elapsed, mut count) = (0, 0);
+        loop {
+            let mut after = events;
+            let Some((wall, entered)) = after.next_plain() else { break };
+            let next = match entered {
+                None if depth > floor => {
+                    depth -= 1;
+                    self.tree.parent(open)
+                }
+                Some(method) if depth < MAX_DEPTH && !trace.hides(method) => {
+                    depth += 1;
+                    let callee = self.tree.child(open, Frame::of(trace.method(method)));
+                    self.tree[callee].calls += 1;
+                    callee
+                }
+                _ => break,
+            };
+            self.tree[open].wall += wall;
+            (events, open, elapsed, count) = (after, next, elapsed + wall.0, count + 1);
+        }
+        if count > 0 {
+            (*rest, self.open, self.depth, self.waiting) = (events, open, depth, None);
+            self.timeline.advance(&Interval { wall: Ticks(elapsed), ..Interval::default() }, count);
         }
     }
 
@@ -167,7 +210,7 @@ impl Segment {
         let counters = &mut self.tree[self.open];
         counters.wall += interval.wall;
         counters.agent += interval.agent;
-        self.timeline.advance(interval);
+        self.timeline.advance(interval, 1);
         self.waiting = None;
     }
 

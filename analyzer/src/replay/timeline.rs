@@ -87,10 +87,10 @@ impl Timeline {
     }
 
     #[inline]
-    pub fn advance(&mut self, interval: &Interval) {
+    pub fn advance(&mut self, interval: &Interval, events: u64) {
         self.current.end += interval.wall;
         self.current.agent += interval.agent;
-        self.current.events += 1;
+        self.current.events += events;
     }
 
     /// Sorts the off-CPU time of the interval that starts now: first GC pauses, then the run
