@@ -1,7 +1,6 @@
 //! Writes traces in the formats that other tools read. A new format is one file with a [`Format`].
 
 mod destination;
-mod digest;
 mod folded;
 mod otlp;
 mod parquet;
@@ -13,7 +12,7 @@ mod timeline;
 use anyhow::Result;
 use tracecast_control::Glob;
 
-pub use self::destination::Destination;
+pub use self::destination::{Destination, discard_drafts};
 pub use self::folded::Folded;
 pub use self::otlp::{Collector, Otlp, Receiver};
 pub use self::parquet::Parquet;

@@ -1,6 +1,9 @@
 //! Tells apart the JVMs whose traces are read as one.
 
-use anyhow::Result;
+use std::collections::BTreeMap;
+
+use anyhow::{Result, bail};
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tracecast_trace::{Nanos, Ticks};
 
@@ -32,6 +35,29 @@ impl Launch {
     }
 }
 
+/// A copy would count each request twice. The files of a rotated trace begin at different moments.
+pub(crate) fn refuse_copies<'a>(files: impl IntoIterator<Item = &'a TraceFile>) -> Result<()> {
+    let mut seen = FxHashMap::default();
+    for file in files {
+        let launch = Launch::of(file);
+        if let Some(first) = seen.insert((launch.date(file.start()), launch), &file.path) {
+            let (first, second) = (first.display(), file.path.display());
+            bail!("{first} and {second} hold the same recording; give only one");
+        }
+    }
+    Ok(())
+}
+
+/// Safe as a part of a file's name. It is how Hive writes a partition's value.
+pub(crate) fn in_file_name(value: &str) -> String {
+    let escape = |byte: u8| match byte {
+        b'-' | b'_' | b'.' => char::from(byte).to_string(),
+        _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    };
+    value.bytes().map(escape).collect()
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum By {
     /// Each host name
@@ -49,7 +75,7 @@ pub struct Group {
 }
 
 impl Group {
-    fn of(trace: &TraceFile, by: By) -> Self {
+    pub fn of(trace: &TraceFile, by: By) -> Self {
         let Launch { node, pid, .. } = Launch::of(trace);
         Self { node, pid: (by == By::Jvm).then_some(pid) }
     }
@@ -57,6 +83,16 @@ impl Group {
     /// `web-1`, or `web-1/4711`.
     pub fn name(&self) -> String {
         self.pid.map_or_else(|| self.node.clone(), |pid| format!("{}/{pid}", self.node))
+    }
+
+    /// `web-1`, or `web-1-4711`.
+    pub fn file_name(&self) -> String {
+        in_file_name(&self.node) + &self.pid.map(|pid| format!("-{pid}")).unwrap_or_default()
+    }
+
+    /// A message that is about this group alone.
+    pub fn says(&self, message: &str) -> String {
+        format!("{}: {message}", self.name())
     }
 }
 
@@ -66,18 +102,52 @@ impl Traces {
     pub fn each_group<T>(
         mut self,
         by: By,
-        mut analyse: impl FnMut(&Self) -> Result<T>,
+        mut analyse: impl FnMut(&mut Self) -> Result<T>,
     ) -> Result<Vec<(Group, T)>> {
-        let mut rest = std::mem::take(&mut self.files);
-        let (mut results, mut no_match) = (Vec::new(), None);
-        while let Some(group) = rest.iter().map(|trace| Group::of(trace, by)).min() {
-            self.files = rest.extract_if(.., |trace| Group::of(trace, by) == group).collect();
-            match analyse(&self) {
-                Ok(result) => results.push((group, result)),
-                Err(error) if error.is::<NoMatch>() => no_match = no_match.or(Some(error)),
-                Err(error) => return Err(error),
-            }
-        }
-        no_match.filter(|_| results.is_empty()).map_or(Ok(results), Err)
+        matching(self.take_groups(by).into_iter().map(|(group, files)| {
+            self.files = files;
+            Ok((group, analyse(&mut self)?))
+        }))
     }
+
+    /// The same for each node that both sides have.
+    pub fn each_pair<T>(
+        mut sides: [Self; 2],
+        mut analyse: impl FnMut([&mut Self; 2]) -> Result<T>,
+    ) -> Result<Paired<T>> {
+        let [mut first, mut second] = sides.each_mut().map(|side| side.take_groups(By::Node));
+        let pairs = first.extract_if(.., |group, _| second.contains_key(group));
+        let results = matching(Vec::from_iter(pairs).into_iter().map(|(group, files)| {
+            (sides[0].files, sides[1].files) = (files, second.remove(&group).unwrap_or_default());
+            Ok((group, analyse(sides.each_mut())?))
+        }))?;
+        Ok(Paired { results, unpaired: [first, second].map(|rest| rest.into_keys().collect()) })
+    }
+
+    fn take_groups(&mut self, by: By) -> BTreeMap<Group, Vec<TraceFile>> {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for file in std::mem::take(&mut self.files) {
+            groups.entry(Group::of(&file, by)).or_default().push(file);
+        }
+        groups
+    }
+}
+
+pub struct Paired<T> {
+    pub results: Vec<(Group, T)>,
+    /// For each side, the nodes that the other lacks.
+    pub unpaired: [Vec<Group>; 2],
+}
+
+/// Passes over each [`NoMatch`], unless there is nothing else.
+fn matching<T>(outcomes: impl Iterator<Item = Result<T>>) -> Result<Vec<T>> {
+    let (mut results, mut no_match) = (Vec::new(), None);
+    for outcome in outcomes {
+        match outcome {
+            Ok(result) => results.push(result),
+            Err(error) if error.is::<NoMatch>() => no_match = no_match.or(Some(error)),
+            Err(error) => return Err(error),
+        }
+    }
+    no_match.filter(|_| results.is_empty()).map_or(Ok(results), Err)
 }

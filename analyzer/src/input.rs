@@ -2,6 +2,7 @@
 
 mod chunks;
 mod counters;
+pub(crate) mod limits;
 mod memory;
 mod native;
 mod pauses;
@@ -10,8 +11,8 @@ mod trace_file;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use rustc_hash::{FxHashMap, FxHashSet};
+use anyhow::{Context, Result, anyhow, ensure};
+use rustc_hash::FxHashSet;
 use tracecast_control::{Rules, read_text};
 use tracecast_trace::Ticks;
 
@@ -20,6 +21,7 @@ pub use native::NativeRecords;
 pub use pauses::Pauses;
 pub use trace_file::TraceFile;
 
+use crate::fleet::refuse_copies;
 use crate::names::{Method, Names};
 use crate::progress::Pass;
 
@@ -46,6 +48,11 @@ pub struct Window {
 impl Window {
     pub fn contains(&self, moment: Ticks) -> bool {
         self.from.is_none_or(|from| from <= moment) && self.to.is_none_or(|to| moment < to)
+    }
+
+    /// The earlier of `end` and its own.
+    pub fn cut(&self, end: Ticks) -> Ticks {
+        self.to.map_or(end, |to| to.min(end))
     }
 
     pub fn covers(&self, start: Ticks, end: Ticks) -> bool {
@@ -75,7 +82,9 @@ impl Traces {
         for path in paths {
             files.push(TraceFile::read(path, options.window, &mut names)?);
         }
-        refuse_copies(&files)?;
+        let is_dated =
+            |file: &&TraceFile| file.recording.started.0 != 0 && !file.samples.is_empty();
+        refuse_copies(files.iter().filter(is_dated))?;
         let mut warnings = Vec::new();
         let rules = match &options.config {
             Some(path) => {
@@ -124,22 +133,6 @@ impl Traces {
             }
         }
     }
-}
-
-/// A copy would count each request twice. The files of a rotated trace begin at different moments.
-fn refuse_copies(files: &[TraceFile]) -> Result<()> {
-    let mut seen = FxHashMap::default();
-    for file in
-        files.iter().filter(|file| file.recording.started.0 != 0 && !file.samples.is_empty())
-    {
-        let host = file.machine.as_ref().map(|machine| &machine.host);
-        let key = (host, file.recording.pid, file.recording.started.0, file.start().0);
-        if let Some(first) = seen.insert(key, &file.path) {
-            let (first, second) = (first.display(), file.path.display());
-            bail!("{first} and {second} hold the same recording; give only one");
-        }
-    }
-    Ok(())
 }
 
 fn lacks_method_rules(file: &TraceFile, rules: &Rules) -> bool {

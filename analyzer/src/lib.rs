@@ -8,6 +8,7 @@
 
 pub mod analysis;
 pub mod calls;
+mod digest;
 pub mod export;
 pub mod fleet;
 pub mod input;

@@ -6,6 +6,7 @@ mod agent_library;
 mod arguments;
 mod commands;
 mod live;
+mod memory_limit;
 mod report;
 mod setting_flags;
 mod terminal;

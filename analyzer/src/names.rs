@@ -52,6 +52,13 @@ impl Names {
 #[derive(Debug)]
 pub struct NoMatch(String);
 
+impl NoMatch {
+    /// `listing` says which transactions there are.
+    pub fn new(glob: &Glob, listing: &str) -> Self {
+        Self(format!("no transaction matches `{glob}`; `*` stands for any text, and {listing}"))
+    }
+}
+
 impl std::fmt::Display for NoMatch {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.0)
@@ -63,6 +70,5 @@ impl std::error::Error for NoMatch {}
 /// The error for a `--transaction` that matches none of `names`.
 pub fn no_match<'a>(glob: &Glob, names: impl IntoIterator<Item = &'a str>) -> Error {
     let some = Vec::from_iter(names.into_iter().take(20)).join(", ");
-    let advice = format!("`*` stands for any text, and there are: {some}");
-    NoMatch(format!("no transaction matches `{glob}`; {advice}")).into()
+    NoMatch::new(glob, &format!("there are: {some}")).into()
 }

@@ -13,7 +13,9 @@ use anyhow::Result;
 use serde::Serialize;
 
 pub use csv::csv;
-pub use figures::{MISSING, estimate, grouped, hex, number, or_missing, percent, quantity, utc};
+pub use figures::{
+    MISSING, estimate, grouped, hex, number, or_missing, percent, quantity, three_digits, utc,
+};
 pub use metrics::{MetricCells, metric_figure, metric_heading};
 pub use names::{printable, without_packages};
 pub use page::{Column, Page, Tone};

@@ -15,8 +15,8 @@ mod split;
 mod tally;
 mod timeline;
 
-use anyhow::Result;
-use rustc_hash::FxHashMap;
+use anyhow::{Result, anyhow};
+use rustc_hash::{FxHashMap, FxHashSet};
 use tracecast_control::Glob;
 use tracecast_trace::{Entry, RequestEnd, RequestId};
 
@@ -31,8 +31,8 @@ pub use timeline::{Episode, Stretch};
 use self::in_flight::InFlight;
 use crate::Traces;
 use crate::calls::Call;
-use crate::input::TraceFile;
-use crate::names::{Namer, Names, PerTransaction, no_match};
+use crate::input::{TraceFile, limits};
+use crate::names::{Namer, Names, PerTransaction, Symbol, no_match};
 
 /// How many segments' memory is kept for the next ones.
 const MAX_SPARE: usize = 64;
@@ -90,6 +90,7 @@ struct Replay {
     spare: Vec<Segment>,
     calls: Vec<Call>,
     namer: Namer,
+    metrics: FxHashSet<Symbol>,
     left_out: tally::LeftOut,
 }
 
@@ -104,20 +105,22 @@ impl Replay {
         self.namer.change_trace();
         let trace = context.trace;
         let damaged = trace.damaged_chunks
-            + trace.entries(|entry| match entry {
+            + trace.try_entries(|entry| match entry {
                 Entry::Piece(piece) => {
                     let request = self.pending.entry(piece.header.request).or_default();
                     request.take(context, &piece, &mut self.spare);
+                    Ok(())
                 }
                 Entry::End(end) => {
-                    self.finish(context, index, end.request, Ending::Seen(&end), visit);
+                    self.finish(context, index, end.request, Ending::Seen(&end), visit)
                 }
             })?;
         let mut open: Vec<RequestId> = self.pending.keys().copied().collect();
         open.sort_unstable();
         let ending = Ending::Missing { after_losses: damaged > 0 || trace.dropped_requests > 0 };
         for id in open {
-            self.finish(context, index, id, ending, visit);
+            self.finish(context, index, id, ending, visit)
+                .map_err(|why| anyhow!("{} {why}", trace.path.display()))?;
         }
         Ok(damaged)
     }
@@ -129,11 +132,15 @@ impl Replay {
         id: RequestId,
         ending: Ending<'_>,
         visit: &mut dyn FnMut(&Request<'_>),
-    ) {
+    ) -> Result<()> {
         let Context { names, trace, .. } = context;
         let mut request = self.pending.remove(&id).unwrap_or_default();
         request.join(context, &mut self.calls);
         let segments = request.segments;
+        for amounts in segments.iter().map(Segment::amounts).filter(|it| !it.is_empty()) {
+            self.metrics.extend(amounts.iter().map(|(_, metric, _)| metric.name));
+            limits::check_metrics(self.metrics.len())?;
+        }
         let state = State::of(&segments, ending, trace.dropped_requests + trace.damaged_chunks > 0);
         let end = match ending {
             Ending::Seen(end) => Some(end),
@@ -161,6 +168,7 @@ impl Replay {
             self.left_out.outside_window += 1;
         }
         self.spare.extend(segments.into_iter().take(MAX_SPARE - self.spare.len()));
+        Ok(())
     }
 }
 

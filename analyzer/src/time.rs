@@ -8,6 +8,8 @@ use std::time::Duration;
 use serde::{Serialize, Serializer};
 use tracecast_trace::{Nanos, Ticks};
 
+use crate::output::three_digits;
+
 /// A time in nanoseconds. It has a fraction because means and probe costs do, and no sum of the
 /// numbers in a damaged file overflows it. JSON gets it rounded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
@@ -136,12 +138,7 @@ impl fmt::Display for Time {
             ..999.5e6 => (self.0 / 1e6, "ms"),
             _ => (self.0 / 1e9, "s"),
         };
-        let decimals = match value.abs() {
-            ..9.995 => 2,
-            ..99.95 => 1,
-            _ => 0,
-        };
-        write!(f, "{value:.decimals$} {unit}")
+        write!(f, "{} {unit}", three_digits(value))
     }
 }
 

@@ -1,25 +1,20 @@
 //! How much of the process's CPU time the requests explain, and what the rest is.
 
-use rustc_hash::FxHashMap;
-use serde::Serialize;
-use tracecast_trace::{Nanos, Ticks};
+mod track;
 
-use crate::input::TraceFile;
-use crate::names::Names;
+use serde::Serialize;
+
+use self::track::{Slot, Track};
 use crate::output::percent;
 use crate::replay::Request;
 use crate::{Time, Traces};
 
-/// The kernel cuts a thread's name at 15 bytes.
-const COMPILER_THREADS: [&str; 3] = ["C1 CompilerThre", "C2 CompilerThre", "JVMCI"];
 /// A JIT compiler that takes more of the process's CPU time than this is far from done.
 const WARM_JIT_SHARE: f64 = 0.15;
 /// Nor is a JVM warm in which a request first took this many times the CPU that it took at last.
 const WARM_COST_RATIO: f64 = 1.5;
 /// The share of a slot that the load must span for the slot to count, unless none does.
 const FILLED: f64 = 0.9;
-/// For this long after tracing begins, the JVM is starting, or compiling the changed classes anew.
-const START_UP: Ticks = Ticks::from_nanos(3_000_000_000);
 
 /// Sums over the sampled seconds in which requests ran.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -47,33 +42,6 @@ pub struct Coverage {
     pub warnings: Vec<String>,
 }
 
-/// The time between two samples.
-#[derive(Clone, Copy, Debug, Default)]
-struct Slot {
-    start: Ticks,
-    end: Ticks,
-    started: u64,
-    process: Time,
-    agent: Time,
-    jit: Option<Time>,
-    /// Of the requests, tracing included.
-    requests: Time,
-    tracing: Time,
-    seen: u64,
-    is_start_up: bool,
-}
-
-impl Slot {
-    fn length(&self) -> Time {
-        self.end.since(self.start).into()
-    }
-
-    /// Outside requests, the agent and the compiler. Noise can make it negative.
-    fn lost(&self) -> Time {
-        self.process - self.agent - self.requests - self.jit.unwrap_or_default()
-    }
-}
-
 /// Lays the requests' CPU time beside the process's.
 pub struct Meter<'a> {
     traces: &'a Traces,
@@ -81,16 +49,9 @@ pub struct Meter<'a> {
     requests: u64,
 }
 
-/// The slots of one trace.
-struct Track {
-    slots: Vec<Slot>,
-    /// The stretch in which its requests ran.
-    busy: Option<(Ticks, Ticks)>,
-}
-
 impl<'a> Meter<'a> {
     pub fn new(traces: &'a Traces) -> Self {
-        let track = |file| Track { slots: slots(&traces.names, file), busy: None };
+        let track = |file| Track::new(&traces.names, file);
         Self { traces, tracks: traces.files.iter().map(track).collect(), requests: 0 }
     }
 
@@ -99,27 +60,16 @@ impl<'a> Meter<'a> {
             return;
         }
         self.requests += 1;
-        let Track { slots, busy } = &mut self.tracks[request.trace_index];
-        let (start, end) = (request.start, request.last_seen().max(request.start + Ticks(1)));
-        *busy = Some(busy.map_or((start, end), |(first, last)| (first.min(start), last.max(end))));
-        let (cost, length) = (request.cost(), Time::from(end.since(start)));
-        let first = slots.partition_point(|slot| slot.end <= start);
-        for slot in slots[first..].iter_mut().take_while(|slot| slot.start < end) {
-            let overlap = Time::from(slot.end.min(end).since(slot.start.max(start)));
-            let share = overlap.share_of(length).unwrap_or(0.0);
-            slot.requests += cost.cpu * share;
-            slot.tracing += (cost.agent + cost.probes) * share;
-            slot.seen += u64::from(slot.start <= start);
-        }
+        self.tracks[request.trace_index].add(request);
     }
 
     /// `None` if no request ran between two samples.
     pub fn finish(self) -> Option<Coverage> {
         let (mut busy, mut idle) = (Vec::new(), Vec::new());
-        for (file, Track { slots, busy: ran }) in self.traces.files.iter().zip(self.tracks) {
-            let Some((first, last)) = ran else { continue };
+        for (file, track) in self.traces.files.iter().zip(self.tracks) {
+            let Some((first, last)) = track.busy else { continue };
             let mut loaded = Vec::new();
-            for mut slot in slots.into_iter().filter(|slot| slot.end > first) {
+            for mut slot in track.into_slots().into_iter().filter(|slot| slot.end > first) {
                 if !file.window.covers(slot.start, slot.end) {
                     continue;
                 }
@@ -205,47 +155,6 @@ impl Coverage {
             )
         })
     }
-}
-
-fn slots(names: &Names, file: &TraceFile) -> Vec<Slot> {
-    let compiled = compiler_cpu(names, file);
-    // Threads are sampled less often than the process when there are many of them.
-    let compiled_at = |moment: Ticks| {
-        let next = compiled.partition_point(|(at, _)| *at < moment);
-        let &(start, before) = compiled.get(next.saturating_sub(1))?;
-        let (end, after) = compiled.get(next).copied().unwrap_or((start, before));
-        let share = Time::from(moment.since(start)).share_of(end.since(start).into());
-        Some(before + (after - before) * share.unwrap_or(0.0))
-    };
-    // A rotated file does not say when the first of its series began.
-    let began = if file.setting("rotate").is_some() { Ticks(0) } else { file.start() };
-    let slots = file.samples.array_windows().map(|[before, after]| Slot {
-        start: before.at,
-        end: after.at,
-        started: after.requests.saturating_sub(before.requests),
-        process: after.process_cpu.since(before.process_cpu).into(),
-        agent: after.agent_cpu.since(before.agent_cpu).into(),
-        jit: compiled_at(after.at).zip(compiled_at(before.at)).map(|(a, b)| a.less(b)),
-        is_start_up: after.at.since(began) <= START_UP,
-        ..Slot::default()
-    });
-    slots.filter(|slot| slot.start < slot.end).collect()
-}
-
-/// The running total of the JIT compiler's CPU time.
-fn compiler_cpu(names: &Names, file: &TraceFile) -> Vec<(Ticks, Time)> {
-    let (mut last, mut total) = (FxHashMap::<u32, Nanos>::default(), Time::ZERO);
-    let totals = file.thread_samples.iter().map(|samples| {
-        for thread in &samples.threads {
-            let name = names.text(file, thread.name);
-            if COMPILER_THREADS.iter().any(|prefix| name.starts_with(prefix)) {
-                let before = last.insert(thread.os_id, thread.cpu).unwrap_or_default();
-                total += thread.cpu.since(before).into();
-            }
-        }
-        (samples.at, total)
-    });
-    totals.collect()
 }
 
 /// The cores that the process keeps busy with no load: the median over the seconds that had none.

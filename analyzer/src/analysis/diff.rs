@@ -10,7 +10,7 @@ mod side;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde::{Serialize, Serializer};
 use tracecast_control::Glob;
 
@@ -21,6 +21,7 @@ pub use self::paths::PathDiff;
 use self::side::{CALLS, CPU, Measured, RUN_QUEUE, STATEMENTS, Side, Subject, UNCERTAINTY, WALL};
 use crate::Traces;
 use crate::input::TraceFile;
+use crate::names::NoMatch;
 use crate::replay::Tally;
 
 /// The settings that decide what a trace holds.
@@ -117,9 +118,7 @@ pub fn diff(mut traces: [&mut Traces; 2], only: Option<&Glob>, noise: f64) -> Re
     let sides = [Side::read(traces[0], only)?, Side::read(traces[1], only)?];
     let names = BTreeSet::from_iter(sides.iter().flat_map(|side| side.transactions.keys()));
     if let Some(glob) = only.filter(|_| names.is_empty()) {
-        bail!(
-            "no transaction matches `{glob}`; `*` stands for any text, and `tracecast summary` lists them"
-        );
+        return Err(NoMatch::new(glob, "`tracecast summary` lists them").into());
     }
     let both = |name: &str| sides.each_ref().map(|side| side.transactions.get(name));
     let plans = Vec::from_iter(names.into_iter().map(|name| (name, plan(both(name)))));

@@ -5,6 +5,7 @@
 //! those were traced, with counters.
 
 mod analysis;
+mod nesting;
 mod selection;
 mod settings;
 mod statistics;

@@ -113,10 +113,7 @@ pub fn threads(traces: &Traces, buckets: usize) -> Result<Threads> {
 
 impl<'a> Chart<'a> {
     fn new(file: &'a TraceFile, end: Ticks, buckets: usize) -> Self {
-        let (start, end) = (
-            file.window.from.unwrap_or(file.start()),
-            file.window.to.map_or(end, |to| to.min(end)),
-        );
+        let (start, end) = file.window_up_to(end);
         let buckets = buckets.max(1);
         let step = Time::from(end.since(start)).max(Time(1.0)) / buckets as f64;
         Self { file, start: start.into(), step, buckets, rows: BTreeMap::new() }

@@ -1,26 +1,18 @@
 //! `tracecast diff`.
 
 mod page;
+mod text;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, bail};
-use tracecast_analyzer::analysis::diff::{
-    Change, Diff, Figures, Limit, TransactionDiff, Verdict, diff,
-};
-use tracecast_analyzer::output::Column::{self, Figure, Label, Name};
-use tracecast_analyzer::output::{
-    MISSING, Page, Tone, grouped, metric_figure, metric_heading, or_missing, percent, quantity,
-};
+use anyhow::{Result, anyhow, ensure};
+use tracecast_analyzer::Traces;
+use tracecast_analyzer::analysis::diff::{Diff, Limit, diff};
+use tracecast_analyzer::fleet::{Group, Paired};
 
 use crate::arguments::{self, Output, Reading, Selection};
 use crate::report::Document;
-use crate::terminal::Usage;
-
-/// How many changes of methods, and of statements, text shows unasked.
-const TEXT_LIMIT: usize = 20;
-const COLUMNS: [Column<'_>; 6] =
-    [Label(""), Figure("before"), Figure("after"), Figure("change"), Figure("noise"), Label("")];
+use crate::terminal::{self, Usage};
 
 /// Compare two recordings per request, and tell real changes from noise
 #[derive(clap::Args)]
@@ -28,7 +20,8 @@ const COLUMNS: [Column<'_>; 6] =
 Examples:
   tracecast diff before.tct after.tct
   tracecast diff before.tct after.tct --fail-over 10%,statements=0%
-  tracecast diff before/ after/ -o diff.html")]
+  tracecast diff before/ after/ -o diff.html
+  tracecast diff before/ after/ --by node")]
 pub struct Arguments {
     /// A trace, or a folder of them; several launches a side show what is noise
     before: PathBuf,
@@ -50,6 +43,9 @@ pub struct Arguments {
     /// Replace that file even if it is no page of Tracecast's
     #[arg(long, requires = "file")]
     overwrite: bool,
+    /// Compare each node with itself, and not all merged
+    #[arg(long, value_parser = ["node"], value_name = "GROUP", conflicts_with = "file")]
+    by: Option<String>,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
@@ -71,168 +67,54 @@ impl Arguments {
         }
         let mut before = self.reading.open(std::slice::from_ref(&self.before))?;
         let mut after = self.reading.open(std::slice::from_ref(&self.after))?;
-        let mut diff = diff([&mut before, &mut after], self.selection.glob().as_ref(), self.noise)?;
+        if self.by.is_some() {
+            return self.by_node([before, after]);
+        }
+        let mut diff = self.compare([&mut before, &mut after])?;
         let checked = diff.check(&self.fail_over);
-        self.output.show(&diff, "transactions", &diff.warnings, |page, diff| {
-            page.facts(sides(diff));
-            for table in tables(diff, self.all) {
-                table.print(page, if self.all { usize::MAX } else { TEXT_LIMIT });
-            }
-            page.gap();
-            conclusions(diff).into_iter().for_each(|line| page.line(line));
-        })?;
+        let text = |page: &mut _, diff: &_| text::text(page, diff, self.all);
+        self.output.show(&diff, "transactions", &diff.warnings, text)?;
         if let Some(path) = &self.file {
             let title = format!("{} against {}", self.after.display(), self.before.display());
             let paths = diff.paths([&before, &after])?;
             page::page(title, &diff, paths, self.all)?.save(path, self.overwrite)?;
         }
         checked?;
-        fail(&diff)
+        fail(text::failures(&diff).collect())
     }
-}
 
-fn fail(diff: &Diff) -> Result<()> {
-    let failures = Vec::from_iter(diff.failures.iter().map(|it| {
-        let [_, before, after, change, ..] = cells(&it.figure, &it.change);
-        let (figure, limit) = (heading(&it.figure), percent(it.limit));
-        format!(
-            "{figure} of {} went from {before} to {after} ({change}, limit {limit})",
-            it.transaction
-        )
-    }));
-    if !failures.is_empty() {
-        bail!("over the limit: {}", failures.join("; "));
+    fn compare(&self, sides: [&mut Traces; 2]) -> Result<Diff> {
+        diff(sides, self.selection.glob().as_ref(), self.noise)
     }
-    Ok(())
-}
 
-fn sides(diff: &Diff) -> [(&'static str, String); 2] {
-    [("before", &diff.before), ("after", &diff.after)].map(|(label, side)| {
-        let launches = if side.launches == 1 { "launch" } else { "launches" };
-        (label, format!("{} in {} {launches}", side.tally.describe(), side.launches))
-    })
-}
-
-struct Table {
-    /// The JSON key of its rows.
-    key: &'static str,
-    columns: Vec<Column<'static>>,
-    rows: Vec<(Tone, Vec<String>)>,
-}
-
-impl Table {
-    /// A row for each figure that `is_shown`, after the names of its subject.
-    fn of<'a>(
-        key: &'static str,
-        headings: &[&'static str],
-        subjects: impl Iterator<Item = (Vec<&'a str>, &'a Figures)>,
-        is_shown: impl Fn(&str, &Change) -> bool,
-    ) -> Self {
-        let mut rows = Vec::new();
-        for (names, figures) in subjects {
-            for (figure, change) in figures.0.iter().filter(|(name, it)| is_shown(name, it)) {
-                let tone = match change.verdict {
-                    Verdict::Higher => Tone::Bad,
-                    Verdict::Lower => Tone::Good,
-                    Verdict::Noise | Verdict::Unknown => Tone::Plain,
-                };
-                let names = names.iter().map(|name| (*name).to_owned());
-                rows.push((tone, names.chain(cells(figure, change)).collect()));
+    fn by_node(&self, sides: [Traces; 2]) -> Result<()> {
+        let Paired { mut results, unpaired } = Traces::each_pair(sides, |it| self.compare(it))?;
+        let [before, after] =
+            unpaired.map(|nodes| Vec::from_iter(nodes.iter().map(Group::name)).join(", "));
+        ensure!(
+            !results.is_empty(),
+            "no node is on both sides (before: {before}; after: {after}); leave out --by"
+        );
+        let mut checked = Ok(());
+        for (node, diff) in &mut results {
+            let outcome = diff.check(&self.fail_over);
+            checked = checked.and(outcome.map_err(|error| error.context(node.name())));
+        }
+        let text = |page: &mut _, diff: &_| text::text(page, diff, self.all);
+        self.output.show_groups(&results, "transactions", |it| &it.warnings, text)?;
+        for (side, nodes) in [("before", before), ("after", after)] {
+            if !nodes.is_empty() {
+                terminal::warn(&[format!("left out, since they are only {side}: {nodes}")]);
             }
         }
-        Self { key, columns: headings.iter().map(|it| Name(it)).chain(COLUMNS).collect(), rows }
-    }
-
-    fn print(mut self, page: &mut Page, limit: usize) {
-        let limit = if self.key == "transactions" { usize::MAX } else { limit };
-        let rest = self.rows.len().saturating_sub(limit);
-        if !self.rows.is_empty() {
-            self.rows.truncate(limit);
-            page.gap();
-            page.toned_table(&self.columns, self.rows);
-        }
-        if rest > 0 {
-            page.line(format!(
-                "and {} more: --format csv --table {}",
-                grouped(rest as u64),
-                self.key
-            ));
-        }
+        checked?;
+        let failures =
+            results.iter().flat_map(|(node, diff)| text::failures(diff).map(|it| node.says(&it)));
+        fail(failures.collect())
     }
 }
 
-/// A transaction's times are always shown, and the rest if it changed.
-fn tables(diff: &Diff, all: bool) -> [Table; 3] {
-    let compared =
-        diff.transactions.iter().filter(|it| it.requests.before.min(it.requests.after) > 0);
-    let transactions = compared.map(|it| (vec![&*it.name], &it.figures));
-    let methods = diff.methods.iter().map(|it| (vec![&*it.transaction, &it.method], &it.figures));
-    let statements =
-        diff.statements.iter().map(|it| (vec![&*it.transaction, &it.sql], &it.figures));
-    let changed = |_: &str, change: &Change| all || change.is_real();
-    [
-        Table::of("transactions", &["per request"], transactions, |figure, change| {
-            ["wall_ns", "cpu_ns"].contains(&figure) || changed(figure, change)
-        }),
-        Table::of("methods", &["per request", "method"], methods, changed),
-        Table::of("statements", &["per request", "SQL"], statements, changed),
-    ]
-}
-
-fn heading(figure: &str) -> String {
-    metric_heading(figure).replace("cpu", "CPU")
-}
-
-/// The cells under [`COLUMNS`].
-fn cells(figure: &str, it: &Change) -> [String; 6] {
-    let shown = |value: Option<f64>| or_missing(value.map(|value| metric_figure(figure, value)));
-    let change = match it.change {
-        Some(share) => format!("{:+.1}%", share * 100.0),
-        None if it.difference() > 0.0 => "new".to_owned(),
-        None => MISSING.to_owned(),
-    };
-    let margin = it.margin.zip(it.before.filter(|&before| before > 0.0));
-    let margin =
-        or_missing(margin.map(|(margin, before)| format!("±{}", percent(margin / before))));
-    let verdict = match it.verdict {
-        Verdict::Higher => "higher",
-        Verdict::Lower => "lower",
-        Verdict::Noise => "",
-        Verdict::Unknown => "unknown",
-    };
-    [heading(figure), shown(it.before), shown(it.after), change, margin, verdict.to_owned()]
-}
-
-fn conclusions(diff: &Diff) -> Vec<String> {
-    let rows = || diff.transactions.iter();
-    let verdicts = || rows().flat_map(|it| &it.figures.0).map(|(_, change)| change.verdict);
-    let mut lines = vec![match diff.changes {
-        0 if verdicts().all(|it| it == Verdict::Unknown) => "Nothing could be compared.".to_owned(),
-        0 => "Nothing changed by more than its noise.".to_owned(),
-        count => format!("{} changed by more than the noise.", quantity(count as u64, "figure")),
-    }];
-    let mut list = |label: &str, is_listed: &dyn Fn(&&TransactionDiff) -> bool| {
-        let names = Vec::from_iter(rows().filter(is_listed).map(|it| &*it.name));
-        lines.extend((!names.is_empty()).then(|| format!("{label}: {}", names.join(", "))));
-    };
-    list("Only before", &|it| it.requests.after == 0);
-    list("Only after", &|it| it.requests.before == 0);
-    list("Too few requests to judge times", &|it| {
-        let is_unknown = it.figures.0.first().is_some_and(|it| it.1.verdict == Verdict::Unknown);
-        is_unknown && it.requests.before.min(it.requests.after) > 0
-    });
-    let before: u64 = rows().map(|it| it.warm_up_requests.before).sum();
-    let after: u64 = rows().map(|it| it.warm_up_requests.after).sum();
-    if before + after > 0 {
-        let (before, after) = (quantity(before, "request"), grouped(after));
-        lines.push(format!("Left out as warm-up: {before} before, and {after} after."));
-    }
-    if diff.before.launches + diff.after.launches < 4 {
-        lines.push(format!(
-            "Times are assumed to differ by {} between launches; to measure that, give folders \
-             with three or more each.",
-            percent(diff.noise)
-        ));
-    }
-    lines
+fn fail(failures: Vec<String>) -> Result<()> {
+    ensure!(failures.is_empty(), "over the limit: {}", failures.join("; "));
+    Ok(())
 }

@@ -6,7 +6,7 @@ use tracecast_analyzer::analysis::info::{Info, Recording, info};
 use tracecast_analyzer::output::Column::{Figure, Label, Name};
 use tracecast_analyzer::output::{Page, grouped, percent, quantity, utc};
 
-use crate::arguments::{Input, Output};
+use crate::arguments::{Fleet, Output};
 
 /// Show what a trace recorded, where and how, and what it skipped or lost
 #[derive(clap::Args)]
@@ -16,15 +16,14 @@ Examples:
   tracecast info shop.tct --format csv --table skipped")]
 pub struct Arguments {
     #[command(flatten)]
-    input: Input,
+    input: Fleet,
     #[command(flatten)]
     output: Output,
 }
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        let info = info(&self.input.open()?)?;
-        self.output.show(&info, "traces", &info.tally.warnings, text)
+        self.output.show_each(&self.input, "traces", info, |it| &it.tally.warnings, text)
     }
 }
 

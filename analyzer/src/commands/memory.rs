@@ -62,8 +62,7 @@ impl Arguments {
     }
 
     pub fn run(self) -> Result<()> {
-        let limit =
-            self.limit.or(self.output.is_text().then_some(TEXT_LIMIT)).unwrap_or(usize::MAX);
+        let limit = self.output.limit(self.limit, TEXT_LIMIT);
         let list = |traces: &_| self.list(traces, limit);
         let warnings: fn(&Listed) -> &[String] = |it| &it.found.tally.warnings;
         self.output.show_each(&self.input, "sites", list, warnings, |page, listed| {

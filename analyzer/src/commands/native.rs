@@ -56,8 +56,7 @@ impl Listed {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        let limit =
-            self.limit.or(self.output.is_text().then_some(TEXT_LIMIT)).unwrap_or(usize::MAX);
+        let limit = self.output.limit(self.limit, TEXT_LIMIT);
         let list = |traces: &_| Listed::of(traces, limit);
         let warnings: fn(&Listed) -> &[String] = |it| &it.found.warnings;
         self.output.show_each(&self.input, "methods", list, warnings, |page, listed| {

@@ -5,12 +5,12 @@ mod text;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use clap::value_parser;
 use tracecast_analyzer::analysis::phases::{Thresholds, analyze, has_phases, select};
 use tracecast_control::{Counter, parse_duration};
 
-use crate::arguments::{self, Input, Output};
+use crate::arguments::{self, Fleet, Output};
 use crate::terminal::Usage;
 
 const COUNTERS: &str = "hardware;software";
@@ -31,7 +31,7 @@ pub struct Arguments {
     #[arg(value_parser = value_parser!(u16).range(1..=10_000))]
     slices: u16,
     #[command(flatten)]
-    input: Input,
+    input: Fleet,
     #[command(flatten)]
     choosing: Choosing,
     #[command(flatten)]
@@ -42,7 +42,7 @@ pub struct Arguments {
 #[command(next_help_heading = "Choosing phases")]
 struct Choosing {
     /// Write the settings for the second run to this file
-    #[arg(short = 'o', long, value_name = "FILE")]
+    #[arg(short = 'o', long, value_name = "FILE", conflicts_with = "by")]
     file: Option<PathBuf>,
     /// Replace the file if it exists
     #[arg(long, requires = "file")]
@@ -70,7 +70,7 @@ fn overhead(text: &str) -> Result<f64> {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        let Self { slices, input, choosing, output } = self;
+        let Self { slices, input: Fleet { input, by }, choosing, output } = self;
         let counters = choosing.counters()?;
         let traces = input.open()?;
         if has_phases(&traces) {
@@ -81,21 +81,35 @@ impl Arguments {
                 ))
                 .into());
             }
-            let phases = analyze(&traces, slices.into())?;
-            return output.show(&phases, "phases", &phases.tally.warnings, text::analysis);
+            let analyze = |traces: &_| analyze(traces, slices.into());
+            return output.show_opened(
+                (traces, by),
+                "phases",
+                analyze,
+                |it| &it.tally.warnings,
+                text::analysis,
+            );
         }
-        let selection = select(&traces, choosing.thresholds(), &counters)?;
+        let select = |traces: &_| select(traces, choosing.thresholds(), &counters);
         let file = choosing.file.as_deref();
-        if let Some((path, settings)) = file.zip(selection.settings.as_ref()) {
+        let text = |page: &mut _, selection: &_| text::selection(page, selection, file);
+        let Some(path) = file else {
+            return output.show_opened(
+                (traces, by),
+                "phases",
+                select,
+                |it| &it.tally.warnings,
+                text,
+            );
+        };
+        let selection = select(&traces)?;
+        if let Some(settings) = &selection.settings {
             super::model::write(path, settings, choosing.overwrite)?;
         }
-        output.show(&selection, "phases", &selection.tally.warnings, |page, selection| {
-            text::selection(page, selection, file);
-        })?;
-        match file.filter(|_| selection.settings.is_none()) {
-            Some(path) => bail!("there is no phase, so {} was not written", path.display()),
-            None => Ok(()),
-        }
+        output.show(&selection, "phases", &selection.tally.warnings, text)?;
+        let path = path.display();
+        ensure!(selection.settings.is_some(), "there is no phase, so {path} was not written");
+        Ok(())
     }
 }
 

@@ -1,13 +1,14 @@
 //! `tracecast threads`.
 
 use anyhow::Result;
-use tracecast_analyzer::Time;
-use tracecast_analyzer::analysis::threads::{Bucket, ThreadRow, threads};
+use serde::Serialize;
+use tracecast_analyzer::analysis::threads::{Bucket, ThreadRow, Threads, threads};
 use tracecast_analyzer::output::Column::{Figure, Label, Name};
 use tracecast_analyzer::output::{Page, grouped, or_missing, quantity};
 use tracecast_analyzer::replay::{Cause, Doing};
+use tracecast_analyzer::{Time, Traces};
 
-use crate::arguments::{Input, Output};
+use crate::arguments::{Fleet, Output};
 
 const TEXT_LIMIT: usize = 40;
 const LEGEND: &str = "Each letter is the longest state in its time: C CPU, Q run queue, L lock, \
@@ -30,24 +31,38 @@ pub struct Arguments {
     #[arg(short = 'n', long, value_name = "COUNT")]
     limit: Option<usize>,
     #[command(flatten)]
-    input: Input,
+    input: Fleet,
     #[command(flatten)]
     output: Output,
 }
 
+#[derive(Serialize)]
+struct Listed {
+    #[serde(flatten)]
+    found: Threads,
+    /// How many threads the limit leaves out.
+    #[serde(skip)]
+    rest: usize,
+}
+
 impl Arguments {
-    pub fn run(self) -> Result<()> {
-        let mut found = threads(&self.input.open()?, self.buckets.into())?;
-        let limit =
-            self.limit.or(self.output.is_text().then_some(TEXT_LIMIT)).unwrap_or(usize::MAX);
-        let all = found.threads.len();
+    fn list(&self, traces: &Traces) -> Result<Listed> {
+        let mut found = threads(traces, self.buckets.into())?;
+        let (all, limit) = (found.threads.len(), self.output.limit(self.limit, TEXT_LIMIT));
         let by_trace = found.threads.chunk_by(|a, b| a.trace == b.trace);
         found.threads = by_trace.flat_map(|rows| rows.iter().take(limit).cloned()).collect();
-        self.output.show(&found, "threads", &found.tally.warnings, |page, found| {
+        Ok(Listed { rest: all - found.threads.len(), found })
+    }
+
+    pub fn run(self) -> Result<()> {
+        let list = |traces: &_| self.list(traces);
+        let warnings: fn(&Listed) -> &[String] = |it| &it.found.tally.warnings;
+        self.output.show_each(&self.input, "threads", list, warnings, |page, listed| {
+            let Listed { found, rest } = listed;
             page.line(found.tally.describe());
             found.threads.chunk_by(|a, b| a.trace == b.trace).for_each(|rows| text(page, rows));
-            if all > found.threads.len() {
-                let rest = quantity((all - found.threads.len()) as u64, "more thread");
+            if *rest > 0 {
+                let rest = quantity(*rest as u64, "more thread");
                 page.line(format!("and {rest}; -n shows more"));
             }
             page.section(LEGEND);

@@ -91,6 +91,9 @@ pub fn cause(page: &mut Page, chain: &Chain) {
     match chain.ending {
         Ending::Cause => {}
         Ending::Cycle => page.line("  That closes a cycle: these requests waited for one another."),
+        Ending::TooLong => {
+            page.line("  The chain goes on; ask `why` of the last request for more.")
+        }
         Ending::HoldsNotRecorded => page.line(
             "  Who held it is not known: holds of a Semaphore or a StampedLock are never recorded.",
         ),

@@ -1,10 +1,12 @@
 //! Where an export goes. A file appears whole or not at all, and a trace is never replaced.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 use tracecast_trace::ChunkReader;
@@ -59,7 +61,9 @@ impl Draft {
         let path = &target.with_context(|| unwritable(path))?;
         let name = path.file_name().unwrap_or_default().display();
         let hidden = path.with_file_name(format!(".{name}.{}.tmp", process::id()));
+        let mut drafts = drafts();
         let file = File::create_new(&hidden).with_context(|| unwritable(path))?;
+        drafts.insert(hidden.clone());
         Ok((Self { hidden, path: path.to_owned() }, file))
     }
 
@@ -71,7 +75,20 @@ impl Draft {
 impl Drop for Draft {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.hidden);
+        drafts().remove(&self.hidden);
     }
+}
+
+fn drafts() -> MutexGuard<'static, BTreeSet<PathBuf>> {
+    static HIDDEN: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    HIDDEN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// For a process that is about to exit without unwinding. No draft can be made after this.
+pub fn discard_drafts() {
+    let drafts = drafts();
+    drafts.iter().for_each(|hidden| _ = fs::remove_file(hidden));
+    std::mem::forget(drafts);
 }
 
 pub fn check_free(path: &Path, overwrite: bool) -> Result<()> {

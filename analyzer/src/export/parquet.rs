@@ -9,16 +9,15 @@ mod table;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use rustc_hash::FxHashMap;
 use tracecast_control::Glob;
 
 use self::rows::Rows;
 use self::table::Table;
 use super::destination::{Draft, check_free};
-use super::digest::Digest;
 use super::{Exported, Format};
 use crate::Traces;
-use crate::fleet::Launch;
+use crate::digest::Digest;
+use crate::fleet::{Launch, in_file_name, refuse_copies};
 use crate::input::TraceFile;
 use crate::output::{quantity, utc};
 use crate::replay::Request;
@@ -35,12 +34,9 @@ impl Format for Parquet {
         let folder = self.folder.display();
         let is_usable = self.folder.is_dir() || !self.folder.exists();
         ensure!(is_usable, "{folder} is a file; name a folder for the tables with -o");
-        let mut owners = FxHashMap::default();
+        // Even traces that do not say when they began must differ in their files' names.
+        refuse_copies(&traces.files)?;
         for trace in &traces.files {
-            if let Some(other) = owners.insert(partition(trace), &trace.path) {
-                let (first, second) = (other.display(), trace.path.display());
-                anyhow::bail!("{first} and {second} hold the same recording; give only one");
-            }
             self.paths(trace).iter().try_for_each(|path| check_free(path, self.overwrite))?;
         }
         let mut writing =
@@ -75,17 +71,9 @@ fn partition(trace: &TraceFile) -> PathBuf {
     let moment = utc(start.0 / 1_000_000_000);
     let day = moment.split(' ').next().unwrap_or_default();
     let name = format!("{}-{:016x}.parquet", start.0, Digest::of_launch(&launch).0);
-    Path::new(&format!("date={day}")).join(format!("node={}", escaped(&launch.node))).join(name)
-}
-
-/// As Hive writes a value in a folder's name.
-fn escaped(value: &str) -> String {
-    let escape = |byte: u8| match byte {
-        b'-' | b'_' | b'.' => char::from(byte).to_string(),
-        _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
-    value.bytes().map(escape).collect()
+    Path::new(&format!("date={day}"))
+        .join(format!("node={}", in_file_name(&launch.node)))
+        .join(name)
 }
 
 struct Writing<'a> {

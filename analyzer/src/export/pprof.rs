@@ -23,8 +23,7 @@ pub struct Pprof {
 impl Format for Pprof {
     fn export(&self, traces: Traces, only: Option<&Glob>) -> Result<Exported> {
         let dates = Vec::from_iter(traces.files.iter().map(|trace| {
-            let from = trace.window.from.unwrap_or(trace.start());
-            let to = trace.window.to.map_or(trace.end(), |to| to.min(trace.end()));
+            let (from, to) = trace.window_up_to(trace.end());
             [from, to].map(|moment| Launch::of(trace).date(moment))
         }));
         let start = dates.iter().map(|[start, _]| *start).min().unwrap_or_default();

@@ -11,6 +11,7 @@ use tracecast_trace::{
 };
 
 use super::counters::CounterRecords;
+use super::limits::Limits;
 use super::{MemoryRecords, NativeRecords, Pauses, Window, chunks};
 use crate::Time;
 use crate::names::{MethodRef, Names, Symbol};
@@ -44,6 +45,8 @@ pub struct TraceFile {
     pub native: NativeRecords,
     /// Damage among the records and between chunks. A replay finds the rest.
     pub damaged_chunks: u64,
+    pub damaged_signature: bool,
+    pub shortened_names: u64,
     /// How many of its methods were selected for themselves, not by a hook.
     pub included_methods: u64,
     /// Each change that the budget made to the share of requests with calls.
@@ -59,11 +62,15 @@ impl TraceFile {
     pub(super) fn read(path: PathBuf, window: Window, names: &mut Names) -> Result<Self> {
         let bytes = path.metadata().with_context(|| path.display().to_string())?.len();
         let mut file = Self { bytes, methods: vec![MethodRef::FOLDED], ..Self::default() };
-        let mut pauses = Vec::new();
+        let (mut pauses, mut limits) = (Vec::new(), Limits::default());
         let pass = chunks::read(&path, bytes, ChunkKind::Records, |chunk| {
             if let Chunk::Records(records) = chunk {
-                records.into_iter().for_each(|record| file.take(record, names, &mut pauses));
+                for mut record in records {
+                    limits.apply(&mut record)?;
+                    file.take(record, names, &mut pauses);
+                }
             }
+            Ok(())
         })?;
         file.samples.sort_by_key(|sample| sample.at);
         file.thread_samples.sort_by_key(|samples| samples.at);
@@ -73,7 +80,9 @@ impl TraceFile {
             window: Window { from, to },
             version: pass.version,
             pauses: Pauses::new(pauses),
-            damaged_chunks: pass.undecodable_chunks + pass.damaged_stretches,
+            damaged_chunks: pass.undecodable_chunks + pass.condition.damaged_stretches,
+            damaged_signature: pass.condition.damaged_signature,
+            shortened_names: limits.shortened_names,
             ..file
         })
     }
@@ -135,11 +144,25 @@ impl TraceFile {
 
     /// Streams the pieces and request ends. Returns how many of their chunks were damaged.
     pub fn entries(&self, mut take: impl FnMut(Entry<'_>)) -> Result<u64> {
+        self.try_entries(|entry| {
+            take(entry);
+            Ok(())
+        })
+    }
+
+    /// The same up to the first error, which reads on from the file's name.
+    pub fn try_entries(&self, mut take: impl FnMut(Entry<'_>) -> Result<()>) -> Result<u64> {
         let mut damaged = 0;
         let pass = chunks::read(&self.path, self.bytes, ChunkKind::Requests, |chunk| {
             if let Chunk::Requests(entries) = chunk {
-                damaged += u64::from(entries.iter().any(|entry| entry.map(&mut take).is_err()));
+                for entry in entries.iter() {
+                    match entry {
+                        Ok(entry) => take(entry)?,
+                        Err(_) => damaged += 1,
+                    }
+                }
             }
+            Ok(())
         })?;
         Ok(damaged + pass.undecodable_chunks)
     }
@@ -183,6 +206,11 @@ impl TraceFile {
     /// When tracing began. Tick 0 is when the agent was loaded, perhaps hours before.
     pub fn start(&self) -> Ticks {
         self.samples.first().map(|sample| sample.at).unwrap_or_default()
+    }
+
+    /// Where the window begins and ends, if the trace ends at `end`.
+    pub fn window_up_to(&self, end: Ticks) -> (Ticks, Ticks) {
+        (self.window.from.unwrap_or(self.start()), self.window.cut(end))
     }
 
     /// A moment as users see it.

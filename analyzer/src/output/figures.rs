@@ -33,6 +33,16 @@ pub fn number(value: f64) -> String {
     }
 }
 
+/// `1.23`, `12.3`, `123`.
+pub fn three_digits(value: f64) -> String {
+    let decimals = match value.abs() {
+        ..9.995 => 2,
+        ..99.95 => 1,
+        _ => 0,
+    };
+    format!("{value:.decimals$}")
+}
+
 pub fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }

@@ -16,8 +16,11 @@ const MANY: usize = 1024;
 /// exact; only their timeline grows coarser.
 #[derive(Default)]
 pub struct InFlight {
-    /// By their ids.
+    /// By their ids, but for the late ones at the end. After [`InFlight::join`] there are none.
     pub segments: Vec<Segment>,
+    /// The places of those that came out of order, and of all after them. Putting each in its
+    /// place at once would move the others again and again.
+    late: FxHashMap<SegmentId, usize>,
     /// How many were left by the last merging.
     merged_to: usize,
 }
@@ -27,17 +30,30 @@ impl InFlight {
         if self.segments.len() >= MANY.max(2 * self.merged_to) {
             self.merge_tasks(context);
         }
-        let index = find(&self.segments, piece.header.segment).unwrap_or_else(|index| {
+        let (id, new) = (piece.header.segment, self.segments.len());
+        let index = match find(&self.segments[..new - self.late.len()], id) {
+            Ok(index) => index,
+            Err(index) if index == new => new,
+            Err(_) => *self.late.entry(id).or_insert(new),
+        };
+        if index == new {
             if self.segments.is_empty() {
                 self.segments.reserve_exact(1);
             }
-            self.segments.insert(index, spare.pop().unwrap_or_default().restart(&piece.header));
-            index
-        });
+            self.segments.push(spare.pop().unwrap_or_default().restart(&piece.header));
+        }
         self.segments[index].take(context, piece);
     }
 
+    fn sort(&mut self) {
+        if !self.late.is_empty() {
+            self.segments.sort_by_cached_key(|segment| segment.header.segment);
+            self.late.clear();
+        }
+    }
+
     fn merge_tasks(&mut self, context: Context<'_>) {
+        self.sort();
         let mut groups = FxHashMap::default();
         for segment in std::mem::take(&mut self.segments) {
             let header = segment.header;
@@ -62,6 +78,7 @@ impl InFlight {
 
     /// Lays the trees of all segments into `calls`. One whose hand-off is lost goes at the top.
     pub fn join(&mut self, context: Context<'_>, calls: &mut Vec<Call>) {
+        self.sort();
         calls.clear();
         calls.push(Call::default());
         for index in 0..self.segments.len() {

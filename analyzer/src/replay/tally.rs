@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Request, State};
 use crate::Traces;
-use crate::input::TraceFile;
+use crate::input::{TraceFile, limits};
 use crate::names::MAX_TRANSACTIONS;
 use crate::output::{grouped, quantity};
 
@@ -138,6 +138,13 @@ impl Tally {
                 "{path} is damaged: the requests or names in {} are left out",
                 quantity(damaged, "chunk")
             ));
+        }
+        if file.damaged_signature {
+            self.warnings
+                .push(format!("{path} is damaged in its first bytes, which costs nothing"));
+        }
+        if file.shortened_names > 0 {
+            self.warnings.push(format!("{path} {}", limits::shortened(file.shortened_names)));
         }
         if file.probe_cost.is_none() && !self.raw && self.counts.requests > 0 {
             self.warnings.push(format!("{path} does not say what a probe costs, so that stays in"));

@@ -1,14 +1,18 @@
 //! The analyses and the command, on traces whose right figures are known by construction.
 
+mod absurd;
 mod collector;
 mod command_line;
 mod damage;
 mod diff;
+mod every_command;
 mod export;
 mod fleet;
 mod forecast;
+mod limits;
 mod metrics;
 mod naming;
+mod nonsense;
 mod paper;
 mod phases;
 mod sampling;

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
+use crate::output::three_digits;
+
 /// It has a fraction because means and estimates do. JSON gets it rounded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
 pub struct Bytes(pub f64);
@@ -36,13 +38,10 @@ impl fmt::Display for Bytes {
                 (value, unit) = (value / 1024.0, larger);
             }
         }
-        let decimals = match value {
-            _ if unit == "B" => 0,
-            ..9.995 => 2,
-            ..99.95 => 1,
-            _ => 0,
-        };
-        write!(f, "{value:.decimals$} {unit}")
+        match unit {
+            "B" => write!(f, "{value:.0} B"),
+            _ => write!(f, "{} {unit}", three_digits(value)),
+        }
     }
 }
 

@@ -50,8 +50,7 @@ pub struct HeapReading {
 /// The part of the window that the file covers. A file of a rotated trace also holds a few of the
 /// next one's records.
 fn span(file: &TraceFile) -> (Ticks, Ticks) {
-    let from = file.window.from.unwrap_or_default().max(file.start());
-    (from, file.window.to.map_or(file.end(), |to| to.min(file.end())))
+    file.window_up_to(file.end())
 }
 
 /// The collection that the agent asks for when the JVM exits says nothing of the application.

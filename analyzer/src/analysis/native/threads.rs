@@ -121,7 +121,7 @@ pub(super) fn threads(traces: &Traces) -> Result<(Vec<ThreadShare>, Time, Tally)
 /// is taken to have written them evenly.
 fn cost_of_events(request: &Request<'_>) -> Time {
     let (cost, end) = (request.cost(), request.last_seen());
-    let inside = request.trace.window.to.map_or(end, |to| to.min(end)).since(request.start);
+    let inside = request.trace.window.cut(end).since(request.start);
     let share = Time::from(inside).share_of(end.since(request.start).into());
     (cost.agent + cost.probes) * share.unwrap_or(1.0)
 }

@@ -87,6 +87,7 @@ struct Gatherer<'a> {
     /// The first is for what lies outside the phases.
     rows: Vec<(Arc<str>, Gathered)>,
     places: FxHashMap<MethodRef, usize>,
+    by_name: FxHashMap<Arc<str>, usize>,
     by_slice: Vec<Sums>,
 }
 
@@ -96,7 +97,7 @@ impl Gatherer<'_> {
         let place = phase.map_or(0, |phase| {
             *self.places.entry(phase).or_insert_with(|| {
                 let name = &self.names.methods[phase].full_name;
-                rows.iter().position(|(known, _)| known == name).unwrap_or_else(|| {
+                *self.by_name.entry(name.clone()).or_insert_with(|| {
                     rows.push((name.clone(), Gathered::default()));
                     rows.len() - 1
                 })
@@ -145,6 +146,7 @@ pub fn analyze(traces: &Traces, slices: usize) -> Result<Phases> {
         axis,
         rows: vec![Default::default()],
         places: FxHashMap::default(),
+        by_name: FxHashMap::default(),
         by_slice: vec![Sums::default(); axis.slices],
     };
     for trace in &traces.files {
@@ -235,7 +237,7 @@ fn collector(traces: &Traces, rates: &Rates, metrics: &[Metric]) -> Option<(u32,
 
 fn share_in_window(file: &TraceFile, start: Ticks, end: Ticks) -> f64 {
     let from = file.window.from.map_or(start, |from| from.max(start));
-    let to = file.window.to.map_or(end, |to| to.min(end));
+    let to = file.window.cut(end);
     Time::from(to.since(from)).share_of(end.since(start).into()).unwrap_or(0.0)
 }
 

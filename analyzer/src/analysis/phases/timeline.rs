@@ -45,8 +45,8 @@ pub struct Axis {
 }
 
 fn extent(file: &TraceFile) -> (Ticks, Time) {
-    let start = file.window.from.unwrap_or(file.start());
-    (start, file.window.to.map_or(file.end(), |to| to.min(file.end())).since(start).into())
+    let (start, end) = file.window_up_to(file.end());
+    (start, end.since(start).into())
 }
 
 impl Axis {

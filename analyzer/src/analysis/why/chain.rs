@@ -19,6 +19,8 @@ use crate::replay::{Cause, Doing};
 
 /// Beside the largest, whatever took this share of the request is explained too.
 const WORTH_EXPLAINING: f64 = 0.2;
+/// Each link takes a look at every request that held something meanwhile.
+const MOST_LINKS: usize = 32;
 /// These have no owner, so the agent records the waits for them and no holds.
 const OWNERLESS: [&str; 2] =
     ["java.util.concurrent.Semaphore", "java.util.concurrent.locks.StampedLock"];
@@ -41,6 +43,8 @@ pub enum Ending {
     UnknownHolder,
     /// Its resource is of a class whose holds are never recorded.
     HoldsNotRecorded,
+    /// It goes on, and was not followed further.
+    TooLong,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -116,6 +120,9 @@ impl<'a> Follower<'a> {
                 break Ending::HoldsNotRecorded;
             }
             followed.push(resource);
+            if followed.len() == MOST_LINKS {
+                break Ending::TooLong;
+            }
             let waits = union(spent.periods);
             suspects = self.holders(resource, &waits);
             let held = union(suspects.iter().flat_map(|(_, held)| held.clone()).collect());

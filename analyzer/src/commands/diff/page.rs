@@ -4,7 +4,7 @@ use anyhow::Result;
 use tracecast_analyzer::analysis::diff::{Diff, PathDiff};
 use tracecast_analyzer::output::grouped;
 
-use super::{conclusions, sides, tables};
+use super::text::{conclusions, sides, tables};
 use crate::report::{CallGraph, Document, Frame, Metric, Section, Unit};
 
 const MOST_ROWS: usize = 1000;

@@ -6,7 +6,7 @@ use tracecast_trace::{RequestName, SegmentId, Ticks};
 use super::schema::Value::{self, Bool, Whole};
 use super::schema::{self, AnyValue, KeyValue, Span, Status};
 use crate::Time;
-use crate::export::digest::Digest;
+use crate::digest::Digest;
 use crate::export::timeline::{self, Placed, Strand, What};
 
 /// The spans of one request. Their ids follow from the trace, so a second export repeats them.

@@ -11,7 +11,7 @@ use super::table::Cell::{Flag, Moment, Number, Text, Whole};
 use super::table::{Cell, Table};
 use crate::Time;
 use crate::calls::{Call, Cost, NodeId};
-use crate::export::digest::Digest;
+use crate::digest::Digest;
 use crate::fleet::Launch;
 use crate::names::{Names, Symbol};
 use crate::output::hex;

@@ -1,0 +1,146 @@
+//! The process's CPU time between each two samples of one trace, and the requests' beside it.
+
+use rustc_hash::FxHashMap;
+use tracecast_trace::{Nanos, Ticks};
+
+use crate::Time;
+use crate::input::TraceFile;
+use crate::names::Names;
+use crate::replay::Request;
+
+/// The kernel cuts a thread's name at 15 bytes.
+const COMPILER_THREADS: [&str; 3] = ["C1 CompilerThre", "C2 CompilerThre", "JVMCI"];
+/// For this long after tracing begins, the JVM is starting, or compiling the changed classes anew.
+const START_UP: Ticks = Ticks::from_nanos(3_000_000_000);
+
+/// The time between two samples.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Slot {
+    pub start: Ticks,
+    pub end: Ticks,
+    pub started: u64,
+    pub process: Time,
+    pub agent: Time,
+    pub jit: Option<Time>,
+    /// Of the requests, tracing included.
+    pub requests: Time,
+    pub tracing: Time,
+    pub seen: u64,
+    pub is_start_up: bool,
+}
+
+impl Slot {
+    pub fn length(&self) -> Time {
+        self.end.since(self.start).into()
+    }
+
+    /// Outside requests, the agent and the compiler. Noise can make it negative.
+    pub fn lost(&self) -> Time {
+        self.process - self.agent - self.requests - self.jit.unwrap_or_default()
+    }
+}
+
+/// A request's CPU time is spread evenly over its length. Adding to each slot in turn would take
+/// long requests times slots. So the slots are the leaves of a binary tree, and a request adds its
+/// rates to the few nodes that together cover just the slots within it.
+pub struct Track {
+    slots: Vec<Slot>,
+    /// The cores kept busy by requests, and by their tracing. Node `n` is above `2n` and `2n + 1`.
+    rates: Vec<[f64; 2]>,
+    /// The stretch in which its requests ran.
+    pub busy: Option<(Ticks, Ticks)>,
+}
+
+impl Track {
+    pub fn new(names: &Names, file: &TraceFile) -> Self {
+        let slots = slots(names, file);
+        Self { rates: vec![[0.0; 2]; 2 * slots.len()], slots, busy: None }
+    }
+
+    pub fn add(&mut self, request: &Request<'_>) {
+        let Self { slots, rates, busy } = self;
+        let (start, end) = (request.start, request.last_seen().max(request.start + Ticks(1)));
+        *busy = Some(busy.map_or((start, end), |(first, last)| (first.min(start), last.max(end))));
+        let (cost, length) = (request.cost(), Time::from(end.since(start)));
+        let first = slots.partition_point(|slot| slot.end <= start);
+        let past = slots.partition_point(|slot| slot.start < end).max(first);
+        for index in (first..past).step_by((past - first).max(2) - 1) {
+            let slot = &mut slots[index];
+            let overlap = Time::from(slot.end.min(end).since(slot.start.max(start)));
+            let share = overlap.share_of(length).unwrap_or(0.0);
+            slot.requests += cost.cpu * share;
+            slot.tracing += cost.tracing() * share;
+            slot.seen += u64::from(slot.start <= start);
+        }
+        let own = [cost.cpu, cost.tracing()].map(|time| time.share_of(length).unwrap_or(0.0));
+        let (mut left, mut right) =
+            (slots.len() + first + 1, (slots.len() + past).saturating_sub(1));
+        while left < right {
+            if left % 2 == 1 {
+                rates[left] = sum(rates[left], own);
+            }
+            if right % 2 == 1 {
+                rates[right - 1] = sum(rates[right - 1], own);
+            }
+            (left, right) = (left.div_ceil(2), right / 2);
+        }
+    }
+
+    pub fn into_slots(self) -> Vec<Slot> {
+        let Self { mut slots, mut rates, .. } = self;
+        for node in 2..rates.len() {
+            rates[node] = sum(rates[node], rates[node / 2]);
+        }
+        let leaves = &rates[slots.len()..];
+        for (slot, [requests, tracing]) in slots.iter_mut().zip(leaves) {
+            slot.requests += slot.length() * *requests;
+            slot.tracing += slot.length() * *tracing;
+        }
+        slots
+    }
+}
+
+fn sum(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
+    [a[0] + b[0], a[1] + b[1]]
+}
+
+fn slots(names: &Names, file: &TraceFile) -> Vec<Slot> {
+    let compiled = compiler_cpu(names, file);
+    // Threads are sampled less often than the process when there are many of them.
+    let compiled_at = |moment: Ticks| {
+        let next = compiled.partition_point(|(at, _)| *at < moment);
+        let &(start, before) = compiled.get(next.saturating_sub(1))?;
+        let (end, after) = compiled.get(next).copied().unwrap_or((start, before));
+        let share = Time::from(moment.since(start)).share_of(end.since(start).into());
+        Some(before + (after - before) * share.unwrap_or(0.0))
+    };
+    // A rotated file does not say when the first of its series began.
+    let began = if file.setting("rotate").is_some() { Ticks(0) } else { file.start() };
+    let slots = file.samples.array_windows().map(|[before, after]| Slot {
+        start: before.at,
+        end: after.at,
+        started: after.requests.saturating_sub(before.requests),
+        process: after.process_cpu.since(before.process_cpu).into(),
+        agent: after.agent_cpu.since(before.agent_cpu).into(),
+        jit: compiled_at(after.at).zip(compiled_at(before.at)).map(|(a, b)| a.less(b)),
+        is_start_up: after.at.since(began) <= START_UP,
+        ..Slot::default()
+    });
+    slots.filter(|slot| slot.start < slot.end).collect()
+}
+
+/// The running total of the JIT compiler's CPU time.
+fn compiler_cpu(names: &Names, file: &TraceFile) -> Vec<(Ticks, Time)> {
+    let (mut last, mut total) = (FxHashMap::<u32, Nanos>::default(), Time::ZERO);
+    let totals = file.thread_samples.iter().map(|samples| {
+        for thread in &samples.threads {
+            let name = names.text(file, thread.name);
+            if COMPILER_THREADS.iter().any(|prefix| name.starts_with(prefix)) {
+                let before = last.insert(thread.os_id, thread.cpu).unwrap_or_default();
+                total += thread.cpu.since(before).into();
+            }
+        }
+        (samples.at, total)
+    });
+    totals.collect()
+}
