@@ -4,6 +4,7 @@ mod chunks;
 mod counters;
 pub(crate) mod limits;
 mod memory;
+mod method_table;
 mod native;
 mod pauses;
 mod trace_file;
@@ -98,7 +99,7 @@ impl Traces {
         let untraced = FxHashSet::from_iter(files.iter().flat_map(|file| {
             file.removals().flat_map(|removal| removal.methods.iter().map(|&id| file.method(id)))
         }));
-        files.iter_mut().for_each(|file| file.hide(&untraced));
+        files.iter_mut().for_each(|file| file.methods.hide(&untraced));
         Ok(Self { files, names, raw: options.raw, has_new_method_rules, warnings })
     }
 
@@ -128,8 +129,10 @@ impl Traces {
         }
         for Self { files, names, .. } in all.iter_mut().map(|traces| &mut **traces) {
             for file in files {
-                let methods = file.methods().filter(|&it| hidden.contains(&name(names, it)));
-                file.hide(&methods.collect());
+                let methods =
+                    file.methods.methods().filter(|&it| hidden.contains(&name(names, it)));
+                let methods = methods.collect();
+                file.methods.hide(&methods);
             }
         }
     }

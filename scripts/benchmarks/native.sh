@@ -1,16 +1,6 @@
 # shellcheck shell=bash
 # What task=native adds to javac, which is nearly all bytecode, and to a zip job, which is nearly all native.
 
-# time_launch SERIES COMMAND...: its wall time and its process's CPU time, in milliseconds.
-time_launch() {
-    local series=$1 wall user system TIMEFORMAT='%3R %3U %3S'
-    shift
-    { time "$@" >"$RUN_DIR/out" 2>&1; } 2>"$RUN_DIR/time" || die "$1 failed: $(cat "$RUN_DIR/out")"
-    read -r wall user system < <(tr -d '.,' <"$RUN_DIR/time")
-    echo $((10#$wall)) >>"$RUN_DIR/$series-wall"
-    echo $((10#$user + 10#$system)) >>"$RUN_DIR/$series-cpu"
-}
-
 # compare_native NAME JAVA ARGUMENT...
 compare_native() {
     local name=$1 java=$2 launch clock trace=$RUN_DIR/native.tct

@@ -54,7 +54,7 @@ bench_tree() {
     for ((launch = 0; launch < LAUNCHES; launch++)); do
         time_reader tree-long "$(shop_calls long)" "$TRACECAST" tree "$RUN_DIR/long.tct"
         time_reader tree-short "$(shop_calls short)" "$TRACECAST" tree "$RUN_DIR/short.tct"
-        if ((launch % 3 == 0)); then
+        if ((launch % 5 == 0)); then
             time_reader view "$recorded" "$jdk/bin/jfr" view method-calls "$recording"
             grep -q 'Layer1\.m' "$RUN_DIR/out" || die "jfr view showed no calls: $(cat "$RUN_DIR/out")"
         fi
@@ -67,11 +67,11 @@ bench_tree() {
     show tree-long-cpu "  CPU time" ms
     show tree-long-peak "  peak memory" MB
     echo "  $(shop_calls short) calls, of which JFR's file has $recorded"
-    show tree-short-rate "tree: millions of calls a second" "  "
+    show tree-short-cpu "tree: CPU time" ms
     show tree-short-peak "  peak memory" MB
-    show view-rate "jfr view method-calls: the same" "  "
+    show view-cpu "jfr view method-calls: CPU time" ms
     show view-peak "  peak memory" MB
-    show_ratio "tree's speed over jfr view's" tree-short-rate view-rate
+    show_ratio "tree's calls a second over jfr view's" tree-short-rate view-rate
     show_ratio "ten times the calls: time" tree-long-cpu tree-short-cpu
     show_ratio "ten times the calls: memory" tree-long-peak tree-short-peak
 }

@@ -27,3 +27,13 @@ show_ratio() {
     awk -v label="$1" -v one="$(median "$2")" -v other="$(median "$3")" -v base="$base" \
         'BEGIN { printf "  %-44s %8.2f\n", label, (one - base) / (other - base) }'
 }
+
+# time_launch SERIES COMMAND...: its wall time and its process's CPU time, in milliseconds.
+time_launch() {
+    local series=$1 wall user system TIMEFORMAT='%3R %3U %3S'
+    shift
+    { time "$@" >"$RUN_DIR/out" 2>&1; } 2>"$RUN_DIR/time" || die "$1 failed: $(cat "$RUN_DIR/out")"
+    read -r wall user system < <(tr -d '.,' <"$RUN_DIR/time")
+    echo $((10#$wall)) >>"$RUN_DIR/$series-wall"
+    echo $((10#$user + 10#$system)) >>"$RUN_DIR/$series-cpu"
+}

@@ -58,6 +58,7 @@ impl Limits {
                 }
             }
             Record::Text(it) => text = Some(&mut it.text),
+            Record::Warning(it) => text = Some(&mut it.text),
             Record::Thread(it) => name(&mut it.name),
             Record::Machine(it) => name(&mut it.host),
             Record::Jvm(it) => name(&mut it.program),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use tracecast_trace::{
     Chunk, ChunkKind, Entry, GcPause, Jvm, Machine, MethodId, ProbeCost, Record, Recording,
     Resource, Sample, Sampling, Skipped, TextId, Thread, ThreadId, ThreadSamples, Ticks, Untraced,
@@ -12,6 +12,7 @@ use tracecast_trace::{
 
 use super::counters::CounterRecords;
 use super::limits::Limits;
+use super::method_table::MethodTable;
 use super::{MemoryRecords, NativeRecords, Pauses, Window, chunks};
 use crate::Time;
 use crate::names::{MethodRef, Names, Symbol};
@@ -52,22 +53,27 @@ pub struct TraceFile {
     /// Each change that the budget made to the share of requests with calls.
     pub sampling: Vec<Sampling>,
     removals: Vec<Untraced>,
-    /// By id, the methods whose calls are folded into their callers.
-    hidden: Vec<bool>,
-    methods: Vec<MethodRef>,
+    pub(crate) methods: MethodTable,
     texts: FxHashMap<TextId, Symbol>,
+}
+
+/// What is put in order once all records are read.
+#[derive(Default)]
+struct Gathered {
+    pauses: Vec<GcPause>,
+    methods: FxHashMap<MethodId, MethodRef>,
 }
 
 impl TraceFile {
     pub(super) fn read(path: PathBuf, window: Window, names: &mut Names) -> Result<Self> {
         let bytes = path.metadata().with_context(|| path.display().to_string())?.len();
-        let mut file = Self { bytes, methods: vec![MethodRef::FOLDED], ..Self::default() };
-        let (mut pauses, mut limits) = (Vec::new(), Limits::default());
+        let mut file = Self { bytes, ..Self::default() };
+        let (mut gathered, mut limits) = (Gathered::default(), Limits::default());
         let pass = chunks::read(&path, bytes, ChunkKind::Records, |chunk| {
             if let Chunk::Records(records) = chunk {
                 for mut record in records {
                     limits.apply(&mut record)?;
-                    file.take(record, names, &mut pauses);
+                    file.take(record, names, &mut gathered);
                 }
             }
             Ok(())
@@ -79,7 +85,8 @@ impl TraceFile {
             path,
             window: Window { from, to },
             version: pass.version,
-            pauses: Pauses::new(pauses),
+            pauses: Pauses::new(gathered.pauses),
+            methods: MethodTable::new(gathered.methods),
             damaged_chunks: pass.undecodable_chunks + pass.condition.damaged_stretches,
             damaged_signature: pass.condition.damaged_signature,
             shortened_names: limits.shortened_names,
@@ -87,7 +94,7 @@ impl TraceFile {
         })
     }
 
-    fn take(&mut self, record: Record, names: &mut Names, pauses: &mut Vec<GcPause>) {
+    fn take(&mut self, record: Record, names: &mut Names, gathered: &mut Gathered) {
         match record {
             Record::Recording(recording) => self.recording = recording,
             Record::Jvm(jvm) => self.jvm = Some(jvm),
@@ -99,12 +106,8 @@ impl TraceFile {
                 }
             }
             Record::Method(method) if method.id <= MethodId::MAX => {
-                let index = method.id.0 as usize;
-                if self.methods.len() <= index {
-                    self.methods.resize(index + 1, MethodRef::UNKNOWN);
-                }
                 self.included_methods += u64::from(method.hook.is_none());
-                self.methods[index] = names.methods.intern(method);
+                gathered.methods.insert(method.id, names.methods.intern(method));
             }
             Record::Method(_) => {}
             Record::Text(text) => {
@@ -120,7 +123,7 @@ impl TraceFile {
             Record::Counters(counters) => self.counters.declare(counters, names),
             Record::CollectorSample(sample) => self.counters.collector.push(sample),
             Record::Watched(watched) => self.watched.push(watched),
-            Record::GcPause(pause) => pauses.push(pause),
+            Record::GcPause(pause) => gathered.pauses.push(pause),
             Record::HeapUse(reading) => self.memory.heap.push(reading),
             Record::AllocationSampling(sampling) => self.memory.sampling = Some(sampling),
             Record::StackFrame(frame) => self.memory.frames.push(frame),
@@ -169,7 +172,7 @@ impl TraceFile {
 
     #[inline]
     pub fn method(&self, id: MethodId) -> MethodRef {
-        self.methods.get(id.0 as usize).copied().unwrap_or(MethodRef::UNKNOWN)
+        self.methods.get(id).method
     }
 
     /// When the budget removed which probes, as far as that bears on the window.
@@ -177,21 +180,9 @@ impl TraceFile {
         self.removals.iter().filter(|removal| self.window.to.is_none_or(|to| removal.at < to))
     }
 
-    pub(super) fn methods(&self) -> impl Iterator<Item = MethodRef> {
-        self.methods.iter().copied()
-    }
-
-    pub(super) fn hide(&mut self, methods: &FxHashSet<MethodRef>) {
-        if !methods.is_empty() {
-            let is_hidden =
-                |method: &MethodRef| *method != MethodRef::UNKNOWN && methods.contains(method);
-            self.hidden = self.methods.iter().map(is_hidden).collect();
-        }
-    }
-
     #[inline]
     pub fn hides(&self, id: MethodId) -> bool {
-        self.hidden.get(id.0 as usize) == Some(&true)
+        self.methods.get(id).is_hidden
     }
 
     pub fn symbol(&self, id: TextId) -> Symbol {

@@ -25,6 +25,23 @@ fn a_long_name_is_cut_and_stays_apart_from_its_like() {
 }
 
 #[test]
+fn the_largest_method_id_is_named_and_hidden_like_any_other() {
+    let methods = |untraced: Vec<MethodId>| {
+        let (mut script, mut buffer) = (Script::new(), EventBuffer::default());
+        script.record(Method { id: MethodId::MAX, name: "last".into(), ..Method::default() });
+        script.record(Untraced { at: Ticks(0), methods: untraced });
+        for id in [script.method("run"), MethodId::MAX, MethodId(MethodId::MAX.0 - 1)] {
+            buffer.push(&Event::instant(Action::Enter(id)));
+        }
+        let header = script.header(0.0);
+        script.writer.piece(&Piece { header, events: buffer.events() }).unwrap();
+        rows(&script.save().json("tree t.tct")["nodes"], "method")
+    };
+    assert_eq!(methods(vec![]), ["run", "::last", "(unknown method)"]);
+    assert_eq!(methods(vec![MethodId::MAX]), ["run", "(unknown method)"]);
+}
+
+#[test]
 fn too_many_metrics_or_categories_are_refused() {
     let noted = |script: &mut Script, count| {
         script.request("t", 0.0, &format!("f{{ {} }}", words(count, |n| format!("own:m{n}:1"))));
@@ -35,9 +52,8 @@ fn too_many_metrics_or_categories_are_refused() {
     let hooked = |script: &mut Script, count| {
         (0..count).for_each(|n| _ = script.method(&format!("f@call/c{n}")));
     };
-    let cases: [(fn(&mut Script, usize), _); 3] =
-        [(noted, "metrics"), (declared, "metrics"), (hooked, "categories")];
-    for (fill, what) in cases {
+    let fills: [fn(&mut Script, usize); 3] = [noted, declared, hooked];
+    for (fill, what) in fills.into_iter().zip(["metrics", "metrics", "categories"]) {
         let [most, more] = [256, 257].map(|count| {
             let mut script = Script::new();
             fill(&mut script, count);

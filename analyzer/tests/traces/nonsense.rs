@@ -114,6 +114,7 @@ fn event(absurd: &mut Absurd, depth: &mut u32) -> Event {
         Note::Used { metric: text, extent: Extent::Own, amount: number },
         Note::Used { metric: text, extent: Extent::Call, amount: number },
         Note::Phase,
+        Note::Blocked(number as u32),
     ];
     let action = match absurd.below(8) {
         0..3 => Action::Enter(MethodId(number as u32 & MethodId::MAX.0)),

@@ -38,8 +38,8 @@ pub fn finding(figures: &Figures) -> Html {
             grouped(tally.counts.sampled_requests)
         )
     }));
-    let losses = tally.dropped_requests + tally.counts.incomplete_requests + tally.damaged_chunks;
-    text.extend((losses == 0 && !tally.truncated).then(|| "Nothing was lost.".into()));
+    let losses = [tally.dropped_requests, tally.counts.incomplete_requests, tally.damaged_chunks];
+    text.extend((losses == [0; 3] && !tally.truncated).then(|| "Nothing was lost.".into()));
     let mut warnings = tally.warnings.clone();
     warnings.extend(traces.iter().flat_map(|it| it.agent_warnings.clone()));
     warnings.dedup();
