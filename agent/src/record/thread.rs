@@ -44,15 +44,18 @@ pub fn enter_quickly(marked: Marked) -> Option<Token> {
     if marked.reveals() && !reveal::is_expanded(method) {
         return None;
     }
-    RECORDER.with(|cell| cell.try_borrow_mut().ok()?.as_mut()?.enter_quickly(method))
+    quickly(|recorder| recorder.enter_quickly(method))?
 }
 
 #[inline(always)]
 pub fn exit_quickly(token: Token) -> bool {
-    RECORDER.with(|cell| {
-        cell.try_borrow_mut()
-            .is_ok_and(|mut held| held.as_mut().is_some_and(|it| it.exit_quickly(token)))
-    })
+    quickly(|recorder| recorder.exit_quickly(token)) == Some(true)
+}
+
+/// Unlike `LocalKey::with`, `try_with` is inlined, which saves each probe a call.
+#[inline(always)]
+fn quickly<T>(probe: impl FnOnce(&mut Recorder) -> T) -> Option<T> {
+    RECORDER.try_with(|cell| Some(probe(cell.try_borrow_mut().ok()?.as_mut()?))).ok()?
 }
 
 /// Runs `work` on the thread's recorder, unless the agent is already at work on this thread.
