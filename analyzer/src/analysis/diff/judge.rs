@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use super::noise::{Estimate, margin};
+use super::noise::{Estimate, in_quadrature, margin};
 use super::side::{
     CALLS, CPU, EXECUTIONS, Measured, RUN_QUEUE, STATEMENTS, Subject, UNCERTAINTY, WALL,
 };
@@ -117,7 +117,7 @@ impl Judge<'_> {
         }
         let [before, after] = self.means(subject, UNCERTAINTY);
         let queue = if figure == WALL { self.run_queue(subject) } else { 0.0 };
-        Some(margin.hypot(before.max(after)) + queue)
+        Some(in_quadrature(margin, before.max(after)) + queue)
     }
 
     /// A wait for a core tells of the machine's load, not of the code. It is not known by method,

@@ -86,8 +86,13 @@ pub fn margin(sides: [&Estimate; 2], chance: f64, launch_noise: f64) -> Option<f
         variance.powi(2) / (a.variance.powi(2) / a.freedom() + b.variance.powi(2) / b.freedom());
     let scatter = if variance > 0.0 { quantile(chance, freedom) * variance.sqrt() } else { 0.0 };
     let rarity: f64 = launches.iter().map(|it| 1.0 / it.groups as f64).sum();
-    let assumed = scatter.hypot(launch_noise * (rarity / 2.0).sqrt());
+    let assumed = in_quadrature(scatter, launch_noise * (rarity / 2.0).sqrt());
     Some(assumed.max(between_launches(launches, rarity)))
+}
+
+/// The sum of two independent margins. `f64::hypot` would make the binary need glibc 2.35.
+pub fn in_quadrature(a: f64, b: f64) -> f64 {
+    (a * a + b * b).sqrt()
 }
 
 /// The margin that the launches' own differences call for.
