@@ -12,6 +12,7 @@ use std::{env, process};
 
 use anyhow::{Result, bail, ensure};
 use rustix::fs::{OFlags, StatVfsMountFlags};
+use tracecast_analyzer::output::Place;
 
 pub const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libtracecast.so"));
 const NAME: &str = concat!("libtracecast-", env!("TRACECAST_AGENT_HASH"), ".so");
@@ -56,6 +57,7 @@ fn private_folder(folder: &Path) -> Result<PathBuf> {
         bail!("it is no folder's name");
     };
     let make = |path: &Path| DirBuilder::new().recursive(true).mode(0o700).create(path);
+    Place::find(parent)?;
     make(parent)?;
     let parent = fs::canonicalize(parent)?;
     check_guarded(&fs::metadata(&parent)?, user())?;

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use clap::{Arg, ArgAction, ArgMatches, FromArgMatches};
+use tracecast_analyzer::output::Place;
 use tracecast_control::protocol::Wishes;
 use tracecast_control::{SETTINGS, SettingKind, Settings};
 
@@ -67,6 +68,7 @@ pub fn file_in(folder: &Path, file: &str) -> String {
 
 /// Whether a trace may be written at `path`.
 pub fn check_trace(path: &Path, overwrite: bool) -> Result<()> {
+    Place::find(path)?;
     if path.is_dir() {
         bail!("{0} is a folder; add a name, as in -o {0}/shop.tct", path.display());
     }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use tracecast_analyzer::analysis::model::{Derived, derive};
+use tracecast_analyzer::output::Place;
 use tracecast_trace::ChunkReader;
 
 use self::flags::{LoadFlags, ServerFlags};
@@ -55,6 +56,7 @@ impl Arguments {
 /// People edit such files, so one is replaced only when they ask, and a trace never is.
 pub(super) fn write(path: &Path, text: &str, overwrite: bool) -> Result<()> {
     let shown = path.display();
+    Place::find(path)?;
     if overwrite && path.symlink_metadata().is_ok_and(|it| it.is_file() || it.is_symlink()) {
         let is_trace = path.is_file() && ChunkReader::open(File::open(path)?).is_ok();
         ensure!(!is_trace, "{shown} is a trace; give the file another name, such as shop.toml");

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 use tracecast_trace::ChunkReader;
+
+use crate::output::Place;
 
 #[derive(Clone, Debug)]
 pub enum Destination {
@@ -18,17 +19,18 @@ pub enum Destination {
 }
 
 impl Destination {
-    pub(super) fn write<T>(&self, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+    pub fn write<T>(&self, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
         let (file, draft): (Box<dyn Write>, _) = match self {
             Self::Stdout => (Box::new(io::stdout().lock()), None),
-            Self::File { path, .. } if is_pipe_or_device(path) => {
-                let file = File::options().write(true).open(path);
-                (Box::new(file.with_context(|| unwritable(path))?), None)
-            }
-            Self::File { path, overwrite } => {
-                let (draft, file) = Draft::create(path, *overwrite)?;
-                (Box::new(file), Some(draft))
-            }
+            Self::File { path, overwrite } => match Place::find(path)? {
+                place if place.is_stream => {
+                    (Box::new(place.open_stream().with_context(|| unwritable(path))?), None)
+                }
+                _ => {
+                    let (draft, file) = Draft::create(path, *overwrite)?;
+                    (Box::new(file), Some(draft))
+                }
+            },
         };
         let mut out = BufWriter::with_capacity(1 << 16, file);
         let result = fill(&mut out).and_then(|result| Ok(out.flush().map(|()| result)?));
@@ -51,20 +53,14 @@ pub struct Draft {
 impl Draft {
     pub fn create(path: &Path, overwrite: bool) -> Result<(Self, File)> {
         check_free(path, overwrite)?;
-        // A link stays, and its target is replaced: it may well be `/dev/stdout`. But another user's
-        // may have been planted, and is replaced itself.
-        let is_trusted = |link: fs::Metadata| {
-            link.is_symlink() && [0, rustix::process::geteuid().as_raw()].contains(&link.uid())
-        };
-        let follows = fs::symlink_metadata(path).is_ok_and(is_trusted);
-        let target = if follows { fs::canonicalize(path) } else { Ok(path.to_owned()) };
-        let path = &target.with_context(|| unwritable(path))?;
-        let name = path.file_name().unwrap_or_default().display();
-        let hidden = path.with_file_name(format!(".{name}.{}.tmp", process::id()));
+        // A link stays, and its target is replaced.
+        let target = Place::find(path)?.path;
+        let name = target.file_name().unwrap_or_default().display();
+        let hidden = target.with_file_name(format!(".{name}.{}.tmp", process::id()));
         let mut drafts = drafts();
         let file = File::create_new(&hidden).with_context(|| unwritable(path))?;
         drafts.insert(hidden.clone());
-        Ok((Self { hidden, path: path.to_owned() }, file))
+        Ok((Self { hidden, path: target }, file))
     }
 
     pub fn publish(self) -> Result<()> {
@@ -93,6 +89,7 @@ pub fn discard_drafts() {
 
 pub fn check_free(path: &Path, overwrite: bool) -> Result<()> {
     let shown = path.display();
+    Place::find(path)?;
     ensure!(!path.is_dir(), "{shown} is a folder; name a file with -o");
     let is_trace = path.is_file() && File::open(path).is_ok_and(|it| ChunkReader::open(it).is_ok());
     ensure!(!is_trace, "{shown} is a trace; give the export another name with -o");
@@ -101,10 +98,6 @@ pub fn check_free(path: &Path, overwrite: bool) -> Result<()> {
         "{shown} exists; choose another name with -o, or replace it with --overwrite"
     );
     Ok(())
-}
-
-fn is_pipe_or_device(path: &Path) -> bool {
-    path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir())
 }
 
 pub fn unwritable(path: &Path) -> String {

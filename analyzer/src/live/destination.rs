@@ -7,6 +7,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use tracecast_analyzer::output::Place;
 
 use crate::setting_flags::check_trace;
 use crate::terminal::Usage;
@@ -31,7 +32,8 @@ impl Destination {
             return Ok(Self { file, path: None, draft: None });
         }
         check_trace(path, overwrite)?;
-        let draft = if path.metadata().is_ok_and(|found| !found.is_file()) {
+        let place = Place::find(path)?;
+        let draft = if place.is_stream {
             // A pipe or a device is written to, and not replaced.
             None
         } else if path.symlink_metadata().is_ok() && overwrite {
@@ -40,9 +42,11 @@ impl Destination {
         } else {
             Some(path.to_owned())
         };
-        let mut options = File::options();
-        options.write(true).create_new(draft.is_some()).mode(0o600);
-        let file = options.open(draft.as_deref().unwrap_or(path)).with_context(|| {
+        let file = match &draft {
+            Some(draft) => File::options().write(true).create_new(true).mode(0o600).open(draft),
+            None => place.open_stream(),
+        };
+        let file = file.with_context(|| {
             format!("{} cannot be written; choose another place with -o", path.display())
         })?;
         Ok(Self { file, path: Some(path.to_owned()), draft })

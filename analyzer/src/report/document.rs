@@ -1,11 +1,13 @@
 //! The page around the sections, and the file that it goes to.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use askama::Template;
+use tracecast_analyzer::export::Destination;
+use tracecast_analyzer::output::Place;
 use tracecast_trace::ChunkReader;
 
 use super::Section;
@@ -48,7 +50,7 @@ pub struct Document {
 impl Document {
     /// An earlier page is replaced, another file only with `overwrite`, and a trace never.
     pub fn check_destination(path: &Path, overwrite: bool) -> Result<()> {
-        if path == "-" || !path.is_file() {
+        if path == "-" || Place::find(path)?.is_stream || !path.is_file() {
             return Ok(());
         }
         let shown = path.display();
@@ -72,7 +74,8 @@ impl Document {
         if path == "-" {
             return terminal::print(page);
         }
-        fs::write(path, page).with_context(|| format!("{} cannot be written", path.display()))
+        let file = Destination::File { path: path.to_owned(), overwrite: true };
+        file.write(|out| Ok(out.write_all(page.as_bytes())?))
     }
 
     fn style(&self) -> String {
