@@ -1,5 +1,6 @@
 //! Settings, patterns, rules and units, as people type them.
 
+mod fixtures;
 mod patterns;
 mod rules;
 mod settings;

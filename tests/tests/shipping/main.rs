@@ -1,0 +1,6 @@
+//! What users rely on from one release to the next. `scripts/try-install` tries the packages.
+
+mod fixtures;
+mod library;
+mod manual;
+mod privacy;
