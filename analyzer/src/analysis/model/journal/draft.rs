@@ -138,11 +138,14 @@ impl<'a> Draft<'a> {
         for (start, end, leg) in self.spans {
             let mut from = start;
             while from < end {
-                open.retain(|(until, _)| *until > from);
-                while let Some(((_, until, token), number)) = coming.next_if(|it| it.0.0 <= from) {
+                // A wait is not cut, and its middle decides: a hold's start is known only to within
+                // a probe's time, and may seem to follow the start of a wait that lies inside it.
+                let at = if leg.work == Work::Cpu { from } else { Ticks(from.0.midpoint(end.0)) };
+                open.retain(|(until, _)| *until > at);
+                while let Some(((_, until, token), number)) = coming.next_if(|it| it.0.0 <= at) {
                     let reenters =
                         tokens.is_lock(token) && open.iter().any(|it| it.1.token == token);
-                    if until > from && !reenters && open.len() < DEEPEST_HOLDS {
+                    if until > at && !reenters && open.len() < DEEPEST_HOLDS {
                         open.push((until, Hold { token, number }));
                     }
                 }
