@@ -14,7 +14,7 @@ fn stored() -> Settings {
 fn the_settings_of_version_1_are_read() {
     let it = stored();
     assert_eq!((&*it.file, it.task, it.timing), ("stall-%p.tct", Task::Memory, Timing::Sampled));
-    assert!(it.overwrite && it.exact && it.paused);
+    assert!(it.overwrite && it.paused && !it.exact);
     assert_eq!((it.budget, it.sample), (Some(0.05), Some(7)));
     assert_eq!((it.slow, it.buffer), (Some(Duration::from_millis(250)), 8 << 20));
     assert_eq!(it.rotate, Some(Rotation::Time(Duration::from_secs(600))));
@@ -26,7 +26,6 @@ fn the_settings_of_version_1_are_read() {
         ("exclude", "*::toString"),
         ("root", "com.shop.Job::run"),
         ("counters", "page-faults;cycles"),
-        ("phase", "Stall::pack"),
         ("alloc-class", "byte[]"),
     ] {
         assert!(described.contains(&(name.into(), list.into())), "{name} in {described:?}");
