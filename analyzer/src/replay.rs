@@ -14,6 +14,7 @@ mod segment;
 mod split;
 mod tally;
 mod timeline;
+mod unclaimed;
 
 use anyhow::{Result, anyhow};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -27,6 +28,7 @@ pub use segment::Segment;
 pub use split::{Breakdown, Cause, Doing, Split};
 pub use tally::{Counts, Tally};
 pub use timeline::{Episode, Stretch};
+pub use unclaimed::Unclaimed;
 
 use self::in_flight::InFlight;
 use crate::Traces;

@@ -55,6 +55,8 @@ pub struct TraceFile {
     removals: Vec<Untraced>,
     pub(crate) methods: MethodTable,
     texts: FxHashMap<TextId, Symbol>,
+    /// The first value of each.
+    settings: FxHashMap<String, String>,
 }
 
 /// What is put in order once all records are read.
@@ -85,6 +87,7 @@ impl TraceFile {
             path,
             window: Window { from, to },
             version: pass.version,
+            settings: file.recording.settings.iter().rev().cloned().collect(),
             pauses: Pauses::new(gathered.pauses),
             methods: MethodTable::new(gathered.methods),
             damaged_chunks: pass.undecodable_chunks + pass.condition.damaged_stretches,
@@ -190,8 +193,7 @@ impl TraceFile {
     }
 
     pub fn setting(&self, name: &str) -> Option<&str> {
-        let mut settings = self.recording.settings.iter();
-        settings.find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+        self.settings.get(name).map(String::as_str)
     }
 
     /// When tracing began. Tick 0 is when the agent was loaded, perhaps hours before.

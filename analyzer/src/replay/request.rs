@@ -1,11 +1,9 @@
 //! One request, put together from its segments.
 
-use std::collections::BTreeMap;
-
 use serde::Serialize;
 use tracecast_trace::{Calls, Outcome, PieceState, RequestEnd, RequestId, Ticks};
 
-use super::{Ending, Segment, Split};
+use super::{Ending, Segment, Split, Unclaimed};
 use crate::Time;
 use crate::calls::{Call, Cost};
 use crate::input::TraceFile;
@@ -130,30 +128,14 @@ impl Request<'_> {
     /// a GC pause or idle.
     pub fn split(&self) -> Split {
         let mut split = Split::default();
-        // The starts of the unclaimed stretches, by their ends.
-        let mut unclaimed = BTreeMap::from([(self.finish(), self.start)]);
-        for stretch in self.segments.iter().flat_map(Segment::stretches) {
-            if stretch.awaits_signal() {
-                continue;
-            }
-            let mut from = stretch.start;
-            while from < stretch.end
-                && let Some((&end, &start)) = unclaimed.range(from + Ticks(1)..).next()
-                && start < stretch.end
-            {
+        let mut unclaimed = Unclaimed::between(self.start, self.finish());
+        let stretches = self.segments.iter().flat_map(Segment::stretches);
+        for stretch in stretches.filter(|stretch| !stretch.awaits_signal()) {
+            unclaimed.claim(stretch.start, stretch.end, |(start, end)| {
                 split.add(&stretch.split, stretch.share_within(start, end));
-                if stretch.end < end {
-                    unclaimed.insert(end, stretch.end);
-                } else {
-                    unclaimed.remove(&end);
-                }
-                if start < from {
-                    unclaimed.insert(from, start);
-                }
-                from = end;
-            }
+            });
         }
-        for (end, start) in unclaimed {
+        for (start, end) in unclaimed.rest() {
             let paused = Time::from(self.trace.pauses.overlap(start, end));
             split.gc += paused;
             split.idle += Time::from(end.since(start)).less(paused);

@@ -106,6 +106,27 @@ fn tasks_that_come_last_first_are_joined_to_their_callers() {
 }
 
 #[test]
+fn a_relay_of_many_tasks_that_each_wait_is_explained() {
+    const TASKS: u32 = 20_000;
+    let mut script = Script::new();
+    let first = script.header(0.0);
+    for index in 0..TASKS {
+        let parent = index.checked_sub(1).map(|it| Parent { segment: SegmentId(it), hand_off: 1 });
+        let (segment, start) = (SegmentId(index), micros(f64::from(index) * 100.0));
+        script.piece(
+            PieceHeader { segment, parent, start, ..first },
+            "task{ c10 signal w90 hand:1 }",
+        );
+    }
+    let wall = micros(f64::from(TASKS) * 100.0);
+    let end = RequestEnd { segments: TASKS, ..script.ending(first, "t", wall) };
+    script.writer.end(&end).unwrap();
+    let why = script.save().json("why t.tct 1");
+    assert_eq!(fields(&why["request"]["split"], "cpu_ns remainder_ns"), "200000 1800000");
+    assert_eq!(fields(&why["causes"][0]["links"][0], "doing time_ns"), "task_queue 1799910");
+}
+
+#[test]
 fn segments_that_are_each_others_parents_all_count() {
     let mut script = Script::new();
     let first = script.header(0.0);

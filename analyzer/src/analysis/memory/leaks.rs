@@ -41,11 +41,12 @@ pub(super) fn find(runs: &[Run]) -> (Vec<Leak>, Vec<Leak>) {
         let line = |site: &Site| (site.method.clone(), site.line);
         let lasting = run.objects.iter().filter(|it| is_at_exit && run.has_survived(it, all - 1));
         let lasting = FxHashSet::from_iter(lasting.map(|it| line(&it.stack.site)));
+        let full = [all, all - usize::from(is_at_exit)].map(|end| run.late_full_census(end));
         for (site, objects) in group(&run.objects, |it| it.stack.site.clone()) {
             // Once `main` has returned, all that it held is garbage, leak or not. So the collection
             // at the exit says nothing of a line that has no survivor of any class.
             let end = all - usize::from(is_at_exit && !lasting.contains(&line(&site)));
-            match run.late_full_census(end) {
+            match full[all - end] {
                 Some(place) => confirmed.extend(judge(run, &objects, place)),
                 None if end > 0 => unconfirmed.extend(judge(run, &objects, end - 1)),
                 None => {}

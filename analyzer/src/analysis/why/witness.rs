@@ -7,7 +7,7 @@ use tracecast_trace::{RequestId, Resource, Ticks};
 use crate::Time;
 use crate::calls::sites;
 use crate::names::{MethodRef, Names};
-use crate::replay::{Cause, Doing, Hold, Request, Segment, State, Stretch};
+use crate::replay::{Cause, Doing, Hold, Request, Segment, State, Stretch, Unclaimed};
 
 /// A start and an end.
 pub type Period = (Ticks, Ticks);
@@ -37,20 +37,6 @@ pub fn union(mut periods: Vec<Period>) -> Vec<Period> {
 pub fn within(union: &[Period], period: Period) -> impl Iterator<Item = Period> {
     let first = union.partition_point(|earlier| earlier.1 <= period.0);
     union[first..].iter().map_while(move |&part| intersection(part, period))
-}
-
-/// The moments of one [`union`] that are not in another.
-fn without(periods: &[Period], taken: &[Period]) -> Vec<Period> {
-    let mut rest = Vec::new();
-    for &(mut from, end) in periods {
-        for part in within(taken, (from, end)) {
-            rest.push((from, part.0));
-            from = part.1;
-        }
-        rest.push((from, end));
-    }
-    rest.retain(|(start, end)| start < end);
-    rest
 }
 
 /// Cuts an idle period where the last task starts in it. The part before that is marked `true`.
@@ -98,37 +84,32 @@ impl Witness {
                 (Activity { doing, resource, place }, part, time.0 / whole.0)
             }));
         };
-        let mut at_work = Vec::new();
+        let last = request.finish().max(request.last_seen());
+        let mut idle = Unclaimed::between(request.start.max(period.0), last.min(period.1));
         for segment in request.segments {
             for stretch in segment.stretches().iter().filter(|it| !it.awaits_signal()) {
                 if let Some(part) = intersection((stretch.start, stretch.end), period) {
                     add(segment, stretch, part, false);
-                    at_work.push(part);
+                    idle.claim(part.0, part.1, drop);
                 }
             }
         }
         // A wait for another thread is told by the request's own work, as long as there is some.
         // Of the threads that wait at once, the last task's is nearest to the cause.
-        let life = intersection((request.start, request.finish().max(request.last_seen())), period);
-        let mut idle = without(life.as_slice(), &union(at_work));
         let mut starts = Vec::from_iter(request.segments.iter().map(|it| it.header.start));
         starts.sort_unstable();
         for segment in request.segments.iter().rev() {
-            let mut told = Vec::new();
             for stretch in segment.stretches().iter().filter(|it| it.awaits_signal()) {
-                let parts = within(&idle, (stretch.start, stretch.end));
-                for (part, is_queued) in parts.flat_map(|part| until_task(&starts, part)) {
-                    add(segment, stretch, part, is_queued);
-                    told.push(part);
-                }
-            }
-            if !told.is_empty() {
-                idle = without(&idle, &union(told));
+                idle.claim(stretch.start, stretch.end, |gap| {
+                    for (part, is_queued) in until_task(&starts, gap) {
+                        add(segment, stretch, part, is_queued);
+                    }
+                });
             }
         }
         // No thread had it in what is left, unless that is where it lost a piece.
         if request.state != State::Incomplete {
-            for (part, is_queued) in idle.into_iter().flat_map(|gap| until_task(&starts, gap)) {
+            for (part, is_queued) in idle.rest().flat_map(|gap| until_task(&starts, gap)) {
                 let paused = Time::from(request.trace.pauses.overlap(part.0, part.1));
                 let paused = paused.0 / length(part).0;
                 let doing =
