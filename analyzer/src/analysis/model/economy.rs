@@ -34,9 +34,10 @@ const SIGNIFICANT: f64 = 3.0;
 const STEEPEST: f64 = 0.67;
 /// A slope at a light load cannot say that nearly all work is waking.
 const MOST_EXTRA: f64 = 2.0;
-/// Random arrivals come a mean gap after the last answer, or somewhat sooner if they queue for the
-/// core. Those that come much sooner were set off by it, and are few because the server is slow.
-const INDEPENDENT: f64 = 0.4;
+/// Random arrivals come a mean gap after the last answer, or as much sooner as the core is busy, if
+/// they queue for it. Those that come right after it were set off by it, and are few because the
+/// server is slow.
+const INDEPENDENT: f64 = 0.25;
 /// The loads must spread by this share of what chance gives. Users who wait for their answers, and a
 /// backlog, even them out.
 const RANDOM: f64 = 0.8;

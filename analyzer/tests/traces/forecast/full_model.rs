@@ -117,14 +117,14 @@ fn added_latency_is_paid_for_each_round_trip_of_a_call() {
             0 => ("w500 q500 }", "w5 q300 } blocked:0"),
             _ => ("w1000 } blocked:2", "}"),
         };
-        let words = format!("run{{ c100 {EXECUTE} {execute} {FETCH} {fetch} }}");
+        let words = format!("run{{ c100 {EXECUTE} {execute} {FETCH} {fetch} {EXECUTE} w500 }} }}");
         script.request("t", f64::from(index) * 1e4, &words);
     }
     let saved = script.save();
     for table in ["", ",replay=off"] {
         let line = "simulate t.tct --users 1 --requests 20000 --what-if database.latency=+100ms";
         let slower = &saved.json(&format!("{line}{table}"))["what_ifs"][0];
-        assert_near(&slower["response"]["mean_ns"], 201.05e6, 0.002);
+        assert_near(&slower["response"]["mean_ns"], 301.55e6, 0.002);
     }
 }
 
@@ -321,7 +321,7 @@ fn waking_core(gap: f64, extra: f64) -> Saved {
 
 #[test]
 fn the_cost_on_a_full_core_is_found_at_a_light_load() {
-    for (gap, extra) in [(1500.0, 1.0), (1000.0, 1.0), (1000.0, 0.5)] {
+    for (gap, extra) in [(1500.0, 1.0), (1000.0, 1.0), (1000.0, 0.5), (600.0, 1.0)] {
         let full = waking_core(gap, extra).json("simulate t.tct --users 20 --requests 5000");
         assert_near(&full["throughput"], 4000.0, 0.1);
     }

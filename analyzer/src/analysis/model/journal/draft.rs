@@ -4,7 +4,8 @@ use tracecast_control::Pattern;
 use tracecast_control::hook::Role;
 use tracecast_trace::{Action, Event, HoldKind, Interval, Note, PieceHeader, Ticks, WaitCause};
 
-use super::{Hold, Journal, Leg, Trips, Work};
+use super::trips::{Site, Trips};
+use super::{Hold, Journal, Leg, Work};
 use crate::analysis::model::tokens::Tokens;
 use crate::input::TraceFile;
 use crate::names::{MethodRef, Scope};
@@ -35,6 +36,7 @@ pub struct Draft<'a> {
     off_cpu: Vec<((&'a str, Cause), Time)>,
     /// The span of the last event's wait for a server.
     last_trip: Option<usize>,
+    last_entered: MethodRef,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -43,8 +45,7 @@ struct Call<'a> {
     method: Option<&'a str>,
     /// It goes to a server for sure, even where that answers before the thread has to wait.
     is_trip: bool,
-    /// Its method and its caller's.
-    site: [Option<MethodRef>; 2],
+    site: Site,
 }
 
 impl<'a> Draft<'a> {
@@ -65,11 +66,13 @@ impl<'a> Draft<'a> {
                 let outer = self.calls.last().copied().unwrap_or_default();
                 let mut patterns = context.patterns.iter();
                 let named = patterns.find(|(it, _)| it.matches(&method.class, &method.name));
+                let own = context.file.method(id);
+                let site = [own, outer.site[0], std::mem::replace(&mut self.last_entered, own)];
                 self.calls.push(Call {
                     scope: outer.scope.enter(method),
                     method: named.map(|(_, text)| *text).or(outer.method),
                     is_trip: matches!(method.role, Some(Role::Execute | Role::Commit)),
-                    site: [Some(context.file.method(id)), outer.site[0]],
+                    site,
                 });
             }
             Action::Return | Action::Throw => _ = self.calls.pop(),

@@ -13,10 +13,13 @@ const MOST_TRIPS: u32 = 1000;
 /// Of one transaction's journals together. Beyond it, waits are left whole.
 const MOST_ADDED: u32 = 2_000_000;
 
+/// A method, its caller, and the last one that was entered before it. That tells apart the
+/// `setAutoCommit` which begins a transaction and the one which ends it, say.
+pub type Site = [MethodRef; 3];
+
 #[derive(Clone, Copy, Debug)]
 pub struct Trips {
-    /// The method that waited, and its caller.
-    pub site: [Option<MethodRef>; 2],
+    pub site: Site,
     pub blocks: u32,
     /// The call goes to a server even if the thread never blocks, as one on its own core may not.
     pub is_sure: bool,
@@ -33,7 +36,7 @@ pub fn separate(journals: &mut [Journal<'_>]) {
     for journal in journals {
         for leg in std::mem::take(&mut journal.legs) {
             let count = leg.trips.map_or(1, |Trips { site, blocks, is_sure }| {
-                let median = usual[&site][usual[&site].len() / 2];
+                let median = usual[&site][(usual[&site].len() - 1) / 2];
                 blocks.max(median).max(is_sure.into()).min(MOST_TRIPS).min(room + 1)
             });
             room -= count.saturating_sub(1);
