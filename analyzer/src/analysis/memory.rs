@@ -63,8 +63,8 @@ pub struct Sampling {
 impl Sampling {
     /// A leak that grows by less than this over the trace may leave too few samples to be seen.
     pub fn least_visible_leak(&self) -> Bytes {
-        let samples = 2 * LEAST_GENERATIONS as u64 * self.followed_one_in;
-        Bytes(self.interval_bytes.0 * samples as f64)
+        let samples = 2.0 * LEAST_GENERATIONS as f64 * self.followed_one_in as f64;
+        Bytes(self.interval_bytes.0 * samples)
     }
 }
 
