@@ -6,7 +6,6 @@ mod figures;
 mod metrics;
 mod names;
 mod page;
-mod place;
 
 use std::fmt::Write;
 
@@ -20,7 +19,7 @@ pub use figures::{
 pub use metrics::{MetricCells, metric_figure, metric_heading};
 pub use names::{printable, without_packages};
 pub use page::{Column, Page, Tone};
-pub use place::Place;
+pub use tracecast_control::Place;
 
 /// Indented JSON in which no character can steer a terminal.
 pub fn json(data: &impl Serialize) -> Result<String> {

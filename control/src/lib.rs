@@ -11,6 +11,7 @@ mod glob;
 pub mod hook;
 mod memory;
 mod pattern;
+mod place;
 pub mod protocol;
 mod rules;
 mod settings;
@@ -22,6 +23,7 @@ pub use diagnostic::{Diagnostic, unknown_name};
 pub use glob::Glob;
 pub use memory::{FullGc, MemorySettings, array_name};
 pub use pattern::{Pattern, PatternError};
+pub use place::Place;
 pub use rules::{
     CategoryRule, Naming, PathPattern, Rules, TransactionRule, Wait, looks_dispatched,
 };

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use tracecast_control::Settings;
+use tracecast_control::{Place, Settings};
 use tracecast_trace::TraceWriter;
 
 use crate::failure;
@@ -60,6 +60,7 @@ impl Destination {
                 "cannot create {shown}, because its folder does not exist: create that, or set `file` to another path"
             )),
             ErrorKind::IsADirectory => FileError::Mistake(format!("{shown} is a folder: set `file` to a file in it")),
+            ErrorKind::Other => FileError::Refused(format!("{shown} is not written: {error}")),
             _ => FileError::Refused(format!("{shown} cannot be written: {error}; set `file` to a path that can")),
         })?;
         if let Some(path) =
@@ -101,6 +102,7 @@ fn create(wanted: &Path, overwrite: bool) -> io::Result<(PathBuf, File)> {
     if wanted.is_dir() {
         return Err(ErrorKind::IsADirectory.into());
     }
+    wanted.parent().map(Place::find).transpose()?;
     let mut path = wanted.to_owned();
     for number in 1..1000 {
         match OpenOptions::new().write(true).create_new(true).mode(PRIVATE).open(&path) {

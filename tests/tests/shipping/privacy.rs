@@ -249,3 +249,10 @@ fn the_agent_takes_another_name_than_one_that_is_planted() {
     assert_eq!(received(pipe), "");
     assert_eq!(fs::read(shared.path("empty")).unwrap(), b"");
 }
+
+#[test]
+fn the_agent_goes_through_no_planted_link_to_a_folder() {
+    let Some(shared) = Shared::planted() else { return };
+    assert_contains(&shared.shop("folder/new").run().assert_success().stderr, PLANTED);
+    shared.assert_private_folder_is_untouched();
+}

@@ -7,11 +7,9 @@
 //! are accepted.
 
 use std::fs::{self, File, Metadata};
-use std::io;
+use std::io::{Error, Result};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-
-use anyhow::{Result, bail};
 
 /// The kernel's own limit.
 const MOST_LINKS: u32 = 40;
@@ -30,7 +28,7 @@ impl Place {
         Walk { links: 0, is_shared: false }.along(&std::path::absolute(path)?, Path::new("/"))
     }
 
-    pub fn open_stream(&self) -> io::Result<File> {
+    pub fn open_stream(&self) -> Result<File> {
         File::options().append(true).open(&self.path)
     }
 }
@@ -58,20 +56,24 @@ impl Walk {
         };
         if self.is_shared && !is_trusted(&found) {
             let kind = if found.is_symlink() { "link" } else { "pipe or device" };
-            bail!(
-                "{} is a {kind} that another user put in a shared folder; choose another place",
-                path.display()
-            );
+            return Err(refusal(
+                &path,
+                &format!("a {kind} that another user put in a shared folder"),
+            ));
         }
         if !found.is_symlink() || is_procfs(folder) {
             return Ok(Place { is_stream: !path.is_dir(), path });
         }
         self.links += 1;
         if self.links > MOST_LINKS {
-            bail!("{} is in a loop of links; choose another place", path.display());
+            return Err(refusal(&path, "in a loop of links"));
         }
         self.along(&fs::read_link(&path)?, folder)
     }
+}
+
+fn refusal(path: &Path, fault: &str) -> Error {
+    Error::other(format!("{} is {fault}; choose another place", path.display()))
 }
 
 fn is_trusted(found: &Metadata) -> bool {
