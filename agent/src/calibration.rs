@@ -24,6 +24,9 @@ pub const METHOD: MethodId = MethodId(1);
 /// Enough calls for HotSpot's last tier to compile the loop.
 const WARM_UP_ROUNDS: usize = 100;
 const CALLS: i32 = 1000;
+/// A probe in Java is cheap only once its caller is in that tier, and HotSpot wants 600 calls of
+/// the caller for that. So each round of the warm-up makes this many more.
+const BRIEF_LOOPS: usize = 50;
 const ROUNDS_KEPT: usize = 16;
 
 #[derive(Clone, Copy)]
@@ -46,12 +49,18 @@ impl Round {
 static ROUNDS: Mutex<VecDeque<Round>> = Mutex::new(VecDeque::new());
 static WARM_UP_LEFT: AtomicUsize = AtomicUsize::new(0);
 static CROSSING: AtomicU64 = AtomicU64::new(0);
-/// The bits of an `f64`.
+/// Each holds the bits of an `f64`.
 static CALL: AtomicU64 = AtomicU64::new(0);
+static UNLEASED_EXTRA: AtomicU64 = AtomicU64::new(0);
 
 /// What the two probes of an ordinary call cost, in nanoseconds.
 pub fn call_cost() -> f64 {
     f64::from_bits(CALL.load(Relaxed))
+}
+
+/// What that many untimed events cost beyond [`call_cost`], on a thread that has no lease.
+pub fn unleased_cost(events: usize) -> Ticks {
+    Ticks::from_nanos((events as f64 * f64::from_bits(UNLEASED_EXTRA.load(Relaxed))) as u64)
 }
 
 /// What one trip from Java into the agent and back costs.
@@ -91,6 +100,11 @@ fn measure(env: Env<'_>) {
     };
     let mut round = rehearse(if by_events { Way::Events } else { Way::Jni });
     if lease::are_offered() {
+        if is_warming_up() {
+            let briefly =
+                || (0..BRIEF_LOOPS).for_each(|_| probe_class::calibrate(env, Way::Lease, 10));
+            thread::rehearse(env, true, briefly);
+        }
         let both = round.zip(rehearse(Way::Lease));
         round = both.map(|(jni, leased)| Round { crossing_ns: jni.crossing_ns, ..leased });
     }
@@ -129,6 +143,7 @@ pub fn publish() {
     rounds.sort_by(|a, b| a.call_ns().total_cmp(&b.call_ns()));
     if let Some(round) = rounds.get(rounds.len() / 4) {
         CALL.store(round.call_ns().to_bits(), Relaxed);
+        UNLEASED_EXTRA.store((round.crossing_ns - round.call_ns() / 2.0).to_bits(), Relaxed);
         let crossing = Ticks::from_nanos(round.crossing_ns.round() as u64 + Ticks::NANOS / 2);
         CROSSING.store(crossing.0, Relaxed);
         outbox::record(ProbeCost {

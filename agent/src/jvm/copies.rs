@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::ffi::{CStr, CString};
 
-const OWN_SYMBOL: &CStr = c"Java_java_lang_TracecastProbe_gate";
+/// Every version must export it.
+const OWN_SYMBOL: &CStr = c"Java_java_lang_TracecastProbe_enter0";
 
 /// HotSpot maps each agent just before it calls it, so only a later copy sees two.
 pub fn another_copy_is_loaded() -> bool {

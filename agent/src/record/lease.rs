@@ -6,6 +6,8 @@
 //! error thrown in mid-probe leaves nothing half done. The depth needs no store of its own: an entry
 //! adds three bytes of ops and a return one, and each adds one byte of values.
 
+use std::mem::offset_of;
+use std::sync::LazyLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
@@ -36,8 +38,18 @@ struct Row {
     base: AtomicU64,
 }
 
-static TABLE: std::sync::LazyLock<Box<[Row]>> =
-    std::sync::LazyLock::new(|| (0..ROWS).map(|_| Row::default()).collect());
+const _: () = assert!(
+    size_of::<Row>() == 64
+        && offset_of!(Row, tick) == 8
+        && offset_of!(Row, lengths_address) == 16
+        && offset_of!(Row, ops_address) == 24
+        && offset_of!(Row, values_address) == 32
+        && offset_of!(Row, longest_ops) == 40
+        && offset_of!(Row, base) == 48,
+    "TracecastProbe.java has these numbers too"
+);
+
+static TABLE: LazyLock<Box<[Row]>> = LazyLock::new(|| (0..ROWS).map(|_| Row::default()).collect());
 static ARE_OFFERED: AtomicBool = AtomicBool::new(false);
 
 /// The table's address, the mask of its rows, the ticker's address, and the deepest call.

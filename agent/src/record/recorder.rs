@@ -53,6 +53,8 @@ pub struct Recorder {
     lease: Option<Lease>,
     /// The thread that may have one.
     lessee: Option<ThreadId>,
+    /// The log's bytes of values when it could not be lent, for want of a row.
+    unleased_since: Option<usize>,
     log: Log,
     watch: Stopwatch,
     depth: u32,
@@ -75,6 +77,7 @@ impl Recorder {
         Self {
             lease: None,
             lessee: None,
+            unleased_since: None,
             log: Log::new(),
             watch: Stopwatch::new(ThisThread),
             depth: 0,

@@ -6,8 +6,9 @@ import tracecast.Unsafe;
  * The methods that rewritten classes call. It lives in {@code java.lang}, where every class loader
  * and every module can see it.
  *
- * <p>It calls only native methods, so no traced code can run inside a probe. Each method is small
- * enough to be inlined anywhere. A token of 0 means that the entry was not recorded.
+ * <p>It calls only native methods and those of Unsafe, which never gets probes, so no traced code
+ * can run inside a probe. The methods that rewritten code calls are small enough to be inlined
+ * anywhere. A token of 0 means that the entry was not recorded.
  *
  * <p>The sign of a method's or site's number says whether a request that keeps no calls must report
  * it too. The number is a constant, so the compilers fold that away.

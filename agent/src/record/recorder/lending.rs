@@ -1,6 +1,7 @@
 //! Lends the log to Java code whenever the agent is not at work on the thread. See [`lease`].
 
 use super::Recorder;
+use crate::calibration;
 use crate::record::lease::{self, Lease};
 
 impl Recorder {
@@ -13,6 +14,7 @@ impl Recorder {
         };
         if self.lease.is_none() {
             self.lease = Lease::take(thread);
+            self.unleased_since = self.lease.is_none().then(|| self.log.events().values.len());
         }
         if let Some(lease) = self.lease.as_ref().filter(|_| !self.is_folding())
             && let Some(loan) = self.log.lend()
@@ -23,6 +25,11 @@ impl Recorder {
 
     #[inline]
     pub(in crate::record) fn take_back(&mut self) {
+        // An untimed event has one byte of values.
+        if let Some(since) = self.unleased_since.take() {
+            let events = self.log.events().values.len().saturating_sub(since);
+            self.watch.charge(calibration::unleased_cost(events));
+        }
         if let Some(lease) = &self.lease
             && let Some((lengths, has_grown)) = self.log.take_back()
         {
