@@ -145,7 +145,6 @@ fn transactions(
             note = format!("measured: {}", quantity(summary.counts.requests, "request"));
             it.share = steps::rounded(summary.counts.requests as f64 / requests as f64);
             it.comment = means::remarks(summary);
-            it.steps.extend(means::of_request(summary));
             it.samples = samples::choose(&journals[index], summary, it.share, writer);
             if let Some((bytes, _)) = summary.mean_allocated_bytes.zip(seen.allocated) {
                 steps::allocate(&mut it, bytes.0 as u64);

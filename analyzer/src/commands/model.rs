@@ -56,7 +56,11 @@ impl Arguments {
 /// People edit such files, so one is replaced only when they ask, and a trace never is.
 pub(super) fn write(path: &Path, text: &str, overwrite: bool) -> Result<()> {
     let shown = path.display();
-    Place::find(path)?;
+    let place = Place::find(path)?;
+    if place.is_stream {
+        let written = place.open_stream().and_then(|mut out| out.write_all(text.as_bytes()));
+        return written.with_context(|| format!("{shown} cannot be written"));
+    }
     if overwrite && path.symlink_metadata().is_ok_and(|it| it.is_file() || it.is_symlink()) {
         let is_trace = path.is_file() && ChunkReader::open(File::open(path)?).is_ok();
         ensure!(!is_trace, "{shown} is a trace; give the file another name, such as shop.toml");

@@ -98,8 +98,8 @@ pub fn cause(page: &mut Page, chain: &Chain) {
             "  Who held it is not known: holds of a Semaphore or a StampedLock are never recorded.",
         ),
         Ending::UnknownHolder => page.line(
-            "  Who held it is not known: a thread outside any request, a request that was dropped, \
-             left out or unfinished, or many whose holds were too short to be noted.",
+            "  Who held it is not known: a thread outside any request, a request that kept no \
+             calls or was dropped, left out or unfinished, or many whose holds were too short to be noted.",
         ),
     }
 }

@@ -235,4 +235,10 @@ fn a_trace_of_version_1_gives_a_forecast() {
     let flags = ["--from", "0", "--rate", "10"];
     // The collector's pauses, which are long in this trace, lengthen a few holds.
     assert_simulates("v1-full.tct", &flags, &[("/pools/Object/mean_hold_ns", 21.5e6)]);
+    let by_means = [&flags[..], &["--what-if", "replay=off"]].concat();
+    assert_simulates(
+        "v1-full.tct",
+        &by_means,
+        &[("/what_ifs/0/pools/Object/mean_hold_ns", 21.5e6)],
+    );
 }

@@ -71,10 +71,21 @@ pub fn steps(
             lines.extend(trips.into_iter().map(|line| line.scaled(server.journal_scale)));
         }
     }
+    let mut unheld = Vec::new();
+    for (cause, time, category, note) in seen.summaries.get(index).into_iter().flat_map(of_request)
+    {
+        let held = shape.held_waits(cause, time, own.len());
+        let rest = time.less(held.iter().map(|line| line.sum.time).sum());
+        lines.extend(held);
+        if rest >= Time(1.0) {
+            let delay = Step::delay(simulator::Time::exponential(rounded_time(rest)));
+            unheld.push(delay.with_category(category).with_comment(note));
+        }
+    }
     let calls = profile.calls.iter().map(|call| {
         Step::call(&names[call.profile]).with_count(rounded(call.count)).with_comment("measured")
     });
-    shape.nested(&lines, &[], 1.0, writer).into_iter().chain(calls).collect()
+    shape.nested(&lines, &[], 1.0, writer).into_iter().chain(calls).chain(unheld).collect()
 }
 
 impl<'a> Shape<'a> {
@@ -147,6 +158,23 @@ impl<'a> Shape<'a> {
         }
     }
 
+    /// The parts of a request's `time` of such waits that fall inside holds.
+    fn held_waits(&self, cause: Cause, time: Time, journals: usize) -> Vec<Line> {
+        let work = Work::Wait(cause);
+        let mut sums = BTreeMap::<&Held, Sum>::new();
+        let of_cause = self.work.iter().filter(|((_, kind), _)| *kind == work);
+        for ((held, _), more) in of_cause.flat_map(|(_, places)| places) {
+            let sum = sums.entry(held).or_default();
+            (sum.legs, sum.time) = (sum.legs + more.legs, sum.time + more.time);
+        }
+        let scale = time.share_of(sums.values().map(|sum| sum.time).sum()).unwrap_or(0.0);
+        let line = |(held, sum): (&Held, Sum)| {
+            let sum = Sum { legs: sum.legs / journals as f64, time: sum.time * scale, ..sum };
+            Line { held: held.clone(), category: String::new(), work, sum }
+        };
+        sums.into_iter().filter(|(held, _)| !held.is_empty()).map(line).collect()
+    }
+
     /// The steps inside the holds `held`, which a run of the transaction enters `rounds` times.
     fn nested(
         &self,
@@ -192,18 +220,19 @@ impl Sum {
 }
 
 /// The waits that belong to no category: they are known only for a request as a whole.
-pub fn of_request(measured: &TransactionSummary) -> impl Iterator<Item = Step> {
+fn of_request(measured: &TransactionSummary) -> [(Cause, Time, &'static str, &'static str); 2] {
     let (wall, cpu) = measured.mean_wall_ns.zip(measured.mean_cpu_ns).unwrap_or_default();
     let split =
         measured.split.unwrap_or(Breakdown { remainder_ns: wall.less(cpu), ..Default::default() });
-    let waits = [
-        (split.sleep_ns, SLEEP, "measured"),
-        (split.remainder_ns, REMAINDER, "measured; assumed not to grow with the load"),
-    ];
-    waits.into_iter().filter(|(time, ..)| *time >= Time(1.0)).map(|(time, category, note)| {
-        let time = simulator::Time::exponential(rounded_time(time));
-        Step::delay(time).with_category(category).with_comment(note)
-    })
+    [
+        (Cause::Sleep, split.sleep_ns, SLEEP, "measured"),
+        (
+            Cause::Unknown,
+            split.remainder_ns,
+            REMAINDER,
+            "measured; assumed not to grow with the load",
+        ),
+    ]
 }
 
 /// What was measured, and what of it the simulator makes anew.
