@@ -22,7 +22,7 @@ use std::time::Duration;
 use arc_swap::ArcSwapOption;
 pub use meter::Meter;
 use parking_lot::Mutex;
-use tracecast_control::{FullGc, MemorySettings, Settings};
+use tracecast_control::{MemorySettings, Settings};
 use tracecast_trace::CollectionCause;
 
 use self::lottery::Lottery;
@@ -39,7 +39,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 static SAMPLER: ArcSwapOption<Sampler> = ArcSwapOption::const_empty();
 /// The application's threads never wait for it, but for the one that ends the JVM.
 static WATCH: Mutex<Option<Watch>> = Mutex::new(None);
-/// The JVM's death is too late for a collection, so the last one is made in a shutdown hook.
+/// The JVM's death is too late for a collection or a census, so the last are made in a shutdown hook.
 static SHUTDOWN_HOOK: OnceLock<Option<Global>> = OnceLock::new();
 static PAUSES: AtomicU64 = AtomicU64::new(0);
 
@@ -62,9 +62,7 @@ pub fn begin(env: Env<'_>, settings: &Settings) {
              collector's pauses and the heap's use"
         ));
     }
-    if settings.memory.full_gc != FullGc::Never {
-        SHUTDOWN_HOOK.get_or_init(|| as_agent(|| allocation::add_shutdown_hook(env)));
-    }
+    SHUTDOWN_HOOK.get_or_init(|| as_agent(|| allocation::add_shutdown_hook(env)));
     let sampler = Arc::new(Sampler::new(settings.memory.clone(), lottery));
     *WATCH.lock() = Some(as_agent(|| Watch::new(env, Arc::clone(&sampler), interval)));
     SAMPLER.store(Some(sampler));
