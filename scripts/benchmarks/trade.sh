@@ -70,8 +70,10 @@ bench_trade() {
         ! start_trade_side "$name" || sides+=("$name")
     done
     WARM_UP=${WARM_UP:-360} warm_sides plain "${sides[@]}"
-    for ((turn = 0; turn < (LAUNCHES + 2) / 3; turn++)); do
-        for name in "${sides[@]}"; do
+    for name in "${sides[@]}"; do
+        # A JVM that has been idle compiles again, and the budget has to find its sample anew.
+        load_sides "$name plain" --rate "${RATE:-1000}" --users 16 --duration 20s
+        for ((turn = 0; turn < (LAUNCHES + 1) / 2; turn++)); do
             began=$(date +%s%3N)
             time_pair "$name" "$name"
             [[ $name != traced && $name != whole ]] || read_window "$name" "$began"
