@@ -9,8 +9,9 @@ bench_budget() {
     start_side broad
     warm_sides plain broad
     time_pair budget-before broad
-    "$TRACECAST" start "${PID[broad]}" --include '*' -o "$RUN_DIR/budget.tct" --overwrite >/dev/null 2>&1
-    local began=$SECONDS
+    # The start comes in the middle of the first load, as it would on a server in use.
+    (sleep 5 && "$TRACECAST" start "${PID[broad]}" --include '*' -o "$RUN_DIR/budget.tct" --overwrite >/dev/null 2>&1) &
+    local began=$((SECONDS + 5))
     for second in 20 40 80; do
         load_sides "broad plain" --rate "${RATE:-1000}" --users 16 --duration "$((began + second - SECONDS - 3))s"
         time_pair "budget-$second" broad
