@@ -108,9 +108,11 @@ fn below(root: &str, all: Paths) -> Paths {
     paths
 }
 
-/// What runs only on first use, or by chance, need not be in both. But every root must be.
+/// What runs only on first use, or by chance, need not be in both, nor what it calls, however
+/// often. But every root must be.
 fn missing(all: &Paths, other: &Paths) -> Vec<String> {
-    let is_usual = |path: &&Vec<String>| path.len() == 2 || all[*path] >= VISITS / 2;
+    let is_usual =
+        |path: &&Vec<String>| (3..=path.len()).all(|end| all[&path[..end]] >= VISITS / 2);
     let absent = all.keys().filter(is_usual).filter(|path| !other.contains_key(*path));
     absent.map(|path| path.join(" > ")).collect()
 }
@@ -148,7 +150,7 @@ fn a_root_in_trade_reveals_its_libraries_and_leaves_the_servlet_alone() {
             let all = record(load, "--include trade.*;org.h2.*;com.zaxxer.*", "all.tct");
             println!("{} paths revealed, and {} with everything traced", revealed.len(), all.len());
             assert_eq!(missing(&all, &revealed), [""; 0], "not revealed");
-            // The earlier recording has more, since H2 parses a query once for each connection.
+            // Not the other way round, since H2 parses a query once for each connection.
             assert!(all.keys().flatten().any(|method| method.starts_with("org.h2.mvstore.")));
         });
         server.stop();

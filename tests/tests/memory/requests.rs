@@ -1,13 +1,18 @@
 //! What every trace tells of the heap.
 
-use tracecast_tests::{assert_contains, number, on_each_jdk, on_newest_jdk};
+use tracecast_tests::{Jdk, Jvm, assert_contains, number, on_each_jdk, on_newest_jdk};
 
 use crate::figures::{KIB, assert_near, row};
+
+/// Without the shortcut by which Java 8 counts an allocation buffer twice when the heap is full.
+pub fn rations(jdk: &'static Jdk) -> Jvm {
+    jdk.program("Rations").flags((jdk.version == 8).then_some("-XX:-FastTLABRefill"))
+}
 
 #[test]
 fn summary_has_each_requests_bytes_and_the_collectors_work() {
     on_each_jdk(8, |jdk| {
-        let run = jdk.program("Rations").agent("root=Rations::serve*,exact").run();
+        let run = rations(jdk).agent("root=Rations::serve*,exact").run();
         assert_eq!(run.stderr, "");
         let summary = run.trace().json(&["summary"]);
         let of = |name| row(&summary["transactions"], "name", &format!("Rations::serve{name}"));

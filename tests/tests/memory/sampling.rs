@@ -8,6 +8,7 @@ use tracecast_tests::{
 };
 
 use crate::figures::{assert_near, assert_warns, row};
+use crate::requests::rations;
 
 #[test]
 fn estimates_are_within_a_tenth_for_small_objects_and_large_arrays() {
@@ -31,7 +32,7 @@ fn estimates_are_within_a_tenth_for_small_objects_and_large_arrays() {
 fn samples_go_to_their_transactions_across_threads() {
     on_newest_jdk(11, |jdk| {
         let options = "task=memory,alloc-interval=8k,root=Rations::serve*";
-        let trace = jdk.program("Rations").agent(options).run().trace();
+        let trace = rations(jdk).agent(options).run().trace();
         let found = trace.json(&["memory"]);
         let sampled =
             |name| &row(&found["transactions"], "name", name)["sampled"]["allocated_bytes"];
@@ -73,7 +74,7 @@ fn assert_goes_on_without_samples(run: &Run, why: &str) {
 fn java_8_is_told_that_it_has_no_sampler() {
     on_each_jdk(8, |jdk| {
         if jdk.version == 8 {
-            let run = jdk.program("Rations").agent("task=memory,root=Rations::serveSmall").run();
+            let run = rations(jdk).agent("task=memory,root=Rations::serveSmall").run();
             assert_goes_on_without_samples(&run, "Java 11 or later");
         }
     });
@@ -91,7 +92,7 @@ fn another_agent_holds_the_sampler() {
     let flags = ["--edition", "2024", "--crate-type", "cdylib", "-D", "warnings", "-o"];
     run(Command::new("rustc").args(flags).arg(&rival).arg(source)).assert_success();
     on_each_jdk(11, |jdk| {
-        let jvm = jdk.program("Rations").flags([format!("-agentpath:{}", rival.display())]);
+        let jvm = rations(jdk).flags([format!("-agentpath:{}", rival.display())]);
         let run = jvm.agent("task=memory,root=Rations::serveSmall").run();
         assert_goes_on_without_samples(&run, "another agent is sampling");
     });
