@@ -47,7 +47,7 @@ fn the_six_round_trips_of_four_calls_to_the_driver_each_get_added_latency() {
         relay.arg("-cp").arg(jar("database")).arg("harness.database.LatencyRelay");
         relay.args(["--target-port", &database.port.to_string(), "--delay", "5ms"]);
         let relay = Server::start(&mut relay);
-        let recording = Recording::with_no_settings();
+        let recording = Recording::of_every_call();
         let url = format!("jdbc:h2:tcp://127.0.0.1:{}/mem:harness", relay.port);
         let server =
             Server::start(java(jdk, "spring", Some(&recording)).args(["--jdbc-url", &url]));

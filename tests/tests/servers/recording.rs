@@ -13,7 +13,6 @@ use tracecast_trace::{Chunk, ChunkReader};
 pub const PLANTED: &str = r#"
 root = ["Waits::plant*", "Holds::plant*", "HandOffs::plant*"]
 include = ["Waits*", "Holds*", "HandOffs*", "Jobs*", "Meter*"]
-budget = "off"
 "#;
 
 pub struct Recording(TempDir);
@@ -26,9 +25,15 @@ impl Recording {
         Self(scratch())
     }
 
+    /// Under a budget, which requests keep their calls would depend on the machine's speed.
+    pub fn of_every_call() -> Self {
+        Self::with_settings("")
+    }
+
+    /// Every request keeps its calls.
     pub fn with_settings(toml: &str) -> Self {
         let recording = Self::with_no_settings();
-        fs::write(recording.settings(), toml).unwrap();
+        fs::write(recording.settings(), format!("budget = \"off\"\n{toml}")).unwrap();
         recording
     }
 

@@ -23,11 +23,10 @@ impl H2 {
     }
 }
 
-/// Traces Trade with no settings. The trace must hold exactly the requests that were sent.
-fn trace(jdk: &Jdk, options: &[&str], load: &[&str]) -> (Recording, Value) {
+/// The trace must hold exactly the requests that were sent.
+fn serve(recording: &Recording, jdk: &Jdk, options: &[&str], load: &[&str]) {
     println!("Trade on JDK {} with {options:?}", jdk.version);
-    let recording = Recording::with_no_settings();
-    let server = Server::start(java(jdk, "trade", Some(&recording)).args(options));
+    let server = Server::start(java(jdk, "trade", Some(recording)).args(options));
     let report = tempfile::NamedTempFile::new().unwrap();
     let mut generator = java(jdk, "loadgen", None);
     generator.args(["--port", &server.port.to_string(), "--json"]).arg(report.path());
@@ -39,8 +38,14 @@ fn trace(jdk: &Jdk, options: &[&str], load: &[&str]) -> (Recording, Value) {
         let name = format!("do{}{}", action[..1].to_uppercase(), &action[1..]);
         ((name, Some(200), None), number(&figures["sent"]) as usize)
     });
-    let summary = recording.summary();
     assert_eq!(recording.fates(), sent.collect::<BTreeMap<_, _>>());
+}
+
+/// Traces every call of Trade's. Nearly all of the wall time must have a cause.
+fn trace(jdk: &Jdk, options: &[&str], load: &[&str]) -> (Recording, Value) {
+    let recording = Recording::of_every_call();
+    serve(&recording, jdk, options, load);
+    let summary = recording.summary();
     // The first requests wait for each other's classes to be initialized, of which the JVM is silent.
     let mut starts = Vec::from_iter(recording.requests().iter().map(|it| number(&it["start_ns"])));
     starts.sort_by(f64::total_cmp);
@@ -101,6 +106,14 @@ fn check_jdbc(summary: &Value) {
 fn count_of(profiles: &Value, transaction: &str, category: &str) -> f64 {
     let profile = row(&profiles["profiles"], "name", transaction);
     number(&row(&profile["categories"], "category", category)["count"])
+}
+
+#[test]
+fn with_no_settings_every_request_is_named_and_counted() {
+    let (database, recording) = (H2::start(), Recording::with_no_settings());
+    let load = ["--users", "12", "--requests", "3000"];
+    serve(&recording, Jdk::newest(), &["--jdbc-url", &database.url()], &load);
+    assert_eq!(recording.summary()["requests"], 3000);
 }
 
 #[test]
