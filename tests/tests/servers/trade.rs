@@ -110,10 +110,13 @@ fn count_of(profiles: &Value, transaction: &str, category: &str) -> f64 {
 
 #[test]
 fn with_no_settings_every_request_is_named_and_counted() {
-    let (database, recording) = (H2::start(), Recording::with_no_settings());
+    let database = H2::start();
     let load = ["--users", "12", "--requests", "3000"];
-    serve(&recording, Jdk::newest(), &["--jdbc-url", &database.url()], &load);
-    assert_eq!(recording.summary()["requests"], 3000);
+    on_each_jdk(8, |jdk| {
+        let recording = Recording::with_no_settings();
+        serve(&recording, jdk, &["--jdbc-url", &database.url()], &load);
+        assert_eq!(recording.summary()["requests"], 3000);
+    });
 }
 
 #[test]
