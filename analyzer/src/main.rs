@@ -35,7 +35,11 @@ Examples:
 
 fn main() -> ExitCode {
     terminal::allow_progress_bars();
-    match Cli::parse().command.run() {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(answer) => return terminal::help_or_usage(&answer),
+    };
+    match cli.command.run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => terminal::fail(&error),
     }

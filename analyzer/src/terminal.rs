@@ -80,6 +80,18 @@ pub fn fail(error: &anyhow::Error) -> ExitCode {
     ExitCode::from(if usage.is_some() { 2 } else { 1 })
 }
 
+/// Shows what the parser of the command line has to say. Left to itself, it would choose colour by
+/// other rules than the results do: with `CI` set, it colours a dumb terminal.
+pub fn help_or_usage(answer: &clap::Error) -> ExitCode {
+    let styled = answer.render();
+    let text = |colour: bool| if colour { styled.ansi().to_string() } else { styled.to_string() };
+    if answer.use_stderr() {
+        say(text(has_colour(io::stderr())).trim_end());
+        return ExitCode::from(2);
+    }
+    print(text(has_colour(io::stdout()))).map_or_else(|error| fail(&error), |()| ExitCode::SUCCESS)
+}
+
 /// A line on a terminal that the next one replaces, and an empty one removes. Elsewhere, nothing.
 pub fn progress(line: &str) {
     if is_screen(io::stderr()) {

@@ -71,13 +71,18 @@ fn colour_is_only_for_a_terminal_that_wants_it() {
     let saved = fleet();
     let has_colour =
         |text: &str| ["\x1b[1m", "\x1b[31m", "\x1b[0m"].iter().any(|it| text.contains(it));
-    for line in ["summary .", "summary missing.tct", "summary --help"] {
-        assert!(has_colour(&on_terminal(saved.command(line), &[])), "{line}");
-        for plain in [("NO_COLOR", "1"), ("TERM", "dumb")] {
-            assert!(!has_colour(&on_terminal(saved.command(line), &[plain])), "{line} {plain:?}");
+    // What other programs heed must not colour the help and leave the results plain, or the reverse.
+    let others = [("CI", "true"), ("CLICOLOR", "0"), ("CLICOLOR", "1"), ("CLICOLOR_FORCE", "1")];
+    for line in ["summary .", "summary missing.tct", "summary --help", "summary --no-such-flag"] {
+        for other in others {
+            assert!(has_colour(&on_terminal(saved.command(line), &[other])), "{line} {other:?}");
+            for plain in [("NO_COLOR", "1"), ("TERM", "dumb")] {
+                let text = on_terminal(saved.command(line), &[other, plain]);
+                assert!(!has_colour(&text), "{line} {other:?} {plain:?}");
+            }
+            let piped = saved.command(line).env(other.0, other.1).output().unwrap();
+            assert!(![piped.stdout, piped.stderr].concat().contains(&0x1b), "{line} {other:?}");
         }
-        let piped = saved.run(line);
-        assert!(![piped.stdout, piped.stderr].concat().contains(&0x1b), "{line}");
     }
     assert!(!has_colour(&on_terminal(saved.command("summary . --format csv"), &[])));
     assert_has(&on_terminal(saved.command("export . --format pprof"), &[]), "no text");
