@@ -8,14 +8,9 @@ use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 use tracecast_trace::*;
 
-const FILE_HEADER: usize = 10;
+use crate::items::*;
 
-#[derive(Clone, Debug, PartialEq)]
-enum Item {
-    Record(Record),
-    Piece(PieceHeader, Vec<Event>),
-    End(RequestEnd),
-}
+const FILE_HEADER: usize = 10;
 
 /// Small numbers as often as large ones, so that every length of varint occurs.
 fn number(bits: u32) -> impl Strategy<Value = u64> {
@@ -90,55 +85,6 @@ fn chunk() -> impl Strategy<Value = Vec<Item>> {
         pieces.chain([Item::End(end)]).collect()
     });
     prop_oneof![vec(text, 1..4), request]
-}
-
-fn encoded(events: &[Event]) -> EventBuffer {
-    let mut buffer = EventBuffer::default();
-    events.iter().for_each(|event| buffer.push(event));
-    buffer
-}
-
-/// The file, and where each chunk ends in it.
-fn write(chunks: &[Vec<Item>]) -> (Vec<u8>, Vec<usize>) {
-    let mut writer = TraceWriter::new(Vec::new()).unwrap();
-    let mut ends = Vec::new();
-    for items in chunks {
-        for item in items {
-            match item {
-                Item::Record(record) => writer.record(record.clone()),
-                Item::Piece(header, events) => {
-                    writer.piece(&Piece { header: *header, events: encoded(events).events() })
-                }
-                Item::End(end) => writer.end(end),
-            }
-            .unwrap();
-        }
-        writer.flush().unwrap();
-        ends.push(writer.get_ref().len());
-    }
-    (writer.finish().unwrap(), ends)
-}
-
-fn items(chunk: StoredChunk) -> Result<Vec<Item>, Damaged> {
-    let item = |entry| match entry? {
-        Entry::Piece(piece) => {
-            Ok(Item::Piece(piece.header, piece.events.collect::<Result<_, _>>()?))
-        }
-        Entry::End(end) => Ok(Item::End(end)),
-    };
-    match chunk.decode()? {
-        Chunk::Records(records) => Ok(records.into_iter().map(Item::Record).collect()),
-        Chunk::Requests(entries) => entries.iter().map(item).collect(),
-    }
-}
-
-/// The sound chunks, and how many signs of damage there were, and whether the file was cut.
-fn read(file: &[u8]) -> (Vec<Vec<Item>>, u64, bool) {
-    let mut reader = ChunkReader::open(Cursor::new(file)).unwrap();
-    let chunks: Vec<_> = reader.by_ref().map(|chunk| items(chunk.unwrap())).collect();
-    let damaged = chunks.iter().filter(|chunk| chunk.is_err()).count() as u64;
-    let Condition { cut, damaged_stretches, .. } = reader.condition();
-    (chunks.into_iter().flatten().collect(), damaged + damaged_stretches, cut)
 }
 
 proptest! {

@@ -1,0 +1,5 @@
+//! The writer and the reader, with no JVM.
+
+mod items;
+mod properties;
+mod stored;
