@@ -1,46 +1,33 @@
-//! Works out what CPU time costs at a model's own load, before it is run.
+//! What CPU time costs at a load. The engine charges each visit by what it finds as it comes, and
+//! the mean of that is worked out here.
 
 use crate::model::demand::Demands;
-use crate::run::run;
-use crate::{Arrivals, Economy, Load, Model, RunOptions, SimulationError};
-
-/// Each leaves a fraction of the error of the one before.
-const PILOT_RUNS: usize = 3;
-const PILOT_REQUESTS: u64 = 5000;
+use crate::{Arrivals, Economy, Model};
 
 impl Economy {
     /// What CPU times are multiplied by where they would, as written, take `load` of the node.
     pub fn factor(&self, load: f64) -> f64 {
-        let cost = |utilization: f64| 1.0 + self.idle_extra * (1.0 - utilization);
         // The utilization is the load times this factor, which depends on the utilization.
-        let utilization = load * cost(0.0) / (cost(self.load) + load * self.idle_extra);
-        cost(utilization.min(1.0)) / cost(self.load)
+        let utilization = load * self.cost(0.0) / (self.cost(self.load) + load * self.idle_extra);
+        self.factor_when(utilization)
+    }
+
+    /// What they are multiplied by while this share of the node is `busy`.
+    pub(crate) fn factor_when(&self, busy: f64) -> f64 {
+        self.cost(busy.min(1.0)) / self.cost(self.load)
+    }
+
+    fn cost(&self, busy: f64) -> f64 {
+        1.0 + self.idle_extra * (1.0 - busy)
     }
 }
 
-/// The same system with each economy folded into its node's speed. The throughput of a closed
-/// class depends on those speeds in turn, so short runs find it.
-pub(crate) fn settle(model: &Model, seed: u64) -> Result<Model, SimulationError> {
-    let mut settled = unhindered(model);
-    for _ in (0..PILOT_RUNS).filter(|_| !model.loads.iter().all(Load::is_open)) {
-        let pilot = run(&settled, &RunOptions { requests: PILOT_REQUESTS, seed })?;
-        match pilot.loads.iter().map(|load| load.throughput).collect::<Option<Vec<_>>>() {
-            Some(rates) => settled = at_rates(model, &rates),
-            None => break,
-        }
-    }
-    Ok(settled)
-}
-
-/// For the rates that the classes would have if nothing queued: exact if all are open.
+/// The same demands with each economy folded into its node's speed, at the rates that the classes
+/// would have if nothing queued. Those are exact if all are open.
 pub(crate) fn unhindered(model: &Model) -> Model {
-    let demands = Demands::of(model);
-    at_rates(model, &Vec::from_iter(model.loads.iter().map(|load| demands.unhindered_rate(load))))
-}
-
-fn at_rates(model: &Model, rates: &[f64]) -> Model {
-    let mut settled = model.clone();
-    for (load, &rate) in settled.loads.iter_mut().zip(rates) {
+    let (demands, mut settled) = (Demands::of(model), model.clone());
+    for load in &mut settled.loads {
+        let rate = demands.unhindered_rate(load);
         load.arrivals = Arrivals::Open { rate, gaps: Default::default() };
     }
     let offered = settled.offered_loads();

@@ -60,15 +60,8 @@ pub enum SimulationError {
 /// Simulates the model. The same model and options always give the same forecast.
 pub fn simulate(model: &Model, options: &RunOptions) -> Result<Forecast, SimulationError> {
     model.check()?;
-    match model.nodes.iter().any(|node| node.economy.is_some()) {
-        true => run(&crate::economy::settle(model, options.seed)?, options),
-        false => run(model, options),
-    }
-}
-
-/// The model has been checked, and has no economy.
-pub(crate) fn run(model: &Model, options: &RunOptions) -> Result<Forecast, SimulationError> {
-    let demands = Demands::of(model);
+    let settled = crate::economy::unhindered(model);
+    let demands = Demands::of(&settled);
     let rate = model.loads.iter().map(|load| demands.unhindered_rate(load)).sum();
     check_size(model, &demands, rate, options.requests)?;
     let (mut forecast, heaviest) = outline(model, &demands);

@@ -56,7 +56,7 @@ impl Engine<'_> {
                 if allocate > 0 {
                     self.machines.allocate(now, node, instance, allocate);
                 }
-                self.machines.compute(now, node, instance, id, work);
+                let work = self.machines.compute(now, node, instance, id, work);
                 self.jobs.spent(id)[cpu as usize] += work;
                 self.visits += 1;
                 return Ok(Flow::Waits(wall));

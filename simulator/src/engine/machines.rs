@@ -109,8 +109,7 @@ impl<'a> Machines<'a> {
         cluster.instances[instance].unfinished -= 1;
         if served && !cluster.node.lost_cpu_per_request.is_zero() {
             let work = nanos(cluster.node.lost_cpu_per_request) / cluster.node.speed;
-            let cpu = cluster.first_cpu + instance;
-            self.change(cpu, |cpu| cpu.arrive(now, BACKGROUND, work));
+            self.compute(now, node, instance, BACKGROUND, work);
         }
     }
 
@@ -124,6 +123,7 @@ impl<'a> Machines<'a> {
         !is_full
     }
 
+    /// Returns the CPU time that the `work` takes, by the node's economy.
     #[inline]
     pub(super) fn compute(
         &mut self,
@@ -132,8 +132,15 @@ impl<'a> Machines<'a> {
         instance: usize,
         job: JobId,
         work: f64,
-    ) {
-        self.change(self.nodes[node].first_cpu + instance, |cpu| cpu.arrive(now, job, work));
+    ) -> f64 {
+        let cluster = &self.nodes[node];
+        let cpu = cluster.first_cpu + instance;
+        let work = match &cluster.node.economy {
+            Some(economy) => work * economy.factor_when(self.stations[cpu].busy_share()),
+            None => work,
+        };
+        self.change(cpu, |cpu| cpu.arrive(now, job, work));
+        work
     }
 
     pub(super) fn use_disk(
@@ -174,7 +181,8 @@ impl<'a> Machines<'a> {
         let cluster = &mut self.nodes[node];
         let instance = cluster.losing.below(cluster.instances.len());
         let work = cluster.losing.exponential(cluster.slice / cluster.node.speed);
-        self.compute(now, node, instance, BACKGROUND, work);
+        let cpu = cluster.first_cpu + instance;
+        self.change(cpu, |cpu| cpu.arrive(now, BACKGROUND, work));
     }
 
     /// Brings every station's totals up to `now`, and clears them if `restart`.

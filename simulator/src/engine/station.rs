@@ -41,6 +41,8 @@ struct Quota {
     /// Below 0 after a pause that overdrew it.
     left: f64,
     period_end: f64,
+    /// The share of the grant that the last period used.
+    used: f64,
 }
 
 /// Counts, and integrals over time, since measuring began.
@@ -76,11 +78,21 @@ impl Station {
 
     pub fn limit(&mut self, cores: f64, period: f64) {
         let grant = cores * period;
-        self.quota = Some(Quota { grant, period, left: grant, period_end: period });
+        self.quota = Some(Quota { grant, period, left: grant, period_end: period, used: 0.0 });
     }
 
     pub fn requests(&self) -> u32 {
         self.requests
+    }
+
+    /// The share of the servers that have work. A quota can be full while cores idle, so with one
+    /// it is the share of that.
+    #[inline]
+    pub fn busy_share(&self) -> f64 {
+        match &self.quota {
+            None => f64::from(self.running.len()) / self.servers,
+            Some(quota) => quota.used,
+        }
     }
 
     fn is_paused(&self) -> bool {
@@ -193,6 +205,7 @@ impl Quota {
         if to >= self.period_end {
             // Only an idle station lets more than one period go by.
             let periods = ((to - self.period_end) / self.period).floor() + 1.0;
+            self.used = if periods > 1.0 { 0.0 } else { 1.0 - self.left / self.grant };
             self.left = (self.left.min(0.0) + periods * self.grant).min(self.grant);
             self.period_end += periods * self.period;
         }
