@@ -100,6 +100,7 @@ pub fn derive(traces: &mut Traces, knowledge: &Knowledge) -> Result<Derived> {
         if let Some((_, process)) = &client {
             client::add_work(model, process.as_ref());
         }
+        economy::add(model, on_this_machine, &seen);
     };
     for _ in 0..calibration::ROUNDS {
         build(&mut model, &remote);
@@ -111,7 +112,6 @@ pub fn derive(traces: &mut Traces, knowledge: &Knowledge) -> Result<Derived> {
     if let Some((response, _)) = client {
         measured.response = client::add_network(&mut model, response, &seen, &mut tally.warnings)?;
     }
-    economy::add(&mut model, on_this_machine, &seen);
     tally.warnings.extend(basis::doubts(traces, &seen));
     Ok(Derived { model, measured, tally })
 }

@@ -17,13 +17,19 @@ pub const ROUNDS: usize = 2;
 const VISITS: f64 = 2e6;
 const REQUESTS: [f64; 2] = [100.0, 40_000.0];
 
-/// `None` if the model has no steady state at the measured load.
+/// Runs the model as the server was traced: requests queued behind the agent and the compiler too,
+/// and that must not pass for a delay. `None` if there is no steady state.
 pub fn run(model: &Model, seen: &Observed) -> Result<Option<Forecast>> {
+    let mut model = model.clone();
+    model.nodes[0].lost_cpu += seen.cores_left_out();
+    if model.nodes[0].lost_cpu >= model.nodes[0].usable_cores() {
+        return Ok(None);
+    }
     let rows = seen.profiles.iter().flat_map(|it| it.categories.iter().map(|row| (row, it.count)));
     let calls: f64 = rows.map(|(row, runs)| row.count.min(100.0) * runs as f64).sum();
     let requests = VISITS / (calls / seen.all.counts.whole() as f64).max(1.0);
     let requests = requests.clamp(REQUESTS[0], REQUESTS[1]) as u64;
-    match simulate(model, &RunOptions { requests, ..RunOptions::default() }) {
+    match simulate(&model, &RunOptions { requests, ..RunOptions::default() }) {
         Ok(forecast) => Ok(Some(forecast).filter(|forecast| forecast.stable)),
         Err(SimulationError::Model(error)) => Err(error.into()),
         Err(_) => Ok(None),

@@ -1,12 +1,10 @@
 //! The part of a response time that lies outside the server's entry point.
 
-use std::time::Duration;
-
 use anyhow::Result;
-use tracecast_simulator::{Action, Model, Response, Step};
+use tracecast_simulator::{Action, Model, Response, Step, Transaction};
 
 use super::observed::Observed;
-use super::steps::{fixed, prepend};
+use super::steps::{fixed, prepend, rounded_time};
 use super::watched::Process;
 use super::{APP, calibration};
 use crate::Time;
@@ -26,8 +24,8 @@ pub fn add_work(model: &mut Model, client: Option<&Process>) {
     add(model, &steps.collect::<Vec<_>>());
 }
 
-/// Adds what the model lacks of the clients' response time, and returns that as it would have been
-/// without tracing.
+/// Brings the model to the clients' response time, and returns that as it would have been without
+/// tracing.
 pub fn add_network(
     model: &mut Model,
     response: Time,
@@ -41,12 +39,60 @@ pub fn add_network(
              the mean of the same requests"
         ));
     }
-    let simulated = calibration::run(model, seen)?.and_then(|it| it.response.mean_ns);
-    let rest = response.less(simulated.map_or(inside, |nanos| Time(nanos as f64)));
-    let rest = if seen.is_heavy() { Time::ZERO } else { rest };
+    let rest = if seen.is_heavy() { Time::ZERO } else { fit(model, response, seen)? };
     let note = "the rest of the response time that the clients measured";
     add(model, &[Step::delay(fixed(rest)).with_category(CLIENT).with_comment(note)]);
     Ok(Response { mean_ns: Some(response.0 as u64), ..Response::default() })
+}
+
+/// Returns what the model lacks of the `response`. If it takes longer, then the container and the
+/// client do some of their work after the answer.
+fn fit(model: &mut Model, response: Time, seen: &Observed) -> Result<Time> {
+    let Some(forecast) = calibration::run(model, seen)? else {
+        return Ok(response.less(seen.split().total()));
+    };
+    let time = |nanos: Option<u64>| Time(nanos.unwrap_or(0) as f64);
+    let simulated = time(forecast.response.mean_ns);
+    let outside = forecast.categories.iter().filter(|it| is_outside(&it.cost.name));
+    let outside = outside.map(|it| Time(it.cost.mean_wall_ns as f64)).sum();
+    if let Some(share) = simulated.less(response).share_of(outside).filter(|&it| it > 0.0) {
+        let note = "measured; the part of the container's and the client's work that the clients' \
+                    response time has no room for is here";
+        for index in leave_behind(model, share.min(1.0)) {
+            let notes = &mut model.nodes[index].notes;
+            notes.entry("lost_cpu_per_request".to_owned()).or_insert(note.to_owned());
+        }
+    }
+    Ok(response.less(simulated))
+}
+
+fn is_outside(category: &str) -> bool {
+    [CLIENT, CONTAINER].contains(&category)
+}
+
+/// Turns that share of the container's and the client's CPU time into lost CPU, for which no
+/// request waits. Returns the nodes that get some.
+fn leave_behind(model: &mut Model, share: f64) -> Vec<usize> {
+    let has_any = |it: &&Transaction| it.steps.iter().any(|step| is_outside(&step.category));
+    let steps = model.transactions.iter().find(has_any).into_iter().flat_map(|it| &it.steps);
+    let mut nodes = Vec::new();
+    for step in steps.filter(|step| is_outside(&step.category)) {
+        if let Action::Visit { node, cpu: Some(cpu), .. } = &step.action
+            && let Some(index) = model.nodes.iter().position(|it| it.name == *node)
+        {
+            let cpu = Time::from(cpu.mean) * step.count * share;
+            model.nodes[index].lost_cpu_per_request += rounded_time(cpu);
+            nodes.push(index);
+        }
+    }
+    model.each_step(&mut |step| {
+        if let (true, Action::Visit { cpu: Some(cpu), .. }) =
+            (is_outside(&step.category), &mut step.action)
+        {
+            cpu.mean = rounded_time(Time::from(cpu.mean) * (1.0 - share));
+        }
+    });
+    nodes
 }
 
 fn add(model: &mut Model, steps: &[Step]) {
@@ -55,18 +101,10 @@ fn add(model: &mut Model, steps: &[Step]) {
 
 /// Makes those steps take no time. Their CPU time stays, as lost CPU.
 pub fn as_the_server_sees_it(model: &mut Model) {
-    let is_outside = |step: &Step| [CLIENT, CONTAINER].contains(&step.category.as_str());
-    let first = model.transactions.iter().find(|it| it.steps.iter().any(is_outside));
-    for step in first.iter().flat_map(|it| &it.steps).filter(|step| is_outside(step)) {
-        if let Action::Visit { node, cpu: Some(cpu), .. } = &step.action {
-            let cpu = Duration::try_from_secs_f64(cpu.mean.as_secs_f64() * step.count);
-            let node = model.nodes.iter_mut().find(|it| it.name == *node);
-            node.zip(cpu.ok()).into_iter().for_each(|(node, cpu)| node.lost_cpu_per_request += cpu);
-        }
-    }
+    leave_behind(model, 1.0);
     model.each_step(&mut |step| {
         if let (true, Action::Visit { cpu: Some(time), .. } | Action::Delay(time)) =
-            (is_outside(step), &mut step.action)
+            (is_outside(&step.category), &mut step.action)
         {
             (*time, step.category) = (fixed(Time::ZERO), "base".to_owned());
         }

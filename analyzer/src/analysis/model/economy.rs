@@ -175,17 +175,13 @@ pub fn add(model: &mut Model, nodes: usize, seen: &Observed) {
     };
     let mut loads = model.offered_loads();
     // The agent and the compiler kept the cores awake too, while the CPU times were measured.
-    let beside = seen.coverage.as_ref().and_then(|it| {
-        let cpu = it.agent_cpu_ns + it.jit_cpu_ns.unwrap_or_default();
-        cpu.share_of(it.window_ns * model.nodes[0].usable_cores())
-    });
-    loads[0] += beside.unwrap_or(0.0);
+    loads[0] += seen.cores_left_out() / model.nodes[0].usable_cores();
     loads.iter_mut().for_each(|load| *load = load.clamp(0.001, 1.0));
     let (busy, margin) = (loads[0], HALF_OF_95_PERCENT * standard_error);
     let saving = |exponent| percent(1.0 - 1.0 / (1.0 + extra(exponent, busy) * (1.0 - busy)));
     let measured = format!(
         "measured in the load's bursts: a full core saves {} of these CPU times (95% interval {} \
-         to {}), if the saving is in step with the idle time",
+         to {}), if the saving is in step with the idle time. A lasting load tends to save more",
         saving(value),
         saving(value - margin),
         saving(value + margin)

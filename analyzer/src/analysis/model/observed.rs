@@ -181,6 +181,14 @@ impl Observed {
         self.measured.utilization.is_some_and(|busy| busy > HEAVY_LOAD)
     }
 
+    /// The cores that the agent and the JIT compiler kept busy, and that the model does without.
+    pub(super) fn cores_left_out(&self) -> f64 {
+        let cores = self.coverage.as_ref().and_then(|it| {
+            (it.agent_cpu_ns + it.jit_cpu_ns.unwrap_or_default()).share_of(it.window_ns)
+        });
+        cores.unwrap_or(0.0)
+    }
+
     /// Of the mean request.
     pub fn split(&self) -> Breakdown {
         self.all.split.unwrap_or_default()
