@@ -1,5 +1,5 @@
 //! What CPU time costs at a load. The engine charges each visit by what it finds as it comes, and
-//! the mean of that is worked out here.
+//! the mean of that for random arrivals is worked out here.
 
 use crate::model::demand::Demands;
 use crate::{Arrivals, Economy, Model};

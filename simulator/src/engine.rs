@@ -7,6 +7,7 @@ mod machines;
 mod program;
 mod random;
 mod station;
+mod stints;
 mod tokens;
 
 use std::collections::VecDeque;

@@ -177,9 +177,10 @@ impl Engine<'_> {
         }
         for (node, &instance) in self.jobs.instances(id).iter().enumerate() {
             if instance != UNPLACED {
-                self.machines.dismiss(self.now, node, usize::from(instance), served);
+                self.machines.dismiss(self.now, node, usize::from(instance), id, served);
             }
         }
+        self.machines.forget(id);
         let job = &self.jobs[id];
         let (class, transaction) = (usize::from(job.class), job.transaction as usize);
         let response = served.then_some(self.now - job.arrived);

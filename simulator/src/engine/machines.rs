@@ -4,6 +4,7 @@ use super::calendar::Tournament;
 use super::job::JobId;
 use super::random::{Purpose, Sampler, Stream};
 use super::station::{BACKGROUND, Station, StationTotals};
+use super::stints::Stints;
 use crate::model::nanos;
 use crate::{Balancer, Discipline, Model, Node};
 
@@ -16,6 +17,7 @@ pub(crate) struct Machines<'a> {
     nodes: Vec<Cluster<'a>>,
     stations: Vec<Station>,
     due: Tournament,
+    stints: Stints,
 }
 
 /// The instances of one node. Their CPUs are consecutive stations, and their disks follow.
@@ -62,7 +64,12 @@ impl<'a> Machines<'a> {
                 stations.extend((0..node.instances).map(|_| Station::new(disk.channels, false)));
             }
         }
-        Machines { nodes, due: Tournament::new(stations.len()), stations }
+        Machines {
+            nodes,
+            due: Tournament::new(stations.len()),
+            stations,
+            stints: Stints::default(),
+        }
     }
 
     /// The time and the station of the next event.
@@ -104,13 +111,37 @@ impl<'a> Machines<'a> {
     }
 
     /// Ends a request's stay. One that was `served` leaves its share of lost CPU behind.
-    pub(super) fn dismiss(&mut self, now: f64, node: usize, instance: usize, served: bool) {
+    pub(super) fn dismiss(
+        &mut self,
+        now: f64,
+        node: usize,
+        instance: usize,
+        job: JobId,
+        served: bool,
+    ) {
         let cluster = &mut self.nodes[node];
         cluster.instances[instance].unfinished -= 1;
         if served && !cluster.node.lost_cpu_per_request.is_zero() {
             let work = nanos(cluster.node.lost_cpu_per_request) / cluster.node.speed;
-            self.compute(now, node, instance, BACKGROUND, work);
+            let cpu = cluster.first_cpu + instance;
+            let work = work * self.economy(now, node, cpu, job);
+            self.change(cpu, |cpu| cpu.arrive(now, BACKGROUND, work));
         }
+    }
+
+    /// After it has been dismissed from all nodes.
+    pub(super) fn forget(&mut self, job: JobId) {
+        self.stints.forget(job);
+    }
+
+    /// What the CPU time of a job that comes to this station is multiplied by.
+    #[inline]
+    fn economy(&mut self, now: f64, node: usize, cpu: usize, job: JobId) -> f64 {
+        let node = self.nodes[node].node;
+        node.economy.map_or(1.0, |economy| {
+            let busy = self.stints.busy_cores(now, job, cpu, &self.stations[cpu]);
+            economy.factor_when(f64::from(busy) / node.usable_cores())
+        })
     }
 
     /// False if the CPU is full and turns the request away.
@@ -133,12 +164,8 @@ impl<'a> Machines<'a> {
         job: JobId,
         work: f64,
     ) -> f64 {
-        let cluster = &self.nodes[node];
-        let cpu = cluster.first_cpu + instance;
-        let work = match &cluster.node.economy {
-            Some(economy) => work * economy.factor_when(self.stations[cpu].busy_share()),
-            None => work,
-        };
+        let cpu = self.nodes[node].first_cpu + instance;
+        let work = work * self.economy(now, node, cpu, job);
         self.change(cpu, |cpu| cpu.arrive(now, job, work));
         work
     }

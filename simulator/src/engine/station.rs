@@ -31,6 +31,8 @@ pub(super) struct Station {
     paused_until: f64,
     busy_in_pause: f64,
     quota: Option<Quota>,
+    /// The job that finished last, and when.
+    left: (JobId, f64),
     pub totals: StationTotals,
 }
 
@@ -41,8 +43,6 @@ struct Quota {
     /// Below 0 after a pause that overdrew it.
     left: f64,
     period_end: f64,
-    /// The share of the grant that the last period used.
-    used: f64,
 }
 
 /// Counts, and integrals over time, since measuring began.
@@ -72,27 +72,27 @@ impl Station {
             paused_until: 0.0,
             busy_in_pause: 0.0,
             quota: None,
+            left: (BACKGROUND, f64::NEG_INFINITY),
             totals: StationTotals::default(),
         }
     }
 
     pub fn limit(&mut self, cores: f64, period: f64) {
         let grant = cores * period;
-        self.quota = Some(Quota { grant, period, left: grant, period_end: period, used: 0.0 });
+        self.quota = Some(Quota { grant, period, left: grant, period_end: period });
     }
 
     pub fn requests(&self) -> u32 {
         self.requests
     }
 
-    /// The share of the servers that have work. A quota can be full while cores idle, so with one
-    /// it is the share of that.
-    #[inline]
-    pub fn busy_share(&self) -> f64 {
-        match &self.quota {
-            None => f64::from(self.running.len()) / self.servers,
-            Some(quota) => quota.used,
-        }
+    pub fn running(&self) -> u32 {
+        self.running.len()
+    }
+
+    /// The job that has finished at this instant, if one has.
+    pub fn left_at(&self, now: f64) -> Option<JobId> {
+        (self.left.1 == now).then_some(self.left.0)
     }
 
     fn is_paused(&self) -> bool {
@@ -160,6 +160,7 @@ impl Station {
             return None;
         }
         let job = JobId(self.running.pop()?);
+        self.left = (job, now);
         self.requests -= u32::from(job != BACKGROUND);
         if self.running.len() == 0 {
             self.virtual_time = 0.0;
@@ -205,7 +206,6 @@ impl Quota {
         if to >= self.period_end {
             // Only an idle station lets more than one period go by.
             let periods = ((to - self.period_end) / self.period).floor() + 1.0;
-            self.used = if periods > 1.0 { 0.0 } else { 1.0 - self.left / self.grant };
             self.left = (self.left.min(0.0) + periods * self.grant).min(self.grant);
             self.period_end += periods * self.period;
         }

@@ -1,13 +1,12 @@
-//! Capacity, prices and economies, against queueing theory.
+//! Capacity and prices, against queueing theory.
 
 use tracecast_simulator::{
     Capacity, Cheapest, LoadUnit, NodeChoice, Objective, RunOptions, capacity, cheapest,
 };
 
-use crate::{MS, assert_figures, figure, parse, run};
+use crate::{ONE_MS, parse};
 
 const OPTIONS: RunOptions = RunOptions { requests: 50_000, seed: 1 };
-const ONE_MS: &str = "transaction.t.steps = [{ node = 'app', cpu = '1ms' }]";
 
 fn answer(model: &str, objective: &str) -> Capacity {
     capacity(&parse(model), Some(&objective.parse().unwrap()), &OPTIONS).unwrap()
@@ -80,47 +79,6 @@ fn the_cheapest_hardware_follows_the_prices() {
     let pairs = NodeChoice { instances: 3, cores: 2 };
     assert_eq!(search("mean<1.5ms", &["app.node=7"]), Ok((21.0, pairs)));
     assert!(search("mean<0.5ms", &["app.core=1"]).unwrap_err().contains("no number of"));
-}
-
-#[test]
-fn an_economy_scales_cpu_times_by_the_load() {
-    let model = |load| {
-        format!("load.{load}\nnode.app.economy = {{ load = '25%', idle_extra = 4 }}\n{ONE_MS}")
-    };
-    // A request takes 1 ms at 25% utilization, 0.75 ms at 50%, and 0.25 ms on a full core.
-    assert_figures(&run(&model("rate = 250"), 100_000), 0.02, &[("nodes/app/utilization", 0.25)]);
-    assert_figures(&run(&model("rate = 666.7"), 100_000), 0.03, &[("nodes/app/utilization", 0.5)]);
-    assert_figures(&run(&model("users = 50"), 100_000), 0.02, &[("throughput", 4000.0)]);
-    let parsed = parse(&model("rate = 1"));
-    assert_eq!(parse(&parsed.to_toml()), parsed);
-}
-
-/// Welch's queue (1964), in which the first job of a busy period has a service time of its own.
-#[test]
-fn only_a_request_that_finds_the_core_idle_pays_for_waking_it() {
-    let node = "cores = 1, discipline = 'fcfs', economy = { load = '25%', idle_extra = 4 }";
-    let forecast = run(&format!("load.rate = 2000\nnode.app = {{ {node} }}\n{ONE_MS}"), 200_000);
-    // Exponential times of 1.25 ms on an idle core and 0.25 ms on a busy one, at 2 a millisecond.
-    let idle = (1.0 - 2.0 * 0.25) / (1.0 - 2.0 * 0.25 + 2.0 * 1.25);
-    let mean = |of: fn(f64) -> f64| idle * of(1.25) + (1.0 - idle) * of(0.25);
-    let wait = 2.0 * mean(|time| 2.0 * time * time) / (2.0 * (1.0 - 2.0 * 0.25));
-    let response = (wait + mean(|time| time)) * MS;
-    let figures = [("nodes/app/utilization", 1.0 - idle), ("response/mean_ns", response)];
-    assert_figures(&forecast, 0.03, &figures);
-}
-
-#[test]
-fn an_economy_goes_by_the_share_of_the_cores_or_of_the_quota() {
-    for (node, size) in [("cores = 8", 8.0), ("cores = 8, quota = 2", 2.0), ("quota = 0.5", 0.5)] {
-        let node = format!("node.app = {{ {node}, economy = {{ load = '25%', idle_extra = 1 }} }}");
-        let cpu = |load: &str| {
-            let forecast = run(&format!("load.{load}\n{node}\n{ONE_MS}"), 100_000);
-            figure(&forecast, "categories/0/mean_cpu_ns/app") / MS
-        };
-        let (traced, full) = (cpu(&format!("rate = {}", 250.0 * size)), cpu("users = 50"));
-        assert!((traced - 1.0).abs() < 0.02, "{node}: {traced}");
-        assert!((full * 1.75 - 1.0).abs() < 0.02, "{node}: {full}");
-    }
 }
 
 #[test]

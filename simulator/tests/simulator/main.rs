@@ -2,6 +2,7 @@
 
 mod bad_models;
 mod capacity;
+mod economy;
 mod oracles;
 mod overrides;
 mod round_trip;
@@ -13,6 +14,7 @@ mod what_if;
 use tracecast_simulator::{Forecast, Model, RunOptions, simulate};
 
 const MS: f64 = 1e6;
+const ONE_MS: &str = "transaction.t.steps = [{ node = 'app', cpu = '1ms' }]";
 const TRADE2: &str = include_str!("../../../examples/trade2.toml");
 const SHOP: &str = include_str!("../../../examples/shop.toml");
 

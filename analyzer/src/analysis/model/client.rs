@@ -90,6 +90,9 @@ fn leave_behind(model: &mut Model, share: f64) -> Vec<usize> {
             (is_outside(&step.category), &mut step.action)
         {
             cpu.mean = rounded_time(Time::from(cpu.mean) * (1.0 - share));
+            if !step.comment.is_empty() {
+                step.comment = "measured, less the part that is its node's lost CPU".to_owned();
+            }
         }
     });
     nodes
