@@ -1,6 +1,8 @@
 //! What CPU time costs at a load. The engine charges each visit by what it finds as it comes, and
 //! the mean of that for random arrivals is worked out here.
 
+use std::borrow::Cow;
+
 use crate::model::demand::Demands;
 use crate::{Arrivals, Economy, Model};
 
@@ -24,7 +26,10 @@ impl Economy {
 
 /// The same demands with each economy folded into its node's speed, at the rates that the classes
 /// would have if nothing queued. Those are exact if all are open.
-pub(crate) fn unhindered(model: &Model) -> Model {
+pub(crate) fn unhindered(model: &Model) -> Cow<'_, Model> {
+    if model.nodes.iter().all(|node| node.economy.is_none()) {
+        return Cow::Borrowed(model);
+    }
     let (demands, mut settled) = (Demands::of(model), model.clone());
     for load in &mut settled.loads {
         let rate = demands.unhindered_rate(load);
@@ -39,7 +44,7 @@ pub(crate) fn unhindered(model: &Model) -> Model {
         node.lost_cpu /= factor;
         node.gc.iter_mut().for_each(|gc| gc.pause.mean = gc.pause.mean.div_f64(factor));
     }
-    settled
+    Cow::Owned(settled)
 }
 
 impl Model {

@@ -15,7 +15,7 @@ fn an_economy_scales_cpu_times_by_the_load() {
     assert_eq!(parse(&parsed.to_toml()), parsed);
 }
 
-/// Welch's queue (1964), in which the first job of a busy period has a service time of its own.
+/// An M/G/1 queue in which the first job of a busy period has a service time of its own.
 #[test]
 fn only_a_request_that_finds_the_core_idle_pays_for_waking_it() {
     let node = "cores = 1, discipline = 'fcfs', economy = { load = '25%', idle_extra = 4 }";

@@ -233,7 +233,7 @@ fn the_clients_response_time_is_reproduced_and_validate_leaves_it_out() {
 
 #[test]
 fn work_that_the_clients_cannot_have_waited_for_takes_cpu_and_no_time() {
-    // The container takes 2 ms of CPU for each request, of which the clients see about half.
+    // The container takes 2 ms of CPU for each request, and the clients wait for only part of it.
     let saved = shop(|_, sample| sample.process_cpu = Nanos(sample.requests * 3_460_000));
     let forecast = saved.json("simulate t.tct --client-response 5.5ms --requests 50000");
     assert_near(&forecast["response"]["mean_ns"], 5.5e6, 0.02);
@@ -248,17 +248,17 @@ fn queueing_behind_the_agent_does_not_become_a_delay() {
         sample.agent_cpu = Nanos(sample.requests * 3_000_000);
         sample.process_cpu = Nanos(sample.process_cpu.0 + sample.agent_cpu.0);
     });
-    let response = |saved: &Saved, more: &str| {
-        let line = format!("simulate {more} --requests 50000");
-        saved.json(&line)["response"]["mean_ns"].as_f64().unwrap()
+    let response = |model: &str| {
+        let line = format!("simulate {model} --requests 50000");
+        traced.json(&line)["response"]["mean_ns"].as_f64().unwrap()
     };
     let model = traced.text("model t.tct --client-response 8ms");
     let mut busy = Model::parse(&model, "m").unwrap();
     busy.nodes[0].lost_cpu += 0.3;
     traced.write("untraced.toml", model);
     traced.write("traced.toml", busy.to_toml());
-    assert_near(&response(&traced, "traced.toml").into(), 8e6, 0.02);
-    assert!(response(&traced, "untraced.toml") < 7.2e6);
+    assert_near(&response("traced.toml").into(), 8e6, 0.02);
+    assert!(response("untraced.toml") < 7.2e6);
 }
 
 #[test]
