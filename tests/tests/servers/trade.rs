@@ -174,8 +174,9 @@ fn failover_shows_as_replication() {
 #[test]
 fn why_follows_a_wait_for_the_pool_to_the_method_that_slept() {
     let database = H2::start();
-    let options = ["--jdbc-url", &database.url(), "--pool", "2", "--stall-at", "250"];
-    let load = ["--users", "12", "--requests", "1500", "--mix", "home=30,quote=35,account=35"];
+    let options = ["--jdbc-url", &database.url(), "--pool", "2", "--stall-at", "120"];
+    // Ten users queue for the pool in the stall. The odds that none has drawn `account` are 0.3^10.
+    let load = ["--users", "12", "--requests", "1500", "--mix", "home=15,quote=15,account=70"];
     let (recording, _) = trace(Jdk::newest(), &options, &load);
     let requests = recording.requests();
     let part = |request: &Value, key: &str| number(&request["split"][key]);
