@@ -117,6 +117,8 @@ _show_calling_thread() {
     show traced "Tracecast, wall and CPU time, to a file" ns
     show sampled "Tracecast, timing=sampled" ns
     show_ratio "a sampled call's cost over a timed one's" sampled traced untraced
+    [[ ! -f $RUN_DIR/jfr-trace ]] || show_goal "a timed call's cost over JFR's method trace" \
+        "$(_quotient "$(_added traced)" "$(_added jfr-trace)")" 0.5
     [[ -f $RUN_DIR/stamps ]] || return 0
     show stamps "two bare reads of the time-stamp counter" ns
     show_goal "a traced call over those" "$(median over-stamps)" 1.4
