@@ -106,9 +106,9 @@ _launch_many_threads() {
     done
 }
 
-# _added SERIES [SUFFIX]: the median of SERIES, less that of an untraced call.
+# _added SERIES: the median of SERIES, less that of an untraced call.
 _added() {
-    awk -v side="$(median "$1${2:-}")" -v base="$(median "untraced${2:-}")" 'BEGIN { print side - base }'
+    awk -v side="$(median "$1")" -v base="$(median untraced)" 'BEGIN { print side - base }'
 }
 
 _show_calling_thread() {
@@ -117,8 +117,7 @@ _show_calling_thread() {
     show traced "Tracecast, wall and CPU time, to a file" ns
     show sampled "Tracecast, timing=sampled" ns
     show_ratio "a sampled call's cost over a timed one's" sampled traced untraced
-    [[ ! -f $RUN_DIR/jfr-trace ]] || show_goal "a timed call's cost over JFR's method trace" \
-        "$(_quotient "$(_added traced)" "$(_added jfr-trace)")" 0.5
+    [[ ! -f $RUN_DIR/jfr-trace ]] || show_ratio "a timed call's cost over JFR's method trace" traced jfr-trace untraced 0.5
     [[ -f $RUN_DIR/stamps ]] || return 0
     show stamps "two bare reads of the time-stamp counter" ns
     show_goal "a traced call over those" "$(median over-stamps)" 1.4
@@ -148,8 +147,7 @@ _show_whole_process() {
     peer=$(for peer in "${_TRACING_PEERS[@]}"; do
         [[ ! -f $RUN_DIR/$peer ]] || echo "$(median "$peer-process") $peer"
     done | sort -g | awk 'NR == 1 { print $2 }')
-    [[ -z $peer ]] || show_goal "over the fastest tracing peer's, $peer" \
-        "$(_quotient "$(_added traced -process)" "$(_added "$peer" -process)")" 0.5
+    [[ -z $peer ]] || show_ratio "over the fastest tracing peer's, $peer" traced-process "$peer-process" untraced-process 0.5
 }
 
 _show_tracer() {
@@ -167,7 +165,7 @@ _show_many_threads() {
         show "${side%%:*}" "  on the calling threads" ns
         show "${side%%:*}-kept" "  calls recorded" "% "
         if awk '$1 < 100 { exit 1 }' "$RUN_DIR/${side%%:*}-kept"; then
-            show_goal "  over one thread" "$(_quotient "$(median "${side%%:*}-process")" "$(median traced-process)")" 1.2
+            show_ratio "  over one thread" "${side%%:*}-process" traced-process "" 1.2
         else
             show_ratio "  over one thread, but with calls lost" "${side%%:*}-process" traced-process
         fi
@@ -178,8 +176,4 @@ _show_outside() {
     echo "CPU time of a thread outside any request"
     show outside "with probes" ns
     show_goal "more than untraced, in ns" "$(_added outside)" 2
-}
-
-_quotient() {
-    awk -v one="$1" -v other="$2" 'BEGIN { print one / other }'
 }

@@ -20,12 +20,16 @@ show_goal() {
         'BEGIN { printf "  %-44s %8.2f      (the goal of at most %s is %s)\n", label, figure, most, figure <= most ? "met" : "missed" }'
 }
 
-# show_ratio LABEL SERIES OTHER [BASE]: of the medians, each less that of BASE.
+# show_ratio LABEL SERIES OTHER [BASE [MOST]]: of the medians, each less that of BASE. MOST is its goal.
 show_ratio() {
-    local base=0
+    local base=0 ratio
     [[ -z ${4:-} ]] || base=$(median "$4")
-    awk -v label="$1" -v one="$(median "$2")" -v other="$(median "$3")" -v base="$base" \
-        'BEGIN { printf "  %-44s %8.2f\n", label, (one - base) / (other - base) }'
+    ratio=$(awk -v one="$(median "$2")" -v other="$(median "$3")" -v base="$base" 'BEGIN { print (one - base) / (other - base) }')
+    if [[ -n ${5:-} ]]; then
+        show_goal "$1" "$ratio" "$5"
+    else
+        awk -v label="$1" -v ratio="$ratio" 'BEGIN { printf "  %-44s %8.2f\n", label, ratio }'
+    fi
 }
 
 # time_launch SERIES COMMAND...: its wall time and its process's CPU time, in milliseconds.
