@@ -14,6 +14,7 @@ import org.apache.catalina.Context;
 import org.apache.catalina.connector.Connector;
 import org.apache.catalina.startup.Tomcat;
 import org.apache.coyote.http11.Http11NioProtocol;
+import org.apache.jasper.el.ELContextImpl;
 import org.apache.jasper.runtime.JspFactoryImpl;
 import org.apache.tomcat.util.compat.JreCompat;
 import org.apache.tomcat.util.descriptor.web.FilterDef;
@@ -65,6 +66,11 @@ public final class TradeServer {
         }
         if (leakingAction != null) {
             PlantedLeak.install(context, leakingAction);
+        }
+        if (virtualThreads) {
+            // Its initializer takes a lock. Virtual threads that run or await an initializer keep their carriers,
+            // so the first requests can leave none for the thread whose turn at that lock it is.
+            Class.forName(ELContextImpl.class.getName());
         }
         tomcat.start();
         if (!context.getState().isAvailable()) {
