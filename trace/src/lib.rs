@@ -12,12 +12,14 @@ mod counters;
 mod error;
 mod event;
 mod ids;
+mod level;
 mod memory;
 mod native;
 mod note;
 mod reader;
 mod record;
 mod request;
+mod stacks;
 mod time;
 mod varint;
 mod writer;
@@ -27,6 +29,7 @@ pub use counters::{CollectorSample, CounterUse, Counters};
 pub use error::{Damaged, OpenError};
 pub use event::{Action, Event, EventBuffer, Events, Interval, encoding};
 pub use ids::{MethodId, RequestId, SegmentId, TextId, ThreadId};
+pub use level::{Disturbance, Level, Overhead};
 pub use memory::*;
 pub use native::*;
 pub use note::{Extent, HoldKind, Note, Resource, WaitCause};
@@ -36,6 +39,7 @@ pub use request::{
     Calls, Detail, Entry, Outcome, Parent, Piece, PieceHeader, PieceState, RequestEnd, RequestName,
     TraceParent,
 };
+pub use stacks::*;
 pub use time::{Nanos, Ticks};
 pub use writer::TraceWriter;
 

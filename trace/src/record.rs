@@ -5,8 +5,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::level::{Disturbance, Level, Overhead};
 use crate::memory::*;
 use crate::native::{NativeLibrary, NativeUnseen, NativeUsage, NativeWatch};
+use crate::stacks::{SampledMethod, StackNodes, StackSamples, StackSampling};
 use crate::{
     CollectorSample, Counters, Damaged, MethodId, Nanos, Resource, TextId, ThreadId, Ticks, varint,
 };
@@ -75,6 +77,13 @@ records! {
     38 Allocations,
     39 Census,
     42 Watched,
+    43 Level,
+    44 Overhead,
+    45 Disturbance,
+    46 StackSampling,
+    47 SampledMethod,
+    48 StackNodes,
+    49 StackSamples,
 }
 
 macro_rules! bodies {

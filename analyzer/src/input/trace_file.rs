@@ -145,6 +145,13 @@ impl TraceFile {
             Record::NativeLibrary(library) => self.native.libraries.push(library),
             Record::NativeUnseen(unseen) => self.native.unseen.push(unseen),
             Record::NativeUsage(usage) => self.native.usages.push(usage),
+            Record::Level(_)
+            | Record::Overhead(_)
+            | Record::Disturbance(_)
+            | Record::StackSampling(_)
+            | Record::SampledMethod(_)
+            | Record::StackNodes(_)
+            | Record::StackSamples(_) => {}
         }
     }
 
