@@ -2,11 +2,15 @@
 
 mod chunks;
 mod counters;
+pub(crate) mod digest;
+pub mod fleet;
 pub(crate) mod limits;
 mod memory;
 mod method_table;
+pub mod names;
 mod native;
 mod pauses;
+pub mod progress;
 mod trace_file;
 
 use std::fs;
@@ -17,14 +21,15 @@ use rustc_hash::FxHashSet;
 use tracecast_control::{Rules, read_text};
 use tracecast_trace::Ticks;
 
+pub use counters::unavailable_counters;
 pub use memory::MemoryRecords;
 pub use native::NativeRecords;
 pub use pauses::Pauses;
 pub use trace_file::TraceFile;
 
-use crate::fleet::refuse_copies;
-use crate::names::{Method, Names};
-use crate::progress::Pass;
+use crate::input::fleet::refuse_copies;
+use crate::input::names::{Method, Names};
+use crate::input::progress::Pass;
 
 const LARGEST_CONFIG: u64 = 4 << 20;
 

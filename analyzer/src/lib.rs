@@ -1,22 +1,18 @@
-//! Turns traces into figures.
+//! Turns traces into figures, and is all of the `tracecast` command.
 //!
 //! [`Traces`] reads the records of each file and gives their names one table. [`Traces::replay`]
 //! then streams the requests, each as a small tree of calls, to an [`analysis`], which returns
-//! plain data. [`output`] prints that data as text, JSON or CSV.
+//! plain data. A view prints that data as text, JSON, CSV or HTML.
 
 #![forbid(unsafe_code)]
 
 pub mod analysis;
-pub mod calls;
-mod digest;
-pub mod export;
-pub mod fleet;
+pub mod cli;
+pub mod collect;
+pub mod format;
 pub mod input;
-pub mod names;
-pub mod output;
-pub mod progress;
-pub mod replay;
-mod time;
+mod live;
+mod view;
 
+pub use format::Time;
 pub use input::{Options, Traces, Window};
-pub use time::Time;

@@ -1,5 +1,6 @@
 //! Reaches the agent in a running JVM, and loads it there if need be.
 
+pub mod agent_library;
 mod attach;
 mod connection;
 mod destination;
@@ -15,18 +16,18 @@ mod socket;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail};
-use tracecast_analyzer::Time;
-use tracecast_analyzer::output::{number, quantity};
 use tracecast_control::protocol::Status;
 
 pub use connection::Connection;
-pub use destination::Destination;
+pub use destination::{Destination, check_trace};
 pub use interrupts::Interrupts;
 pub use jvm::Jvm;
 pub use process::Process;
 pub use recording::{Ending, record};
 
-use crate::terminal::Usage;
+use crate::Time;
+use crate::format::{number, quantity};
+use crate::view::terminal::Usage;
 
 /// The arguments that say which JVM is meant.
 #[derive(clap::Args)]

@@ -1,7 +1,6 @@
 //! What the processor's counters say in relation to each other.
 
 use super::metrics::Values;
-use crate::Traces;
 
 pub const INSTRUCTIONS: &str = "instructions";
 pub const CYCLES: &str = "cycles";
@@ -30,21 +29,4 @@ pub fn ratios(metrics: &Values) -> Values {
         Some((name.into(), value.zip(instructions).map(|(value, per)| value * scale / per)))
     });
     Values(ratios.collect())
-}
-
-/// Says which counters the traces lack, once for each cause.
-pub fn unavailable(traces: &Traces) -> Vec<String> {
-    let mut warnings = Vec::new();
-    for file in &traces.files {
-        let refused = file.counters.wanted.iter().filter_map(|(it, why)| Some((it, why.as_ref()?)));
-        for alike in Vec::from_iter(refused).chunk_by(|a, b| a.1 == b.1) {
-            let names = alike.iter().map(|(metric, _)| &traces.names.symbols[metric.name]);
-            let warning =
-                format!("unavailable: {}: {}", Vec::from_iter(names).join(", "), alike[0].1);
-            if !warnings.contains(&warning) {
-                warnings.push(warning);
-            }
-        }
-    }
-    warnings
 }

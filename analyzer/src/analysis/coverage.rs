@@ -5,8 +5,8 @@ mod track;
 use serde::Serialize;
 
 use self::track::{Slot, Track};
-use crate::output::percent;
-use crate::replay::Request;
+use crate::collect::Request;
+use crate::format::percent;
 use crate::{Time, Traces};
 
 /// A JIT compiler that takes more of the process's CPU time than this is far from done.

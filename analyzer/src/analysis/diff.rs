@@ -20,9 +20,9 @@ pub use self::limits::{Failure, Limit};
 pub use self::paths::PathDiff;
 use self::side::{CALLS, CPU, Measured, RUN_QUEUE, STATEMENTS, Side, Subject, UNCERTAINTY, WALL};
 use crate::Traces;
+use crate::collect::Tally;
 use crate::input::TraceFile;
-use crate::names::NoMatch;
-use crate::replay::Tally;
+use crate::input::names::NoMatch;
 
 /// The settings that decide what a trace holds.
 const SELECTING: [&str; 9] =

@@ -8,8 +8,8 @@ use serde::Serialize;
 use tracecast_trace::{Jvm, Machine, ProbeCost};
 
 use super::coverage::{Coverage, Meter};
+use crate::collect::Tally;
 use crate::input::TraceFile;
-use crate::replay::Tally;
 use crate::{Time, Traces};
 
 #[derive(Clone, Debug, Serialize)]

@@ -23,9 +23,8 @@ use tracecast_control::Glob;
 use self::heap::{Gc, HeapReading, MeanAllocated, Pause};
 use self::runs::{Object, Run};
 use crate::Traces;
-use crate::names::PerTransaction;
-use crate::output::quantity;
-use crate::replay::{State, Tally};
+use crate::collect::{PerTransaction, State, Tally};
+use crate::format::quantity;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Memory {

@@ -11,9 +11,9 @@ use super::metrics::{Catalog, Used};
 use super::transaction_trees::TransactionTrees;
 use super::tree::Figures;
 use crate::Traces;
-use crate::calls::{Cost, Net, Tree};
-use crate::names::{MethodRef, PerTransaction};
-use crate::replay::Tally;
+use crate::collect::calls::{Cost, Net, Tree};
+use crate::collect::{PerTransaction, Tally};
+use crate::input::names::MethodRef;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Methods {

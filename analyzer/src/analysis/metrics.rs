@@ -8,8 +8,9 @@ use tracecast_trace::Extent;
 
 use super::counters::ratios;
 use crate::Traces;
-use crate::calls::{Cost, Metric, NodeId, Tree};
-use crate::replay::Request;
+use crate::collect::Request;
+use crate::collect::calls::{Cost, NodeId, Tree};
+use crate::input::names::Metric;
 
 /// Figures by name: a JSON object.
 #[derive(Clone, Debug, Default, PartialEq)]

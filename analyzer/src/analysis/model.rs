@@ -37,8 +37,8 @@ use self::journal::Journal;
 use self::observed::Observed;
 use self::steps::Writer;
 use super::profile::Profile;
-use crate::output::{printable, quantity};
-use crate::replay::Tally;
+use crate::collect::Tally;
+use crate::format::{printable, quantity};
 use crate::{Time, Traces, Window};
 
 /// What the user knows or wants beyond the traces.

@@ -9,9 +9,9 @@ use serde::Serialize;
 use tracecast_control::{Naming, Wait};
 
 use super::transaction_trees::TransactionTrees;
-use crate::calls::{Cost, Frame, Net, NodeId, Tree};
-use crate::names::{Category, MAX_TRANSACTIONS, Marker, Names, PerTransaction, Scope, Symbol};
-use crate::replay::{Cause, Tally};
+use crate::collect::calls::{Cost, Frame, Net, NodeId, Tree};
+use crate::collect::{Cause, MAX_TRANSACTIONS, PerTransaction, Tally};
+use crate::input::names::{Category, Marker, Names, Scope, Symbol};
 use crate::{Time, Traces};
 
 #[derive(Clone, Debug, Serialize)]

@@ -7,10 +7,10 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tracecast_trace::{RequestId, Resource};
 
-use crate::calls::sites;
-use crate::names::MethodRef;
-use crate::output::quantity;
-use crate::replay::{Request, Usage};
+use crate::collect::calls::sites;
+use crate::collect::{Request, Usage};
+use crate::format::quantity;
+use crate::input::names::MethodRef;
 use crate::{Time, Traces};
 
 /// Past this many locks, those of one class share a row, with identity 0.

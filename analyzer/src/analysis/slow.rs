@@ -7,9 +7,9 @@ use serde::Serialize;
 use tracecast_control::Glob;
 use tracecast_trace::{Outcome, RequestId};
 
-use crate::names::Names;
-use crate::output::hex;
-use crate::replay::{Breakdown, Request, State, Tally};
+use crate::collect::{Breakdown, Request, State, Tally};
+use crate::format::hex;
+use crate::input::names::Names;
 use crate::{Time, Traces};
 
 #[derive(Clone, Debug, Serialize)]

@@ -7,9 +7,9 @@ use serde::Serialize;
 use tracecast_control::hook::Role;
 
 use crate::Time;
-use crate::calls::{Call, Cost, NodeId, sites};
-use crate::names::{MethodRef, Names, Symbol};
-use crate::replay::Request;
+use crate::collect::Request;
+use crate::collect::calls::{Call, Cost, NodeId, sites};
+use crate::input::names::{MethodRef, Names, Symbol};
 
 /// A statement that one place runs this often in one request is run in a loop.
 pub const LEAST_REPEATS: u64 = 5;

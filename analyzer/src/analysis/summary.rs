@@ -12,9 +12,8 @@ use super::memory::heap::{Gc, MeanAllocated, gc};
 use super::metrics::{Catalog, MeanUsed, RequestSums};
 use super::resources::{Lock, Pool, Resources};
 use super::statements::{JdbcCalls, RepeatedQuery, Statement, Statements};
-use crate::calls::Cost;
-use crate::names::PerTransaction;
-use crate::replay::{Breakdown, Counts, Request, Split, State, Tally};
+use crate::collect::calls::Cost;
+use crate::collect::{Breakdown, Counts, PerTransaction, Request, Split, State, Tally};
 use crate::{Time, Traces};
 
 #[derive(Clone, Debug, Serialize)]

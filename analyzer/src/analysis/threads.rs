@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tracecast_trace::{Nanos, Ticks};
 
+use crate::collect::{Doing, Tally};
 use crate::input::TraceFile;
-use crate::names::Names;
-use crate::replay::{Doing, Tally};
+use crate::input::names::Names;
 use crate::{Time, Traces};
 
 #[derive(Clone, Debug, Serialize)]

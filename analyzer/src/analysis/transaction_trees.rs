@@ -2,8 +2,8 @@
 
 use std::sync::OnceLock;
 
-use crate::calls::{CallTree, Cost, NodeId, Tree};
-use crate::replay::{Counts, Request, State};
+use crate::collect::calls::{CallTree, Cost, NodeId, Tree};
+use crate::collect::{Counts, Request, State};
 
 #[derive(Debug, Default)]
 pub struct TransactionTrees {

@@ -8,9 +8,9 @@ use tracecast_control::{Glob, Pattern};
 
 use super::metrics::{Catalog, Used};
 use super::transaction_trees::TransactionTrees;
-use crate::calls::{Cost, Frame, Net, NodeId, Tree};
-use crate::names::{Names, PerTransaction};
-use crate::replay::{Counts, Tally};
+use crate::collect::calls::{Cost, Frame, Net, NodeId, Tree};
+use crate::collect::{Counts, PerTransaction, Tally};
+use crate::input::names::Names;
 use crate::{Time, Traces};
 
 /// Which nodes to show. The default is all.

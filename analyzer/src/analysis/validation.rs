@@ -10,8 +10,8 @@ use tracecast_simulator::{
 
 use super::model::observed::{Observed, observe, response};
 use super::model::{APP, SERVER_CATEGORIES, as_the_server_sees_it};
-use crate::output::printable;
-use crate::replay::Tally;
+use crate::collect::Tally;
+use crate::format::printable;
 use crate::{Time, Traces};
 
 #[derive(Clone, Debug, Serialize)]

@@ -16,9 +16,9 @@ pub use chain::{Chain, Ending, Link, Party};
 use self::witness::Witness;
 use super::slow::RequestRow;
 use super::summary::Sums;
-use crate::calls::{Cost, sites};
-use crate::names::{MethodRef, Names, PerTransaction, Symbol};
-use crate::replay::{Breakdown, Request, Split, State, Tally};
+use crate::collect::calls::{Cost, sites};
+use crate::collect::{Breakdown, PerTransaction, Request, Split, State, Tally};
+use crate::input::names::{MethodRef, Names, Symbol};
 use crate::{Time, Traces};
 
 const MOST_DIFFERENCES: usize = 8;

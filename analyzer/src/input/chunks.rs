@@ -9,7 +9,7 @@ use std::thread;
 use anyhow::{Result, anyhow};
 use tracecast_trace::{Chunk, ChunkKind, ChunkReader, Condition, OpenError};
 
-use crate::progress::Watched;
+use crate::input::progress::Watched;
 
 /// How many decoded chunks may wait for their turn.
 const READ_AHEAD: usize = 4;

@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use rustc_hash::FxHashSet;
 use tracecast_trace::{NativeThread, Record};
 
-use crate::digest::Digest;
-use crate::output::grouped;
+use crate::format::grouped;
+use crate::input::digest::Digest;
 
 /// The bytes that are kept of a class's, a method's, a thread's or a host's name.
 const LONGEST_NAME: usize = 1024;

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracecast_trace::MethodId;
 
-use crate::names::MethodRef;
+use crate::input::names::MethodRef;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Known {

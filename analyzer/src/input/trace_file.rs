@@ -15,7 +15,7 @@ use super::limits::Limits;
 use super::method_table::MethodTable;
 use super::{MemoryRecords, NativeRecords, Pauses, Window, chunks};
 use crate::Time;
-use crate::names::{MethodRef, Names, Symbol};
+use crate::input::names::{MethodRef, Names, Symbol};
 
 #[derive(Debug, Default)]
 pub struct TraceFile {

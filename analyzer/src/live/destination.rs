@@ -6,11 +6,10 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
-use tracecast_analyzer::output::Place;
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use tracecast_control::Place;
 
-use crate::setting_flags::check_trace;
-use crate::terminal::Usage;
+use crate::view::terminal::Usage;
 
 /// It is opened before the JVM is touched. Until [`Destination::keep`] is called it is a draft:
 /// dropping it leaves no file, and a file that it is to replace stays as it was.
@@ -76,4 +75,21 @@ impl Drop for Destination {
             let _ = fs::remove_file(draft);
         }
     }
+}
+
+/// Whether a trace may be written at `path`.
+pub fn check_trace(path: &Path, overwrite: bool) -> Result<()> {
+    Place::find(path)?;
+    if path.is_dir() {
+        bail!("{0} is a folder; add a name, as in -o {0}/shop.tct", path.display());
+    }
+    ensure!(
+        overwrite || path.symlink_metadata().is_err(),
+        "{} exists; choose another name with -o, or replace it with --overwrite",
+        path.display()
+    );
+    if let Some(folder) = path.parent().filter(|folder| !folder.as_os_str().is_empty()) {
+        ensure!(folder.is_dir(), "there is no folder {}; make it first", folder.display());
+    }
+    Ok(())
 }

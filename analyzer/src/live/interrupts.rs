@@ -8,7 +8,7 @@ use std::{process, thread};
 use anyhow::Result;
 use nix::sys::signal::{SigSet, Signal};
 
-use crate::terminal;
+use crate::view::terminal;
 
 #[derive(Default)]
 struct State {

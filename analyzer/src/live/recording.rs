@@ -4,12 +4,12 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use tracecast_analyzer::Time;
 use tracecast_control::protocol::{Command, Reply, Status, Wishes};
 
 use super::connection::WORK_PATIENCE;
 use super::{Connection, Destination, Interrupts, describe};
-use crate::terminal;
+use crate::Time;
+use crate::view::terminal;
 
 /// How a recording that had begun came to its end. Each has the last status that arrived.
 pub enum Ending {

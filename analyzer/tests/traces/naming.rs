@@ -1,6 +1,6 @@
 //! The names of transactions, called transactions and categories.
 
-use tracecast_analyzer::names::MAX_TRANSACTIONS;
+use tracecast_analyzer::collect::MAX_TRANSACTIONS;
 use tracecast_trace::RequestName;
 
 use crate::script::*;

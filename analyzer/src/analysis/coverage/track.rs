@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 use tracecast_trace::{Nanos, Ticks};
 
 use crate::Time;
+use crate::collect::Request;
 use crate::input::TraceFile;
-use crate::names::Names;
-use crate::replay::Request;
+use crate::input::names::Names;
 
 /// The kernel cuts a thread's name at 15 bytes.
 const COMPILER_THREADS: [&str; 3] = ["C1 CompilerThre", "C2 CompilerThre", "JVMCI"];

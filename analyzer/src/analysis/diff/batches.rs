@@ -5,8 +5,8 @@ use tracecast_control::hook::Role;
 use tracecast_trace::Extent;
 
 use super::noise::{Part, Spread};
-use crate::names::{MethodRef, Names, Symbol};
-use crate::replay::Request;
+use crate::collect::Request;
+use crate::input::names::{MethodRef, Names, Symbol};
 
 /// When there are this many, neighbours are joined.
 const MAX_BATCHES: usize = 32;

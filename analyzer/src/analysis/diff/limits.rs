@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::side::{CALLS, CPU, STATEMENTS, WALL};
 use super::{Change, Diff, Verdict};
-use crate::output::{percent, quantity};
+use crate::format::{percent, quantity};
 
 /// What a limit that names no figure is for.
 const USUAL: [&str; 5] = [WALL, CPU, CALLS, STATEMENTS, "bytecodes"];

@@ -9,8 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::side::{Subject, counts, launch_numbers};
 use super::{Diff, TransactionDiff};
 use crate::Traces;
-use crate::calls::{CallTree, Cost, Tree};
-use crate::names::PerTransaction;
+use crate::collect::PerTransaction;
+use crate::collect::calls::{CallTree, Cost, Tree};
 
 /// A transaction at depth 0, or the calls along one path under it.
 #[derive(Clone, Debug, Default)]

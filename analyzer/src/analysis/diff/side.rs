@@ -10,9 +10,9 @@ use tracecast_control::Glob;
 use super::batches::{Batch, Batches, Total};
 use super::noise::{Estimate, Part};
 use crate::Traces;
-use crate::fleet::Launch;
-use crate::names::{MethodRef, Names, PerTransaction};
-use crate::replay::{Request, State, Tally};
+use crate::collect::{PerTransaction, Request, State, Tally};
+use crate::input::fleet::Launch;
+use crate::input::names::{MethodRef, Names};
 
 pub const WALL: &str = "wall_ns";
 pub const CPU: &str = "cpu_ns";

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use crate::output::three_digits;
+use crate::format::three_digits;
 
 /// It has a fraction because means and estimates do. JSON gets it rounded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]

@@ -143,7 +143,7 @@ pub struct MeanAllocated {
 
 impl MeanAllocated {
     /// A request that was not metered does not count.
-    pub fn add(&mut self, request: &crate::replay::Request<'_>) {
+    pub fn add(&mut self, request: &crate::collect::Request<'_>) {
         if let Some(bytes) = request.end.and_then(|end| end.allocated) {
             self.bytes += bytes as f64;
             self.requests += 1.0;

@@ -11,8 +11,8 @@ use tracecast_trace::{
 use super::growth::Moment;
 use super::stacks::{Stack, Stacks};
 use crate::Traces;
+use crate::collect::Request;
 use crate::input::TraceFile;
-use crate::replay::Request;
 
 /// For a request that was dropped or ignored, or that lies in a file that is not being read.
 const UNKNOWN_REQUEST: &str = "(unknown request)";

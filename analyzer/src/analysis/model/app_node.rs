@@ -4,7 +4,7 @@ use tracecast_simulator::{self as simulator, Gc, Node};
 
 use super::observed::Observed;
 use super::steps::{rounded, rounded_time};
-use crate::output::{percent, quantity};
+use crate::format::{percent, quantity};
 use crate::{Time, Traces};
 
 pub const APP: &str = "app";

@@ -2,8 +2,8 @@
 
 use super::observed::Observed;
 use crate::analysis::coverage::Coverage;
+use crate::format::{grouped, percent, quantity};
 use crate::input::TraceFile;
-use crate::output::{grouped, percent, quantity};
 use crate::{Time, Traces};
 
 /// With fewer requests, the mean of exponential times is not known to within a tenth.

@@ -16,8 +16,8 @@ use tracecast_trace::Ticks;
 use super::observed::Observed;
 use super::steps::rounded;
 use crate::Time;
-use crate::output::percent;
-use crate::replay::{Request, State};
+use crate::collect::{Request, State};
+use crate::format::percent;
 
 /// The load around a request is that of so many before it, and so many after.
 const NEIGHBOURS: usize = 8;

@@ -3,7 +3,7 @@
 use tracecast_simulator::{Capacity, Forecast, Model, Node, Resource, ResourceKind};
 
 use super::Measured;
-use crate::output::{number, percent, quantity};
+use crate::format::{number, percent, quantity};
 
 /// A node that its quota stops for less of the time shows it in no percentile that is printed.
 const NEGLIGIBLE_STOPS: f64 = 0.01;

@@ -13,7 +13,7 @@ use tracecast_trace::{Entry, RequestId, SegmentId};
 use self::draft::{Context, Draft};
 use self::trips::Trips;
 use super::observed::Observed;
-use crate::replay::{Cause, Request, State};
+use crate::collect::{Cause, Request, State};
 use crate::{Time, Traces};
 
 /// For each transaction.

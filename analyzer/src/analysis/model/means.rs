@@ -11,7 +11,7 @@ use super::steps::{REMAINDER, SLEEP, Writer, rounded, rounded_time};
 use crate::Time;
 use crate::analysis::profile::Row;
 use crate::analysis::summary::TransactionSummary;
-use crate::replay::{Breakdown, Cause};
+use crate::collect::{Breakdown, Cause};
 
 /// More calls than this are spread over this many visits. The sum is the same and hardly varies
 /// either way, and each visit costs the simulator time.

@@ -14,9 +14,8 @@ use crate::analysis::memory::heap;
 use crate::analysis::profile::{self, Profile};
 use crate::analysis::summary::{Sums, TransactionSummary, run_queue_sample};
 use crate::analysis::transaction_trees::TransactionTrees;
-use crate::names::PerTransaction;
-use crate::output::quantity;
-use crate::replay::{Breakdown, Tally};
+use crate::collect::{Breakdown, PerTransaction, Tally};
+use crate::format::quantity;
 use crate::{Time, Traces};
 
 /// Above this utilization, what a simulation leaves unexplained of the waits is mostly queueing too.

@@ -10,8 +10,8 @@ use super::steps::{rounded, rounded_time};
 use super::watched::Hosts;
 use super::{APP, Knowledge};
 use crate::Time;
-use crate::output::percent;
-use crate::replay::{Breakdown, Cause};
+use crate::collect::{Breakdown, Cause};
+use crate::format::percent;
 
 /// The category of a server's CPU time on the JVM's own cores, and that of the waits for it.
 pub const SERVER_CATEGORIES: [(&str, &str); 3] =

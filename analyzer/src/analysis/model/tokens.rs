@@ -10,10 +10,10 @@ use tracecast_trace::{HoldKind, RequestId, Resource};
 use super::APP;
 use super::journal::{Journal, Work};
 use crate::analysis::summary::TransactionSummary;
-use crate::calls::sites;
-use crate::names::{MethodRef, Symbol};
-use crate::output::printable;
-use crate::replay::{Cause, Request, Usage};
+use crate::collect::calls::sites;
+use crate::collect::{Cause, Request, Usage};
+use crate::format::printable;
+use crate::input::names::{MethodRef, Symbol};
 use crate::{Time, Traces};
 
 const MOST_SEEN: usize = 1 << 14;

@@ -8,7 +8,7 @@ use tracecast_trace::{Sample, Ticks, Watched};
 use super::APP;
 use super::servers::DiskLoad;
 use super::steps::rounded_time;
-use crate::output::printable;
+use crate::format::printable;
 use crate::{Time, Traces};
 
 /// Processes on the same cores share a node, which has the first of these names among them.

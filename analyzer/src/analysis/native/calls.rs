@@ -7,7 +7,7 @@ use serde::Serialize;
 use tracecast_trace::Place;
 
 use super::{Sum, usages};
-use crate::names::{MethodRef, Names};
+use crate::input::names::{MethodRef, Names};
 use crate::{Time, Traces};
 
 /// How far the true cost of a crossing may lie from the measured one, as a share of it.

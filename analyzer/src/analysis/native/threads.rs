@@ -8,7 +8,7 @@ use serde::Serialize;
 use tracecast_trace::{NativeThread, Place, ThreadId};
 
 use super::{Sum, is_native, usages};
-use crate::replay::{Request, Tally};
+use crate::collect::{Request, Tally};
 use crate::{Time, Traces};
 
 #[derive(Clone, Copy, Debug, Serialize)]

@@ -7,7 +7,7 @@ use tracecast_trace::UnseenCause;
 
 use super::NativeMethod;
 use crate::Traces;
-use crate::output::quantity;
+use crate::format::quantity;
 
 /// A native method whose calls, if it had any, were not counted.
 #[derive(Clone, Debug, Serialize)]

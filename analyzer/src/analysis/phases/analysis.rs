@@ -11,10 +11,9 @@ use super::statistics::{Anova, Moments};
 use super::timeline::{Axis, Slice};
 use super::usage::{Rates, Sums, Usage};
 use crate::analysis::metrics::{Catalog, Values};
-use crate::calls::Metric;
+use crate::collect::{Pass, Span, Spans, Tally};
 use crate::input::TraceFile;
-use crate::names::{MethodRef, Names};
-use crate::replay::{Pass, Span, Spans, Tally};
+use crate::input::names::{MethodRef, Metric, Names};
 use crate::{Time, Traces};
 
 /// The measure that every trace has.

@@ -14,8 +14,8 @@ use tracecast_control::{Counter, Pattern};
 use super::nesting::{Calls, Method};
 use super::settings;
 use crate::analysis::tree::{Filter, trees};
+use crate::collect::Tally;
 use crate::input::TraceFile;
-use crate::replay::Tally;
 use crate::{Time, Traces};
 
 /// Stands for the cost of a system call in a trace that did not measure it.

@@ -13,9 +13,9 @@ use tracecast_trace::{RequestId, Resource};
 
 use super::witness::{Activity, Period, Witness, length, union, within};
 use crate::Time;
+use crate::collect::{Cause, Doing};
 use crate::input::TraceFile;
-use crate::names::Names;
-use crate::replay::{Cause, Doing};
+use crate::input::names::Names;
 
 /// Beside the largest, whatever took this share of the request is explained too.
 const WORTH_EXPLAINING: f64 = 0.2;

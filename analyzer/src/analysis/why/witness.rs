@@ -5,9 +5,9 @@ use std::sync::Arc;
 use tracecast_trace::{RequestId, Resource, Ticks};
 
 use crate::Time;
-use crate::calls::sites;
-use crate::names::{MethodRef, Names};
-use crate::replay::{Cause, Doing, Hold, Request, Segment, State, Stretch, Unclaimed};
+use crate::collect::calls::sites;
+use crate::collect::{Cause, Doing, Hold, Request, Segment, State, Stretch, Unclaimed};
+use crate::input::names::{MethodRef, Names};
 
 /// A start and an end.
 pub type Period = (Ticks, Ticks);

@@ -11,8 +11,7 @@ use rustix::fs::{AtFlags, Mode, OFlags, StatVfsMountFlags};
 use rustix::io::Errno;
 use rustix::process::geteuid;
 
-use crate::agent_library;
-use crate::live::{Jvm, Process};
+use crate::live::{Jvm, Process, agent_library};
 
 const TMP: &str = "/tmp";
 

@@ -7,9 +7,9 @@ use tracecast_trace::{Action, Event, HoldKind, Interval, Note, PieceHeader, Tick
 use super::trips::{Site, Trips};
 use super::{Hold, Journal, Leg, Work};
 use crate::analysis::model::tokens::Tokens;
+use crate::collect::Cause;
 use crate::input::TraceFile;
-use crate::names::{MethodRef, Scope};
-use crate::replay::Cause;
+use crate::input::names::{MethodRef, Scope};
 use crate::{Time, Traces};
 
 /// The rest of a longer segment is left out, and its start stands for all of it.

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Journal, Leg};
-use crate::names::MethodRef;
+use crate::input::names::MethodRef;
 
 /// Of one wait. More would only cost memory: a transaction with so many has no samples.
 const MOST_TRIPS: u32 = 1000;

@@ -1,0 +1,171 @@
+//! `tracecast capacity`.
+
+use anyhow::Result;
+use tracecast_simulator::{
+    Capacity, Cheapest, CurvePoint, LoadUnit, Objective, Price, Response, RunOptions,
+};
+
+use super::model::source::Source;
+use super::simulate::{signed, time};
+use crate::analysis::capacity::{CapacityReport, Question, UNCHANGED, Variant, capacity};
+use crate::cli::arguments::Output;
+use crate::format::{grouped, number, or_missing, percent, quantity};
+use crate::view::Column::{Figure, Name};
+use crate::view::{Page, terminal};
+
+/// Find the highest load that meets an objective, what limits it, and the whole load curve
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tracecast capacity shop.tct --slo 'p90<20ms'
+  tracecast capacity shop.tct --slo 'p90<20ms' --what-if app.cores=4 --what-if pool.size=20
+  tracecast capacity shop.toml --slo 'doBuy:p99<1s' --rate 9000 --price app.core=20 --price app.node=50")]
+pub struct Arguments {
+    /// Bounds on mean, p50, p90, p95, p99, rejected or utilization, perhaps after a transaction's
+    /// name and a colon; all must hold
+    #[arg(long, value_name = "OBJECTIVE")]
+    slo: Vec<Objective>,
+    /// What a core or a node costs, as in app.core=20 or app.node=50; finds the cheapest hardware
+    /// that meets the objective at --rate or --users
+    #[arg(long, value_name = "PRICE", requires = "slo")]
+    price: Vec<Price>,
+    /// How many requests to measure at each load
+    #[arg(long, value_name = "COUNT", default_value_t = Question::default().run.requests)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    requests: u64,
+    /// The same seed gives the same answer
+    #[arg(long, value_name = "NUMBER", default_value_t = Question::default().run.seed)]
+    seed: u64,
+    #[command(flatten)]
+    source: Source,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<()> {
+        let (loaded, _) = self.source.load()?;
+        let terms = Vec::from_iter(self.slo.into_iter().flat_map(|objective| objective.terms));
+        let question = Question {
+            objective: (!terms.is_empty()).then_some(Objective { terms }),
+            what_ifs: self.source.what_ifs,
+            prices: self.price,
+            run: RunOptions { requests: self.requests, seed: self.seed },
+        };
+        let mut report =
+            terminal::during("Simulating", || capacity(&loaded.model, loaded.measured, &question))?;
+        report.warnings.splice(..0, loaded.warnings);
+        let table = if report.what_ifs.is_empty() { "curve" } else { "what_ifs" };
+        if self.output.is_csv() && !report.what_ifs.is_empty() {
+            report.what_ifs.insert(0, Variant::unchanged(report.base.clone()));
+        }
+        self.output.show(&report, table, &report.warnings, text)
+    }
+}
+
+fn load(unit: LoadUnit, load: f64) -> String {
+    match unit {
+        LoadUnit::Rate if load < 100.0 => number(load),
+        _ => grouped(load.round() as u64),
+    }
+}
+
+fn range(it: &Capacity) -> Option<String> {
+    let [low, high] = it.limit.as_ref()?.load_range.map(|end| load(it.load_unit, end));
+    Some(if low == high { low } else { format!("{low} to {high}") })
+}
+
+fn unit(it: &Capacity) -> &'static str {
+    match it.load_unit {
+        LoadUnit::Rate => "requests a second",
+        LoadUnit::Users => "users",
+    }
+}
+
+fn text(page: &mut Page, report: &CapacityReport) {
+    let (base, mut facts) = (&report.base, Vec::new());
+    if let Some(objective) = &report.objective {
+        let limit = range(base).map(|range| format!("is met up to {range} {}", unit(base)));
+        facts.push((
+            "objective",
+            format!("{objective} {}", limit.as_deref().unwrap_or("is never met")),
+        ));
+        let busiest = base.limit.as_ref().and_then(|limit| limit.bottleneck.as_ref());
+        facts.extend(busiest.map(|resource| ("busiest there", resource.to_string())));
+    }
+    let top = load(LoadUnit::Rate, base.top_throughput);
+    let limited = base.bottleneck.as_ref().map(|it| format!(", limited by {it}"));
+    facts.push(("top throughput", format!("{top} a second{}", limited.unwrap_or_default())));
+    facts.extend(report.measured.as_ref().map(|it| {
+        let busy = it.utilization.map(|busy| format!(", {} busy", percent(busy)));
+        let (rate, mean) = (load(LoadUnit::Rate, it.throughput), time(it.response.mean_ns));
+        ("traced at", format!("{rate} a second, mean response {mean}{}", busy.unwrap_or_default()))
+    }));
+    facts.extend(report.cheapest.as_ref().map(|it| ("cheapest", cheapest(it))));
+    page.facts(facts);
+    curve(page, base);
+    if !report.what_ifs.is_empty() {
+        side_by_side(page, report);
+    }
+}
+
+fn cheapest(it: &Cheapest) -> String {
+    let nodes = it.nodes.iter().map(|(name, size)| {
+        let (nodes, cores) =
+            (quantity(size.instances.into(), "node"), quantity(size.cores.into(), "core"));
+        format!("`{name}` as {nodes} of {cores}")
+    });
+    let rate = or_missing(it.throughput.map(|rate| load(LoadUnit::Rate, rate)));
+    format!(
+        "{}, for {}, at {rate} a second",
+        nodes.collect::<Vec<_>>().join(" and "),
+        number(it.price)
+    )
+}
+
+fn curve(page: &mut Page, it: &Capacity) {
+    let names = Vec::from_iter(it.curve.first().iter().flat_map(|point| point.nodes.keys()));
+    let is_closed = it.load_unit == LoadUnit::Users;
+    let has_objective = it.curve.iter().any(|point| point.meets_objective.is_some());
+    let mut columns = vec![Figure(unit(it))];
+    columns.extend(is_closed.then_some(Figure("a second")));
+    columns.extend(["mean", "p50", "p90", "p95", "p99"].map(Figure));
+    columns.extend(names.iter().map(|name| Figure(name.as_str())));
+    columns.extend(has_objective.then_some(Figure("objective")));
+    let row = |point: &CurvePoint| {
+        let Response { mean_ns, p50_ns, p90_ns, p95_ns, p99_ns, .. } = point.response;
+        let mut cells = vec![load(it.load_unit, point.load)];
+        cells.extend(is_closed.then(|| or_missing(point.throughput.map(number))));
+        cells.push(if point.stable { time(mean_ns) } else { "unstable".to_owned() });
+        cells.extend([p50_ns, p90_ns, p95_ns, p99_ns].map(time));
+        cells.extend(
+            names.iter().map(|name| or_missing(point.nodes.get(*name).copied().map(percent))),
+        );
+        cells
+            .extend(point.meets_objective.map(|met| if met { "met" } else { "missed" }.to_owned()));
+        cells
+    };
+    page.gap();
+    page.table(&columns, it.curve.iter().map(row));
+}
+
+fn side_by_side(page: &mut Page, report: &CapacityReport) {
+    let heading = report.objective.as_ref().map(|objective| format!("{objective} up to"));
+    let mut columns = vec![Name("what if")];
+    columns.extend(heading.as_deref().map(Figure));
+    columns.extend([Figure("top throughput"), Figure("change"), Name("limited by")]);
+    let row = |(name, it): (&str, &Capacity)| {
+        let mut cells = vec![name.to_owned()];
+        let users = if it.load_unit == LoadUnit::Users { " users" } else { "" };
+        cells.extend(
+            heading.as_ref().map(|_| range(it).map_or("never".into(), |range| range + users)),
+        );
+        cells.push(load(LoadUnit::Rate, it.top_throughput));
+        cells.push(signed(it.top_throughput / report.base.top_throughput - 1.0));
+        cells.push(or_missing(it.bottleneck.as_ref()));
+        cells
+    };
+    let variants = report.what_ifs.iter().map(|it| (it.what_if.as_str(), &it.result));
+    page.gap();
+    page.table(&columns, [(UNCHANGED, &report.base)].into_iter().chain(variants).map(row));
+}

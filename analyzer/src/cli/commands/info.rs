@@ -1,0 +1,78 @@
+//! `tracecast info`.
+
+use anyhow::Result;
+
+use crate::analysis::info::{Info, info};
+use crate::cli::arguments::{Fleet, Output};
+use crate::format::{grouped, quantity};
+use crate::view::Column::{Figure, Label, Name};
+use crate::view::Page;
+use crate::view::recording::{coverage, facts};
+
+/// Show what a trace recorded, where and how, and what it skipped or lost
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tracecast info shop.tct
+  tracecast info shop.tct --format csv --table skipped")]
+pub struct Arguments {
+    #[command(flatten)]
+    input: Fleet,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<()> {
+        self.output.show_each(&self.input, "traces", info, |it| &it.tally.warnings, text)
+    }
+}
+
+fn text(page: &mut Page, info: &Info) {
+    for recording in &info.traces {
+        page.section(&recording.path);
+        page.facts(facts(recording).into_iter().map(|(label, fact)| (format!("  {label}"), fact)));
+    }
+    page.section(format!("{}, {}", info.tally.describe(), quantity(info.calls, "call")));
+    if let Some(found) = &info.coverage {
+        coverage(page, found);
+    }
+    budget(page, info);
+    if !info.unmatched.is_empty() {
+        page.section("Patterns that matched nothing");
+        info.unmatched.iter().for_each(|it| page.line(format!("  {}={}", it.setting, it.pattern)));
+    }
+    if !info.skipped.is_empty() {
+        page.gap();
+        let rows = info.skipped.iter().map(|skipped| {
+            let name = skipped.method.as_ref().unwrap_or(&skipped.class);
+            let descriptor = skipped.descriptor.as_deref().unwrap_or_default();
+            vec![skipped.reason.clone(), format!("{name}{descriptor}")]
+        });
+        page.table(&[Label("Skipped because"), Label("class or method")], rows);
+    }
+}
+
+fn budget(page: &mut Page, info: &Info) {
+    const SHOWN: usize = 20;
+    let rest = |page: &mut Page, count: usize, table: &str| {
+        if count > SHOWN {
+            let rest = grouped((count - SHOWN) as u64);
+            page.line(format!("and {rest} more: --format csv --table {table}"));
+        }
+    };
+    if !info.sampling.is_empty() {
+        let rows = info.sampling.iter().take(SHOWN);
+        let rows = rows.map(|it| vec![it.at_ns.to_string(), format!("1 request in {}", it.one_in)]);
+        page.gap();
+        page.table(&[Figure("from"), Label("the budget allowed the calls of")], rows);
+        rest(page, info.sampling.len(), "sampling");
+    }
+    if !info.untraced.is_empty() {
+        let rows = info.untraced.iter().take(SHOWN);
+        let rows = rows.map(|it| vec![it.at_ns.to_string(), it.method.to_string()]);
+        page.gap();
+        page.table(&[Figure("at"), Name("the budget removed the probes of")], rows);
+        rest(page, info.untraced.len(), "untraced");
+    }
+}

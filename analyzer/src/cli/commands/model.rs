@@ -1,0 +1,75 @@
+//! `tracecast model`.
+
+pub mod flags;
+pub mod source;
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use tracecast_control::Place;
+use tracecast_trace::ChunkReader;
+
+use self::flags::{LoadFlags, ServerFlags};
+use crate::analysis::model::{Derived, derive};
+use crate::cli::arguments::Input;
+use crate::view::terminal;
+
+/// Write a simulation model of the traced server, with comments
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tracecast model shop.tct -o shop.toml
+  tracecast model shop.tct --from 30s --users 40 --think 100ms
+  tracecast model shop.tct --database-cores 4 --database-utilization 20%
+  tracecast model shop.tct --database-mpstat mpstat.txt --database-iostat iostat.txt")]
+pub struct Arguments {
+    /// The file to write [default: standard output]
+    #[arg(short = 'o', long, value_name = "FILE")]
+    file: Option<PathBuf>,
+    /// Replace the file if it exists
+    #[arg(long)]
+    overwrite: bool,
+    #[command(flatten)]
+    load: LoadFlags,
+    #[command(flatten)]
+    servers: ServerFlags,
+    #[command(flatten)]
+    input: Input,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<()> {
+        let knowledge = self.servers.knowledge()?;
+        let Derived { mut model, tally, .. } = derive(&mut self.input.open()?, &knowledge)?;
+        self.load.apply(&mut model)?;
+        match &self.file {
+            Some(path) => write(path, &model.to_toml(), self.overwrite)?,
+            None => terminal::print(model.to_toml())?,
+        }
+        terminal::warn(&tally.warnings);
+        Ok(())
+    }
+}
+
+/// People edit such files, so one is replaced only when they ask, and a trace never is.
+pub(super) fn write(path: &Path, text: &str, overwrite: bool) -> Result<()> {
+    let shown = path.display();
+    let place = Place::find(path)?;
+    if place.is_stream {
+        let written = place.open_stream().and_then(|mut out| out.write_all(text.as_bytes()));
+        return written.with_context(|| format!("{shown} cannot be written"));
+    }
+    if overwrite && path.symlink_metadata().is_ok_and(|it| it.is_file() || it.is_symlink()) {
+        let is_trace = path.is_file() && ChunkReader::open(File::open(path)?).is_ok();
+        ensure!(!is_trace, "{shown} is a trace; give the file another name, such as shop.toml");
+        std::fs::remove_file(path).with_context(|| format!("{shown} cannot be replaced"))?;
+    }
+    match File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes())) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+            bail!("{shown} exists; choose another name with -o, or replace it with --overwrite")
+        }
+        result => result.with_context(|| format!("{shown} cannot be written")),
+    }
+}

@@ -1,0 +1,173 @@
+//! The text of both steps.
+
+use std::path::Path;
+
+use crate::Time;
+use crate::analysis::phases::{Phases, Selection, Slice, Usage};
+use crate::format::{MISSING, grouped, number, or_missing, percent, quantity};
+use crate::view::Column::{Figure, Label, Name};
+use crate::view::{Page, metric_heading};
+
+const LEVELS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+/// A row whose counters cover less of its CPU time than this says so.
+const WELL_COUNTED: f64 = 0.95;
+
+pub fn selection(page: &mut Page, selection: &Selection, file: Option<&Path>) {
+    page.line(format!("{}, with {} of CPU.", selection.tally.describe(), selection.cpu_ns));
+    let (total, mean) = (selection.min_total_ns, selection.min_mean_ns);
+    if selection.cpu_ns == Time::ZERO {
+        return;
+    }
+    if selection.phases.is_empty() {
+        return page.section(format!(
+            "No method takes {total} in all and {mean} a call. Lower --min-share or --min-mean, \
+             or trace a longer run."
+        ));
+    }
+    page.line(format!("A phase takes at least {total} in all, and {mean} a call."));
+    let rows = selection.phases.iter().map(|it| {
+        let times = [it.self_cpu_ns, it.cpu_ns, it.mean_cpu_ns].map(|time| time.to_string());
+        let share = or_missing(it.cpu_share.map(percent));
+        [it.method.to_string(), share, grouped(it.calls)].into_iter().chain(times).collect()
+    });
+    let figures = ["share", "calls", "self CPU", "CPU", "CPU a call"].map(Figure);
+    page.gap();
+    page.table(&[&[Name("phase")], &figures[..]].concat(), rows);
+    let overhead = selection.estimated_overhead.unwrap_or_default() * 100.0;
+    page.section(format!("Counting these would add about {}% to the CPU time.", number(overhead)));
+    page.line(match file {
+        Some(path) => format!(
+            "Record the same work again with --config {}, and give that trace to `tracecast phases`.",
+            path.display()
+        ),
+        None => "-o FILE writes the settings for that second run.".to_owned(),
+    });
+}
+
+pub fn analysis(page: &mut Page, phases: &Phases) {
+    let count = quantity(phases.phases.len() as u64, "phase");
+    page.line(format!(
+        "{}, {count}. A phase's figures leave out the phases within it.",
+        phases.tally.describe()
+    ));
+    bottlenecks(page, phases);
+    if !phases.phases.is_empty() {
+        variation(page, phases);
+        timeline(page, phases);
+    }
+}
+
+fn bottlenecks(page: &mut Page, phases: &Phases) {
+    let of_phases = phases.phases.iter().map(|it| (&*it.method, Some(it.calls), &it.usage));
+    let mut parts: Vec<(&str, Option<u64>, &Usage)> = of_phases.collect();
+    parts.extend(phases.collector.iter().map(|it| ("(garbage collector)", None, &it.usage)));
+    parts.extend([
+        ("(outside phases)", None, &phases.outside),
+        ("(program)", None, &phases.program),
+    ]);
+    let (known, unavailable): (Vec<_>, Vec<_>) =
+        phases.program.rates.0.iter().partition(|(_, rate)| rate.is_some());
+    let headings: Vec<String> = known.iter().map(|(name, _)| metric_heading(name) + " ").collect();
+    let rows = parts.iter().map(|(name, calls, usage)| {
+        let calls = calls.map(grouped).unwrap_or_default();
+        let share = or_missing(usage.cpu_share.map(percent));
+        let rates = known.iter().map(|(rate, _)| {
+            let mark = if usage.bottlenecks.contains(rate) { "*" } else { " " };
+            or_missing(usage.rates.get(rate).map(number)) + mark
+        });
+        [name.to_string(), calls, usage.cpu_ns.to_string(), share]
+            .into_iter()
+            .chain(rates)
+            .collect()
+    });
+    let mut columns = vec![Name("phase"), Figure("calls"), Figure("CPU"), Figure("share")];
+    columns.extend(headings.iter().map(|heading| Figure(heading)));
+    page.gap();
+    page.table(&columns, rows);
+    if parts.iter().any(|(.., usage)| !usage.bottlenecks.is_empty()) {
+        page.line("* is clearly above the program's average.");
+    }
+    if !unavailable.is_empty() {
+        let names = Vec::from_iter(unavailable.iter().map(|(name, _)| metric_heading(name)));
+        page.line(format!("{}: unavailable.", names.join(", ")));
+    }
+    for (name, _, usage) in parts.iter().filter(|_| !known.is_empty()) {
+        if let Some(share) = usage.counted_share.filter(|&share| share < WELL_COUNTED) {
+            page.line(format!("{name}: the counters cover {} of its CPU time.", percent(share)));
+        }
+    }
+}
+
+fn measure_heading(measure: &str) -> String {
+    if measure == "cpu_ns" { "CPU a call".to_owned() } else { metric_heading(measure) }
+}
+
+fn variation(page: &mut Page, phases: &Phases) {
+    let varied = phases.variation.iter().filter(|it| it.within_cov.or(it.between_cov).is_some());
+    let varied: Vec<_> = varied.collect();
+    if varied.is_empty() {
+        return page.section("With one call of one phase, there is no variation to tell.");
+    }
+    let headings: Vec<String> = varied.iter().map(|it| measure_heading(&it.measure)).collect();
+    let mut columns = vec![Name("coefficient of variation")];
+    columns.extend(headings.iter().map(|heading| Figure(heading)));
+    let mut rows = Vec::new();
+    let mut row = |name: &str, cell: &dyn Fn(usize) -> Option<String>| {
+        let cells = (0..varied.len()).map(|index| or_missing(cell(index)));
+        rows.push([name.to_owned()].into_iter().chain(cells).collect());
+    };
+    for phase in &phases.phases {
+        row(&phase.method, &|index| phase.cov.get(&varied[index].measure).map(percent));
+    }
+    row("(within phases)", &|index| varied[index].within_cov.map(percent));
+    row("(between phases)", &|index| varied[index].between_cov.map(percent));
+    page.gap();
+    page.table(&columns, rows);
+
+    let rows = varied.iter().zip(&headings).filter_map(|(it, heading)| {
+        let anova = it.anova?;
+        Some(vec![
+            heading.clone(),
+            anova.f.map_or_else(|| MISSING.to_owned(), number),
+            format!("{}, {}", grouped(anova.between_degrees), grouped(anova.within_degrees)),
+            if anova.p < 0.001 { "<0.001".to_owned() } else { format!("{:.3}", anova.p) },
+            percent(anova.eta_squared),
+            percent(anova.omega_squared),
+        ])
+    });
+    let rows: Vec<Vec<String>> = rows.collect();
+    if !rows.is_empty() {
+        let figures = ["F", "degrees", "p", "eta squared", "omega squared"].map(Figure);
+        page.gap();
+        page.table(&[&[Name("analysis of variance")], &figures[..]].concat(), rows);
+    }
+}
+
+/// One character for each slice, from nothing up to `top`.
+fn bars(values: impl Iterator<Item = Option<f64>>, top: f64) -> String {
+    let bar = |value: Option<f64>| match value.filter(|&value| value > 0.0 && top > 0.0) {
+        Some(value) => LEVELS[((value / top * LEVELS.len() as f64) as usize).min(LEVELS.len() - 1)],
+        None => '·',
+    };
+    values.map(bar).collect()
+}
+
+fn timeline(page: &mut Page, phases: &Phases) {
+    let slices = &phases.timeline;
+    let Some((first, last)) = slices.first().zip(slices.last()) else { return };
+    let busiest = slices.iter().map(|slice| slice.cpu_ns).fold(Time::ZERO, Time::max);
+    let mut rows = Vec::new();
+    for (index, phase) in phases.phases.iter().enumerate() {
+        let cpu = slices.iter().map(|slice| Some(slice.phases[index].cpu_ns.0));
+        rows.push(vec![phase.method.to_string(), bars(cpu, busiest.0), busiest.to_string()]);
+    }
+    for (name, _) in phases.program.rates.0.iter().filter(|(_, rate)| rate.is_some()) {
+        let rates = || slices.iter().map(|slice: &Slice| slice.rates.get(name));
+        let top = rates().flatten().fold(0.0, f64::max);
+        rows.push(vec![metric_heading(name), bars(rates(), top), number(top)]);
+    }
+    let width = first.end_ns - first.start_ns;
+    let axis = format!("{} to {}, by {width}", first.start_ns, last.end_ns);
+    page.gap();
+    page.table(&[Name("timeline"), Label(&axis), Figure("top")], rows);
+}

@@ -1,0 +1,92 @@
+//! `tracecast profile`.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use crate::analysis::profile::{Profile, Profiles, profiles};
+use crate::cli::arguments::{Fleet, Output, Selection};
+use crate::format::{estimate, number, or_missing, quantity};
+use crate::input::names::no_match;
+use crate::view::Column::{Figure, Name};
+use crate::view::Page;
+use crate::{Time, Traces};
+
+/// Show each transaction's use of the service categories, and the transactions it calls
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tracecast profile shop.tct
+  tracecast profile shop.tct --transaction 'doAccount*'
+  tracecast profile shop.tct --config rules.toml --format csv")]
+pub struct Arguments {
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    input: Fleet,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Arguments {
+    fn analyse(&self, traces: &Traces) -> Result<Profiles> {
+        let mut found = profiles(traces)?;
+        if let Some(glob) = self.selection.glob().filter(|_| !found.profiles.is_empty()) {
+            let names = BTreeSet::from_iter(found.profiles.iter().map(|profile| &*profile.name));
+            if !names.iter().any(|name| glob.matches(name)) {
+                return Err(no_match(&glob, names));
+            }
+            found.profiles.retain(|profile| glob.matches(&profile.name));
+        }
+        Ok(found)
+    }
+
+    pub fn run(self) -> Result<()> {
+        let (table, analyse) = ("profiles.categories", |traces: &_| self.analyse(traces));
+        self.output.show_each(
+            &self.input,
+            table,
+            analyse,
+            |it| &it.tally.warnings,
+            |page, found| {
+                page.line(found.tally.describe());
+                found.profiles.iter().for_each(|profile| text(page, profile));
+            },
+        )
+    }
+}
+
+fn text(page: &mut Page, profile: &Profile) {
+    let runs = match profile.called {
+        true => format!("called {} by other transactions", quantity(profile.count, "time")),
+        false => quantity(profile.count, "request"),
+    };
+    let partial = if profile.partial { ", none of them whole" } else { "" };
+    page.section(format!("{}: {runs}{partial}", profile.name));
+    let mut rows = Vec::from_iter(profile.categories.iter().map(|row| {
+        let uncertainty = row.transaction_uncertainty_ns;
+        let each =
+            |time: Option<Time>| or_missing(time.map(|it| estimate(it, uncertainty / row.count)));
+        let all = |time| estimate(time, uncertainty);
+        let (cpu, wall) = (all(row.transaction_cpu_ns), all(row.transaction_wall_ns));
+        vec![
+            row.category.clone(),
+            number(row.count),
+            each(row.cpu_ns),
+            each(row.wall_ns),
+            cpu,
+            wall,
+        ]
+    }));
+    let sum = |label: &str, cpu: Time, wall: Time| {
+        [label, "", "", "", &cpu.to_string(), &wall.to_string()].map(str::to_owned).to_vec()
+    };
+    rows.push(sum("sum", profile.own_cpu_ns, profile.own_wall_ns));
+    if !profile.calls.is_empty() {
+        let calls = profile.calls.iter();
+        rows.extend(calls.map(|it| vec![format!("calls {}", it.transaction), number(it.count)]));
+        rows.push(sum("with its calls", profile.total_cpu_ns, profile.total_wall_ns));
+    }
+    let figures = ["count", "CPU each", "wall each", "CPU", "wall"].map(Figure);
+    page.table(&[&[Name("category")], &figures[..]].concat(), rows);
+}

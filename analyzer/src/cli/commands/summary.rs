@@ -1,0 +1,202 @@
+//! `tracecast summary`.
+
+use anyhow::Result;
+
+use crate::Time;
+use crate::analysis::summary::{Summary, TransactionSummary, summary};
+use crate::cli::arguments::{Fleet, Output};
+use crate::collect::Breakdown;
+use crate::format::{estimate, grouped, number, or_missing, percent, quantity};
+use crate::view::Column::{Figure, Name};
+use crate::view::{MetricCells, Page};
+
+/// How many statements, locks and N+1 queries the text shows.
+const TOP: usize = 10;
+
+/// Show what each kind of request costs, and what it waits for
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  tracecast summary shop.tct
+  tracecast summary shop.tct --from 30s --format json
+  tracecast summary traces/ --by node
+  tracecast summary traces/ --format csv --table statements")]
+pub struct Arguments {
+    #[command(flatten)]
+    input: Fleet,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<()> {
+        let warnings: fn(&Summary) -> &[String] = |summary| &summary.tally.warnings;
+        self.output.show_each(&self.input, "transactions", summary, warnings, |page, summary| {
+            page.line(summary.tally.describe());
+            transactions(page, &summary.transactions);
+            splits(page, &summary.transactions);
+            metrics(page, &summary.transactions);
+            jdbc(page, &summary.transactions);
+            if summary.tally.counts.is_sampled() {
+                page.section(
+                    "Requests and their times are exact. Waits, JDBC calls, statements, pools and \
+                     locks are estimated from the sample.",
+                );
+            }
+            statements(page, summary);
+            resources(page, summary);
+            super::memory::gc(page, &summary.gc);
+            summary.coverage.iter().for_each(|coverage| crate::view::recording::coverage(page, coverage));
+        })
+    }
+}
+
+fn transactions(page: &mut Page, transactions: &[TransactionSummary]) {
+    let figures =
+        ["requests", "errors", "CPU", "wall", "p50", "p90", "p99", "max", "alloc"].map(Figure);
+    let rows = transactions.iter().map(|it| {
+        let mut row = vec![it.name.to_string(), grouped(it.counts.requests), grouped(it.errors)];
+        let uncertainty = it.uncertainty_ns.unwrap_or_default();
+        let means = [it.mean_cpu_ns, it.mean_wall_ns];
+        row.extend(means.map(|mean| or_missing(mean.map(|mean| estimate(mean, uncertainty)))));
+        row.extend(
+            [it.p50_wall_ns, it.p90_wall_ns, it.p99_wall_ns, it.max_wall_ns].map(or_missing),
+        );
+        row.push(or_missing(it.mean_allocated_bytes));
+        row
+    });
+    page.gap();
+    page.table(&[&[Name("transaction")], &figures[..]].concat(), rows);
+    for it in transactions.iter().filter(|it| it.counts.whole() < it.counts.requests) {
+        let so_far = it
+            .unfinished_wall_ns
+            .zip(it.unfinished_cpu_ns)
+            .map(|(wall, cpu)| format!(" The unfinished had taken {wall}, {cpu} of it CPU."));
+        let (name, counts, so_far) = (&it.name, it.counts.describe(), so_far.unwrap_or_default());
+        let answered = match it.timed_requests - it.counts.whole() {
+            0 => String::new(),
+            count => format!(", but for the wall time of {} that had answered", grouped(count)),
+        };
+        page.line(format!(
+            "{name}: {counts}; only whole ones are in the figures{answered}.{so_far}"
+        ));
+    }
+}
+
+fn splits(page: &mut Page, transactions: &[TransactionSummary]) {
+    let splits: Vec<_> = transactions.iter().filter_map(|it| Some((it, it.split?))).collect();
+    if splits.is_empty() {
+        return;
+    }
+    // CPU, the run queue and the remainder are always shown; a wait only if something had it.
+    let is_shown = |part: &usize| {
+        [0, 1, Breakdown::LABELS.len() - 1].contains(part)
+            || splits.iter().any(|(_, split)| split.parts()[*part] > Some(Time::ZERO))
+    };
+    let shown: Vec<usize> = (0..Breakdown::LABELS.len()).filter(is_shown).collect();
+    let mut columns = vec![Name("share of wall time")];
+    columns.extend(shown.iter().map(|&part| Figure(Breakdown::LABELS[part])));
+    let rows = splits.iter().map(|(it, split)| {
+        let share = |part: usize| split.parts()[part]?.share_of(split.total()).map(percent);
+        let shares = shown.iter().map(|&part| or_missing(share(part)));
+        [it.name.to_string()].into_iter().chain(shares).collect()
+    });
+    page.gap();
+    page.table(&columns, rows);
+    let timed: u64 = transactions.iter().map(|it| it.timed_requests).sum();
+    match transactions.iter().map(|it| it.run_queue_requests).sum() {
+        0 => page.line("The run queue was not measured: it lies in the waits and the remainder."),
+        measured if measured < timed => page.line(format!(
+            "The run queue was measured in {}, and is estimated for the others.",
+            quantity(measured, "request")
+        )),
+        _ => {}
+    }
+}
+
+fn metrics(page: &mut Page, transactions: &[TransactionSummary]) {
+    let cells = |it: &TransactionSummary| MetricCells::of_means(&it.used);
+    if let Some(first) = transactions.first().map(cells).filter(|row| !row.cells.is_empty()) {
+        let rows =
+            transactions.iter().map(|it| [vec![it.name.to_string()], cells(it).cells].concat());
+        page.gap();
+        page.table(&[vec![Name("used by a request")], first.columns()].concat(), rows);
+    }
+}
+
+fn jdbc(page: &mut Page, transactions: &[TransactionSummary]) {
+    let used = transactions.iter().filter_map(|it| {
+        let calls = it.jdbc_calls.filter(|calls| *calls != Default::default())?;
+        let counts =
+            [calls.execute, calls.prepare, calls.fetch, calls.commit, calls.connect, calls.other];
+        Some([it.name.to_string()].into_iter().chain(counts.map(number)).collect())
+    });
+    let rows: Vec<Vec<String>> = used.collect();
+    if !rows.is_empty() {
+        let kinds = ["statements", "prepare", "fetch", "commit", "connect", "other"].map(Figure);
+        page.gap();
+        page.table(&[&[Name("JDBC calls a request")], &kinds[..]].concat(), rows);
+    }
+}
+
+fn statements(page: &mut Page, summary: &Summary) {
+    if !summary.statements.is_empty() {
+        let rows = summary.statements.iter().take(TOP).map(|it| {
+            let mean = or_missing(it.wall_ns.per(it.executions));
+            vec![grouped(it.executions), it.wall_ns.to_string(), mean, it.sql.clone()]
+        });
+        page.gap();
+        page.table(&[Figure("executions"), Figure("wall"), Figure("each"), Name("SQL")], rows);
+        more(page, summary.statements.len(), "statements");
+    }
+    for it in summary.repeated_queries.iter().take(TOP) {
+        page.section(format!(
+            "N+1 query in {} of {}: {:.1} executions a request (at most {}), {} in all",
+            quantity(it.requests, "request"),
+            it.transaction,
+            it.mean_executions,
+            grouped(it.max_executions),
+            it.wall_ns
+        ));
+        page.line(format!("  from {}", it.path.join(" > ")));
+        page.line(format!("  {}", it.sql));
+    }
+    more(page, summary.repeated_queries.len(), "repeated_queries");
+}
+
+fn resources(page: &mut Page, summary: &Summary) {
+    if !summary.pools.is_empty() {
+        let figures = ["size", "borrows", "mean wait", "max wait", "mean hold", "max hold"];
+        let rows = summary.pools.iter().map(|it| {
+            let times = [it.mean_wait_ns, Some(it.max_wait_ns), it.mean_hold_ns, it.max_hold_ns];
+            let row = [it.pool.clone(), or_missing(it.size), grouped(it.borrows)];
+            row.into_iter().chain(times.map(or_missing)).collect()
+        });
+        page.gap();
+        page.table(&[&[Name("pool")], &figures.map(Figure)[..]].concat(), rows);
+    }
+    if !summary.locks.is_empty() {
+        let figures = ["waits", "waited", "holds/req", "mean hold", "max hold"].map(Figure);
+        let rows = summary.locks.iter().take(TOP).map(|it| {
+            vec![
+                it.lock.clone(),
+                it.site.to_string(),
+                grouped(it.waits),
+                it.wait_ns.to_string(),
+                or_missing(it.holds_per_request.map(number)),
+                or_missing(it.mean_hold_ns),
+                or_missing(it.max_hold_ns),
+            ]
+        });
+        page.gap();
+        page.table(&[&[Name("lock"), Name("used in")], &figures[..]].concat(), rows);
+        more(page, summary.locks.len(), "locks");
+    }
+}
+
+fn more(page: &mut Page, count: usize, table: &str) {
+    if count > TOP {
+        let rest = grouped((count - TOP) as u64);
+        page.line(format!("and {rest} more: --format csv --table {table}"));
+    }
+}

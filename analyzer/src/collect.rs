@@ -1,0 +1,186 @@
+//! Streams the requests out of traces.
+//!
+//! Each piece is folded into its segment's tree as it is read, and its events are then gone. So
+//! memory grows with the distinct call paths of the requests in flight, not with their calls.
+
+mod amounts;
+mod bytecodes;
+pub mod calls;
+mod contention;
+mod in_flight;
+mod omissions;
+mod phase_spans;
+mod request;
+mod segment;
+mod split;
+mod tally;
+mod timeline;
+mod transactions;
+mod unclaimed;
+
+use anyhow::{Result, anyhow};
+use rustc_hash::{FxHashMap, FxHashSet};
+use tracecast_control::Glob;
+use tracecast_trace::{Entry, RequestEnd, RequestId};
+
+pub use contention::{Contention, Hold, Usage};
+pub use phase_spans::{Pass, Span, Spans};
+pub use request::{Request, State};
+pub use segment::Segment;
+pub use split::{Breakdown, Cause, Doing, Split};
+pub use tally::{Counts, Tally};
+pub use timeline::{Episode, Stretch};
+pub use transactions::{MAX_TRANSACTIONS, Namer, PerTransaction, Transaction};
+pub use unclaimed::Unclaimed;
+
+use self::in_flight::InFlight;
+use crate::Traces;
+use crate::collect::calls::Call;
+use crate::input::names::{Names, Symbol, no_match};
+use crate::input::{TraceFile, limits};
+
+/// How many segments' memory is kept for the next ones.
+const MAX_SPARE: usize = 64;
+
+/// What a segment needs to know of its trace.
+#[derive(Clone, Copy)]
+struct Context<'a> {
+    names: &'a Names,
+    trace: &'a TraceFile,
+    raw: bool,
+}
+
+impl Traces {
+    /// Shows `visit` each request in the window, as its end is read. Unfinished ones come last.
+    pub fn replay(&self, visit: impl FnMut(&Request<'_>)) -> Result<Tally> {
+        self.replay_only(None, visit)
+    }
+
+    /// The same for the transactions that `only` matches. It is an error if there are only others.
+    pub fn replay_only(
+        &self,
+        only: Option<&Glob>,
+        mut visit: impl FnMut(&Request<'_>),
+    ) -> Result<Tally> {
+        let mut replay = Replay::default();
+        let mut requests = Counts::default();
+        let mut is_sampled = PerTransaction::<bool>::default();
+        let mut visit = |request: &Request<'_>| {
+            if only.is_none_or(|glob| glob.matches(&request.transaction.name)) {
+                requests.count(request);
+                *is_sampled.of(request.transaction) |= request.weight() > 0;
+                visit(request);
+            }
+        };
+        let mut damaged = Vec::new();
+        let _pass = crate::input::progress::Pass::begin(
+            "Reading",
+            self.files.iter().map(|trace| trace.bytes),
+        );
+        for (index, trace) in self.files.iter().enumerate() {
+            let context = Context { names: &self.names, trace, raw: self.raw };
+            damaged.push(replay.trace(context, index, &mut visit)?);
+        }
+        let seen = replay.namer.transactions();
+        if let Some(glob) = only.filter(|_| requests.requests == 0 && !seen.is_empty()) {
+            return Err(no_match(glob, seen.iter().map(|known| &*known.name)));
+        }
+        let unsampled = is_sampled.into_sorted().into_iter().filter(|(_, is_sampled)| !is_sampled);
+        let unsampled = Vec::from_iter(unsampled.map(|(name, _)| name));
+        Ok(Tally::new(self, requests, replay.left_out, &damaged, seen.len(), &unsampled))
+    }
+}
+
+#[derive(Default)]
+struct Replay {
+    pending: FxHashMap<RequestId, InFlight>,
+    spare: Vec<Segment>,
+    calls: Vec<Call>,
+    namer: Namer,
+    metrics: FxHashSet<Symbol>,
+    left_out: tally::LeftOut,
+}
+
+impl Replay {
+    /// Returns the number of damaged chunks.
+    fn trace(
+        &mut self,
+        context: Context<'_>,
+        index: usize,
+        visit: &mut dyn FnMut(&Request<'_>),
+    ) -> Result<u64> {
+        self.namer.change_trace();
+        let trace = context.trace;
+        let damaged = trace.damaged_chunks
+            + trace.try_entries(|entry| match entry {
+                Entry::Piece(piece) => {
+                    let request = self.pending.entry(piece.header.request).or_default();
+                    request.take(context, &piece, &mut self.spare);
+                    Ok(())
+                }
+                Entry::End(end) => {
+                    self.finish(context, index, end.request, Ending::Seen(&end), visit)
+                }
+            })?;
+        let mut open: Vec<RequestId> = self.pending.keys().copied().collect();
+        open.sort_unstable();
+        let ending = Ending::Missing { after_losses: damaged > 0 || trace.dropped_requests > 0 };
+        for id in open {
+            self.finish(context, index, id, ending, visit)
+                .map_err(|why| anyhow!("{} {why}", trace.path.display()))?;
+        }
+        Ok(damaged)
+    }
+
+    fn finish(
+        &mut self,
+        context: Context<'_>,
+        trace_index: usize,
+        id: RequestId,
+        ending: Ending<'_>,
+        visit: &mut dyn FnMut(&Request<'_>),
+    ) -> Result<()> {
+        let Context { names, trace, .. } = context;
+        let mut request = self.pending.remove(&id).unwrap_or_default();
+        request.join(context, &mut self.calls);
+        let segments = request.segments;
+        for amounts in segments.iter().map(Segment::amounts).filter(|it| !it.is_empty()) {
+            self.metrics.extend(amounts.iter().map(|(_, metric, _)| metric.name));
+            limits::check_metrics(self.metrics.len())?;
+        }
+        let state = State::of(&segments, ending, trace.dropped_requests + trace.damaged_chunks > 0);
+        let end = match ending {
+            Ending::Seen(end) => Some(end),
+            Ending::Missing { .. } => None,
+        };
+        // Of a request that lost every piece, only the end is known, and not when that came.
+        let start = segments.iter().map(|segment| segment.header.start).min();
+        if start.map_or(trace.window == Default::default(), |start| trace.window.contains(start)) {
+            let recorded = end.map(|end| &end.name);
+            match self.namer.name(names, trace, recorded, &self.calls) {
+                Some(transaction) => visit(&Request {
+                    trace,
+                    trace_index,
+                    id,
+                    transaction,
+                    state,
+                    start: start.unwrap_or_default(),
+                    end,
+                    calls: &self.calls,
+                    segments: &segments,
+                }),
+                None => self.left_out.ignored += 1,
+            }
+        } else {
+            self.left_out.outside_window += 1;
+        }
+        self.spare.extend(segments.into_iter().take(MAX_SPARE - self.spare.len()));
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Ending<'a> {
+    Seen(&'a RequestEnd),
+    Missing { after_losses: bool },
+}

@@ -1,0 +1,145 @@
+//! One request, put together from its segments.
+
+use serde::Serialize;
+use tracecast_trace::{Calls, Outcome, PieceState, RequestEnd, RequestId, Ticks};
+
+use super::{Ending, Segment, Split, Unclaimed};
+use crate::Time;
+use crate::collect::Transaction;
+use crate::collect::calls::{Call, Cost};
+use crate::input::TraceFile;
+
+/// How much of a request the trace holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    /// All of it. Only these go into means.
+    Whole,
+    /// It was still running when the trace stopped.
+    Unfinished,
+    /// It went asynchronous and was not seen to complete.
+    Expired,
+    /// A piece of it, or its end, is missing.
+    Incomplete,
+}
+
+impl State {
+    /// As in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Whole => "whole",
+            Self::Unfinished => "unfinished",
+            Self::Expired => "expired",
+            Self::Incomplete => "incomplete",
+        }
+    }
+
+    pub(super) fn of(segments: &[Segment], ending: Ending<'_>, has_drops: bool) -> Self {
+        let has_start = segments.first().is_some_and(|first| first.header.segment.0 == 0);
+        if !has_start || segments.iter().any(|segment| segment.broken) {
+            return Self::Incomplete;
+        }
+        let count: u64 = segments.iter().map(|segment| segment.count).sum();
+        let mut states = segments.iter().map(|segment| segment.header.state);
+        let has_gap = has_drops || states.clone().any(|state| state == PieceState::Spilled);
+        match ending {
+            Ending::Seen(end) if end.outcome == Outcome::Expired => Self::Expired,
+            Ending::Seen(end) if count != u64::from(end.segments) => Self::Incomplete,
+            Ending::Seen(_) if states.all(|state| state == PieceState::Last) => Self::Whole,
+            // It has answered, but work that it handed off outlived the trace.
+            Ending::Seen(_) if !has_gap => Self::Unfinished,
+            Ending::Seen(_) => Self::Incomplete,
+            Ending::Missing { after_losses } => {
+                let is_running = states.any(|state| matches!(state, PieceState::Running { .. }));
+                if is_running || !after_losses { Self::Unfinished } else { Self::Incomplete }
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    pub trace: &'a TraceFile,
+    /// The place of `trace` among the files.
+    pub trace_index: usize,
+    pub id: RequestId,
+    pub transaction: &'a Transaction,
+    pub state: State,
+    pub start: Ticks,
+    pub end: Option<&'a RequestEnd>,
+    /// The tree of all its segments, each after the call that handed it off.
+    pub calls: &'a [Call],
+    /// By their ids.
+    pub segments: &'a [Segment],
+}
+
+impl Request<'_> {
+    /// Whether `calls` and the causes of its waits are known. If not, it is an outline: only its
+    /// name, its end, its wall time and the sum of its costs are.
+    pub fn has_calls(&self) -> bool {
+        self.segments.iter().all(|segment| segment.header.detail.calls != Calls::Outline)
+    }
+
+    /// How many requests' calls its own stand for. 0 for an outline, and for a request that was
+    /// kept for being slow: a mean over calls must leave both out.
+    pub fn weight(&self) -> u64 {
+        match self.segments.first().map(|first| first.header.detail.calls).unwrap_or_default() {
+            Calls::Sample { one_in } if self.has_calls() => one_in.into(),
+            _ => 0,
+        }
+    }
+
+    /// When it answered, or else was last seen.
+    pub fn finish(&self) -> Ticks {
+        match self.end {
+            Some(end) if end.outcome != Outcome::Expired => self.start + end.wall,
+            _ => self.last_seen(),
+        }
+    }
+
+    /// When the last of its threads let go of it.
+    pub fn last_seen(&self) -> Ticks {
+        self.segments.iter().map(Segment::end).max().unwrap_or(self.start)
+    }
+
+    /// The sum over all its calls, on all threads.
+    pub fn cost(&self) -> Cost {
+        let mut sum = Cost::default();
+        self.calls.iter().for_each(|call| sum += call.cost);
+        sum
+    }
+
+    /// An exception left its entry point, or its status is 500 or above.
+    pub fn failed(&self) -> bool {
+        self.end.is_some_and(|end| {
+            matches!(end.outcome, Outcome::Threw(_)) || end.status.is_some_and(|code| code >= 500)
+        })
+    }
+
+    pub fn knows_run_queue(&self) -> bool {
+        self.segments.iter().any(|segment| segment.header.detail.run_queue)
+    }
+
+    /// Where its wall time went.
+    ///
+    /// Summing its segments would count parallel work twice, and miss the time when no thread had
+    /// it. Instead each moment up to the answer goes to the earliest segment that was at work
+    /// then: running, or waiting for anything but another thread's word. What no segment claims is
+    /// a GC pause or idle.
+    pub fn split(&self) -> Split {
+        let mut split = Split::default();
+        let mut unclaimed = Unclaimed::between(self.start, self.finish());
+        let stretches = self.segments.iter().flat_map(Segment::stretches);
+        for stretch in stretches.filter(|stretch| !stretch.awaits_signal()) {
+            unclaimed.claim(stretch.start, stretch.end, |(start, end)| {
+                split.add(&stretch.split, stretch.share_within(start, end));
+            });
+        }
+        for (start, end) in unclaimed.rest() {
+            let paused = Time::from(self.trace.pauses.overlap(start, end));
+            split.gc += paused;
+            split.idle += Time::from(end.since(start)).less(paused);
+        }
+        split
+    }
+}

@@ -1,0 +1,11 @@
+//! Times, numbers and names as people read them, in a table or in a warning.
+
+mod names;
+mod numbers;
+mod time;
+
+pub use names::{printable, steers_terminal, without_packages};
+pub use numbers::{
+    MISSING, estimate, grouped, hex, number, or_missing, percent, quantity, three_digits, utc,
+};
+pub use time::Time;

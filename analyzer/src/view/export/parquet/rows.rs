@@ -1,0 +1,169 @@
+//! The columns of the three tables.
+//!
+//! A row's times are less the cost of tracing, and are neither rounded nor kept from going below
+//! zero. Either would bias their sums, which are what the tables are for.
+
+use anyhow::Result;
+use tracecast_control::hook::Role;
+use tracecast_trace::Outcome;
+
+use super::table::Cell::{Flag, Moment, Number, Text, Whole};
+use super::table::{Cell, Table};
+use crate::Time;
+use crate::collect::calls::{Call, Cost, NodeId};
+use crate::collect::{Request, State};
+use crate::format::hex;
+use crate::input::digest::Digest;
+use crate::input::fleet::Launch;
+use crate::input::names::{Names, Symbol};
+
+pub struct Rows<'a> {
+    pub names: &'a Names,
+    pub launch: &'a Launch,
+    pub request: &'a Request<'a>,
+}
+
+/// What a call's row needs of its callers and its callees.
+#[derive(Clone, Copy)]
+struct Place {
+    path: Digest,
+    depth: i64,
+    wall: Time,
+    cpu: Time,
+}
+
+impl Rows<'_> {
+    /// The columns that every table starts with.
+    fn key(&self) -> [(&'static str, Cell<'_>); 6] {
+        let request = self.request;
+        [
+            ("jvm_id", Whole(Some(Digest::of_launch(self.launch).0 as i64))),
+            ("request_id", Whole(Some(request.id.0 as i64))),
+            ("started", Moment(request.segments.first().map(|_| self.start_micros()))),
+            ("transaction", Text(Some(&request.transaction.name))),
+            ("state", Text(Some(request.state.name()))),
+            ("weight", Whole(Some(request.weight() as i64))),
+        ]
+    }
+
+    fn start_micros(&self) -> i64 {
+        (self.launch.date(self.request.start).0 / 1000) as i64
+    }
+
+    pub fn request(&self, table: &mut Table) -> Result<()> {
+        let Self { names, request, .. } = *self;
+        let (trace, end, is_whole) = (request.trace, request.end, request.state == State::Whole);
+        let is_timed = is_whole || request.state == State::Unfinished && end.is_some();
+        let has_calls = is_whole && request.has_calls();
+        let (split, cost) = (request.split(), request.cost());
+        let parts = (is_timed && request.has_calls())
+            .then(|| split.breakdown(1, request.knows_run_queue().then_some(&split)));
+        let part = |time: Option<Time>| Number(time.map(|time| time.0));
+        let exception = end.and_then(|end| match end.outcome {
+            Outcome::Threw(class) => Some(names.text(trace, class)),
+            Outcome::Returned | Outcome::Expired => None,
+        });
+        let thread = request.segments.first().and_then(|it| trace.threads.get(&it.header.thread));
+        let parent = end.and_then(|end| end.trace_parent);
+        let (trace_id, span_id) = parent.map(|it| (hex(&it.trace), hex(&it.span))).unzip();
+        let is_statement = |it: &&Call| names.methods[it.frame.method].role == Some(Role::Execute);
+        let statements = request.calls.iter().filter(is_statement).map(|call| call.cost.calls);
+        let statements = statements.fold(0, u64::saturating_add);
+        let file = trace.path.file_name().unwrap_or_default().to_string_lossy();
+        let row = [
+            ("pid", Whole(Some(self.launch.pid.into()))),
+            ("trace", Text(Some(&file))),
+            ("thread", Text(thread.map(|thread| &*thread.name))),
+            ("failed", Flag(request.failed())),
+            ("status", Whole(end.and_then(|end| end.status).map(i64::from))),
+            ("exception", Text(exception)),
+            ("trace_id", Text(trace_id.as_deref())),
+            ("parent_span_id", Text(span_id.as_deref())),
+            ("wall_ns", part(is_timed.then(|| split.wall()))),
+            ("cpu_ns", part(is_whole.then(|| cost.cpu - cost.tracing()))),
+            ("calls", Whole(has_calls.then_some(cost.calls as i64))),
+            ("statements", Whole(has_calls.then_some(statements as i64))),
+            ("allocated_bytes", Whole(end.and_then(|end| end.allocated).map(|it| it as i64))),
+            ("run_queue_ns", part(parts.and_then(|it| it.run_queue_ns))),
+            ("lock_ns", part(parts.map(|it| it.lock_ns))),
+            ("pool_ns", part(parts.map(|it| it.pool_ns))),
+            ("database_ns", part(parts.map(|it| it.database_ns))),
+            ("replication_ns", part(parts.map(|it| it.replication_ns))),
+            ("other_remote_ns", part(parts.map(|it| it.other_remote_ns))),
+            ("sleep_ns", part(parts.map(|it| it.sleep_ns))),
+            ("gc_pause_ns", part(parts.map(|it| it.gc_pause_ns))),
+        ];
+        table.push(&[&self.key()[..], &row].concat())
+    }
+
+    /// Returns how many rows it wrote.
+    pub fn calls(&self, table: &mut Table) -> Result<u64> {
+        let Self { names, request, .. } = *self;
+        if !request.has_calls() {
+            return Ok(0);
+        }
+        let (places, mut row, mut count) = (self.places(), self.key().to_vec(), 0);
+        let key_length = row.len();
+        for (Call { parent, frame, cost }, place) in request.calls.iter().zip(&places).skip(1) {
+            if *cost == Cost::default() {
+                continue;
+            }
+            let method = &names.methods[frame.method];
+            let has_sql = frame.text != Symbol::NONE && method.role.is_some_and(Role::is_jdbc);
+            let parent = (*parent != NodeId::ROOT).then(|| places[parent.index()].path.0 as i64);
+            row.truncate(key_length);
+            row.extend([
+                ("path_id", Whole(Some(place.path.0 as i64))),
+                ("parent_path_id", Whole(parent)),
+                ("level", Whole(Some(place.depth - 1))),
+                ("method", Text(Some(&method.full_name))),
+                ("descriptor", Text(Some(&method.descriptor))),
+                ("handed_off", Flag(frame.handed_off)),
+                ("sql", Text(has_sql.then(|| &names.symbols[frame.text]))),
+                ("calls", Whole(Some(cost.calls as i64))),
+                ("exceptions", Whole(Some(cost.exceptions as i64))),
+                ("wall_ns", Number(Some(place.wall.0))),
+                ("cpu_ns", Number(Some(place.cpu.0))),
+                ("self_wall_ns", Number(Some((cost.wall - cost.tracing()).0))),
+                ("self_cpu_ns", Number(Some((cost.cpu - cost.tracing()).0))),
+            ]);
+            table.push(&row)?;
+            count += 1;
+        }
+        Ok(count)
+    }
+
+    fn places(&self) -> Vec<Place> {
+        let calls = self.request.calls;
+        let mut places =
+            vec![Place { path: Digest::EMPTY, depth: 0, wall: Time::ZERO, cpu: Time::ZERO }];
+        for Call { parent, frame, cost } in calls.iter().skip(1) {
+            let (above, method) = (places[parent.index()], &self.names.methods[frame.method]);
+            let path = above.path.text(&method.full_name).text(&method.descriptor);
+            places.push(Place {
+                path: path.number(frame.handed_off.into()),
+                depth: above.depth + 1,
+                wall: cost.wall - cost.tracing(),
+                cpu: cost.cpu - cost.tracing(),
+            });
+        }
+        for (index, call) in calls.iter().enumerate().skip(1).rev() {
+            let Place { wall, cpu, .. } = places[index];
+            let caller = &mut places[call.parent.index()];
+            caller.cpu += cpu;
+            caller.wall += if call.frame.handed_off { Time::ZERO } else { wall };
+        }
+        places
+    }
+
+    pub fn metrics(&self, table: &mut Table) -> Result<()> {
+        if !self.request.has_amounts() {
+            return Ok(());
+        }
+        self.request.total_amounts().into_iter().try_for_each(|(metric, amount)| {
+            let name = &self.names.symbols[metric.name];
+            let row = [("metric", Text(Some(name))), ("amount", Number(Some(amount)))];
+            table.push(&[&self.key()[..], &row].concat())
+        })
+    }
+}

@@ -1,0 +1,170 @@
+//! Requests with every call placed in time.
+//!
+//! A replay sums calls by their paths, and forgets when each was made. So it only names and
+//! chooses the requests here, and a second pass reads their events again.
+
+mod strand;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::Result;
+use rustc_hash::FxHashMap;
+use tracecast_control::Glob;
+use tracecast_trace::{Entry, Outcome, RequestEnd, RequestId, SegmentId, Ticks};
+
+pub use strand::{Span, Strand, What};
+
+use super::Exported;
+use crate::collect::{Request, State};
+use crate::format::{grouped, quantity};
+use crate::input::fleet::Launch;
+use crate::input::names::Names;
+use crate::input::{TraceFile, progress};
+use crate::{Time, Traces};
+
+/// Viewers and collectors slow down at some millions of spans.
+const MANY_SPANS: u64 = 2_000_000;
+
+/// Which requests and calls to keep. The default is all.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Sieve {
+    pub slowest: Option<usize>,
+    /// The time of a shorter call stays in its caller's.
+    pub shortest_call: Ticks,
+}
+
+/// What the replay found out about a request.
+pub struct Heading {
+    pub transaction: Arc<str>,
+    pub state: State,
+    pub start: Ticks,
+    pub finish: Ticks,
+    pub failed: bool,
+    pub weight: u64,
+    /// These two are without the cost of tracing.
+    pub wall: Time,
+    pub cpu: Option<Time>,
+}
+
+pub struct Placed<'a> {
+    pub names: &'a Names,
+    pub trace: &'a TraceFile,
+    pub launch: &'a Launch,
+    pub id: RequestId,
+    pub heading: Heading,
+    pub end: Option<&'a RequestEnd>,
+    pub strands: BTreeMap<SegmentId, Strand>,
+}
+
+impl Heading {
+    fn of(request: &Request<'_>) -> Self {
+        Self {
+            transaction: request.transaction.name.clone(),
+            state: request.state,
+            start: request.start,
+            finish: request.finish(),
+            failed: request.failed(),
+            weight: request.weight(),
+            wall: request.split().wall(),
+            cpu: (request.state != State::Incomplete).then(|| request.cost().net().cpu),
+        }
+    }
+}
+
+impl Placed<'_> {
+    /// The class of the exception that left its entry point.
+    pub fn exception(&self) -> Option<&str> {
+        match self.end?.outcome {
+            Outcome::Threw(class) => Some(self.names.text(self.trace, class)),
+            Outcome::Returned | Outcome::Expired => None,
+        }
+    }
+}
+
+/// Shows `visit` the requests of one trace after another, up to its first error.
+pub fn each_request(
+    traces: &Traces,
+    only: Option<&Glob>,
+    sieve: Sieve,
+    mut visit: impl FnMut(&Placed<'_>) -> Result<()>,
+) -> Result<Exported> {
+    let (mut chosen, mut timeless) = (Vec::new(), 0);
+    let tally = traces.replay_only(only, |request| match request.segments {
+        [] => timeless += 1,
+        _ => chosen.push(((request.trace_index, request.id), Heading::of(request))),
+    })?;
+    if let Some(count) = sieve.slowest {
+        chosen.sort_by(|a, b| a.1.wall.descending(b.1.wall));
+        chosen.truncate(count);
+    }
+    let requests = chosen.len() as u64;
+    let mut headings: Vec<FxHashMap<_, _>> =
+        traces.files.iter().map(|_| [].into_iter().collect()).collect();
+    for ((index, id), heading) in chosen {
+        headings[index].insert(id, heading);
+    }
+    let (mut spans, mut thinned) = (0, 0);
+    let _pass = progress::Pass::begin("Exporting", traces.files.iter().map(|trace| trace.bytes));
+    for (trace, headings) in traces.files.iter().zip(headings) {
+        place(&traces.names, trace, headings, sieve, &mut |request| {
+            spans += request.strands.values().map(|it| it.spans.len() as u64 + 1).sum::<u64>();
+            thinned += u64::from(request.strands.values().any(|strand| strand.is_thinned));
+            visit(request)
+        })?;
+    }
+    let mut warnings = tally.warnings;
+    if timeless > 0 {
+        let timeless = quantity(timeless, "request");
+        warnings.push(format!("{timeless} lost every piece, and so cannot be placed in time"));
+    }
+    if thinned > 0 {
+        warnings.push(format!(
+            "{} made over {} calls on one thread; of the later ones, those under {} are left out",
+            quantity(thinned, "request"),
+            grouped(strand::MAX_SPANS as u64),
+            Time::from(strand::SHORTEST_WHEN_FULL)
+        ));
+    }
+    if spans > MANY_SPANS {
+        let advice = "keep fewer with --slowest, --min-duration, --transaction or --from and --to";
+        warnings.push(format!("so many spans are slow to load; {advice}"));
+    }
+    let contents = format!("{} in {}", quantity(requests, "request"), quantity(spans, "span"));
+    Ok(Exported { contents, warnings })
+}
+
+fn place(
+    names: &Names,
+    trace: &TraceFile,
+    mut headings: FxHashMap<RequestId, Heading>,
+    sieve: Sieve,
+    visit: &mut dyn FnMut(&Placed<'_>) -> Result<()>,
+) -> Result<()> {
+    let launch = &Launch::of(trace);
+    let mut finish = |id, heading, end: Option<&RequestEnd>, strands: Option<_>| {
+        let mut strands: BTreeMap<SegmentId, Strand> = strands.unwrap_or_default();
+        strands.values_mut().for_each(Strand::finish);
+        visit(&Placed { names, trace, launch, id, heading, end, strands })
+    };
+    let mut pending: FxHashMap<RequestId, BTreeMap<SegmentId, Strand>> = FxHashMap::default();
+    let mut result = Ok(());
+    trace.entries(|entry| match entry {
+        _ if result.is_err() => {}
+        Entry::Piece(piece) if headings.contains_key(&piece.header.request) => {
+            let strand =
+                pending.entry(piece.header.request).or_default().entry(piece.header.segment);
+            let new = || Strand::new(trace, piece.header, sieve.shortest_call);
+            strand.or_insert_with(new).take(trace, &piece);
+        }
+        Entry::Piece(_) => {}
+        Entry::End(end) => {
+            if let Some(heading) = headings.remove(&end.request) {
+                result = finish(end.request, heading, Some(&end), pending.remove(&end.request));
+            }
+        }
+    })?;
+    result?;
+    let mut unended = BTreeMap::from_iter(headings).into_iter();
+    unended.try_for_each(|(id, heading)| finish(id, heading, None, pending.remove(&id)))
+}

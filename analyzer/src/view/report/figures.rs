@@ -1,0 +1,102 @@
+//! Runs the analyses that a report shows.
+
+use std::thread::{self, ScopedJoinHandle};
+
+use anyhow::Result;
+
+use crate::Traces;
+use crate::analysis::info::{Info, info};
+use crate::analysis::memory::{Memory, memory};
+use crate::analysis::native::{self, Native};
+use crate::analysis::phases::{Phases, analyze, has_phases};
+use crate::analysis::profile::{Profiles, profiles};
+use crate::analysis::slow::{RequestRow, slowest};
+use crate::analysis::summary::{Summary, summary};
+use crate::analysis::threads::{Threads, threads};
+use crate::analysis::tree::{Filter, Trees, trees};
+use crate::analysis::why::{Why, why_each};
+
+use super::Html;
+use super::latency::{Latencies, Stopwatch};
+use super::waterfall::waterfall;
+
+/// Into how many parts the timelines are cut.
+const THREAD_BUCKETS: usize = 60;
+const PHASE_SLICES: usize = 160;
+/// Under a budget few requests keep their calls. For each to explain, this many slow ones are tried.
+const CANDIDATES: usize = 500;
+
+pub struct Figures {
+    pub info: Info,
+    pub summary: Summary,
+    pub latencies: Latencies,
+    pub trees: Trees,
+    pub slowest: Slowest,
+    pub profiles: Profiles,
+    pub threads: Threads,
+    pub memory: Memory,
+    /// `None` unless they were recorded.
+    pub phases: Option<Phases>,
+    /// `None` unless it was recorded.
+    pub native: Option<Native>,
+}
+
+/// Both lists have the slowest first.
+pub struct Slowest {
+    pub all: Vec<RequestRow>,
+    /// Of those that kept their calls, each with its waterfall.
+    pub explained: Vec<(Why, Html)>,
+}
+
+impl Figures {
+    /// Each analysis reads the traces by itself, so they run side by side.
+    pub fn of(traces: &Traces, slow_requests: usize) -> Result<Self> {
+        thread::scope(|scope| {
+            let info = scope.spawn(|| info(traces));
+            let summary = scope.spawn(|| summary(traces));
+            let trees = scope.spawn(|| trees(traces, &Filter::default()));
+            let profiles = scope.spawn(|| profiles(traces));
+            let threads = scope.spawn(|| threads(traces, THREAD_BUCKETS));
+            let native = scope
+                .spawn(|| native::is_recorded(traces).then(|| native::native(traces)).transpose());
+            let phases = scope
+                .spawn(|| has_phases(traces).then(|| analyze(traces, PHASE_SLICES)).transpose());
+            let memory = scope.spawn(|| memory(traces, None));
+            let (latencies, slowest) = single_requests(traces, slow_requests)?;
+            Ok(Self {
+                info: outcome(info)?,
+                summary: outcome(summary)?,
+                latencies,
+                trees: outcome(trees)?,
+                slowest,
+                profiles: outcome(profiles)?,
+                threads: outcome(threads)?,
+                memory: outcome(memory)?,
+                phases: outcome(phases)?,
+                native: outcome(native)?,
+            })
+        })
+    }
+}
+
+fn outcome<T>(work: ScopedJoinHandle<'_, T>) -> T {
+    work.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+fn single_requests(traces: &Traces, count: usize) -> Result<(Latencies, Slowest)> {
+    let trace_of =
+        |path: &str| traces.files.iter().position(|it| it.path.display().to_string() == path);
+    let rows = slowest(traces, None, count * CANDIDATES)?.slowest;
+    let wanted = rows.iter().filter(|row| row.has_calls).take(count);
+    let wanted = Vec::from_iter(wanted.filter_map(|row| Some((trace_of(&row.trace)?, row.id))));
+    let mut stopwatch = Stopwatch::new(traces);
+    let mut waterfalls = vec![Html::default(); wanted.len()];
+    traces.replay(|request| {
+        stopwatch.add(request);
+        if let Some(rank) = wanted.iter().position(|&it| it == (request.trace_index, request.id)) {
+            waterfalls[rank] = waterfall(&traces.names, request);
+        }
+    })?;
+    let explained = why_each(traces, &wanted)?.into_iter().zip(waterfalls).collect();
+    Ok((stopwatch.finish(), Slowest { all: rows.into_iter().take(count).collect(), explained }))
+}

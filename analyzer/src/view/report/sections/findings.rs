@@ -1,0 +1,34 @@
+//! What the report has to say, in sentences.
+
+use super::{
+    Forecast, capacity, memory, native, phases, recording, slow, sql, transactions, waits,
+};
+use crate::view::report::{Figures, Html, Section};
+
+pub fn section(figures: &Figures, forecast: &Forecast) -> Section {
+    let summary = &figures.summary;
+    let findings = [
+        ("Costliest", "transactions", transactions::finding(summary)),
+        ("Errors", "transactions", transactions::errors(summary)),
+        ("Largest wait", "waits", waits::finding(summary)),
+        ("N+1 queries", "sql", sql::finding(summary)),
+        ("Leaks", "memory", Some(memory::finding(&figures.memory))),
+        ("Slowest request", slow::anchor(&figures.slowest), slow::finding(&figures.slowest)),
+        ("Native code", "native", native::finding(figures.native.as_ref())),
+        ("Phases", "phases", phases::finding(figures.phases.as_ref())),
+        ("Capacity", "capacity", capacity::finding(forecast)),
+        ("Trust", "recording", Some(recording::finding(figures))),
+    ];
+    let rows = findings.into_iter().filter_map(|(topic, anchor, text)| {
+        Some(html!(
+            r##"<div><dt><a href="#{}">{}</a></dt><dd>{}</dd></div>"##,
+            anchor,
+            topic,
+            text?
+        ))
+    });
+    let mut section = Section::new("findings", "Findings");
+    section.add(html!(r#"<dl class="findings">{}</dl>"#, Html::from_iter(rows)));
+    waits::overview(&mut section, summary);
+    section
+}

@@ -1,0 +1,182 @@
+//! Leak suspects, the heap over time, and what is allocated where.
+
+mod heap;
+mod stacks;
+
+use anyhow::Result;
+
+use super::recording::warning;
+use super::transactions::link;
+use crate::analysis::memory::{Figures, LEAST_GENERATIONS, Leak, Memory};
+use crate::format::{grouped, or_missing, percent, quantity};
+use crate::view::Column::{self, Figure, Name};
+use crate::view::report::section::facts;
+use crate::view::report::{Html, Section};
+
+const MOST_LEAKS: usize = 10;
+const MOST_ROWS: usize = 50;
+const OUTSIDE: &str = "(outside requests)";
+const FIGURES: [Column<'_>; 5] = [
+    Figure("allocated"),
+    Figure("objects"),
+    Figure("samples"),
+    Figure("live"),
+    Figure("generations"),
+];
+const RECORD: &str = "tracecast record PID --task memory -d 5min -o shop.tct";
+
+fn suspicion(it: &Leak) -> Html {
+    let place = it
+        .transaction
+        .as_deref()
+        .map_or_else(|| "outside requests".into(), |it| html!("in {}", link(it)));
+    html!(
+        "{} from {} grows by <b>{} an hour</b>. {} is live, {} of it allocated {}.",
+        Html::code(&it.site.class),
+        Html::short(&it.site.method),
+        it.growth_bytes_per_hour,
+        it.live_bytes,
+        percent(it.transaction_share),
+        place
+    )
+}
+
+pub fn finding(memory: &Memory) -> Html {
+    let Memory { sampling, leaks, unconfirmed_leaks, .. } = memory;
+    let Some(sampling) = sampling else {
+        return html!("Not looked for: that takes a trace with {}.", Html::code("--task memory"));
+    };
+    let more = match (leaks.len() + unconfirmed_leaks.len()).saturating_sub(1) {
+        0 => String::new(),
+        more => format!("And {}.", quantity(more as u64, "more suspect")),
+    };
+    match (leaks.first(), unconfirmed_leaks.first()) {
+        (Some(leak), _) => html!("{} {}", suspicion(leak), more),
+        (None, Some(leak)) => {
+            html!("Unconfirmed, with no collection of the whole heap: {} {}", suspicion(leak), more)
+        }
+        _ if sampling.collections < LEAST_GENERATIONS as u64 => {
+            html!(
+                "The trace is too short to show one: it has {}.",
+                quantity(sampling.collections, "collection")
+            )
+        }
+        _ => html!(
+            "None was found, over {}. One that grew by less than {} may be missed.",
+            quantity(sampling.collections, "collection"),
+            sampling.least_visible_leak().to_string()
+        ),
+    }
+}
+
+pub fn section(memory: &Memory) -> Result<Section> {
+    let mut section = Section::new("memory", "Memory");
+    if memory.sampling.is_some() {
+        memory.tally.warnings.iter().for_each(|it| section.add(warning(it)));
+        leaks(&mut section, memory);
+    }
+    heap::over_time(&mut section, memory);
+    transactions(&mut section, memory);
+    let Some(sampling) = &memory.sampling else {
+        let is_empty = memory.heap.is_empty() && memory.pauses.is_empty();
+        let why = "No allocations were sampled. To see who allocates what, and what leaks, on Java 11 or later:";
+        let mut section = section.missing(why, &[RECORD]);
+        section.is_empty = is_empty;
+        return Ok(section);
+    };
+    section.heading("Allocations by stack");
+    section.note(format!(
+        "These figures and those below are estimates from {}, one for every {}.",
+        quantity(sampling.samples, "sample"),
+        sampling.interval_bytes
+    ));
+    if !memory.stacks.is_empty() {
+        section.calls(stacks::graph(memory))?;
+    }
+    sites(&mut section, memory);
+    Ok(section)
+}
+
+fn leaks(section: &mut Section, memory: &Memory) {
+    section.heading("Leak suspects");
+    let confirmed = memory.leaks.iter().map(|it| (it, "yes"));
+    let unconfirmed = memory
+        .unconfirmed_leaks
+        .iter()
+        .map(|it| (it, "no: they may be dead, in the old generation"));
+    let all = Vec::from_iter(confirmed.chain(unconfirmed));
+    if all.is_empty() {
+        section.paragraph(finding(memory));
+    }
+    for (it, is_confirmed) in all.iter().take(MOST_LEAKS) {
+        let trend = Vec::from_iter(it.generations_trend.iter().map(u64::to_string)).join(", ");
+        let facts = facts([
+            (
+                "live objects",
+                format!(
+                    "{}, from {}",
+                    grouped(it.live_objects),
+                    quantity(it.live_samples, "sample")
+                ),
+            ),
+            ("generations over time", trend),
+            ("seen alive", (*is_confirmed).to_owned()),
+        ]);
+        let stack =
+            Html::from_iter(it.stack.iter().map(|it| html!("at {}{}", &it.method, line(it.line))));
+        section.add(html!(
+            r#"<div class="cause"><p>{}</p>{}<details><summary>Its stack</summary><pre>{}</pre></details></div>"#,
+            suspicion(it),
+            facts,
+            stack
+        ));
+    }
+    section.rest(MOST_LEAKS, all.len(), "tracecast memory --format json");
+}
+
+fn line(number: Option<u32>) -> String {
+    number.map(|number| format!(":{number}")).unwrap_or_default()
+}
+
+fn cells(it: &Figures) -> [String; FIGURES.len()] {
+    let (live, generations) = (or_missing(it.live_bytes), or_missing(it.surviving_generations));
+    [it.allocated_bytes.to_string(), grouped(it.objects), grouped(it.samples), live, generations]
+}
+
+fn transactions(section: &mut Section, memory: &Memory) {
+    let all = &memory.transactions;
+    if all.iter().all(|it| it.mean_allocated_bytes.is_none() && it.sampled.is_none()) {
+        return;
+    }
+    let sampled = if memory.sampling.is_some() { FIGURES.len() } else { 0 };
+    let rows = all.iter().take(MOST_ROWS).map(|it| {
+        let figures = it.sampled.as_ref().map(cells);
+        let figures = (0..sampled).map(|at| or_missing(figures.as_ref().map(|cells| &cells[at])));
+        let row = [or_missing(it.requests.map(grouped)), or_missing(it.mean_allocated_bytes)];
+        let name = it.name.as_deref().map_or_else(|| OUTSIDE.into(), link);
+        [name].into_iter().chain(row.into_iter().chain(figures).map(Html::from)).collect()
+    });
+    let columns = [Name("transaction"), Figure("requests"), Figure("each allocates")];
+    section.heading("By transaction");
+    section.table(&[&columns, &FIGURES[..sampled]].concat(), rows);
+    section.rest(MOST_ROWS, all.len(), "tracecast memory");
+}
+
+fn sites(section: &mut Section, memory: &Memory) {
+    let row = |name, figures| [name].into_iter().chain(cells(figures).map(Html::from)).collect();
+    let sites = memory.sites.iter().take(MOST_ROWS).map(|it| {
+        let (class, method) = (Html::code(&it.site.class), Html::short(&it.site.method));
+        row(html!("{} in {}<code>{}</code>", class, method, line(it.site.line)), &it.figures)
+    });
+    section.heading("By site");
+    section.table(&[&[Name("site")], &FIGURES[..]].concat(), sites);
+    section.note(
+        "Generations are the different ages among live objects. They rise steadily in a leak.",
+    );
+    section.rest(MOST_ROWS, memory.sites.len(), "tracecast memory --format csv");
+    let classes =
+        memory.classes.iter().take(MOST_ROWS).map(|it| row(Html::code(&it.class), &it.figures));
+    section.heading("By class");
+    section.table(&[&[Name("class")], &FIGURES[..]].concat(), classes);
+    section.rest(MOST_ROWS, memory.classes.len(), "tracecast memory --format csv --table classes");
+}

@@ -1,0 +1,213 @@
+//! Each kind of request: its figures, its time split and its latencies.
+
+use super::waits::stack;
+use crate::Time;
+use crate::analysis::summary::{Summary, TransactionSummary};
+use crate::format::{estimate, grouped, or_missing, percent, quantity};
+use crate::view::Column::{Figure, Name};
+use crate::view::MetricCells;
+use crate::view::report::axis::{self, Axis};
+use crate::view::report::lanes::Lanes;
+use crate::view::report::latency::{Histogram, Latencies};
+use crate::view::report::paint::Paint;
+use crate::view::report::plot::Plot;
+use crate::view::report::section::{cards, wide_cards};
+use crate::view::report::{Figures, Html, Section};
+
+/// How many transactions get charts.
+const CHARTED: usize = 48;
+/// How many a finding names.
+const NAMED: usize = 3;
+/// On a histogram, a rule this close to the last, in percent, would hide its label.
+const CLOSEST_RULE: f64 = 9.0;
+
+/// A transaction's name, which leads to its calls.
+pub fn link(name: &str) -> Html {
+    html!(r##"<a href="#calls" data-transaction="{}">{}</a>"##, name, Html::code(name))
+}
+
+fn wall(it: &TransactionSummary) -> Time {
+    it.mean_wall_ns.unwrap_or_default() * it.counts.whole() as f64
+        + it.unfinished_wall_ns.unwrap_or_default()
+}
+
+fn cpu(it: &TransactionSummary) -> Time {
+    it.mean_cpu_ns.unwrap_or_default() * it.counts.whole() as f64
+        + it.unfinished_cpu_ns.unwrap_or_default()
+}
+
+pub fn finding(summary: &Summary) -> Option<Html> {
+    let all = &summary.transactions;
+    let share = |it, of: fn(&TransactionSummary) -> Time| {
+        of(it).share_of(all.iter().map(of).sum()).map(percent)
+    };
+    let first = all.first()?;
+    let mut text = vec![html!(
+        "{} takes <b>{}</b> of the time spent in requests, and {} of their CPU time.",
+        link(&first.name),
+        share(first, wall)?,
+        or_missing(share(first, cpu))
+    )];
+    text.push(match (first.mean_wall_ns, first.p99_wall_ns) {
+        (Some(mean), _) if first.timed_requests == 1 => html!("Its one request took {}.", mean),
+        (Some(mean), Some(p99)) => html!(
+            "Its {} took {} on average, and 99% of them at most {}.",
+            quantity(first.timed_requests, "request"),
+            mean,
+            p99
+        ),
+        _ => html!("It had run for {} when the trace stopped.", wall(first)),
+    });
+    let next = all.iter().take(NAMED).skip(1);
+    let next = next.map(|it| html!("{} ({})", link(&it.name), or_missing(share(it, wall))));
+    let verb = if all.len() == 2 { "comes" } else { "come" };
+    text.extend((all.len() > 1).then(|| html!("Next {} {}.", verb, Html::list(next))));
+    let busiest = all.iter().min_by(|a, b| cpu(a).descending(cpu(b)));
+    text.extend(busiest.filter(|it| it.name != first.name).map(|it| {
+        html!("{} takes the most CPU time: {}.", link(&it.name), or_missing(share(it, cpu)))
+    }));
+    Some(text.into_iter().collect())
+}
+
+pub fn errors(summary: &Summary) -> Option<Html> {
+    let worst = summary.transactions.iter().rev().max_by_key(|it| it.errors)?;
+    let errors: u64 = summary.transactions.iter().map(|it| it.errors).sum();
+    (errors > 0).then(|| {
+        html!(
+            "<b>{}</b> threw or answered with a status of 500 or above. {} has the most: {} of its {}.",
+            quantity(errors, "request"),
+            link(&worst.name),
+            grouped(worst.errors),
+            grouped(worst.counts.requests)
+        )
+    })
+}
+
+pub fn section(figures: &Figures) -> Section {
+    let mut section = Section::new("transactions", "Transactions");
+    let all = &figures.summary.transactions;
+    if all.is_empty() {
+        return super::without_requests(section);
+    }
+    table(&mut section, all);
+    counters(&mut section, all);
+    let timed = Vec::from_iter(all.iter().filter(|it| it.timed_requests > 0));
+    if !timed.is_empty() {
+        let charted = &timed[..timed.len().min(CHARTED)];
+        splits(&mut section, charted);
+        over_time(&mut section, &figures.latencies);
+        histograms(&mut section, charted, &figures.latencies);
+        section.rest(charted.len(), timed.len(), "tracecast summary");
+    }
+    section
+}
+
+fn table(section: &mut Section, all: &[TransactionSummary]) {
+    let whole = all.iter().map(wall).sum();
+    let figures = ["share", "requests", "errors", "CPU", "wall", "p50", "p90", "p99", "max"];
+    let rows = all.iter().map(|it| {
+        let share = or_missing(wall(it).share_of(whole).map(percent));
+        let mut row = vec![share, grouped(it.counts.requests), grouped(it.errors)];
+        let uncertainty = it.uncertainty_ns.unwrap_or_default();
+        let means = [it.mean_cpu_ns, it.mean_wall_ns];
+        row.extend(means.map(|mean| or_missing(mean.map(|mean| estimate(mean, uncertainty)))));
+        row.extend(
+            [it.p50_wall_ns, it.p90_wall_ns, it.p99_wall_ns, it.max_wall_ns].map(or_missing),
+        );
+        [link(&it.name)].into_iter().chain(row.iter().map(Html::from)).collect()
+    });
+    section.table(&[&[Name("transaction")], &figures.map(Figure)[..]].concat(), rows);
+    section.note(
+        "The share is that of the time spent in all requests. CPU and wall are means over whole \
+         requests. A time after ~ is smaller than its uncertainty.",
+    );
+    for it in all.iter().filter(|it| it.counts.whole() < it.counts.requests).take(CHARTED) {
+        section.note(html!("{}: {}.", Html::code(&it.name), it.counts.describe()));
+    }
+}
+
+fn counters(section: &mut Section, all: &[TransactionSummary]) {
+    let cells = |it: &TransactionSummary| MetricCells::of_means(&it.used);
+    let Some(first) = all.first().map(cells).filter(|it| !it.cells.is_empty()) else { return };
+    let rows = all.iter().map(|it| {
+        [link(&it.name)].into_iter().chain(cells(it).cells.iter().map(Html::from)).collect()
+    });
+    section.heading("Counters, for the mean request");
+    section.table(&[vec![Name("transaction")], first.columns()].concat(), rows);
+}
+
+fn splits(section: &mut Section, all: &[&TransactionSummary]) {
+    section.heading("Where the mean request's time goes");
+    let longest = all.iter().filter_map(|it| it.mean_wall_ns).fold(Time::ZERO, Time::max);
+    let (mut times, mut shares) =
+        (Lanes::new(Axis::between(0.0, longest.0, axis::time)), Lanes::of_shares());
+    for (it, split) in all.iter().filter_map(|it| Some((it, it.split?))) {
+        times.lane(Html::code(&it.name), split.total());
+        stack(&mut times, &split.parts(), Time(1.0));
+        shares.lane(Html::code(&it.name), split.total());
+        stack(&mut shares, &split.parts(), split.total());
+    }
+    section.add(times.html());
+    section.add(html!("<details><summary>The same as shares</summary>{}</details>", shares.html()));
+}
+
+fn over_time(section: &mut Section, latencies: &Latencies) {
+    let Latencies { start, step, periods, .. } = latencies;
+    if periods.iter().filter(|it| it.requests > 0).count() < 2 {
+        return;
+    }
+    let at = |index: usize| (*start + *step * index as f64).0;
+    let busy = Vec::from_iter(periods.iter().enumerate().filter(|(_, it)| it.requests > 0));
+    let x = Axis::between(at(busy[0].0), at(periods.len()), axis::time);
+    let rate = |requests: u64| requests as f64 / step.seconds();
+    let most = busy.iter().map(|(_, it)| it.requests).max().unwrap_or_default();
+    let mut load = Plot::new("Requests a second", x, Axis::up_to(rate(most), axis::count)).small();
+    for &(index, it) in &busy {
+        let title = format!("{} in {step}", quantity(it.requests, "request"));
+        load.bar(&Paint::series(0, ""), (at(index), at(index + 1)), rate(it.requests), title);
+    }
+    let middle = |index| at(index) + step.0 / 2.0;
+    let means = busy.iter().map(|&(index, it)| (middle(index), it.wall.0 / it.requests as f64));
+    let longest = busy.iter().map(|&(index, it)| (middle(index), it.longest.0));
+    let low = means.clone().map(|(_, mean)| mean).fold(f64::MAX, f64::min);
+    let high = longest.clone().map(|(_, wall)| wall).fold(0.0, f64::max);
+    let y = Axis::logarithmic(low, high, axis::time);
+    let mut walls = Plot::new("Mean and longest wall time", x, y).small();
+    walls.line(Paint::series(0, "mean"), means);
+    walls.line(Paint::series(1, "longest"), longest);
+    section.heading("Over time");
+    let note = format!("by their start, in steps of {step}");
+    section.add(wide_cards([
+        ("Requests a second".into(), note.clone(), load.html()),
+        ("Their wall time".into(), note, walls.html()),
+    ]));
+}
+
+fn histograms(section: &mut Section, all: &[&TransactionSummary], latencies: &Latencies) {
+    let all = all.iter().filter_map(|it| Some((*it, latencies.histograms.get(&it.name)?)));
+    let bounds = all.clone().flat_map(|(_, it)| it.bins()).map(|(bounds, _)| bounds);
+    let (low, high) = bounds.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
+    let x = Axis::logarithmic(low.0, high.0, axis::time);
+    section.heading("Latency");
+    section.add(cards(all.map(|(it, histogram)| {
+        let [p50, p99] = [it.p50_wall_ns, it.p99_wall_ns].map(or_missing);
+        let note = format!("{}; p50 {p50}, p99 {p99}", quantity(it.timed_requests, "request"));
+        (link(&it.name), note, histogram_plot(it, histogram, x))
+    })));
+}
+
+fn histogram_plot(it: &TransactionSummary, histogram: &Histogram, x: Axis) -> Html {
+    let most = histogram.bins().map(|(_, count)| count).max().unwrap_or_default();
+    let y = Axis::up_to(most.max(3) as f64, axis::count);
+    let mut plot = Plot::new(format!("Requests of {} by wall time", it.name), x, y).small();
+    for ((from, to), count) in histogram.bins() {
+        let title = format!("{} from {from} to {to}", quantity(count, "request"));
+        plot.bar(&Paint::series(0, ""), (from.0, to.0), count as f64, title);
+    }
+    if let Some((p50, p99)) = it.p50_wall_ns.zip(it.p99_wall_ns) {
+        let is_apart = x.place(p99.0).0 - x.place(p50.0).0 > CLOSEST_RULE;
+        plot.upright(p50.0, "p50");
+        plot.upright(p99.0, if is_apart { "p99" } else { "" });
+    }
+    plot.html()
+}
