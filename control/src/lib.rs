@@ -28,7 +28,7 @@ pub use rules::{
     CategoryRule, Naming, PathPattern, Rules, TransactionRule, Wait, looks_dispatched,
 };
 pub use settings::{
-    ConfigFile, Probes, Rotation, SETTINGS, Setting, SettingKind, Settings, Task, Timing,
+    ConfigFile, Level, Probes, Rotation, SETTINGS, Setting, SettingKind, Settings, Task, Timing,
 };
 pub use text_file::read_text;
 pub use units::{UnitError, format_duration, format_size, parse_duration, parse_size};

@@ -1,6 +1,7 @@
 //! What to trace and where to write it, from agent options, flags or a file.
 
 mod file_name;
+mod level;
 mod options;
 mod overhead;
 mod table;
@@ -11,6 +12,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+pub use level::Level;
 pub use table::{SETTINGS, Setting, SettingKind};
 
 use crate::document::{Document, Field, Table};
@@ -31,6 +33,8 @@ const LARGEST_FILE: u64 = 4 << 20;
 pub struct Settings {
     /// The trace's path, with `%p` and `%t` still in it.
     pub file: String,
+    /// `None` leaves the choice to the agent.
+    pub level: Option<Level>,
     pub task: Task,
     pub include: Vec<Pattern>,
     pub exclude: Vec<Pattern>,
@@ -119,6 +123,7 @@ impl Default for Settings {
     fn default() -> Settings {
         Settings {
             file: table::DEFAULT_FILE.to_owned(),
+            level: None,
             task: Task::Requests,
             include: Vec::new(),
             exclude: Vec::new(),
@@ -163,6 +168,7 @@ impl Settings {
 
     /// These settings with `wishes` laid over them: first their file's, then their options.
     pub fn with(mut self, wishes: &Wishes) -> Result<Settings, SettingsError> {
+        let earlier_level = self.level.take();
         if let Some(config) = &wishes.config {
             self.read_toml(&config.text, &config.path.display().to_string())?;
             self.config = Some(config.clone());
@@ -178,6 +184,9 @@ impl Settings {
             setting.set(&mut self, value).map_err(refuse)?;
         }
         self.exact |= self.bytecodes;
+        let names_level = wishes.options.iter().any(|(name, _)| name == "level");
+        self.level = self.level.or(earlier_level.filter(|&it| !names_level && self.allows(it)));
+        self.check_level().map_err(SettingsError::new)?;
         self.check_together().map_err(SettingsError::new)?;
         Ok(self)
     }

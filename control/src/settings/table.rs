@@ -1,7 +1,7 @@
 //! The one table behind agent options, command-line flags and the keys of the settings file.
 
 use super::overhead::{self, TIMINGS};
-use super::{CONFIG, Probes, Rotation, Settings, Task, watch};
+use super::{CONFIG, Probes, Rotation, Settings, Task, level, watch};
 use crate::document::{choose, parse_switch};
 use crate::{Counter, Pattern, format_size, parse_duration, parse_size, unknown_name};
 
@@ -65,6 +65,12 @@ pub const SETTINGS: &[Setting] = &[
         ["overwrite", "", "off"],
         "Replace the trace if it exists",
         Access::Switch(|s| s.overwrite, |s| &mut s.overwrite),
+    ),
+    row(
+        ["level", "LEVEL", "auto"],
+        "`stacks` changes no class; `hooks` adds SQL, exact waits and hand-offs; `calls` adds exact \
+         counts and times of methods; `auto` is the richest that this JVM will not notice",
+        Access::Value(level::get, level::set),
     ),
     row(
         ["task", "TASK", "requests"],
@@ -269,7 +275,7 @@ impl Setting {
     }
 }
 
-fn word_for<T: PartialEq>(words: &[(&str, T)], value: T) -> String {
+pub(super) fn word_for<T: PartialEq>(words: &[(&str, T)], value: T) -> String {
     words.iter().filter(|(_, known)| *known == value).map(|(word, _)| *word).collect()
 }
 
