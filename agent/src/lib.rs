@@ -1,30 +1,23 @@
-//! The JVMTI agent, `libtracecast.so`. Its folders follow the data:
+//! The JVMTI agent, `libtracecast.so`. A folder uses only those below it:
 //!
-//! - [`select`] decides which methods get probes, and rewrites their classes as they load.
+//! - [`entry`] is what the JVM calls.
+//! - [`manage`] is the socket by which a client starts and stops tracing.
+//! - [`session`] starts, ticks and stops one stretch of tracing, and keeps it within the budget.
+//! - [`collect`] has a folder for each kind of data: requests, memory, native code, counters.
+//! - [`write`] takes what was recorded to the trace file, on a thread of its own.
+//! - [`instrument`] decides which classes change, and rewrites them.
 //! - [`record`] turns probes into events, in a buffer of the calling thread.
-//! - [`hooks`] gives some calls a meaning: a request starts, SQL runs, work is handed off.
-//! - [`counters`] reads perf events around requests and phases.
-//! - [`native`] counts the crossings between Java and native code.
-//! - [`write`] takes the buffers to the trace file, on a thread of its own.
-//!
-//! A [`session`] is one stretch of all that, which [`manage`] starts and stops for a client, and
-//! which the [`budget`] keeps cheap.
-//! Beneath them, [`jvm`] is the only module that touches the raw JVM, and [`clock`] tells the time.
+//! - [`jvm`] is the safe face of JVMTI and JNI.
+//! - [`failure`] is what happens when the agent goes wrong.
+//! - [`clock`] tells the time.
 
-mod budget;
-mod calibration;
 mod clock;
-mod counters;
+mod collect;
+mod entry;
 mod failure;
-mod hooks;
-mod housekeeper;
+mod instrument;
 mod jvm;
-mod lifecycle;
 mod manage;
-mod memory;
-mod method_events;
-mod native;
 mod record;
-mod select;
 mod session;
 mod write;

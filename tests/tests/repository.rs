@@ -1,4 +1,4 @@
-//! The manual names only what exists.
+//! The manual names only what exists, and the source keeps the order that the manual gives.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -60,4 +60,81 @@ fn every_path_into_the_source_exists() {
     let paths: Vec<_> = quoted.filter(is_source).collect();
     let missing: Vec<_> = paths.iter().filter(|path| !root().join(path).exists()).collect();
     assert!(!paths.is_empty() && missing.is_empty(), "{missing:#?}");
+}
+
+/// The listings of the architecture page: a folder of source, and its parts from the top down.
+fn layers() -> Vec<(PathBuf, Vec<String>)> {
+    let page = fs::read_to_string(root().join("docs/architecture.md")).unwrap();
+    let (mut listings, mut lines) = (Vec::new(), page.lines());
+    while let Some(folder) = lines.find(|line| line.ends_with("/src") && !line.contains(' ')) {
+        let rows = lines.clone().take_while(|line| line.starts_with("  "));
+        let names = rows.filter_map(|row| row[2..].split([' ', '/', '.']).next());
+        let names = names.filter(|name| !name.is_empty()).map(String::from);
+        listings.push((root().join(folder), names.collect()));
+    }
+    listings
+}
+
+fn rust_files(path: &Path) -> Vec<PathBuf> {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.flat_map(|entry| rust_files(&entry.unwrap().path())).collect(),
+        Err(_) if path.extension().is_some_and(|ending| ending == "rs") => vec![path.to_owned()],
+        Err(_) => Vec::new(),
+    }
+}
+
+/// The crate's top modules that a file names. `depth` is how many `super::` lead to the root.
+fn top_modules(source: &str, depth: usize) -> Vec<String> {
+    let code = source.lines().filter(|line| !line.trim_start().starts_with("//"));
+    let code = code.collect::<Vec<_>>().join(" ");
+    // In a module of tests, `super` is the file itself.
+    let outside_tests = code.split("#[cfg(test)]").next().unwrap_or_default();
+    let upwards = "super::".repeat(depth);
+    let paths = code.split("crate::").skip(1).chain(outside_tests.split(&upwards).skip(1));
+    let word = |path: &str| path.chars().take_while(|&c| c.is_alphanumeric() || c == '_').collect();
+    let mut names = Vec::new();
+    for path in paths {
+        names.push(word(path));
+        let mut braces = 0;
+        for (at, c) in path.char_indices() {
+            braces += i32::from(c == '{') - i32::from(c == '}');
+            match (braces, c) {
+                (0, _) => break,
+                (1, '{' | ',') => names.push(word(path[at + 1..].trim_start())),
+                _ => {}
+            }
+        }
+    }
+    names.retain(|name: &String| !name.is_empty());
+    names
+}
+
+#[test]
+fn every_way_to_name_a_module_is_seen() {
+    let source =
+        "use crate::{a::{x, y}, b};\n// crate::c\nfn f() { super::super::d::g(crate::e::H) }";
+    assert_eq!(top_modules(source, 2), ["a", "b", "e", "d"]);
+}
+
+#[test]
+fn a_folder_uses_only_those_below_it() {
+    let (listings, mut faults) = (layers(), Vec::new());
+    assert!(listings.iter().any(|(folder, _)| folder.ends_with("agent/src")));
+    for (folder, order) in listings {
+        for file in rust_files(&folder) {
+            let module = file.strip_prefix(&folder).unwrap().with_extension("");
+            let top = module.iter().next().unwrap().to_str().unwrap();
+            let Some(rank) = order.iter().position(|name| name == top) else {
+                if !["lib", "main"].contains(&top) {
+                    faults.push(format!("{} is in no layer", file.display()));
+                }
+                continue;
+            };
+            let depth = module.iter().filter(|part| *part != "mod").count();
+            let used = top_modules(&fs::read_to_string(&file).unwrap(), depth);
+            let above = used.iter().filter(|name| order[..rank].contains(name));
+            faults.extend(above.map(|name| format!("{} uses `{name}`", file.display())));
+        }
+    }
+    assert!(faults.is_empty(), "{faults:#?}");
 }

@@ -7,8 +7,6 @@ use std::time::Duration;
 
 use tracecast_trace::Ticks;
 
-use crate::failure;
-
 /// The mean pause. A wake-up takes some microseconds, so this costs a few thousandths of a core.
 const PERIOD: Duration = Duration::from_millis(2);
 
@@ -50,7 +48,7 @@ pub fn start() -> io::Result<()> {
         }
     };
     let thread = std::thread::Builder::new().name("Tracecast tick".into());
-    thread.spawn(move || failure::guard(tick)).map(drop).inspect_err(|_| stop())
+    thread.spawn(tick).map(drop).inspect_err(|_| stop())
 }
 
 pub fn stop() {

@@ -2,16 +2,12 @@
 
 use std::ptr::null_mut;
 
-use jvmti_bindings::sys::jni::{JNIEnv, jmethodID, jobject, jvalue};
-use jvmti_bindings::sys::jvmti::{
-    self as sys, jvmtiCapabilities, jvmtiEnv, jvmtiError, jvmtiFrameInfo,
-};
+use jvmti_bindings::sys::jni::{jmethodID, jvalue};
+use jvmti_bindings::sys::jvmti::{self as sys, jvmtiCapabilities, jvmtiError, jvmtiFrameInfo};
 
 use super::env::jni;
 use super::tools::jvmti;
 use super::{Env, Getter, Global, MethodHandle, Object, Tools, heap};
-use crate::failure::guard;
-use crate::memory;
 
 /// Why allocations cannot be sampled.
 pub enum Refusal {
@@ -110,34 +106,13 @@ impl Tools {
     }
 }
 
-pub(super) unsafe extern "system" fn sampled_object_alloc(
-    _: *mut jvmtiEnv,
-    env: *mut JNIEnv,
-    _: jobject,
-    object: jobject,
-    class: jobject,
-    bytes: i64,
-) {
-    // SAFETY: the JVM passes this thread's JNIEnv, and references that outlast the call. With an
-    // exception pending, which is the application's, nothing more is done.
-    let (env, object, class) = unsafe {
-        if ((**env).ExceptionCheck)(env) != 0 {
-            return;
-        }
-        (Env::from_raw(env), Object::from_raw(object), Object::from_raw(class))
-    };
-    if let Some((object, class)) = object.zip(class) {
-        guard(|| memory::sampled(env, object, class, bytes as u64));
-    }
-}
-
 /// A `GarbageCollectorMXBean`.
-pub struct Collector {
+pub struct GcBean {
     pub name: String,
     bean: Global,
 }
 
-impl Collector {
+impl GcBean {
     /// `None` in a JVM without the module `java.management`.
     pub fn all(env: Env<'_>) -> Option<Vec<Self>> {
         static TO_ARRAY: Getter = Getter::new(&[(c"toArray", c"()[Ljava/lang/Object;")]);

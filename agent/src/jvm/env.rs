@@ -16,7 +16,7 @@ macro_rules! jni {
         ((**$env.raw()).$function)($env.raw() $(, $argument)*)
     };
 }
-pub(super) use jni;
+pub(crate) use jni;
 
 /// Valid on one thread, for the native call or the event that it came with.
 #[derive(Clone, Copy)]
@@ -34,11 +34,11 @@ struct Basics {
 impl<'a> Env<'a> {
     /// # Safety
     /// `raw` is the calling thread's, and no exception is pending.
-    pub(super) unsafe fn from_raw(raw: *mut JNIEnv) -> Self {
+    pub(crate) unsafe fn from_raw(raw: *mut JNIEnv) -> Self {
         Self(raw, PhantomData)
     }
 
-    pub(super) fn raw(self) -> *mut JNIEnv {
+    pub(crate) fn raw(self) -> *mut JNIEnv {
         self.0
     }
 
@@ -47,7 +47,7 @@ impl<'a> Env<'a> {
     }
 
     /// `value`, unless the call that gave it threw. Then the exception is cleared.
-    pub(super) fn unless_thrown<T>(self, value: T) -> Option<T> {
+    pub(crate) fn unless_thrown<T>(self, value: T) -> Option<T> {
         // SAFETY: both functions may be called at any time.
         unsafe {
             if jni!(self, ExceptionCheck) == 0 {
@@ -60,7 +60,7 @@ impl<'a> Env<'a> {
 
     /// # Safety
     /// `raw` is what a JNI function has just returned as a new local reference.
-    pub(super) unsafe fn returned(self, raw: jclass) -> Option<Local<'a>> {
+    pub(crate) unsafe fn returned(self, raw: jclass) -> Option<Local<'a>> {
         // SAFETY: as the caller promises.
         self.unless_thrown(raw).and_then(|raw| unsafe { Local::own(self, raw) })
     }
@@ -134,14 +134,14 @@ impl<'a> Env<'a> {
         }
     }
 
-    pub(super) fn new_string(self, text: &CStr) -> Option<Local<'a>> {
+    pub(crate) fn new_string(self, text: &CStr) -> Option<Local<'a>> {
         // SAFETY: the text ends in a zero, and the callers' texts are ASCII.
         unsafe { self.returned(jni!(self, NewStringUTF, text.as_ptr())) }
     }
 
     /// # Safety
     /// `class` is a class.
-    pub(super) unsafe fn field_id(
+    pub(crate) unsafe fn field_id(
         self,
         class: &Object,
         name: &CStr,
@@ -155,7 +155,7 @@ impl<'a> Env<'a> {
 
     /// # Safety
     /// `class` is a class.
-    pub(super) unsafe fn method_id(
+    pub(crate) unsafe fn method_id(
         self,
         class: &Object,
         name: &CStr,
@@ -171,7 +171,7 @@ impl<'a> Env<'a> {
     ///
     /// # Safety
     /// `class` is a class, and `arguments` fit `descriptor`.
-    pub(super) unsafe fn call_static(
+    pub(crate) unsafe fn call_static(
         self,
         class: &Object,
         name: &CStr,
@@ -238,7 +238,7 @@ impl<'a> Env<'a> {
 
     /// # Safety
     /// `array` is an array of objects.
-    pub(super) unsafe fn elements(self, array: &Object) -> Vec<Local<'a>> {
+    pub(crate) unsafe fn elements(self, array: &Object) -> Vec<Local<'a>> {
         // SAFETY: as the caller promises; each index is within the array.
         unsafe {
             let length = jni!(self, GetArrayLength, array.raw());

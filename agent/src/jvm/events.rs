@@ -3,11 +3,11 @@
 use std::ptr::null_mut;
 use std::sync::OnceLock;
 
-use jvmti_bindings::sys::jni::{JNI_OK, JNI_VERSION_1_6, JavaVM};
-use jvmti_bindings::sys::jvmti::{self as sys, jvmtiCapabilities, jvmtiError};
+use jvmti_bindings::sys::jni::{JNI_OK, JNI_VERSION_1_6, JNIEnv, JavaVM, jobject};
+use jvmti_bindings::sys::jvmti::{self as sys, jvmtiCapabilities, jvmtiEnv, jvmtiError};
 
 use super::tools::jvmti;
-use super::{Env, Error, Tools, entry};
+use super::{Env, Error, Tools};
 
 /// The JVM, as it introduces itself to an agent.
 #[derive(Clone, Copy)]
@@ -23,16 +23,27 @@ impl Vm {
     }
 }
 
-static CONNECTION: OnceLock<(Vm, Tools)> = OnceLock::new();
+pub type ThreadCallback = unsafe extern "system" fn(*mut jvmtiEnv, *mut JNIEnv, jobject);
 
-pub fn connect(vm: Vm) -> Result<Tools, Error> {
+/// What the JVM is to call at its events.
+pub struct Callbacks {
+    pub standard: sys::jvmtiEventCallbacks,
+    /// HotSpot's own events for virtual threads, by their names.
+    pub extensions: &'static [(&'static str, ThreadCallback)],
+}
+
+static CONNECTION: OnceLock<(Vm, Tools)> = OnceLock::new();
+static EXTENSIONS: OnceLock<&[(&str, ThreadCallback)]> = OnceLock::new();
+
+pub fn connect(vm: Vm, callbacks: &Callbacks) -> Result<Tools, Error> {
     let raw = vm.environment(sys::JVMTI_VERSION_1_2);
     let raw =
         raw.ok_or_else(|| Error::new("asking for JVMTI 1.2", "a refusal: use HotSpot 8 or later"))?;
     let (_, tools) = *CONNECTION.get_or_init(|| (vm, Tools(raw as usize)));
+    EXTENSIONS.get_or_init(|| callbacks.extensions);
     let size = sys::event_callbacks_size_for_feature(tools.java_version() as u16);
     // SAFETY: the JVM copies `size` bytes, which the table has.
-    unsafe { jvmti!(tools, SetEventCallbacks, &entry::callbacks(), size) }
+    unsafe { jvmti!(tools, SetEventCallbacks, &callbacks.standard, size) }
         .map_err(|error| Error::new("setting JVMTI's callbacks", error))?;
     Ok(tools)
 }
@@ -160,7 +171,7 @@ impl Tools {
     pub fn enable_virtual_thread_events(self) -> Result<(), Error> {
         const DOING: &str = "following virtual threads";
         let events = self.extension_events().map_err(|error| Error::new(DOING, error))?;
-        for (name, callback) in entry::EXTENSION_CALLBACKS {
+        for &(name, callback) in EXTENSIONS.get().copied().unwrap_or_default() {
             let (_, index) = events
                 .iter()
                 .find(|event| event.0 == name)
@@ -168,7 +179,8 @@ impl Tools {
             // SAFETY: HotSpot passes these events a JNIEnv and a thread, and pointers go in the
             // same registers to a variadic function as to any other.
             unsafe {
-                let callback = std::mem::transmute::<entry::ThreadCallback, sys::jvmtiExtensionEvent>(callback);
+                let callback =
+                    std::mem::transmute::<ThreadCallback, sys::jvmtiExtensionEvent>(callback);
                 jvmti!(self, SetExtensionEventCallback, *index, Some(callback))
             }
             .map_err(|error| Error::new(DOING, error))?;

@@ -64,7 +64,7 @@ pub fn calibrate(env: Env<'_>, way: Way, calls: i32) {
 
 /// The loader that defines a class, as the JVM gave it to the class-file hook.
 #[derive(Clone, Copy)]
-pub struct Loader<'a>(pub(super) &'a Object);
+pub struct Loader<'a>(pub(crate) &'a Object);
 
 impl<'a> Loader<'a> {
     pub fn object(self) -> &'a Object {

@@ -16,12 +16,12 @@ pub struct Object(std::marker::PhantomData<*mut ()>, [u8; 0]);
 impl Object {
     /// # Safety
     /// `raw` is null, or a reference that stays valid for `'a`.
-    pub(super) unsafe fn from_raw<'a>(raw: jobject) -> Option<&'a Self> {
+    pub(crate) unsafe fn from_raw<'a>(raw: jobject) -> Option<&'a Self> {
         // SAFETY: any address but null is valid for a type with no size and an alignment of 1.
         unsafe { raw.cast::<Self>().as_ref() }
     }
 
-    pub(super) fn raw(&self) -> jobject {
+    pub(crate) fn raw(&self) -> jobject {
         std::ptr::from_ref(self).cast_mut().cast()
     }
 }
@@ -34,7 +34,7 @@ pub struct Local<'a> {
 impl<'a> Local<'a> {
     /// # Safety
     /// `raw` is null, or a local reference of this thread that nothing else deletes.
-    pub(super) unsafe fn own(env: Env<'a>, raw: jobject) -> Option<Self> {
+    pub(crate) unsafe fn own(env: Env<'a>, raw: jobject) -> Option<Self> {
         // SAFETY: a local reference lasts as long as the native call that `env` belongs to.
         unsafe { Object::from_raw(raw) }.map(|object| Self { env, object })
     }

@@ -10,9 +10,8 @@ use tracecast_classfile::decode_name;
 use tracecast_trace::TextId;
 
 use super::env::jni;
-use super::{Env, Error, Global, Local, Object};
+use super::{Env, Error, Global, Local, MethodName, Object};
 use crate::failure;
-use crate::select::methods::MethodName;
 
 /// Calls a JVMTI function, for a `Result`. The caller vouches for the arguments.
 macro_rules! jvmti {
@@ -26,11 +25,11 @@ macro_rules! jvmti {
         }
     };
 }
-pub(super) use jvmti;
+pub(crate) use jvmti;
 
 /// The agent's JVMTI environment, valid on every thread for the life of the JVM.
 #[derive(Clone, Copy)]
-pub struct Tools(pub(super) usize);
+pub struct Tools(pub(crate) usize);
 
 /// An object's identity hash. Two of a thousand objects share one with odds of one in 4,000.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -61,20 +60,20 @@ impl MethodHandle<'_> {
 }
 
 impl Tools {
-    pub(super) fn raw(self) -> *mut jvmtiEnv {
+    pub(crate) fn raw(self) -> *mut jvmtiEnv {
         self.0 as *mut jvmtiEnv
     }
 
     /// # Safety
     /// `memory` is null or from JVMTI, and is not used again.
-    pub(super) unsafe fn free<T>(self, memory: *mut T) {
+    pub(crate) unsafe fn free<T>(self, memory: *mut T) {
         // SAFETY: as the caller promises.
         let _ = unsafe { jvmti!(self, Deallocate, memory.cast()) };
     }
 
     /// # Safety
     /// `text` is a string from JVMTI, and is not used again.
-    pub(super) unsafe fn take_text(self, text: *mut c_char) -> String {
+    pub(crate) unsafe fn take_text(self, text: *mut c_char) -> String {
         // SAFETY: as the caller promises.
         unsafe {
             let owned = decode_name(CStr::from_ptr(text).to_bytes()).into_owned();
@@ -85,7 +84,7 @@ impl Tools {
 
     /// # Safety
     /// `array` is from JVMTI, holds `count` new local references, and is not used again.
-    pub(super) unsafe fn take_objects(
+    pub(crate) unsafe fn take_objects(
         self,
         env: Env<'_>,
         array: *mut jobject,
@@ -102,7 +101,7 @@ impl Tools {
     }
 
     /// A copy in memory that the JVM will free.
-    pub(super) fn give(self, bytes: &[u8]) -> Result<*mut u8, Error> {
+    pub(crate) fn give(self, bytes: &[u8]) -> Result<*mut u8, Error> {
         let size = if failure::injected("jvmti") { -1 } else { bytes.len() as i64 };
         let mut memory = null_mut();
         // SAFETY: on success the memory is new, and as long as the bytes.
@@ -351,7 +350,7 @@ impl Tools {
         .map_err(|error| Error::new(DOING, error))
     }
 
-    pub(super) fn new_system_thread<'a>(self, env: Env<'a>, name: &CStr) -> Option<Local<'a>> {
+    pub(crate) fn new_system_thread<'a>(self, env: Env<'a>, name: &CStr) -> Option<Local<'a>> {
         let (class, name) = (env.find_class(c"java/lang/Thread")?, env.new_string(name)?);
         let (mut count, mut array) = (0, null_mut());
         // SAFETY: on success the array is as `take_objects` needs it, and holds thread groups, so

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use tracecast_control::protocol::{self, Command, PATIENCE, Reply, Status, Wishes};
 
 use super::orders;
-use crate::session;
+use crate::record::state;
 
 const STATUS_EVERY: Duration = Duration::from_secs(1);
 const LAST_WORDS: Duration = Duration::from_millis(250);
@@ -116,7 +116,7 @@ fn record(wishes: &Wishes, mut socket: &UnixStream, sending: &Sending) -> Result
             .filter(|error| matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted))
     };
     while goes_on().is_some() {}
-    if session::jvm_is_dying() {
+    if state::jvm_is_dying() {
         // The trace is still being closed, and then `take_leave` speaks.
         std::thread::sleep(PATIENCE);
     }

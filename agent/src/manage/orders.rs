@@ -6,10 +6,10 @@ use parking_lot::Mutex;
 use tracecast_control::protocol::{Status, Wishes};
 use tracecast_control::{Probes, Settings};
 
-use crate::jvm::Env;
-use crate::session::{self, When};
+use crate::jvm::{Env, jobs};
+use crate::record::state::{self, When};
 use crate::write::{Destination, progress};
-use crate::{failure, housekeeper, lifecycle, select};
+use crate::{failure, instrument, session};
 
 /// Tells a client's own recording from whatever was started after it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,8 +26,8 @@ pub fn status() -> Status {
     Status {
         agent_version: env!("CARGO_PKG_VERSION").into(),
         pid: std::process::id(),
-        tracing: session::is_tracing(),
-        rewritten_classes: select::rewritten_classes() as u64,
+        tracing: state::is_tracing(),
+        rewritten_classes: instrument::rewritten_classes() as u64,
         failure: failure::last(),
         ..progress::latest()
     }
@@ -40,12 +40,12 @@ pub fn status_of(recording: Recording) -> Option<Status> {
 fn in_turn<T: Send + 'static>(
     job: impl FnOnce(Env<'_>) -> Result<T, String> + Send + 'static,
 ) -> Result<T, String> {
-    housekeeper::ask(job)
+    jobs::ask(job)
         .unwrap_or_else(|| Err("the agent has shut down: see the JVM's standard error".into()))
 }
 
 fn settings_for(wishes: &Wishes) -> Result<Settings, String> {
-    let mut loaded = lifecycle::settings();
+    let mut loaded = session::loaded_with();
     // The first trace's permission to replace a file is not the second's, which would replace the first.
     (loaded.paused, loaded.overwrite) =
         (false, loaded.paused && loaded.overwrite && LATEST.lock().number == 0);
@@ -78,7 +78,7 @@ fn begin(
 }
 
 fn refuse_during_recording() -> Result<(), String> {
-    if session::is_tracing() && LATEST.lock().is_recording {
+    if state::is_tracing() && LATEST.lock().is_recording {
         return Err(
             "another client is recording this JVM; wait for it, or end it with `tracecast stop`"
                 .into(),
@@ -100,7 +100,7 @@ pub fn record(wishes: &Wishes, client: Box<dyn Write + Send>) -> Result<Recordin
     let settings = Settings { rotate: None, keep: None, ..settings_for(wishes)? };
     in_turn(|env| {
         refuse_during_recording()?;
-        if session::is_tracing() {
+        if state::is_tracing() {
             let file = status().file.unwrap_or_default();
             return Err(format!(
                 "this JVM is being traced to {file}; end that with `tracecast stop` first"

@@ -46,7 +46,7 @@ impl Drop for Pass {
     }
 }
 
-/// For programs, in which any traced method may start a request, and for a census.
+/// For programs, in which any traced method may start a request, and to count skipped calls.
 pub fn open_for_all() -> Vec<Pass> {
     (0..SLOTS as u64).map(|slot| Pass::new(ThreadId(slot))).collect()
 }

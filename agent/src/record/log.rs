@@ -16,8 +16,8 @@ use parking_lot::Mutex;
 use tracecast_trace::{Event, Events, MethodId, PieceHeader, Ticks, encoding};
 
 use super::Request;
+use super::outbox::{self, Reservation};
 use crate::clock::cpu::ThreadClock;
-use crate::write::outbox::{self, Reservation};
 
 /// Bytes for each of the two streams. A server may have a hundred thousand requests parked on
 /// virtual threads, so a block starts small, and grows only for a thread that fills it.

@@ -2,25 +2,37 @@
 //!
 //! A thread reaches its [`Recorder`] through [`thread`]. The recorder times each event with a
 //! [`stopwatch`], appends it to a [`log`], and sends the log on when it is full or the thread
-//! leaves its [`Request`].
+//! leaves its [`Request`]. It goes into the [`outbox`], and nobody is woken. [`state`] says whether
+//! requests may begin.
 
+mod allocated;
 pub mod bytecodes;
+pub mod edges;
+pub mod expanded;
 pub mod gate;
 pub mod lease;
 pub mod log;
+mod marked;
 mod notes;
+pub mod outbox;
+pub mod overhead;
+pub mod probe_cost;
 mod recorder;
 mod request;
 pub mod sampling;
-mod segment;
+pub mod segment;
 mod shards;
+pub mod skipped_calls;
 mod stack_mark;
+pub mod state;
 mod stopwatch;
+pub mod texts;
 pub mod thread;
 pub mod virtual_threads;
 
-pub use notes::{Armed, Borrowed, Hold, Notes};
-pub use recorder::{Recorder, Token};
+pub use marked::Marked;
+pub use notes::{Armed, Borrowed, Frame, Hold, Notes};
+pub use recorder::{CallMeter, Recorder, Token, set_call_meters};
 pub use request::{HttpName, Name, Request, Suspension};
 pub use segment::Origin;
 pub use shards::Shards;

@@ -3,7 +3,8 @@
 use tracecast_trace::{HoldKind, MethodId, Resource, Ticks};
 
 use super::gate::Pass;
-use crate::jvm::Identity;
+use super::{Marked, Token};
+use crate::jvm::{Global, Identity};
 
 #[derive(Default)]
 pub struct Notes {
@@ -52,4 +53,12 @@ pub struct Armed {
     /// The call that will be the request's root. With `None`, each outermost traced call is one.
     pub root: Option<MethodId>,
     pub _pass: Pass,
+}
+
+/// A call that is open, with `probes=events`.
+pub struct Frame {
+    pub method: usize,
+    pub token: Token,
+    /// A hook's site, with its receiver and arguments as they were at the entry.
+    pub hook: Option<(Marked, [Option<Global>; 3])>,
 }

@@ -10,6 +10,8 @@ use tracecast_trace::{
     PieceState, TextId, ThreadId, Ticks,
 };
 
+pub use self::counted::{CallMeter, set_call_meters};
+use super::edges::Edge;
 use super::gate::Pass;
 use super::lease::Lease;
 use super::log::Log;
@@ -17,9 +19,7 @@ use super::segment::Segment;
 use super::stack_mark::StackMark;
 use super::stopwatch::{Mode, Stopwatch, ThisThread};
 use super::thread::Identity;
-use super::{Armed, Notes, Origin, Request};
-use crate::counters::Meter;
-use crate::{budget, method_events};
+use super::{Armed, Frame, Notes, Origin, Request};
 
 /// What an entry probe gives its method to keep, and the exit probe gets back.
 ///
@@ -63,13 +63,13 @@ pub struct Recorder {
     /// The calls that the open folded call stands for.
     folded: u64,
     segment: Option<Segment>,
-    meter: Option<Box<Meter>>,
+    meter: Option<Box<dyn CallMeter>>,
     /// Present during [`Self::begin_rehearsal`], in place of a segment.
     rehearsal: Option<(Pass, EventBuffer)>,
     pub notes: Notes,
     pub armed: Option<Armed>,
     /// What rewritten methods keep in local variables, for `probes=events`.
-    pub frames: Vec<method_events::Frame>,
+    pub frames: Vec<Frame>,
 }
 
 impl Recorder {
@@ -171,10 +171,10 @@ impl Recorder {
         holds: bool,
         method: MethodId,
     ) -> Token {
-        let _edge = budget::Edge::of(request.id);
+        let _edge = Edge::of(request.id);
         self.deepest = if request.calls == Calls::Outline { 0 } else { MAX_DEPTH };
         self.lease_if_offered(thread.id);
-        self.meter = Meter::for_segment(self.meter.take());
+        self.begin_counting();
         let segment = Segment::begin(request, origin, thread, holds, &mut self.watch);
         self.log.restart(segment.label());
         self.segment = Some(segment);
@@ -286,7 +286,7 @@ impl Recorder {
         self.watch.stop();
         self.notes.clear();
         if let Some(segment) = self.segment.take() {
-            let _edge = budget::Edge::of(segment.request.id);
+            let _edge = Edge::of(segment.request.id);
             if action == Action::Throw && segment.is_entry() {
                 let outcome = &mut segment.request.state.lock().outcome;
                 if *outcome == Outcome::Returned {

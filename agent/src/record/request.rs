@@ -8,9 +8,8 @@ use tracecast_trace::{
     Calls, Outcome, RequestEnd, RequestId, RequestName, SegmentId, Ticks, TraceParent,
 };
 
-use super::sampling;
+use super::{outbox, sampling, texts};
 use crate::jvm::{Identity, Weak};
-use crate::write::{outbox, texts};
 
 /// How long after its answer a request still claims work that it handed off and that has not begun.
 const GRACE: Ticks = Ticks::from_nanos(10_000_000_000);

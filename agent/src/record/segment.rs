@@ -4,15 +4,17 @@ use std::sync::Arc;
 
 use tracecast_trace::{Calls, Detail, Parent, PieceHeader, PieceState, Ticks};
 
-use super::Request;
+use super::allocated::Meter;
 use super::gate::Pass;
 use super::log::{Label, Log, Position};
 use super::stack_mark::StackMark;
 use super::stopwatch::{Mode, Stopwatch};
 use super::thread::Identity;
+use super::{Request, outbox};
 use crate::clock::cpu::ThreadClock;
-use crate::memory::Meter;
-use crate::write::{outbox, running};
+
+/// Until the trace closes, the writer leaves a segment younger than this to finish by itself.
+pub const AGE: Ticks = Ticks::from_nanos(500_000_000);
 
 /// How a thread came to work on a request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,8 +116,7 @@ impl Segment {
 
     pub fn end(mut self, log: &mut Log, now: Ticks) {
         self.send(log, PieceState::Last);
-        let written =
-            self.position != Position::default() || now.since(self.header.start) >= running::AGE;
+        let written = self.position != Position::default() || now.since(self.header.start) >= AGE;
         self.request.end_segment(now, self.is_entry(), written, self.meter.stop());
     }
 }

@@ -12,11 +12,11 @@ use crossbeam_queue::ArrayQueue;
 use tracecast_control::{Probes, Settings};
 use tracecast_trace::{Action, EventBuffer, MethodId, RequestId, RequestName, Thread, ThreadId};
 
-use super::{Name, Origin, Recorder, Request, Token};
+use super::{
+    Marked, Name, Origin, Recorder, Request, Token, expanded, outbox, skipped_calls, state,
+};
+use crate::failure;
 use crate::jvm::Env;
-use crate::select::{Marked, reveal};
-use crate::write::{outbox, threads};
-use crate::{budget, failure, session};
 
 /// Which Java thread is running.
 #[derive(Clone, Copy)]
@@ -41,7 +41,7 @@ static SPARES: LazyLock<ArrayQueue<Box<Recorder>>> = LazyLock::new(|| ArrayQueue
 #[inline(always)]
 pub fn enter_quickly(marked: Marked) -> Option<Token> {
     let method = marked.method();
-    if marked.reveals() && !reveal::is_expanded(method) {
+    if marked.reveals() && !expanded::contains(method) {
         return None;
     }
     quickly(|recorder| recorder.enter_quickly(method))?
@@ -67,7 +67,7 @@ pub fn with<T: Default>(work: impl FnOnce(&mut Recorder) -> T) -> T {
             held.take().or_else(|| SPARES.pop()).unwrap_or_else(|| Box::new(Recorder::new()));
         recorder.take_back();
         // A long request may outlast its trace, and must not keep its thread from the next one.
-        if recorder.request().is_some_and(|request| session::is_over_for(request.id)) {
+        if recorder.request().is_some_and(|request| state::is_over_for(request.id)) {
             recorder.end_segment();
         }
         recorder.end_if_abandoned();
@@ -123,17 +123,18 @@ pub fn is_agent_at_work() -> bool {
     RECORDER.with(|cell| cell.try_borrow_mut().is_err())
 }
 
-pub fn enter(env: Env<'_>, marked: Marked) -> Token {
+/// `expand` is called for a method whose first call gives probes to its callees.
+pub fn enter(env: Env<'_>, marked: Marked, expand: fn(&mut Recorder, Env<'_>, MethodId)) -> Token {
     let method = marked.method();
     with(|recorder| {
         let token = recorder.ordinarily(|recorder| enter_on(recorder, env, method));
         if token == Token::NONE {
-            budget::census::count(method);
+            skipped_calls::count(method);
             if marked.is_in_outlines() {
                 recorder.mention(method);
             }
         } else if marked.reveals() {
-            reveal::expand(recorder, env, method);
+            expand(recorder, env, method);
         }
         token
     })
@@ -144,7 +145,7 @@ pub fn enter_on(recorder: &mut Recorder, env: Env<'_>, method: MethodId) -> Toke
     if recorder.is_recording() {
         return recorder.enter(method);
     }
-    let in_program = session::read(|session| session.settings.any_method_is_a_root()) == Some(true);
+    let in_program = state::settings(Settings::any_method_is_a_root) == Some(true);
     let in_callback = recorder.armed.as_ref().is_some_and(|armed| armed.root.is_none());
     // What a carrier does between two virtual threads is the scheduler's work.
     if in_callback || in_program && identity(env).is_some_and(|thread| !thread.is_carrier) {
@@ -163,7 +164,7 @@ pub fn caught(token: Token) {
 
 /// Starts a request whose root is a call of `method`.
 pub fn start_request(recorder: &mut Recorder, env: Env<'_>, name: Name, method: MethodId) -> Token {
-    if !session::is_tracing() {
+    if !state::is_tracing() {
         return Token::NONE;
     }
     failure::panic_if_injected("probe");
@@ -181,7 +182,7 @@ pub fn join_request(
     let has_lock_probes = |settings: &Settings| {
         settings.task.follows_requests() && settings.probes == Probes::Bytecode
     };
-    let holds = session::read(|session| has_lock_probes(&session.settings));
+    let holds = state::settings(has_lock_probes);
     let (Some(holds), Some(thread)) = (holds, identity(env)) else { return Token::NONE };
     announce(env, thread);
     recorder.begin(request, origin, thread, holds, method)
@@ -221,7 +222,7 @@ fn announce(env: Env<'_>, Identity { id, is_virtual, .. }: Identity) -> Option<(
     let now = Some((id, outbox::file_number()));
     if !is_virtual && ANNOUNCED.replace(now) != now {
         let name = env.tools().thread_name(env, &*env.tools().current_thread(env)?)?;
-        outbox::record_if_room(Thread { id, os_id: threads::own_os_id()?, name });
+        outbox::record_if_room(Thread { id, os_id: own_os_id()?, name });
     }
     Some(())
 }
@@ -265,4 +266,9 @@ pub fn ended(env: Env<'_>) {
     }
     swap(None, |_| false).into_iter().for_each(retire);
     PLATFORM.set(None);
+}
+
+/// The kernel's id of the calling thread.
+pub fn own_os_id() -> Option<u32> {
+    std::fs::read_link("/proc/thread-self").ok()?.file_name()?.to_str()?.parse().ok()
 }

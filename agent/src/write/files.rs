@@ -12,8 +12,8 @@ use tracecast_control::{Rotation, Settings};
 use tracecast_trace::{Closed, Piece, Record, RequestEnd, RequestId, Ticks};
 
 use super::destination::{Destination, numbered};
-use super::outbox;
 use crate::clock;
+use crate::record::outbox;
 
 /// Longer than a request waits for work that it handed off.
 const STAYS_OPEN: Duration = Duration::from_secs(12);

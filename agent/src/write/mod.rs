@@ -1,21 +1,19 @@
 //! From the threads' buffers to the trace file.
 //!
-//! The application's threads leave things in the [`outbox`], and wake nobody. The [`writer`] thread
+//! The application's threads leave things in the outbox, and wake nobody. The [`writer`] thread
 //! polls it, adds what it samples of the process and the machine, and is the only one to touch
 //! the file.
 
+pub mod costs;
 mod destination;
 mod files;
 pub mod header;
 mod machine;
 mod names;
-pub mod outbox;
-pub mod pauses;
 pub mod progress;
-pub mod running;
-mod sieve;
-pub mod texts;
-pub mod threads;
+mod running;
+mod slow_filter;
+mod threads;
 mod trace;
 mod watched;
 pub mod writer;

@@ -17,9 +17,6 @@ use crate::clock;
 use crate::record::Request;
 use crate::record::log::{Block, Label, Position};
 
-/// Until the trace closes, a segment younger than this is left to finish by itself.
-pub const AGE: Ticks = Ticks::from_nanos(500_000_000);
-
 #[derive(Clone, Copy, Default)]
 struct Progress {
     position: Position,

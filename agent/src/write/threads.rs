@@ -5,17 +5,12 @@ use std::fs::{self, File};
 use rustc_hash::FxHashMap;
 use tracecast_trace::{Nanos, ThreadSample, ThreadSamples, Ticks};
 
-use super::texts;
 use crate::clock::run_queue::Schedstat;
 use crate::clock::{self, cpu};
+use crate::record::texts;
 
 /// The sampler rests this many times as long as it worked, however many threads there are.
 const REST_FACTOR: u64 = 500;
-
-/// The kernel's id of the calling thread.
-pub fn own_os_id() -> Option<u32> {
-    fs::read_link("/proc/thread-self").ok()?.file_name()?.to_str()?.parse().ok()
-}
 
 #[derive(Default)]
 pub(super) struct Sampler {

@@ -14,14 +14,14 @@ use tracecast_trace::{
 use super::files::Files;
 use super::header::Header;
 use super::names::Names;
-use super::outbox::{self, Parcel};
 use super::progress::Transactions;
-use super::running::{self, Blocks, Segments};
-use super::sieve::{self, Sieve};
+use super::running::{Blocks, Segments};
+use super::slow_filter::{self, SlowFilter};
 use super::watched::Watcher;
-use super::{Destination, machine, threads};
-use crate::record::{Request, sampling};
-use crate::{budget, clock, counters, failure, select, session};
+use super::{Destination, costs, machine, threads};
+use crate::record::outbox::{self, Parcel};
+use crate::record::{Request, sampling, segment};
+use crate::{clock, failure, instrument};
 
 const SAMPLE: Duration = Duration::from_secs(1);
 /// What has reached the writer is in the file within this time, so that `kill -9` loses little.
@@ -48,7 +48,7 @@ pub(super) struct Trace {
     pub files: Files,
     pub first_request: RequestId,
     segments: Segments,
-    sieve: Sieve,
+    slow_filter: SlowFilter,
     header: Vec<Record>,
     /// By class and method, so that a class that is loaded again is listed once.
     skipped: BTreeMap<(String, Option<(String, String)>), Skipped>,
@@ -64,6 +64,7 @@ pub(super) struct Trace {
     losses: Losses,
     unmatched: Option<Unmatched>,
     watcher: Watcher,
+    pub sources: Vec<Box<dyn FnMut() -> Option<Record> + Send>>,
 }
 
 impl Trace {
@@ -73,9 +74,10 @@ impl Trace {
         let (segments, skipped, transactions, threads, losses, unmatched) = Default::default();
         let slow = header.settings.slow.unwrap_or_default().as_nanos() as u64;
         Self {
-            sieve: Sieve::new(Ticks::from_nanos(slow)),
+            slow_filter: SlowFilter::new(Ticks::from_nanos(slow)),
             watcher: Watcher::new(&header.settings.watch),
             files: Files::new(destination, first_request, header.settings),
+            sources: Vec::new(),
             first_request,
             segments,
             header: header.records,
@@ -111,9 +113,9 @@ impl Trace {
     }
 
     pub fn parcel(&mut self, parcel: Parcel) -> io::Result<()> {
-        budget::ledger::enter_parcel(&parcel);
-        if Sieve::can_hold(&parcel) && !self.segments.has_begun(&parcel.header) {
-            self.sieve.hold(parcel);
+        costs::enter_parcel(&parcel);
+        if SlowFilter::can_hold(&parcel) && !self.segments.has_begun(&parcel.header) {
+            self.slow_filter.hold(parcel);
             return Ok(());
         }
         self.write(&parcel)
@@ -124,8 +126,8 @@ impl Trace {
     }
 
     fn write_outline(&mut self, parcel: &Parcel) -> io::Result<()> {
-        let outline = |naming: &_| sieve::outline(parcel.events(), naming);
-        let Some(outline) = session::read(|it| it.selection.with_naming_methods(outline)) else {
+        let outline = |naming: &_| slow_filter::outline(parcel.events(), naming);
+        let Some(outline) = instrument::current().map(|it| it.with_naming_methods(outline)) else {
             return self.write(parcel);
         };
         let detail = Detail { calls: Calls::Outline, ..Detail::default() };
@@ -134,7 +136,7 @@ impl Trace {
     }
 
     pub fn end(&mut self, end: RequestEnd) -> io::Result<()> {
-        let (held, is_slow) = self.sieve.release(end.request, end.wall);
+        let (held, is_slow) = self.slow_filter.release(end.request, end.wall);
         let write = if is_slow { Self::write } else { Self::write_outline };
         held.iter().try_for_each(|parcel| write(self, parcel))?;
         self.segments.end(&mut self.files, &end)?;
@@ -172,7 +174,7 @@ impl Trace {
         let samples = self.sampled.elapsed() >= SAMPLE;
         if samples {
             self.sampled = Instant::now();
-            self.segments.write_running(&mut self.files, blocks, running::AGE)?;
+            self.segments.write_running(&mut self.files, blocks, segment::AGE)?;
             self.sample(false)?;
         }
         if samples || self.flushed.elapsed() >= FLUSH {
@@ -204,11 +206,14 @@ impl Trace {
             at,
             requests: Totals::now().since(self.file_start).requests,
             process_cpu: clock::cpu::of_process(),
-            agent_cpu: (clock::cpu::of_this_thread() + select::time_spent()).nanos(),
+            agent_cpu: (clock::cpu::of_this_thread() + instrument::time_spent()).nanos(),
             machine: machine::cpu(),
             disks: machine::disks(),
         })?;
-        counters::sample_collector().into_iter().try_for_each(|it| self.files.record(it))?;
+        self.sources
+            .iter_mut()
+            .filter_map(|source| source())
+            .try_for_each(|it| self.files.record(it))?;
         self.watcher.sample(at).into_iter().try_for_each(|it| self.files.record(it))?;
         if is_first_or_last || self.threads.is_due() {
             self.files.record(self.threads.sample())?;
@@ -218,13 +223,13 @@ impl Trace {
 
     fn flush(&mut self, names: &Names) -> io::Result<()> {
         self.flushed = Instant::now();
-        self.sieve.release_overdue(false).iter().try_for_each(|parcel| self.write(parcel))?;
+        self.slow_filter.release_overdue(false).iter().try_for_each(|parcel| self.write(parcel))?;
         let losses = Losses { dropped_requests: Totals::now().since(self.file_start).dropped };
         if losses != self.losses {
             self.losses = losses.clone();
             self.files.record(losses)?;
         }
-        let unmatched = session::read(|session| session.selection.unmatched());
+        let unmatched = instrument::current().map(|it| it.unmatched());
         if let Some(patterns) = unmatched.clone().filter(|_| unmatched != self.unmatched) {
             self.unmatched = unmatched;
             self.files.record(patterns)?;
@@ -243,7 +248,7 @@ impl Trace {
             dropped_requests: dropped,
             bytes: self.files.bytes(),
             one_in: sampling::recorded_one_in(),
-            untraced_methods: session::read(|it| it.selection.untraced_methods()).unwrap_or(0)
+            untraced_methods: instrument::current().map(|it| it.untraced_methods()).unwrap_or(0)
                 as u64,
             ..Status::default()
         };
@@ -260,7 +265,7 @@ impl Trace {
     }
 
     pub fn close(&mut self, names: &Names) -> io::Result<()> {
-        self.sieve.release_overdue(true).iter().try_for_each(|parcel| self.write(parcel))?;
+        self.slow_filter.release_overdue(true).iter().try_for_each(|parcel| self.write(parcel))?;
         self.flush(names)?;
         self.files.close()?;
         self.publish(names);

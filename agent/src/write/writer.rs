@@ -5,17 +5,17 @@ use std::sync::OnceLock;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
-use tracecast_trace::RequestId;
+use tracecast_trace::{Record, RequestId};
 
-use super::Destination;
 use super::header::Header;
 use super::names::Names;
-use super::outbox::{self, Message};
 use super::running::Blocks;
 use super::trace::Trace;
+use super::{Destination, costs};
 use crate::jvm::Error;
+use crate::record::outbox::{self, Message};
 use crate::record::{Request, sampling};
-use crate::{budget, clock, failure};
+use crate::{clock, failure};
 
 /// At the highest rate that probes can reach, a core fills an eighth of the default buffer in this time.
 const POLL: Duration = Duration::from_millis(20);
@@ -65,6 +65,17 @@ pub fn begin(
     Err(Error::new("beginning the trace", "a writer that is stuck: is a disk or a client stalled?"))
 }
 
+/// Has `source` asked for a record whenever the process is sampled: once a second, and at both
+/// ends of each file.
+pub fn add_source(source: impl FnMut() -> Option<Record> + Send + 'static) {
+    post(|writer| {
+        if let Some(trace) = &mut writer.trace {
+            trace.sources.push(Box::new(source));
+        }
+        Ok(())
+    });
+}
+
 /// The trace's figures of the process run from here. A JVM that is starting is not held up for it.
 pub fn mark_start(waits: bool) {
     let done = post(|writer| writer.with_trace(|trace, names| trace.start(names)));
@@ -111,7 +122,7 @@ impl Writer {
                 inbox.recv_timeout(pause.saturating_sub(polled.elapsed())).ok().unzip();
             let now = Instant::now();
             let before = std::mem::replace(&mut cpu, clock::cpu::of_this_thread());
-            budget::ledger::enter_round(cpu.since(before));
+            costs::enter_round(cpu.since(before));
             self.pace.adjust(Request::started_so_far(), now - std::mem::replace(&mut polled, now));
             if now - pruned >= Duration::from_secs(1) {
                 pruned = now;
@@ -156,10 +167,10 @@ impl Writer {
                     self.with_trace(|trace, _| trace.record(&record))?;
                 }
                 Message::Watch(block, _reservation) => self.blocks.watch(block),
-                Message::Warning(text) => failure::warn(text),
             }
         }
-        Ok(())
+        failure::take_warnings()
+            .try_for_each(|warning| self.with_trace(|trace, _| trace.record(&warning.into())))
     }
 
     fn close(&mut self) -> io::Result<()> {

@@ -1,8 +1,8 @@
 //! Lends the log to Java code whenever the agent is not at work on the thread. See [`lease`].
 
 use super::Recorder;
-use crate::calibration;
 use crate::record::lease::{self, Lease};
+use crate::record::probe_cost;
 
 impl Recorder {
     /// The recorder must not be used again before [`Self::take_back`], but for its quick probes.
@@ -28,7 +28,7 @@ impl Recorder {
         // An untimed event has one byte of values.
         if let Some(since) = self.unleased_since.take() {
             let events = self.log.events().values.len().saturating_sub(since);
-            self.watch.charge(calibration::unleased_cost(events));
+            self.watch.charge(probe_cost::unleased_cost(events));
         }
         if let Some(lease) = &self.lease
             && let Some((lengths, has_grown)) = self.log.take_back()

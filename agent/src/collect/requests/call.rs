@@ -1,0 +1,109 @@
+//! One call of a hooked method, and the ways in which a role can record it.
+
+use tracecast_control::hook::Hook;
+use tracecast_trace::MethodId;
+
+use crate::instrument::Site;
+use crate::jvm::{Env, Object};
+use crate::record::{Recorder, Token, thread};
+
+/// The receiver, and the arguments that the hook's row asks for.
+#[derive(Clone, Copy)]
+pub struct Captures<'a> {
+    pub this: Option<&'a Object>,
+    pub first: Option<&'a Object>,
+    pub second: Option<&'a Object>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Ending<'a> {
+    /// With the result, if it is an object. The receiver stands for `true`.
+    Returned(Option<&'a Object>),
+    /// With the exception, if the probe knows it.
+    Threw(Option<&'a Object>),
+}
+
+pub struct Call<'a> {
+    pub env: Env<'a>,
+    pub site: &'static Site,
+    pub hook: &'static Hook,
+    pub this: Option<&'a Object>,
+    pub first: Option<&'a Object>,
+    pub second: Option<&'a Object>,
+    claim: u8,
+}
+
+/// Records a call as if it had no hook: only if its method is traced for its own sake.
+pub fn plain(recorder: &mut Recorder, env: Env<'_>, site: &Site) -> Token {
+    site.plain.map_or(Token::NONE, |method| thread::enter_on(recorder, env, method))
+}
+
+impl<'a> Call<'a> {
+    pub fn new(
+        env: Env<'a>,
+        site: &'static Site,
+        claim: u8,
+        captures: Captures<'a>,
+    ) -> Option<Self> {
+        let Captures { this, first, second } = captures;
+        Some(Self { env, site, hook: site.hook(claim)?, this, first, second, claim })
+    }
+
+    /// The id under which the hook's own calls are recorded.
+    pub fn method(&self) -> Option<MethodId> {
+        self.site.method(self.claim)
+    }
+
+    /// The first argument if the row asks for one, or else the receiver.
+    pub fn subject(&self) -> Option<&'a Object> {
+        if self.hook.arguments[0].is_some() { self.first } else { self.this }
+    }
+
+    /// Asks for the role to be told of the call's end.
+    pub fn claim(&self, token: Token) -> Token {
+        token.with_claim(self.claim)
+    }
+
+    pub fn plain(&self, recorder: &mut Recorder) -> Token {
+        plain(recorder, self.env, self.site)
+    }
+
+    /// A plain call, whose end the role is told of if the thread is in a request.
+    pub fn watched(&self, recorder: &mut Recorder) -> Token {
+        let token = self.plain(recorder);
+        if recorder.is_recording() { self.claim(token) } else { token }
+    }
+
+    /// Records the call as the hook's, if the thread is in a request.
+    pub fn recorded(&self, recorder: &mut Recorder) -> Token {
+        self.method().map_or(Token::NONE, |method| recorder.enter(method))
+    }
+
+    /// Records a call to a service. One passes through layers, such as a pool's wrapper and the
+    /// driver, and gives `None` in all but the outermost.
+    pub fn service(&self, recorder: &mut Recorder) -> Option<Token> {
+        let service = if self.hook.role.is_jdbc() {
+            "jdbc"
+        } else {
+            self.hook.category.as_deref().unwrap_or_default()
+        };
+        if !recorder.is_recording()
+            || recorder.notes.services.iter().any(|(_, open)| *open == service)
+        {
+            return None;
+        }
+        let token = Some(recorder.enter_even_in_outline(self.method()?))
+            .filter(|token| token.depth() != 0)?;
+        recorder.notes.services.push((token.depth(), service));
+        Some(self.claim(token))
+    }
+
+    /// An inner layer of a service: recorded only if it would be anyway, but in its category.
+    pub fn nested(&self, recorder: &mut Recorder) -> Token {
+        if recorder.is_recording() && self.site.plain.is_some() {
+            self.recorded(recorder)
+        } else {
+            self.plain(recorder)
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Requests that are named after a method: roots, beans, listeners and remote calls.
+
+use tracecast_control::hook::Role;
+use tracecast_trace::{Note, Outcome, RequestName, TextId};
+
+use super::{Call, Ending, under_way};
+use crate::instrument::{classes, is_application};
+use crate::jvm::{Env, Getter, Object};
+use crate::record::gate::Pass;
+use crate::record::{Armed, Name, Recorder, Token, texts, thread};
+
+const LONGEST_NAME: usize = 200;
+
+/// A thread that a request started may live on and serve others. Once that request has answered,
+/// an entry point on the thread is a request of its own.
+fn leave_answered_request(recorder: &mut Recorder) {
+    if recorder.is_handed_off() && recorder.request().is_some_and(|request| request.is_answered()) {
+        recorder.end_segment();
+    }
+}
+
+/// Starts a request, or inside one records a called transaction.
+fn enter(recorder: &mut Recorder, call: &Call<'_>, name: Option<TextId>) -> Token {
+    leave_answered_request(recorder);
+    if recorder.is_recording() {
+        let token = call.recorded(recorder);
+        name.into_iter().for_each(|name| recorder.note(Note::Named(name)));
+        return token;
+    }
+    let Some(method) = call.method().filter(|_| !under_way::is_in_earlier_request(call.env)) else {
+        return Token::NONE;
+    };
+    let name = Name::Known(name.map_or(RequestName::Method(method), RequestName::Text));
+    call.claim(thread::start_request(recorder, call.env, name, method))
+}
+
+pub fn entry(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    enter(recorder, call, None)
+}
+
+pub fn end_entry(recorder: &mut Recorder, call: &Call<'_>, token: Token, ending: Ending<'_>) {
+    if let (true, Ending::Threw(error)) = (recorder.is_open(token), ending) {
+        record_failure(recorder, call.env, error);
+    }
+}
+
+/// Frameworks wrap whatever the application throws in a `ServletException`, which says nothing.
+fn class_of_failure(env: Env<'_>, error: &Object) -> Option<&'static classes::Facts> {
+    static CAUSE: Getter = Getter::new(&[(c"getCause", c"()Ljava/lang/Throwable;")]);
+    let class = classes::facts_of_object(env, error)?;
+    let cause = class.name.ends_with("ServletException").then(|| CAUSE.object(env, error));
+    cause.flatten().and_then(|cause| classes::facts_of_object(env, &cause)).or(Some(class))
+}
+
+pub fn record_failure(recorder: &mut Recorder, env: Env<'_>, error: Option<&Object>) {
+    recorder.begin_agent_work();
+    let class = error.and_then(|error| class_of_failure(env, error));
+    if let Some(request) = recorder.request() {
+        request.state.lock().outcome =
+            Outcome::Threw(class.map_or(TextId::UNKNOWN, classes::Facts::text));
+    }
+}
+
+/// `Class::method`, if the class is the application's. A container serves itself by the same
+/// means, such as its registry and its distributed garbage collector.
+fn remote_name(env: Env<'_>, target: &Object, method: &str) -> Option<TextId> {
+    let class = &classes::facts_of_object(env, target)?.name;
+    is_application(class).then(|| texts::NAMES.id(&format!("{class}::{method}")))
+}
+
+pub fn operation(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    /// A tie is the ORB's adapter around the object that does the work.
+    static TIED: Getter = Getter::new(&[(c"getTarget", c"()Ljava/rmi/Remote;")]);
+    recorder.begin_agent_work();
+    let name = || {
+        let operation = call.env.text(call.first?, LONGEST_NAME)?;
+        let tied = TIED.object(call.env, call.this?);
+        remote_name(call.env, tied.as_deref().or(call.this)?, &operation)
+    };
+    match name() {
+        Some(name) => enter(recorder, call, Some(name)),
+        None => call.plain(recorder),
+    }
+}
+
+pub fn arm(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    leave_answered_request(recorder);
+    let idle = !recorder.is_recording() && recorder.armed.is_none();
+    let Some(thread) = thread::identity(call.env).filter(|_| idle) else {
+        return call.plain(recorder);
+    };
+    let root = (call.hook.role == Role::Dispatch).then(|| call.method()).flatten();
+    recorder.armed = Some(Armed { root, _pass: Pass::new(thread.id) });
+    call.claim(Token::NONE)
+}
+
+pub fn disarm(recorder: &mut Recorder) {
+    recorder.armed = None;
+    recorder.end_segment();
+}
+
+pub fn name_target(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    static NAME: Getter = Getter::new(&[(c"getName", c"()Ljava/lang/String;")]);
+    let root =
+        recorder.armed.as_ref().and_then(|armed| armed.root).filter(|_| !recorder.is_recording());
+    let name =
+        || remote_name(call.env, call.first?, &NAME.text(call.env, call.second?, LONGEST_NAME)?);
+    if let Some(root) = root
+        && let Some(name) = name()
+    {
+        thread::start_request(recorder, call.env, Name::Known(RequestName::Text(name)), root);
+    }
+    call.plain(recorder)
+}
+
+pub fn fail(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    record_failure(recorder, call.env, call.first);
+    call.plain(recorder)
+}

@@ -1,0 +1,181 @@
+//! Follows a request to other threads.
+//!
+//! Where a request gives a task away, the task's identity is noted with the request. Where a
+//! thread that is in no request runs a task, the identity is looked up, and a segment begins.
+
+use tracecast_control::hook::Role;
+use tracecast_trace::Parent;
+
+use super::Call;
+use super::pending::Pending;
+use crate::instrument::{classes, is_application};
+use crate::jvm::{ClassCache, Env, Field, Object};
+use crate::record::{Origin, Recorder, Token, thread};
+
+pub static TASKS: Pending<Parent> = Pending::new();
+
+/// A constructor's object can be looked at only once it has returned.
+pub fn give(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    if call.site.name.name == "<init>" {
+        return call.watched(recorder);
+    }
+    give_now(recorder, call);
+    call.plain(recorder)
+}
+
+pub fn give_now(recorder: &mut Recorder, call: &Call<'_>) {
+    // What a client library does on its own threads is part of the wait for its service.
+    let Some(task) =
+        call.subject().filter(|_| recorder.is_recording() && recorder.notes.services.is_empty())
+    else {
+        return;
+    };
+    recorder.begin_agent_work();
+    let env = call.env;
+    let follows = if call.hook.role == Role::StartThread {
+        is_started_for_the_request(env, call.site.name.name == "<init>")
+    } else {
+        is_given_here(call, task)
+    };
+    if let Some(key) = follows.then(|| env.tools().identity(task)).flatten()
+        && let Some((request, parent)) = recorder.hand_off()
+    {
+        TASKS.add(key, request, parent);
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum TaskKind {
+    /// A `CompletableFuture` makes tasks that only wake a waiter or pass a result on.
+    Idle,
+    /// A stage, or a pool's wrapper of a task. It runs once, and has many ways into a pool.
+    Adapter,
+    /// Such a task may be computed in place and never forked, or fork itself again as it runs.
+    Other,
+}
+
+/// Of the hooks that a task passes, only one may note it, for only one run will take the note.
+fn is_given_here(call: &Call<'_>, task: &Object) -> bool {
+    static KNOWN: ClassCache<TaskKind> = ClassCache::new();
+    let by_name = |class: &Object| {
+        let name = classes::facts(call.env, class).map_or("", |facts| &facts.name);
+        match name.strip_prefix("java.util.concurrent.").map(|name| name.split_once('$')) {
+            Some(Some(("CompletableFuture", "Signaller" | "CoCompletion" | "AnyOf"))) => {
+                TaskKind::Idle
+            }
+            Some(Some(("CompletableFuture", inner))) if inner.ends_with("Relay") => TaskKind::Idle,
+            Some(_) => TaskKind::Adapter,
+            None => TaskKind::Other,
+        }
+    };
+    let site = &call.site.name;
+    match KNOWN.get(call.env, task, by_name) {
+        None | Some(TaskKind::Idle) => false,
+        Some(kind) if site.class.starts_with("java.util.concurrent.ForkJoin") => {
+            (kind == TaskKind::Adapter) == (site.name == "<init>")
+        }
+        Some(_) => true,
+    }
+}
+
+/// Libraries start their long-lived threads in whichever request first needs them. A thread is
+/// the request's only if the application starts it, or an executor that makes one for each task.
+fn is_started_for_the_request(env: Env<'_>, is_virtual: bool) -> bool {
+    const ONE_PER_TASK: [&str; 3] = [
+        "java.util.concurrent.ThreadPerTaskExecutor",
+        "java.util.concurrent.StructuredTaskScope",
+        "org.springframework.core.task.SimpleAsyncTaskExecutor",
+    ];
+    /// What lies between the code that wants a thread and its start.
+    const PLUMBING: [&str; 9] = [
+        "java.lang.TracecastProbe",
+        "java.lang.Thread",
+        "java.lang.System$",
+        "java.lang.invoke.",
+        "java.lang.reflect.",
+        "jdk.internal.misc.ThreadFlock",
+        "jdk.internal.reflect.",
+        "jdk.internal.vm.",
+        "sun.reflect.",
+    ];
+    // The class of virtual threads also starts platform threads, for its own use.
+    let is_plumbing = |name: &str| {
+        PLUMBING.iter().any(|it| name.starts_with(it))
+            || is_virtual && name.starts_with("java.lang.") && name.ends_with("VirtualThread")
+    };
+    let names = env
+        .tools()
+        .calling_classes(env)
+        .filter_map(|class| classes::facts(env, &class))
+        .map(|facts| facts.name.as_str());
+    let starter = names.into_iter().find(|name| !is_plumbing(name));
+    starter.is_some_and(|name| {
+        ONE_PER_TASK.iter().any(|executor| name.starts_with(executor)) || is_application(name)
+    })
+}
+
+/// Begins a segment, if `task` was handed off and the thread is free for it.
+fn take_up(recorder: &mut Recorder, env: Env<'_>, task: &Object, once: bool) -> Option<Token> {
+    recorder.begin_agent_work();
+    let key = env.tools().identity(task)?;
+    let (request, parent) = if once { TASKS.take(key) } else { TASKS.peek(key) }?;
+    // To a carrier, each turn of a virtual thread is a task too.
+    if recorder.is_recording() || thread::identity(env)?.is_carrier {
+        return None;
+    }
+    let method = classes::facts_of_object(env, task)?.run_method()?;
+    Some(thread::join_request(recorder, env, request, Origin::HandOff(parent), method))
+}
+
+pub fn run(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    let role = call.hook.role;
+    // An override of `beforeExecute` that calls its super has taken the task up already.
+    let taken = recorder.is_recording() && role != Role::RunTask;
+    let task = call.subject().filter(|_| !taken && !TASKS.is_empty());
+    let token = task.and_then(|task| take_up(recorder, call.env, task, role != Role::RunStage));
+    recorder.notes.in_task |= token.is_some() && role == Role::BeforeTask;
+    let token = token.filter(|_| role != Role::BeforeTask).unwrap_or_else(|| call.plain(recorder));
+    if role == Role::RunStage && !TASKS.is_empty() { call.claim(token) } else { token }
+}
+
+/// A stage that has run lets go of its future. Its request must wait for it no longer: the
+/// request's end would be held back, and a busy server would fill the table.
+pub fn end_stage(recorder: &mut Recorder, call: &Call<'_>) {
+    static FUTURE: Field = Field::new(&[(c"dep", c"Ljava/util/concurrent/CompletableFuture;")]);
+    recorder.begin_agent_work();
+    let finished = call.subject().filter(|stage| FUTURE.object(call.env, stage).is_none());
+    if let Some(key) = finished.and_then(|stage| call.env.tools().identity(stage)) {
+        while TASKS.take(key).is_some() {}
+    }
+}
+
+pub fn after_task(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    if recorder.notes.in_task {
+        recorder.end_segment();
+    }
+    call.plain(recorder)
+}
+
+pub fn cancel(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    if let Some(task) = call.subject().filter(|_| !TASKS.is_empty()) {
+        recorder.begin_agent_work();
+        call.env.tools().identity(task).and_then(|key| TASKS.take(key));
+    }
+    call.plain(recorder)
+}
+
+/// The same task may be run later for someone else, which is none of this request's work.
+pub fn take_back(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    recorder.begin_agent_work();
+    if let (Some(request), Some(task)) = (recorder.request(), call.subject()) {
+        call.env.tools().identity(task).and_then(|key| TASKS.take_of(key, request));
+    }
+    call.plain(recorder)
+}
+
+/// On the new thread itself. Its segment ends when it does.
+pub fn thread_started(env: Env<'_>, new: &Object) {
+    if !TASKS.is_empty() {
+        thread::with(|recorder| take_up(recorder, env, new, true));
+    }
+}

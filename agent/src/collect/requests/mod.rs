@@ -1,0 +1,172 @@
+//! What the agent does at a hooked call. Which methods those are is data, in the hook table of
+//! `tracecast-control`; each row names a role, and each role has its code here.
+
+mod async_servlet;
+mod call;
+mod entry_points;
+pub mod hand_off;
+mod http;
+mod jdbc;
+pub mod locks;
+mod path;
+mod pending;
+mod routes;
+mod sql;
+mod suspended;
+mod trace_parent;
+mod under_way;
+
+use tracecast_control::hook::Role;
+use tracecast_trace::Action;
+
+use self::call::Call;
+pub use self::call::{Captures, Ending};
+use super::{Collector, Context, Started};
+use crate::clock;
+use crate::instrument::{SiteId, acts_in_outlines, reveal};
+use crate::jvm::Env;
+use crate::record::{Marked, Recorder, Request, Token, probe_cost, thread};
+
+pub fn enter(env: Env<'_>, marked: Marked, captures: Captures<'_>) -> Token {
+    let Some(site) = SiteId::from(marked).site() else { return Token::NONE };
+    thread::with(|recorder| {
+        if !site.is_settled() {
+            recorder.begin_agent_work();
+        }
+        let call =
+            site.claim(env, captures.this).and_then(|claim| Call::new(env, site, claim, captures));
+        let token = match &call {
+            Some(call) if !recorder.is_outlining() || acts_in_outlines(call.hook) => {
+                begin(recorder, call)
+            }
+            _ => call::plain(recorder, env, site),
+        };
+        if token.depth() == 0 {
+            recorder.charge(probe_cost::crossing_cost());
+            if site.may_name && recorder.is_outlining() {
+                site.plain
+                    .or_else(|| call?.method())
+                    .into_iter()
+                    .for_each(|it| recorder.mention(it));
+            }
+        }
+        if site.is_phase {
+            recorder.begin_phase(token);
+        }
+        if let Some(method) = site.plain.filter(|_| marked.reveals()) {
+            reveal::expand(recorder, env, method);
+        }
+        token
+    })
+}
+
+pub fn exit(env: Env<'_>, site: SiteId, token: Token, captures: Captures<'_>, ending: Ending<'_>) {
+    let Some(site) = site.site() else { return };
+    thread::with(|recorder| {
+        recorder.unwind_to(token);
+        if let Some(call) = token.claim().and_then(|claim| Call::new(env, site, claim, captures)) {
+            end(recorder, &call, token, ending);
+        }
+        if token.depth() == 0 {
+            recorder.charge(probe_cost::crossing_cost());
+        }
+        recorder.exit(
+            token,
+            if matches!(ending, Ending::Threw(_)) { Action::Throw } else { Action::Return },
+        );
+    });
+}
+
+/// The token has a claim if [`end`] is to be called.
+fn begin(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    match call.hook.role {
+        Role::Call => call.service(recorder).unwrap_or_else(|| call.nested(recorder)),
+        Role::Entry => entry_points::entry(recorder, call),
+        Role::Operation => entry_points::operation(recorder, call),
+        Role::Dispatch | Role::Callback => entry_points::arm(recorder, call),
+        Role::NamesTarget => entry_points::name_target(recorder, call),
+        Role::Fails => entry_points::fail(recorder, call),
+        Role::Servlet => http::begin_servlet(recorder, call),
+        Role::HttpExchange => http::begin_exchange(recorder, call),
+        Role::SpringRoute | Role::JerseyRoute => routes::read(recorder, call),
+        Role::AsyncStart => call.watched(recorder),
+        Role::AsyncEnd => {
+            suspended::complete(recorder, call.env, call.this);
+            call.plain(recorder)
+        }
+        Role::HandOff | Role::StartThread => hand_off::give(recorder, call),
+        Role::RunTask | Role::RunStage | Role::BeforeTask => hand_off::run(recorder, call),
+        Role::AfterTask => hand_off::after_task(recorder, call),
+        Role::CancelTask => hand_off::cancel(recorder, call),
+        Role::TakeBack => hand_off::take_back(recorder, call),
+        Role::ExchangeEnd => call.claim(call.plain(recorder)),
+        Role::Awake => {
+            locks::end_wait(recorder);
+            call.plain(recorder)
+        }
+        Role::Prepare => jdbc::begin_prepare(recorder, call),
+        Role::Execute => jdbc::execute(recorder, call),
+        Role::Fetch | Role::Commit | Role::Jdbc | Role::GiveBack => {
+            call.service(recorder).unwrap_or_else(|| call.plain(recorder))
+        }
+        Role::Borrow => jdbc::begin_borrow(recorder, call),
+        Role::Lock => locks::begin_lock(recorder, call),
+        Role::Unlock => locks::unlock(recorder, call),
+        Role::Await => locks::begin_await(recorder, call),
+        Role::Park | Role::Sleep => locks::begin_wait(recorder, call),
+    }
+}
+
+fn end(recorder: &mut Recorder, call: &Call<'_>, token: Token, ending: Ending<'_>) {
+    match (call.hook.role, ending) {
+        (Role::Entry | Role::Operation, _) => {
+            entry_points::end_entry(recorder, call, token, ending)
+        }
+        (Role::Dispatch | Role::Callback, _) => entry_points::disarm(recorder),
+        (Role::Servlet, _) => http::end_servlet(recorder, call, ending),
+        (Role::HttpExchange, _) => http::end_exchange(recorder, call, ending),
+        (Role::AsyncStart, Ending::Returned(Some(context))) => {
+            async_servlet::suspend(recorder, call, context)
+        }
+        (Role::HandOff | Role::StartThread, Ending::Returned(_)) => {
+            hand_off::give_now(recorder, call)
+        }
+        (Role::ExchangeEnd, _) => suspended::complete(recorder, call.env, call.this),
+        (Role::RunStage, _) => hand_off::end_stage(recorder, call),
+        (Role::Prepare, Ending::Returned(Some(statement))) => {
+            jdbc::end_prepare(recorder, call, token, statement)
+        }
+        (Role::Borrow, Ending::Returned(Some(connection))) => {
+            jdbc::end_borrow(recorder, call, connection)
+        }
+        (Role::GiveBack, _) => jdbc::give_back(recorder, call),
+        (Role::Lock, Ending::Returned(result)) => locks::end_lock(recorder, call, result),
+        (Role::Await, _) => locks::reacquired(recorder),
+        (Role::Park | Role::Sleep, _) => locks::end_wait(recorder),
+        _ => {}
+    }
+}
+
+/// Lets go of the requests that wait for a task or for their container.
+struct Requests;
+
+pub fn start(_: Env<'_>, _: &Context<'_>) -> Started {
+    Ok(Some(Box::new(Requests)))
+}
+
+impl Collector for Requests {
+    /// Stops waiting for more of the requests that have been silent for too long.
+    fn tick(&mut self, _: Env<'_>) {
+        let now = clock::now();
+        release(&|request| request.is_stale(now));
+    }
+
+    fn stop(&mut self, _: Env<'_>) {
+        release(&|_| true);
+    }
+}
+
+fn release(should: &dyn Fn(&Request) -> bool) {
+    hand_off::TASKS.release(should);
+    suspended::RESUMABLE.release(should);
+}

@@ -1,0 +1,298 @@
+//! Decides, from the settings and a class file, which probes each method gets.
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
+use tracecast_classfile::{CallProbe, ClassFile, Gate, Method, Plan, decode_name};
+use tracecast_control::hook::{Hook, Role};
+use tracecast_control::{Probes, Rules, Settings, Task, Timing, looks_dispatched};
+use tracecast_trace::{MethodId, Unmatched};
+
+use super::hook_index::{Candidate, HookIndex, Kind, Row, annotation_names};
+use super::methods::{self, MethodName, Probe};
+use super::patterns::{InClass, Match, Patterns, Subject};
+use super::reveal::Revelation;
+use super::{SiteId, application, jdk, native_callers, transform};
+use crate::record::Marked;
+
+pub struct Selection {
+    pub(super) hooks: HookIndex,
+    include: Patterns,
+    exclude: Patterns,
+    root: Patterns,
+    phase: Patterns,
+    /// The hook that a `root` pattern stands for.
+    root_row: &'static Row,
+    pub(super) exact: bool,
+    /// Whether ordinary methods get the probes that write their events in Java.
+    pub is_untimed: bool,
+    bytecodes: bool,
+    only_ways_to_natives: bool,
+    task: Task,
+    pub(super) probes: Probes,
+    rules: Rules,
+    /// Present if only what the roots reach is traced.
+    pub(super) revelation: Option<Revelation>,
+    /// The methods that the budget has taken the probes from.
+    pub(super) untraced: Mutex<FxHashSet<MethodId>>,
+    /// The methods that an outline mentions.
+    naming: Mutex<FxHashSet<MethodId>>,
+}
+
+/// The settings, narrowed to one class.
+struct Wishes<'a> {
+    name: &'a str,
+    /// With no `include`: the class is the application's, or one that the roots reach.
+    by_default: bool,
+    include: InClass<'a>,
+    exclude: InClass<'a>,
+    root: InClass<'a>,
+    phase: InClass<'a>,
+}
+
+impl Wishes<'_> {
+    fn may_trace(&self) -> bool {
+        self.by_default || [&self.include, &self.root, &self.phase].iter().any(|it| !it.is_empty())
+    }
+}
+
+/// What the settings want of one method.
+#[derive(Clone, Copy, Default)]
+struct Wanted {
+    traced: bool,
+    root: bool,
+    phase: bool,
+}
+
+impl Selection {
+    pub fn new(settings: &Settings) -> Result<Self, String> {
+        Ok(Self {
+            hooks: HookIndex::new(settings)?,
+            include: Patterns::new("include", &settings.include),
+            exclude: Patterns::new("exclude", &settings.exclude),
+            root: Patterns::new("root", &settings.root),
+            phase: Patterns::new("phase", &settings.phase),
+            root_row: Row::of(Hook::entry(), false),
+            exact: settings.exact,
+            // Only the agent knows whether a method's callees have been revealed.
+            is_untimed: settings.timing == Timing::Sampled
+                && settings.probes == Probes::Bytecode
+                && !settings.reveals(),
+            bytecodes: settings.bytecodes,
+            only_ways_to_natives: settings.traces_only_ways_to_natives(),
+            task: settings.task,
+            probes: settings.probes,
+            rules: settings.rules.clone(),
+            revelation: settings.reveals().then(Revelation::new),
+            untraced: Mutex::default(),
+            naming: Mutex::default(),
+        })
+    }
+
+    /// Whether a class of this name is the application's own, or one that `include` names.
+    pub fn is_application(&self, class: &str) -> bool {
+        application::is_own(class)
+            || !class.starts_with("java.") && !self.include.in_class(class, true).is_empty()
+    }
+
+    fn wishes<'a>(&'a self, name: &'a str, is_jdk: bool) -> Wishes<'a> {
+        let is_chosen = || match &self.revelation {
+            Some(revelation) => revelation.has_revealed(name),
+            None => self.include.is_empty() && application::is_own(name),
+        };
+        Wishes {
+            name,
+            by_default: !is_jdk && is_chosen(),
+            include: self.include.in_class(name, is_jdk),
+            exclude: self.exclude.in_class(name, false),
+            root: self.root.in_class(name, is_jdk),
+            phase: self.phase.in_class(name, is_jdk),
+        }
+    }
+
+    /// Whether the name alone gives a reason to look into a class.
+    pub(super) fn asks_for(&self, class: &str, is_jdk: bool) -> bool {
+        self.hooks.names(class)
+            || class == "java.util.concurrent.TimeUnit"
+            || self.wishes(class, is_jdk).may_trace()
+    }
+
+    /// One plan for each of the class's methods.
+    pub(super) fn plan(
+        &self,
+        class: &ClassFile<'_>,
+        name: &str,
+        is_jdk: bool,
+        java_version: u32,
+    ) -> Vec<Plan> {
+        let wishes = self.wishes(name, is_jdk);
+        let mut wanted = self.wanted(class, &wishes);
+        if let Some(revelation) = &self.revelation
+            && !wishes.by_default
+            && wanted.iter().any(|wanted| wanted.root)
+        {
+            revelation.add(name);
+            wanted = self.wanted(class, &Wishes { by_default: true, ..wishes });
+        }
+        if self.only_ways_to_natives && wishes.by_default {
+            let leads = native_callers::leads_to_natives(class);
+            for ((method, wanted), leads) in class.methods().iter().zip(&mut wanted).zip(leads) {
+                wanted.root |= wanted.traced && native_callers::is_root(class, method);
+                wanted.traced &= leads || wanted.root;
+            }
+        }
+        if is_jdk {
+            spare_the_jdk(class, name, &mut wanted, java_version);
+        }
+        let kind = Kind { name, is_jdk, is_application: !is_jdk && self.is_application(name) };
+        // Before Java 21 `Thread.sleep` is native, so it is its callers that get the probes.
+        let waits = java_version < 21
+            && class.mentions(b"sleep")
+            && (!is_jdk || name == "java.util.concurrent.TimeUnit");
+        let methods = class.methods().iter().zip(wanted).zip(self.hooks.candidates(class, &kind));
+        let plan = |((method, wanted), mut candidates): ((&Method<'_>, Wanted), Vec<Candidate>)| {
+            if wanted.root
+                && !candidates.iter().any(|candidate| {
+                    candidate.is_certain && candidate.row.hook.role.starts_requests()
+                })
+            {
+                candidates.insert(0, Candidate { row: self.root_row, is_certain: true });
+            }
+            let reachable =
+                method.has_code() || self.probes == Probes::Events && method.access.is_native();
+            Plan {
+                call: (reachable && (wanted.traced || !candidates.is_empty()))
+                    .then(|| self.call_probe(name, method, wanted, &candidates))
+                    .flatten(),
+                monitors: self.task.follows_requests()
+                    && (wanted.traced || wanted.root)
+                    && !is_jdk
+                    && class.uses_monitors(method),
+                waits,
+                bytecodes: self.bytecodes && (wanted.traced || wanted.root),
+            }
+        };
+        methods.map(plan).collect()
+    }
+
+    fn wanted<'a>(&self, class: &ClassFile<'a>, wishes: &Wishes<'_>) -> Vec<Wanted> {
+        if !wishes.may_trace() && wishes.exclude.is_empty() {
+            return vec![Wanted::default(); class.methods().len()];
+        }
+        let annotated = [&wishes.include, &wishes.exclude, &wishes.root, &wishes.phase]
+            .iter()
+            .any(|patterns| patterns.ask_for_annotations());
+        let of_method = |method: &Method<'a>| {
+            // A bridge only forwards, under the same name: each call would count twice.
+            if !method.has_code() || method.access.is_bridge() || method.name == b"$jacocoInit" {
+                return Wanted::default();
+            }
+            let annotations = if annotated {
+                annotation_names([class.annotations(), class.method_annotations(method)].concat())
+            } else {
+                Vec::new()
+            };
+            let subject = Subject {
+                class: wishes.name,
+                method: &decode_name(method.name),
+                annotations: &annotations,
+            };
+            let included =
+                wishes.include.find(&subject).or(wishes.by_default.then_some(Match::Broad));
+            let excluded = wishes.exclude.find(&subject).is_some();
+            let is_plumbing = subject.method.starts_with('<') || method.access.is_synthetic();
+            let matters = |how| how == Match::ByName || self.exact || !class.is_trivial(method);
+            let root = wishes.root.find(&subject).is_some_and(|how| {
+                how == Match::ByName || !excluded && !is_plumbing && matters(how)
+            });
+            let phase = !excluded && wishes.phase.find(&subject).is_some_and(matters);
+            Wanted { traced: phase || !excluded && included.is_some_and(matters), root, phase }
+        };
+        class.methods().iter().map(of_method).collect()
+    }
+
+    fn call_probe(
+        &self,
+        class: &str,
+        method: &Method<'_>,
+        wanted: Wanted,
+        candidates: &[Candidate],
+    ) -> Option<CallProbe> {
+        let name = MethodName::of(class, method);
+        let plain = wanted.traced.then(|| methods::id(&name, None)).flatten();
+        let plain = plain.filter(|id| !self.untraced.lock().contains(id));
+        let may_name = self.may_name(&name);
+        let reveals = self.revelation.is_some() && plain.is_some();
+        if may_name {
+            let hooked = candidates.iter().map(|it| methods::id(&name, Some(&it.row.hook)));
+            self.naming.lock().extend(hooked.flatten().chain(plain));
+        }
+        if candidates.is_empty() && !wanted.phase {
+            methods::set_probe(&name, Probe::Timed(plain?));
+            let method = Marked::new(plain?.0, may_name, reveals).constant();
+            return Some(if self.is_untimed {
+                CallProbe::Untimed { method }
+            } else {
+                CallProbe::Timed { method }
+            });
+        }
+        let site =
+            SiteId::of(&name, method.access.is_static(), plain, may_name, wanted.phase, candidates);
+        let any = |test: fn(&Hook) -> bool| candidates.iter().any(|it| test(&it.row.hook));
+        let outside_too = any(|hook| hook.role.acts_outside_requests());
+        Some(CallProbe::Hook {
+            method: Marked::new(site.0, may_name || any(acts_in_outlines), reveals).constant(),
+            gate: if outside_too { Gate::Always } else { Gate::InRequest },
+            arguments: site.site()?.arguments(),
+        })
+    }
+
+    fn may_name(&self, MethodName { class, name, descriptor }: &MethodName) -> bool {
+        looks_dispatched(name, descriptor)
+            || self.rules.transactions.iter().any(|rule| rule.name_method(class, name).is_some())
+    }
+
+    /// Whether a rule gives the method a meaning that would go with its probes.
+    pub(super) fn has_meaning(&self, method: &MethodName) -> bool {
+        self.may_name(method) || self.rules.category_of(&method.class, &method.name).is_some()
+    }
+
+    pub fn with_naming_methods<T>(&self, look: impl FnOnce(&FxHashSet<MethodId>) -> T) -> T {
+        look(&self.naming.lock())
+    }
+
+    pub fn untraced_methods(&self) -> usize {
+        self.untraced.lock().len()
+    }
+
+    pub fn unmatched(&self) -> Unmatched {
+        let patterns = [&self.include, &self.exclude, &self.root, &self.phase]
+            .into_iter()
+            .flat_map(Patterns::unmatched);
+        Unmatched { patterns: patterns.chain(self.hooks.unmatched()).collect() }
+    }
+}
+
+/// An outline keeps a call to a remote service, so that the client's own threads are not followed.
+pub fn acts_in_outlines(hook: &Hook) -> bool {
+    let is_remote = || hook.category.as_ref().is_some_and(|category| category.ends_with("-io"));
+    hook.role.acts_in_outlines() || hook.role == Role::Call && is_remote()
+}
+
+/// Takes back what must not be traced in a class of the JDK, and says so in the trace.
+fn spare_the_jdk<'a>(class: &ClassFile<'a>, name: &str, wanted: &mut [Wanted], java_version: u32) {
+    let is_wanted = |wanted: &Wanted| wanted.traced || wanted.root;
+    if let Some(reason) = jdk::reason_to_leave(name).filter(|_| wanted.iter().any(is_wanted)) {
+        transform::skipped(name, None, reason);
+        wanted.fill(Wanted::default());
+    }
+    for (method, wanted) in class.methods().iter().zip(wanted) {
+        if is_wanted(wanted) && jdk::is_intrinsic(class, method, java_version) {
+            transform::skipped(
+                name,
+                Some(method),
+                "the JVM's compilers replace it with code of their own, which has no probes",
+            );
+            *wanted = Wanted::default();
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! The session's costs that no event tells of. The writer takes their totals to the trace.
+
+use parking_lot::Mutex;
+use tracecast_trace::{Nanos, Overhead};
+
+use crate::clock;
+
+static TOTALS: Mutex<(Nanos, Option<Nanos>)> = Mutex::new((Nanos(0), None));
+
+/// For a new session. `compiler` is `None` if its compiling cannot be told from the application's.
+pub fn reset(compiler: Option<Nanos>) {
+    *TOTALS.lock() = (Nanos(0), compiler);
+}
+
+/// Adds CPU time of the stack sampler.
+pub fn charge_sampler(cpu: Nanos) {
+    TOTALS.lock().0.0 += cpu.0;
+}
+
+/// Adds CPU time of the JIT compilers.
+pub fn charge_compiler(cpu: Nanos) {
+    TOTALS.lock().1.get_or_insert_default().0 += cpu.0;
+}
+
+pub fn totals() -> Overhead {
+    let (sampler, compiler) = *TOTALS.lock();
+    Overhead { at: clock::now(), sampler, compiler }
+}
