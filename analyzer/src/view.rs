@@ -3,10 +3,10 @@
 
 mod csv;
 pub mod explanation;
-pub mod recording;
 pub mod export;
 mod metrics;
 mod page;
+pub mod recording;
 pub mod report;
 pub mod terminal;
 

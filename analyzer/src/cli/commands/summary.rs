@@ -46,7 +46,10 @@ impl Arguments {
             statements(page, summary);
             resources(page, summary);
             super::memory::gc(page, &summary.gc);
-            summary.coverage.iter().for_each(|coverage| crate::view::recording::coverage(page, coverage));
+            summary
+                .coverage
+                .iter()
+                .for_each(|coverage| crate::view::recording::coverage(page, coverage));
         })
     }
 }

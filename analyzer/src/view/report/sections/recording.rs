@@ -2,9 +2,9 @@
 
 use crate::analysis::coverage::Coverage;
 use crate::analysis::info::Info;
-use crate::view::recording;
 use crate::format::{grouped, percent, quantity};
 use crate::view::Column::{Figure, Name};
+use crate::view::recording;
 use crate::view::report::lanes::Lanes;
 use crate::view::report::paint::Paint;
 use crate::view::report::section::facts;
