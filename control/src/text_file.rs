@@ -19,21 +19,11 @@ pub fn read_text(path: &Path, most_bytes: u64) -> Result<String, Diagnostic> {
             "{name} is larger than {most}; check that it is the file you meant"
         )));
     }
-    match bytes.as_slice() {
-        [0xff, 0xfe, rest @ ..] => utf16(&name, rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(&name, rest, u16::from_be_bytes),
-        _ => String::from_utf8(bytes).map_err(|error| {
-            let at = error.utf8_error().valid_up_to();
-            let text = String::from_utf8_lossy(error.as_bytes());
-            Diagnostic::at(&name, &text, at..at + 3, "this is not UTF-8 text; save it as UTF-8")
-        }),
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed {
+        let at = text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
+        let message = format!("this is not {} text; save it as UTF-8", encoding.name());
+        return Err(Diagnostic::at(&name, &text, at..at + 3, message));
     }
-}
-
-fn utf16(name: &str, bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, Diagnostic> {
-    let (pairs, odd) = bytes.as_chunks::<2>();
-    let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
-    text.ok()
-        .filter(|_| odd.is_empty())
-        .ok_or_else(|| Diagnostic::new(format!("{name} is damaged UTF-16 text; save it as UTF-8")))
+    Ok(text.into_owned())
 }
