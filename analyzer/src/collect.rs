@@ -23,11 +23,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tracecast_control::Glob;
 use tracecast_trace::{Entry, RequestEnd, RequestId};
 
-pub use contention::{Contention, Hold, Usage};
+pub use contention::{Contention, Usage};
 pub use phase_spans::{Pass, Span, Spans};
 pub use request::{Request, State};
 pub use segment::Segment;
-pub use split::{Breakdown, Cause, Doing, Split};
+pub use split::{Breakdown, Doing, Split};
 pub use tally::{Counts, Tally};
 pub use timeline::{Episode, Stretch};
 pub use transactions::{MAX_TRANSACTIONS, Namer, PerTransaction, Transaction};
@@ -36,19 +36,12 @@ pub use unclaimed::Unclaimed;
 use self::in_flight::InFlight;
 use crate::Traces;
 use crate::collect::calls::Call;
-use crate::input::names::{Names, Symbol, no_match};
-use crate::input::{TraceFile, limits};
+use crate::input::limits;
+use crate::input::names::{Symbol, no_match};
+use crate::walk::Context;
 
 /// How many segments' memory is kept for the next ones.
 const MAX_SPARE: usize = 64;
-
-/// What a segment needs to know of its trace.
-#[derive(Clone, Copy)]
-struct Context<'a> {
-    names: &'a Names,
-    trace: &'a TraceFile,
-    raw: bool,
-}
 
 impl Traces {
     /// Shows `visit` each request in the window, as its end is read. Unfinished ones come last.
@@ -78,7 +71,7 @@ impl Traces {
             self.files.iter().map(|trace| trace.bytes),
         );
         for (index, trace) in self.files.iter().enumerate() {
-            let context = Context { names: &self.names, trace, raw: self.raw };
+            let context = Context::new(self, trace);
             damaged.push(replay.trace(context, index, &mut visit)?);
         }
         let seen = replay.namer.transactions();

@@ -13,6 +13,7 @@ pub mod format;
 pub mod input;
 mod live;
 mod view;
+pub mod walk;
 
 pub use format::Time;
 pub use input::{Options, Traces, Window};

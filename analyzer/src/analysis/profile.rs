@@ -10,8 +10,9 @@ use tracecast_control::{Naming, Wait};
 
 use super::transaction_trees::TransactionTrees;
 use crate::collect::calls::{Cost, Frame, Net, NodeId, Tree};
-use crate::collect::{Cause, MAX_TRANSACTIONS, PerTransaction, Tally};
+use crate::collect::{MAX_TRANSACTIONS, PerTransaction, Tally};
 use crate::input::names::{Category, Marker, Names, Scope, Symbol};
+use crate::walk::Cause;
 use crate::{Time, Traces};
 
 #[derive(Clone, Debug, Serialize)]

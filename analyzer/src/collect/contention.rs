@@ -1,22 +1,15 @@
 //! What one segment did with locks and pools.
 
 use rustc_hash::FxHashMap;
-use tracecast_trace::{HoldKind, Resource, Ticks};
+use tracecast_trace::{HoldKind, Resource};
 
 use crate::Time;
 use crate::collect::calls::NodeId;
+use crate::walk::Hold;
 
 /// A segment that runs for hours must not grow without end. Past this many holds, only the sums go
 /// on; past this many locks, those of one class share identity 0.
 const MAX_KEPT: usize = 1 << 14;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Hold {
-    pub resource: Resource,
-    pub kind: HoldKind,
-    pub start: Ticks,
-    pub end: Ticks,
-}
 
 /// The use of one lock or pool.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

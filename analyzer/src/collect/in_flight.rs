@@ -5,8 +5,9 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 use tracecast_trace::{Piece, SegmentId};
 
-use super::{Context, Segment};
+use super::Segment;
 use crate::collect::calls::{Call, NodeId};
+use crate::walk::Context;
 
 /// A request with fewer segments than this keeps each as it is.
 const MANY: usize = 1024;

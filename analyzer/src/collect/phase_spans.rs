@@ -6,11 +6,11 @@
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
-use tracecast_trace::{Action, Entry, Event, Extent, Note, Piece, PieceState, Ticks};
+use tracecast_trace::{Entry, Extent, Ticks};
 
 use crate::Time;
-use crate::input::TraceFile;
-use crate::input::names::{MethodRef, Metric, Names};
+use crate::input::names::{MethodRef, Metric};
+use crate::walk::{Clock, Context, Exit, Fact, Listener, Step, Walker};
 
 #[derive(Clone, Debug, Default)]
 pub struct Span {
@@ -39,132 +39,75 @@ struct Open {
     within: Vec<Option<f64>>,
 }
 
-#[derive(Default)]
-struct Stack {
-    next_sequence: u32,
-    now: Ticks,
-    cpu: Ticks,
-    /// How far it had come when the writer last looked.
-    running: Option<(Ticks, Option<Ticks>)>,
-    calls: Vec<MethodRef>,
-    spans: Vec<Open>,
+#[derive(Clone, Copy, Default)]
+struct Call {
+    method: MethodRef,
+    depth: usize,
 }
 
 pub struct Pass<'a, S> {
-    pub trace: &'a TraceFile,
-    pub names: &'a Names,
+    pub context: Context<'a>,
     pub metrics: &'a [Metric],
-    pub raw: bool,
     pub spans: &'a mut S,
 }
 
 impl<S: Spans> Pass<'_, S> {
     pub fn run(mut self) -> Result<()> {
-        let mut stacks = FxHashMap::<_, Stack>::default();
-        self.trace.entries(|entry| {
+        let context = self.context;
+        let mut segments = FxHashMap::default();
+        context.trace.entries(|entry| {
             let Entry::Piece(piece) = entry else { return };
             let key = (piece.header.request, piece.header.segment);
-            let new = || Stack { now: piece.header.start, ..Stack::default() };
-            let mut stack = stacks.remove(&key).unwrap_or_else(new);
-            if self.take(&mut stack, &piece) && piece.header.state != PieceState::Last {
-                stacks.insert(key, stack);
+            let new = || (Walker::new(piece.header.start), Vec::new());
+            let (mut walker, mut open) = segments.remove(&key).unwrap_or_else(new);
+            let mut listener = Nesting { pass: &mut self, open: &mut open };
+            walker.take(context, &piece, &mut listener);
+            if walker.is_broken() || walker.has_ended() {
+                walker.finish(context, &mut listener);
             } else {
-                self.abandon(stack);
+                segments.insert(key, (walker, open));
             }
         })?;
-        let mut open = Vec::from_iter(stacks);
-        open.sort_by_key(|(key, _)| *key);
-        open.into_iter().for_each(|(_, stack)| self.abandon(stack));
+        let mut running = Vec::from_iter(segments);
+        running.sort_by_key(|(key, _)| *key);
+        for (_, (mut walker, mut open)) in running {
+            walker.finish(context, &mut Nesting { pass: &mut self, open: &mut open });
+        }
         Ok(())
     }
+}
 
-    /// Returns whether the piece follows the last, and makes sense.
-    fn take(&mut self, stack: &mut Stack, piece: &Piece<'_>) -> bool {
-        let Piece { header, mut events } = *piece;
-        stack.running = None;
-        if header.sequence != stack.next_sequence
-            || !events.all(|event| event.is_ok_and(|event| self.event(stack, &event)))
-        {
-            return false;
-        }
-        stack.next_sequence = stack.next_sequence.wrapping_add(1);
-        if let PieceState::Running { wall, cpu } = header.state {
-            stack.running = Some((header.start + wall, cpu));
-        }
-        true
-    }
+/// The open spans of one segment.
+struct Nesting<'a, 'b, S> {
+    pass: &'b mut Pass<'a, S>,
+    open: &'b mut Vec<Open>,
+}
 
-    fn event(&mut self, stack: &mut Stack, event: &Event) -> bool {
-        let probe = self.trace.probe_cost.as_ref();
-        let tracing = match event.action {
-            _ if self.raw => Time::ZERO,
-            Action::Note(Note::Used { .. } | Note::Blocked(_)) => event.interval.agent.into(),
-            _ => {
-                Time(probe.map_or(0.0, |cost| (cost.inside_ns + cost.outside_ns) / 2.0))
-                    + event.interval.agent.into()
-            }
-        };
-        self.charge(stack, event.interval.wall, event.interval.cpu(), tracing);
-        let depth = stack.calls.len();
-        match event.action {
-            Action::Enter(method) => {
-                stack.calls.push(self.names.methods[self.trace.method(method)].java);
-                if depth == 0 {
-                    self.open(stack, None);
-                }
-            }
-            Action::Return | Action::Throw => {
-                if stack.spans.last().is_some_and(|open| open.depth == depth) {
-                    self.close(stack, true);
-                }
-                return stack.calls.pop().is_some();
-            }
-            Action::Note(Note::Phase) => {
-                let phase = stack.calls.last().copied();
-                match stack.spans.last_mut() {
-                    Some(open) if open.depth == depth => open.span.phase = phase,
-                    // A phase that calls itself goes on.
-                    Some(open) if open.span.phase != phase => self.open(stack, phase),
-                    _ => {}
-                }
-            }
-            Action::Note(Note::Used { metric, extent: Extent::Call, amount }) => {
-                let name = self.trace.symbol(metric);
-                let index = self.metrics.iter().position(|metric| metric.name == name);
-                let open = stack.spans.last_mut().filter(|open| open.depth == depth);
-                if let Some((open, index)) = open.zip(index) {
-                    open.span.amounts[index] = Some(amount as f64);
-                }
-            }
-            Action::Note(_) => {}
-        }
-        true
-    }
+impl<S: Spans> Listener for Nesting<'_, '_, S> {
+    type Call = Call;
 
-    fn charge(&mut self, stack: &mut Stack, wall: Ticks, cpu: Ticks, tracing: Time) {
-        let start = stack.now;
-        stack.now += wall;
-        stack.cpu += cpu;
-        if let Some(Open { span, .. }) = stack.spans.last_mut() {
-            let cpu = Time::from(cpu) - tracing;
-            span.wall += Time::from(wall) - tracing;
-            span.cpu += cpu;
-            if self.trace.window.contains(span.start) {
-                self.spans.ran(span.phase, start, stack.now, cpu);
-            }
+    fn stepped(&mut self, _: Call, step: &Step) {
+        let Some(Open { span, .. }) = self.open.last_mut() else { return };
+        let tracing = self.pass.context.costs.of_step(step);
+        let cpu = Time::from(step.interval.cpu()) - tracing;
+        span.wall += Time::from(step.interval.wall) - tracing;
+        span.cpu += cpu;
+        if self.pass.context.trace.window.contains(span.start) {
+            self.pass.spans.ran(span.phase, step.from.now, step.to().now, cpu);
         }
     }
 
-    fn open(&self, stack: &mut Stack, phase: Option<MethodRef>) {
-        let amounts = vec![None; self.metrics.len()];
-        let span = Span { phase, start: stack.now, amounts, ..Span::default() };
-        let within = vec![Some(0.0); self.metrics.len()];
-        stack.spans.push(Open { depth: stack.calls.len(), span, within });
+    fn entered(&mut self, caller: Call, method: MethodRef, at: Clock) -> Call {
+        if caller.depth == 0 {
+            self.begin(1, None, at);
+        }
+        Call { method, depth: caller.depth + 1 }
     }
 
-    fn close(&mut self, stack: &mut Stack, is_finished: bool) {
-        let Some(Open { mut span, within, .. }) = stack.spans.pop() else { return };
-        if let Some(outer) = stack.spans.last_mut() {
+    fn left(&mut self, call: Call, exit: Exit, at: Clock) {
+        let ended = self.open.pop_if(|open| open.depth == call.depth);
+        let Some(Open { mut span, within, .. }) = ended else { return };
+        if let Some(outer) = self.open.last_mut() {
             for (sum, amount) in outer.within.iter_mut().zip(&span.amounts) {
                 *sum = sum.zip(*amount).map(|(sum, amount)| sum + amount);
             }
@@ -173,20 +116,40 @@ impl<S: Spans> Pass<'_, S> {
             *amount = amount.zip(within).map(|(all, within)| (all - within).max(0.0));
         }
         let (wall, cpu) = (span.wall.max(Time::ZERO), span.cpu.max(Time::ZERO));
-        if self.trace.window.contains(span.start) {
-            self.spans.ended(&Span { end: stack.now, wall, cpu, is_finished, ..span });
+        if self.pass.context.trace.window.contains(span.start) {
+            let is_finished = exit != Exit::Unfinished;
+            self.pass.spans.ended(&Span { end: at.now, wall, cpu, is_finished, ..span });
         }
     }
 
-    /// Ends what is still open, as far as it is known to have come.
-    fn abandon(&mut self, mut stack: Stack) {
-        if let Some((seen, cpu)) = stack.running {
-            let wall = seen.since(stack.now);
-            let cpu = cpu.unwrap_or_default().since(stack.cpu).min(wall);
-            self.charge(&mut stack, wall, cpu, Time::ZERO);
+    fn noted(&mut self, call: &mut Call, fact: Fact, at: Clock) {
+        let Some(open) = self.open.last_mut() else { return };
+        match fact {
+            Fact::Phase => {
+                let phase = Some(self.pass.context.names.methods[call.method].java);
+                if open.depth == call.depth {
+                    open.span.phase = phase;
+                } else if open.span.phase != phase {
+                    // A phase that calls itself goes on.
+                    self.begin(call.depth, phase, at);
+                }
+            }
+            Fact::Used(Metric { name, extent: Extent::Call }, amount)
+                if open.depth == call.depth =>
+            {
+                if let Some(index) = self.pass.metrics.iter().position(|it| it.name == name) {
+                    open.span.amounts[index] = Some(amount as f64);
+                }
+            }
+            _ => {}
         }
-        while !stack.spans.is_empty() {
-            self.close(&mut stack, false);
-        }
+    }
+}
+
+impl<S> Nesting<'_, '_, S> {
+    fn begin(&mut self, depth: usize, phase: Option<MethodRef>, at: Clock) {
+        let metrics = self.pass.metrics.len();
+        let span = Span { phase, start: at.now, amounts: vec![None; metrics], ..Span::default() };
+        self.open.push(Open { depth, span, within: vec![Some(0.0); metrics] });
     }
 }

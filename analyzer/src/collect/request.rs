@@ -36,7 +36,7 @@ impl State {
 
     pub(super) fn of(segments: &[Segment], ending: Ending<'_>, has_drops: bool) -> Self {
         let has_start = segments.first().is_some_and(|first| first.header.segment.0 == 0);
-        if !has_start || segments.iter().any(|segment| segment.broken) {
+        if !has_start || segments.iter().any(Segment::is_broken) {
             return Self::Incomplete;
         }
         let count: u64 = segments.iter().map(|segment| segment.count).sum();

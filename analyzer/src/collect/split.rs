@@ -1,47 +1,11 @@
 //! Where wall time went.
 
 use serde::Serialize;
-use tracecast_control::Wait;
 
 use crate::Time;
-
-/// Why a thread was off the CPU, when neither the collector nor the scheduler kept it there.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Cause {
-    Lock,
-    Pool,
-    Database,
-    Replication,
-    Remote,
-    Sleep,
-    /// It waited for another thread's word.
-    Signal,
-    #[serde(rename = "remainder")]
-    Unknown,
-}
-
-impl Cause {
-    const ALL: [Self; 8] = {
-        use Cause::*;
-        [Lock, Pool, Database, Replication, Remote, Sleep, Signal, Unknown]
-    };
-}
+use crate::walk::Cause;
 
 const CAUSES: usize = Cause::ALL.len();
-
-impl From<Wait> for Cause {
-    fn from(wait: Wait) -> Self {
-        match wait {
-            Wait::Database => Self::Database,
-            Wait::Replication => Self::Replication,
-            Wait::Remote => Self::Remote,
-            Wait::Lock => Self::Lock,
-            Wait::Pool => Self::Pool,
-            Wait::Sleep => Self::Sleep,
-        }
-    }
-}
 
 /// What a thread was doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]

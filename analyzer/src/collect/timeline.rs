@@ -1,11 +1,11 @@
 //! When a segment did what, coarsely enough to keep.
 
-use tracecast_trace::{Interval, PieceHeader, Resource, Ticks};
+use tracecast_trace::{PieceHeader, Resource, Ticks};
 
-use super::{Cause, Split};
+use super::Split;
 use crate::Time;
 use crate::collect::calls::NodeId;
-use crate::input::Pauses;
+use crate::walk::{Cause, Clock, ProbeCosts, Wait};
 
 /// A shorter wait is counted, but not placed in time.
 const SHORTEST_EPISODE: Ticks = Ticks::from_nanos(50_000);
@@ -67,6 +67,8 @@ impl Stretch {
 pub struct Timeline {
     closed: Vec<Stretch>,
     current: Stretch,
+    /// Up to where `current` holds the events.
+    reached: Clock,
     knows_run_queue: bool,
 }
 
@@ -74,7 +76,12 @@ impl Timeline {
     pub fn restart(mut self, header: &PieceHeader) -> Self {
         self.closed.clear();
         let current = Stretch { start: header.start, end: header.start, ..Stretch::default() };
-        Self { closed: self.closed, current, knows_run_queue: header.detail.run_queue }
+        Self {
+            closed: self.closed,
+            current,
+            reached: Clock::starting(header.start),
+            knows_run_queue: header.detail.run_queue,
+        }
     }
 
     pub fn now(&self) -> Ticks {
@@ -86,22 +93,16 @@ impl Timeline {
         &self.closed
     }
 
-    #[inline]
-    pub fn advance(&mut self, interval: &Interval, events: u64) {
-        self.current.end += interval.wall;
-        self.current.agent += interval.agent;
-        self.current.events += events;
+    pub fn reach(&mut self, clock: Clock) {
+        let reached = std::mem::replace(&mut self.reached, clock);
+        self.current.end += clock.now.since(reached.now);
+        self.current.agent += clock.agent.since(reached.agent);
+        self.current.events += clock.events - reached.events;
     }
 
-    /// Sorts the off-CPU time of the interval that starts now: first GC pauses, then the run
-    /// queue, then the episode's cause. Returns that last part. The wait is taken to come first in
-    /// its interval, since a note or a hook's entry precedes it, and the run queue to follow it.
-    pub fn wait(&mut self, interval: &Interval, episode: Episode, pauses: &Pauses) -> Time {
-        let now = self.now();
-        let paused = pauses.overlap(now, now + interval.wall).min(interval.off_cpu);
-        let queued = interval.run_queue.min(interval.off_cpu.since(paused));
-        let length = interval.off_cpu.since(queued);
-        let blocked = Time::from(length.since(paused));
+    /// For a wait that starts now.
+    pub fn wait(&mut self, wait: &Wait, episode: Episode) {
+        let (now, length) = (self.now(), wait.paused + wait.blocked);
         let mut split = &mut self.current.split;
         if length >= SHORTEST_EPISODE && self.closed.len() < MAX_STRETCHES {
             self.close(Stretch { start: now + length, end: now, ..Stretch::default() });
@@ -111,10 +112,9 @@ impl Timeline {
                 .push_mut(Stretch { start: now, end, episode, ..Stretch::default() })
                 .split;
         }
-        split.gc += paused.into();
-        split.add_wait(episode.cause, blocked, self.knows_run_queue);
-        self.current.split.add_run_queue(episode.cause, queued.into());
-        blocked
+        split.gc += wait.paused.into();
+        split.add_wait(wait.cause, wait.blocked.into(), self.knows_run_queue);
+        self.current.split.add_run_queue(wait.cause, wait.queued.into());
     }
 
     fn close(&mut self, next: Stretch) {
@@ -141,14 +141,12 @@ impl Timeline {
     }
 
     /// Spreads the fixed cost of the segment's probes over its stretches, by their events.
-    pub fn finish(&mut self, probes: Time, raw: bool) {
+    pub fn finish(&mut self, probes: Time, costs: ProbeCosts) {
         self.close(Stretch { start: self.now(), end: self.now(), ..Stretch::default() });
-        if !raw {
-            let events = self.closed.iter().map(|stretch| stretch.events).sum();
-            let each = probes.per(events).unwrap_or_default();
-            for stretch in &mut self.closed {
-                stretch.split.tracing = each * stretch.events as f64 + stretch.agent.into();
-            }
+        let events = self.closed.iter().map(|stretch| stretch.events).sum();
+        let each = probes.per(events).unwrap_or_default();
+        for stretch in &mut self.closed {
+            stretch.split.tracing = each * stretch.events as f64 + costs.measured(stretch.agent);
         }
     }
 }

@@ -3,8 +3,9 @@
 use super::Page;
 use crate::analysis::slow::RequestRow;
 use crate::analysis::why::{Chain, Ending, Link, Why};
-use crate::collect::{Cause, Doing, State};
+use crate::collect::{Doing, State};
 use crate::format::{grouped, percent};
+use crate::walk::Cause;
 
 /// How many of a link's requests the text names.
 const NAMED: usize = 4;

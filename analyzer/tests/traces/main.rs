@@ -13,6 +13,7 @@ mod limits;
 mod metrics;
 mod naming;
 mod nonsense;
+mod one_reading;
 mod paper;
 mod phases;
 mod sampling;

@@ -13,7 +13,8 @@ use tracecast_trace::{Entry, RequestId, SegmentId};
 use self::draft::{Context, Draft};
 use self::trips::Trips;
 use super::observed::Observed;
-use crate::collect::{Cause, Request, State};
+use crate::collect::{Request, State};
+use crate::walk::{self, Cause};
 use crate::{Time, Traces};
 
 /// For each transaction.
@@ -131,7 +132,8 @@ pub fn read<'a>(
     let mut journals = vec![Vec::new(); seen.picks.len()];
     let mut legs = vec![0; journals.len()];
     for (index, file) in traces.files.iter().enumerate() {
-        let context = Context { traces, file, index, tokens: &seen.tokens, patterns: &patterns };
+        let walk = walk::Context::new(traces, file);
+        let context = Context { walk, index, tokens: &seen.tokens, patterns: &patterns };
         let mut open = FxHashMap::<RequestId, BTreeMap<SegmentId, Draft<'a>>>::default();
         file.entries(|entry| match entry {
             Entry::Piece(piece) => {
@@ -139,7 +141,7 @@ pub fn read<'a>(
                 if wanted.get(&(index, header.request)).is_some_and(|&at| legs[at] < MOST_LEGS) {
                     let drafts = open.entry(header.request).or_default();
                     let draft = drafts.entry(header.segment).or_insert_with(|| Draft::new(&header));
-                    piece.events.map_while(Result::ok).for_each(|it| draft.take(&context, &it));
+                    draft.take(&context, &piece);
                 }
             }
             Entry::End(end) => {

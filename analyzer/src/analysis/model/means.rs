@@ -11,7 +11,8 @@ use super::steps::{REMAINDER, SLEEP, Writer, rounded, rounded_time};
 use crate::Time;
 use crate::analysis::profile::Row;
 use crate::analysis::summary::TransactionSummary;
-use crate::collect::{Breakdown, Cause};
+use crate::collect::Breakdown;
+use crate::walk::Cause;
 
 /// More calls than this are spread over this many visits. The sum is the same and hardly varies
 /// either way, and each visit costs the simulator time.

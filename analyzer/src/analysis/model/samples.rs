@@ -12,7 +12,7 @@ use super::journal::{Journal, Leg, Work, mean};
 use super::steps::{Writer, rounded};
 use crate::Time;
 use crate::analysis::summary::TransactionSummary;
-use crate::collect::Cause;
+use crate::walk::Cause;
 
 /// In a whole model, shared out as the requests are.
 const STRATA: f64 = 300.0;

@@ -10,8 +10,9 @@ use super::steps::{rounded, rounded_time};
 use super::watched::Hosts;
 use super::{APP, Knowledge};
 use crate::Time;
-use crate::collect::{Breakdown, Cause};
+use crate::collect::Breakdown;
 use crate::format::percent;
+use crate::walk::Cause;
 
 /// The category of a server's CPU time on the JVM's own cores, and that of the waits for it.
 pub const SERVER_CATEGORIES: [(&str, &str); 3] =

@@ -8,8 +8,8 @@ use super::APP;
 use super::journal::Work;
 use super::servers::Remote;
 use crate::Time;
-use crate::collect::Cause;
 use crate::format::printable;
+use crate::walk::Cause;
 
 /// Where the waits for pools and locks are reported.
 const LOCK: &str = "lock";

@@ -11,9 +11,10 @@ use super::APP;
 use super::journal::{Journal, Work};
 use crate::analysis::summary::TransactionSummary;
 use crate::collect::calls::sites;
-use crate::collect::{Cause, Request, Usage};
+use crate::collect::{Request, Usage};
 use crate::format::printable;
 use crate::input::names::{MethodRef, Symbol};
+use crate::walk::Cause;
 use crate::{Time, Traces};
 
 const MOST_SEEN: usize = 1 << 14;

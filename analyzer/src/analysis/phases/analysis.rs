@@ -14,6 +14,7 @@ use crate::analysis::metrics::{Catalog, Values};
 use crate::collect::{Pass, Span, Spans, Tally};
 use crate::input::TraceFile;
 use crate::input::names::{MethodRef, Metric, Names};
+use crate::walk::Context;
 use crate::{Time, Traces};
 
 /// The measure that every trace has.
@@ -150,7 +151,8 @@ pub fn analyze(traces: &Traces, slices: usize) -> Result<Phases> {
     };
     for trace in &traces.files {
         gatherer.axis.go_on_with(trace);
-        Pass { trace, names, metrics: &metrics, raw: traces.raw, spans: &mut gatherer }.run()?;
+        Pass { context: Context::new(traces, trace), metrics: &metrics, spans: &mut gatherer }
+            .run()?;
     }
     let Gatherer { mut rows, by_slice, .. } = gatherer;
     let outside = rows.remove(0).1;

@@ -13,9 +13,10 @@ use tracecast_trace::{RequestId, Resource};
 
 use super::witness::{Activity, Period, Witness, length, union, within};
 use crate::Time;
-use crate::collect::{Cause, Doing};
+use crate::collect::Doing;
 use crate::input::TraceFile;
 use crate::input::names::Names;
+use crate::walk::Cause;
 
 /// Beside the largest, whatever took this share of the request is explained too.
 const WORTH_EXPLAINING: f64 = 0.2;

@@ -6,8 +6,9 @@ use tracecast_trace::{RequestId, Resource, Ticks};
 
 use crate::Time;
 use crate::collect::calls::sites;
-use crate::collect::{Cause, Doing, Hold, Request, Segment, State, Stretch, Unclaimed};
+use crate::collect::{Doing, Request, Segment, State, Stretch, Unclaimed};
 use crate::input::names::{MethodRef, Names};
+use crate::walk::{Cause, Hold};
 
 /// A start and an end.
 pub type Period = (Ticks, Ticks);

@@ -5,10 +5,11 @@ use serde::Serialize;
 
 use crate::analysis::threads::{Bucket, ThreadRow, Threads, threads};
 use crate::cli::arguments::{Fleet, Output};
-use crate::collect::{Cause, Doing};
+use crate::collect::Doing;
 use crate::format::{grouped, or_missing, quantity};
 use crate::view::Column::{Figure, Label, Name};
 use crate::view::Page;
+use crate::walk::Cause;
 use crate::{Time, Traces};
 
 const TEXT_LIMIT: usize = 40;

@@ -3,7 +3,7 @@
 //! A replay sums calls by their paths, and forgets when each was made. So it only names and
 //! chooses the requests here, and a second pass reads their events again.
 
-mod strand;
+mod segment_spans;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use tracecast_control::Glob;
 use tracecast_trace::{Entry, Outcome, RequestEnd, RequestId, SegmentId, Ticks};
 
-pub use strand::{Span, Strand, What};
+pub use segment_spans::{Span, Strand, What};
 
 use super::Exported;
 use crate::collect::{Request, State};
@@ -21,6 +21,7 @@ use crate::format::{grouped, quantity};
 use crate::input::fleet::Launch;
 use crate::input::names::Names;
 use crate::input::{TraceFile, progress};
+use crate::walk::Context;
 use crate::{Time, Traces};
 
 /// Viewers and collectors slow down at some millions of spans.
@@ -107,7 +108,7 @@ pub fn each_request(
     let (mut spans, mut thinned) = (0, 0);
     let _pass = progress::Pass::begin("Exporting", traces.files.iter().map(|trace| trace.bytes));
     for (trace, headings) in traces.files.iter().zip(headings) {
-        place(&traces.names, trace, headings, sieve, &mut |request| {
+        place(Context::new(traces, trace), headings, sieve, &mut |request| {
             spans += request.strands.values().map(|it| it.spans.len() as u64 + 1).sum::<u64>();
             thinned += u64::from(request.strands.values().any(|strand| strand.is_thinned));
             visit(request)
@@ -122,8 +123,8 @@ pub fn each_request(
         warnings.push(format!(
             "{} made over {} calls on one thread; of the later ones, those under {} are left out",
             quantity(thinned, "request"),
-            grouped(strand::MAX_SPANS as u64),
-            Time::from(strand::SHORTEST_WHEN_FULL)
+            grouped(segment_spans::MAX_SPANS as u64),
+            Time::from(segment_spans::SHORTEST_WHEN_FULL)
         ));
     }
     if spans > MANY_SPANS {
@@ -135,16 +136,16 @@ pub fn each_request(
 }
 
 fn place(
-    names: &Names,
-    trace: &TraceFile,
+    context: Context<'_>,
     mut headings: FxHashMap<RequestId, Heading>,
     sieve: Sieve,
     visit: &mut dyn FnMut(&Placed<'_>) -> Result<()>,
 ) -> Result<()> {
+    let Context { names, trace, .. } = context;
     let launch = &Launch::of(trace);
     let mut finish = |id, heading, end: Option<&RequestEnd>, strands: Option<_>| {
         let mut strands: BTreeMap<SegmentId, Strand> = strands.unwrap_or_default();
-        strands.values_mut().for_each(Strand::finish);
+        strands.values_mut().for_each(|strand| strand.finish(context));
         visit(&Placed { names, trace, launch, id, heading, end, strands })
     };
     let mut pending: FxHashMap<RequestId, BTreeMap<SegmentId, Strand>> = FxHashMap::default();
@@ -155,7 +156,7 @@ fn place(
             let strand =
                 pending.entry(piece.header.request).or_default().entry(piece.header.segment);
             let new = || Strand::new(trace, piece.header, sieve.shortest_call);
-            strand.or_insert_with(new).take(trace, &piece);
+            strand.or_insert_with(new).take(context, &piece);
         }
         Entry::Piece(_) => {}
         Entry::End(end) => {

@@ -1,6 +1,7 @@
 //! What a colour in a chart stands for.
 
-use crate::collect::{Breakdown, Cause, Doing};
+use crate::collect::{Breakdown, Doing};
+use crate::walk::Cause;
 
 use super::Html;
 

@@ -2,23 +2,21 @@
 
 use tracecast_control::Pattern;
 use tracecast_control::hook::Role;
-use tracecast_trace::{Action, Event, HoldKind, Interval, Note, PieceHeader, Ticks, WaitCause};
+use tracecast_trace::{HoldKind, Piece, PieceHeader, Ticks};
 
 use super::trips::{Site, Trips};
 use super::{Hold, Journal, Leg, Work};
+use crate::Time;
 use crate::analysis::model::tokens::Tokens;
-use crate::collect::Cause;
-use crate::input::TraceFile;
 use crate::input::names::{MethodRef, Scope};
-use crate::{Time, Traces};
+use crate::walk::{self, Cause, Clock, Exit, Fact, Listener, Step, Wait, Walker};
 
 /// The rest of a longer segment is left out, and its start stands for all of it.
 const MOST_SPANS: usize = 50_000;
 const DEEPEST_HOLDS: usize = 8;
 
 pub struct Context<'a, 'b> {
-    pub traces: &'a Traces,
-    pub file: &'a TraceFile,
+    pub walk: walk::Context<'a>,
     pub index: usize,
     pub tokens: &'b Tokens,
     pub patterns: &'b [(Pattern, &'a str)],
@@ -26,16 +24,16 @@ pub struct Context<'a, 'b> {
 
 #[derive(Default)]
 pub struct Draft<'a> {
-    now: Ticks,
-    calls: Vec<Call<'a>>,
-    waiting: Option<WaitCause>,
+    walker: Walker<Call<'a>>,
     /// Each leg with its start and end, one for each interval and kind of work.
     spans: Vec<(Ticks, Ticks, Leg<'a>)>,
     /// Each token with its start and end. A hold is known only once it is over.
     holds: Vec<(Ticks, Ticks, usize)>,
     off_cpu: Vec<((&'a str, Cause), Time)>,
-    /// The span of the last event's wait for a server.
-    last_trip: Option<usize>,
+    /// The span of the last wait for a server, and the number of the event that ended it.
+    last_trip: Option<(usize, u64)>,
+    /// What tracing cost in steps too short to have a span.
+    owed: Time,
     last_entered: MethodRef,
 }
 
@@ -50,81 +48,13 @@ struct Call<'a> {
 
 impl<'a> Draft<'a> {
     pub fn new(header: &PieceHeader) -> Self {
-        Self { now: header.start, ..Self::default() }
+        Self { walker: Walker::new(header.start), ..Self::default() }
     }
 
-    pub fn take(&mut self, context: &Context<'a, '_>, event: &Event) {
-        let last_trip = self.last_trip.take();
-        if self.spans.len() < MOST_SPANS {
-            self.charge(context, &event.interval);
-        }
-        self.now += event.interval.wall;
-        self.waiting = None;
-        match event.action {
-            Action::Enter(id) => {
-                let method = &context.traces.names.methods[context.file.method(id)];
-                let outer = self.calls.last().copied().unwrap_or_default();
-                let mut patterns = context.patterns.iter();
-                let named = patterns.find(|(it, _)| it.matches(&method.class, &method.name));
-                let own = context.file.method(id);
-                let site = [own, outer.site[0], std::mem::replace(&mut self.last_entered, own)];
-                self.calls.push(Call {
-                    scope: outer.scope.enter(method),
-                    method: named.map(|(_, text)| *text).or(outer.method),
-                    is_trip: matches!(method.role, Some(Role::Execute | Role::Commit)),
-                    site,
-                });
-            }
-            Action::Return | Action::Throw => _ = self.calls.pop(),
-            Action::Note(Note::Waiting(cause)) => self.waiting = Some(cause),
-            Action::Note(Note::Released { resource, kind, held }) if kind != HoldKind::Shared => {
-                let token = context.tokens.place(context.index, resource);
-                let token = token.filter(|_| self.holds.len() < MOST_SPANS);
-                self.holds.extend(token.map(|token| (self.now.since(held), self.now, token)));
-            }
-            Action::Note(Note::Blocked(times)) => {
-                let trips = last_trip.and_then(|at| self.spans[at].2.trips.as_mut());
-                trips.into_iter().for_each(|trips| trips.blocks = times);
-            }
-            Action::Note(_) => {}
-        }
-    }
-
-    /// The wait is taken to come first in its interval, as in the split of wall time.
-    fn charge(&mut self, context: &Context<'a, '_>, interval: &Interval) {
-        let Call { scope, method, is_trip, site } = self.calls.last().copied().unwrap_or_default();
-        let category = context.traces.names.categories.name(scope.category);
-        let (woken, end) = (self.now + interval.off_cpu, self.now + interval.wall);
-        let leg = |work, time, queued| Leg { method, queued, ..Leg::new(category, work, time) };
-        if interval.off_cpu > Ticks(0) {
-            let paused = context.file.pauses.overlap(self.now, end).min(interval.off_cpu);
-            let queued = interval.run_queue.min(interval.off_cpu.since(paused));
-            let blocked = interval.off_cpu.since(paused + queued);
-            let cause = match (self.waiting, scope.wait) {
-                _ if scope.borrowing => Cause::Pool,
-                (Some(WaitCause::Lock(_)), _) => Cause::Lock,
-                (Some(WaitCause::Sleep), _) => Cause::Sleep,
-                (_, Some(wait)) => wait.into(),
-                (_, None) => Cause::Unknown,
-            };
-            self.off_cpu.push(((category, cause), interval.off_cpu.into()));
-            let has_blocked = blocked > Ticks(0);
-            let trips = matches!(cause, Cause::Database | Cause::Replication | Cause::Remote)
-                .then_some(Trips { site, blocks: has_blocked.into(), is_sure: is_trip });
-            if !matches!(cause, Cause::Lock | Cause::Pool) && (has_blocked || trips.is_some()) {
-                let leg = leg(Work::Wait(cause), blocked.into(), queued.into());
-                self.last_trip = trips.map(|_| self.spans.len());
-                self.spans.push((self.now, woken, Leg { method: None, trips, ..leg }));
-            }
-        }
-        let mut cpu = Time::from(interval.cpu());
-        if !context.traces.raw {
-            let probe = context.file.probe_cost.as_ref().map(|it| it.inside_ns + it.outside_ns);
-            cpu = cpu - interval.agent.into() - Time(probe.unwrap_or(0.0) / 2.0);
-        }
-        if woken < end {
-            self.spans.push((woken, end, leg(Work::Cpu, cpu, Time::ZERO)));
-        }
+    pub fn take(&mut self, context: &Context<'a, '_>, piece: &Piece<'_>) {
+        let mut walker = std::mem::take(&mut self.walker);
+        walker.take(context.walk, piece, &mut Drafting { draft: self, context });
+        self.walker = walker;
     }
 
     /// Cuts the spans where holds begin and end, and joins what then lies side by side.
@@ -161,6 +91,84 @@ impl<'a> Draft<'a> {
             }
         }
         journal.legs[first..].iter_mut().for_each(|leg| leg.time = leg.time.max(Time::ZERO));
+    }
+}
+
+struct Drafting<'a, 'b> {
+    draft: &'b mut Draft<'a>,
+    context: &'b Context<'a, 'b>,
+}
+
+impl<'a> Drafting<'a, '_> {
+    fn leg(&self, call: Call<'a>, work: Work, time: Time) -> Leg<'a> {
+        Leg::new(self.context.walk.names.categories.name(call.scope.category), work, time)
+    }
+}
+
+impl<'a> Listener for Drafting<'a, '_> {
+    type Call = Call<'a>;
+
+    fn stepped(&mut self, call: Call<'a>, step: &Step) {
+        let (woken, end) = (step.from.now + step.interval.off_cpu, step.to().now);
+        self.draft.owed += self.context.walk.costs.of_step(step);
+        if woken < end && self.draft.spans.len() < MOST_SPANS {
+            let cpu = Time::from(step.interval.cpu()) - std::mem::take(&mut self.draft.owed);
+            let leg = Leg { method: call.method, ..self.leg(call, Work::Cpu, cpu) };
+            self.draft.spans.push((woken, end, leg));
+        }
+    }
+
+    fn waited(&mut self, call: Call<'a>, step: &Step, wait: &Wait) {
+        if self.draft.spans.len() >= MOST_SPANS {
+            return;
+        }
+        // A model has no threads that could wait for one another.
+        let cause = if wait.cause == Cause::Signal { Cause::Unknown } else { wait.cause };
+        let leg = self.leg(call, Work::Wait(cause), wait.blocked.into());
+        let (draft, start, off_cpu) = (&mut *self.draft, step.from.now, step.interval.off_cpu);
+        draft.off_cpu.push(((leg.category, cause), off_cpu.into()));
+        let has_blocked = wait.blocked > Ticks(0);
+        let trips = Trips { site: call.site, blocks: has_blocked.into(), is_sure: call.is_trip };
+        let trips = cause.is_remote().then_some(trips);
+        if !matches!(cause, Cause::Lock | Cause::Pool) && (has_blocked || trips.is_some()) {
+            draft.last_trip = trips.map(|_| (draft.spans.len(), step.to().events));
+            draft.spans.push((
+                start,
+                start + off_cpu,
+                Leg { queued: wait.queued.into(), trips, ..leg },
+            ));
+        }
+    }
+
+    fn entered(&mut self, outer: Call<'a>, own: MethodRef, _: Clock) -> Call<'a> {
+        let method = &self.context.walk.names.methods[own];
+        let mut patterns = self.context.patterns.iter();
+        let named = patterns.find(|(it, _)| it.matches(&method.class, &method.name));
+        Call {
+            scope: outer.scope.enter(method),
+            method: named.map(|(_, text)| *text).or(outer.method),
+            is_trip: matches!(method.role, Some(Role::Execute | Role::Commit)),
+            site: [own, outer.site[0], std::mem::replace(&mut self.draft.last_entered, own)],
+        }
+    }
+
+    fn left(&mut self, _: Call<'a>, _: Exit, _: Clock) {}
+
+    fn noted(&mut self, _: &mut Call<'a>, fact: Fact, at: Clock) {
+        let draft = &mut *self.draft;
+        match fact {
+            Fact::Released(hold) if hold.kind != HoldKind::Shared => {
+                let token = self.context.tokens.place(self.context.index, hold.resource);
+                let token = token.filter(|_| draft.holds.len() < MOST_SPANS);
+                draft.holds.extend(token.map(|token| (hold.start, hold.end, token)));
+            }
+            Fact::Blocked(times) => {
+                let last = draft.last_trip.filter(|&(_, event)| event + 1 == at.events);
+                let trips = last.and_then(|(span, _)| draft.spans[span].2.trips.as_mut());
+                trips.into_iter().for_each(|trips| trips.blocks = times);
+            }
+            _ => {}
+        }
     }
 }
 

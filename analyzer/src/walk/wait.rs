@@ -1,0 +1,89 @@
+//! What time off the CPU is put down to.
+
+use serde::Serialize;
+use tracecast_control::Wait as Declared;
+use tracecast_trace::{Resource, Ticks, WaitCause};
+
+use super::Step;
+use crate::input::Pauses;
+use crate::input::names::Scope;
+
+/// Why a thread was off the CPU, when neither the collector nor the scheduler kept it there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    Lock,
+    Pool,
+    Database,
+    Replication,
+    Remote,
+    Sleep,
+    /// It waited for another thread's word.
+    Signal,
+    #[serde(rename = "remainder")]
+    Unknown,
+}
+
+impl Cause {
+    pub const ALL: [Self; 8] = {
+        use Cause::*;
+        [Lock, Pool, Database, Replication, Remote, Sleep, Signal, Unknown]
+    };
+
+    /// Whether the thread waits for another process to answer.
+    pub fn is_remote(self) -> bool {
+        matches!(self, Self::Database | Self::Replication | Self::Remote)
+    }
+}
+
+impl From<Declared> for Cause {
+    fn from(wait: Declared) -> Self {
+        match wait {
+            Declared::Database => Self::Database,
+            Declared::Replication => Self::Replication,
+            Declared::Remote => Self::Remote,
+            Declared::Lock => Self::Lock,
+            Declared::Pool => Self::Pool,
+            Declared::Sleep => Self::Sleep,
+        }
+    }
+}
+
+/// A step's time off the CPU, in three parts. It is taken to come first in its step, since a note
+/// or a hook's entry precedes it, and the run queue to come last in it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wait {
+    pub cause: Cause,
+    /// The lock or the pool, if it is known.
+    pub resource: Option<Resource>,
+    /// During pauses of the collector.
+    pub paused: Ticks,
+    /// In the run queue, as far as the segment measured that.
+    pub queued: Ticks,
+    /// The rest, which is due to `cause`.
+    pub blocked: Ticks,
+}
+
+impl Wait {
+    /// `noted` is what the event before the step announced, and `pool` the one last asked.
+    pub(super) fn of(
+        step: &Step,
+        scope: Scope,
+        noted: Option<WaitCause>,
+        pool: Option<Resource>,
+        pauses: &Pauses,
+    ) -> Self {
+        let (cause, resource) = match (noted, scope.wait) {
+            _ if scope.borrowing => (Cause::Pool, pool),
+            (Some(WaitCause::Lock(lock)), _) => (Cause::Lock, Some(lock)),
+            (Some(WaitCause::Sleep), _) => (Cause::Sleep, None),
+            (_, Some(wait)) => (wait.into(), None),
+            (Some(WaitCause::Signal), None) => (Cause::Signal, None),
+            (None, None) => (Cause::Unknown, None),
+        };
+        let off_cpu = step.interval.off_cpu;
+        let paused = pauses.overlap(step.from.now, step.to().now).min(off_cpu);
+        let queued = step.interval.run_queue.min(off_cpu.since(paused));
+        Self { cause, resource, paused, queued, blocked: off_cpu.since(paused + queued) }
+    }
+}

@@ -1,0 +1,279 @@
+//! What each event means.
+
+use tracecast_trace::{
+    Action, Event, Events, Extent, Interval, MAX_DEPTH, Note, Piece, PieceState, Resource, Ticks,
+    WaitCause,
+};
+
+use super::{Clock, Context, Exit, Fact, Hold, Listener, Probes, Step, Wait};
+use crate::Time;
+use crate::input::TraceFile;
+use crate::input::names::{MethodRef, Metric, Scope};
+
+/// Reads the pieces of one segment. `C` is its listener's [`Listener::Call`].
+#[derive(Debug, Default)]
+pub struct Walker<C> {
+    start: Ticks,
+    clock: Clock,
+    /// The innermost open call that is not hidden.
+    call: C,
+    stack: Vec<Open<C>>,
+    /// What the last event said of the wait that follows it.
+    waiting: Option<WaitCause>,
+    /// The pool that was last asked for a connection.
+    pool: Option<Resource>,
+    next_sequence: u32,
+    /// That of the last piece.
+    state: PieceState,
+    is_broken: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Open<C> {
+    caller: C,
+    method: MethodRef,
+    is_hidden: bool,
+    /// Worked out once a wait needs it.
+    scope: Option<Scope>,
+}
+
+impl<C: Copy + Default> Walker<C> {
+    pub fn new(start: Ticks) -> Self {
+        Self::default().restart(start)
+    }
+
+    /// For a new segment, in this one's memory.
+    pub fn restart(self, start: Ticks) -> Self {
+        let mut stack = self.stack;
+        stack.clear();
+        Self { start, clock: Clock::starting(start), stack, ..Self::default() }
+    }
+
+    pub fn clock(&self) -> Clock {
+        self.clock
+    }
+
+    /// Whether a piece is missing or makes no sense, so that the later ones cannot be placed.
+    pub fn is_broken(&self) -> bool {
+        self.is_broken
+    }
+
+    /// Whether the segment's last piece has been read.
+    pub fn has_ended(&self) -> bool {
+        !self.is_broken && self.state == PieceState::Last
+    }
+
+    pub fn take<L>(&mut self, context: Context<'_>, piece: &Piece<'_>, listener: &mut L)
+    where
+        L: Listener<Call = C>,
+    {
+        self.is_broken |= piece.header.sequence != self.next_sequence;
+        if self.is_broken {
+            return;
+        }
+        (self.next_sequence, self.state) = (self.next_sequence.wrapping_add(1), piece.header.state);
+        listener.piece(&piece.header);
+        self.is_broken = !self.events(context, piece.events, listener);
+        if self.has_ended() {
+            self.leave_all(Exit::Returned, listener);
+        }
+    }
+
+    /// No piece follows. The time since the last event of a segment that was still running is its
+    /// innermost call's, and what is open is left unfinished.
+    pub fn finish(&mut self, context: Context<'_>, listener: &mut impl Listener<Call = C>) {
+        if let PieceState::Running { wall, cpu } = self.state
+            && !self.is_broken
+        {
+            let wall = (self.start + wall).since(self.clock.now);
+            let known = self.clock.cpu_since(Clock::starting(self.start));
+            let off_cpu = wall.since(cpu.unwrap_or_default().since(known));
+            let interval = Interval { wall, off_cpu, ..Interval::default() };
+            let step = Step { ends_in_event: false, ..self.step(interval, Probes::NONE) };
+            self.pass(context, &step, listener);
+        }
+        self.leave_all(Exit::Unfinished, listener);
+    }
+
+    /// Returns whether they all make sense.
+    fn events(
+        &mut self,
+        context: Context<'_>,
+        mut events: Events<'_>,
+        listener: &mut impl Listener<Call = C>,
+    ) -> bool {
+        loop {
+            self.plain_events(context.trace, &mut events, listener);
+            match events.next() {
+                None => return true,
+                Some(Ok(event)) if self.event(context, &event, listener) => {}
+                Some(_) => return false,
+            }
+        }
+    }
+
+    /// Does what [`Self::event`] would, for as long as the events are ordinary calls. Nearly all
+    /// are, and this loop keeps its state in registers.
+    fn plain_events(
+        &mut self,
+        trace: &TraceFile,
+        rest: &mut Events<'_>,
+        listener: &mut impl Listener<Call = C>,
+    ) {
+        let (mut events, mut call, mut clock) = (*rest, self.call, self.clock);
+        let mut stack = std::mem::take(&mut self.stack);
+        loop {
+            let mut after = events;
+            let Some((wall, entered)) = after.next_plain() else { break };
+            let interval = Interval { wall, ..Interval::default() };
+            let step = |probes| Step { from: clock, interval, probes, ends_in_event: true };
+            let to = step(Probes::NONE).to();
+            match (entered, stack.last()) {
+                (None, Some(&Open { caller, is_hidden: false, .. })) => {
+                    listener.stepped(call, &step(Probes::EXIT));
+                    listener.left(call, Exit::Returned, to);
+                    stack.pop();
+                    call = caller;
+                }
+                (Some(id), Some(_)) if stack.len() < MAX_DEPTH as usize && !trace.hides(id) => {
+                    let method = trace.method(id);
+                    listener.stepped(call, &step(Probes::ENTRY));
+                    stack.push(Open { caller: call, method, is_hidden: false, scope: None });
+                    call = listener.entered(call, method, to);
+                }
+                _ => break,
+            }
+            (events, clock) = (after, to);
+        }
+        if clock.events != self.clock.events {
+            self.waiting = None;
+        }
+        (*rest, self.call, self.clock, self.stack) = (events, call, clock, stack);
+    }
+
+    /// Returns whether the event can follow those before it.
+    #[inline(always)]
+    fn event(
+        &mut self,
+        context: Context<'_>,
+        event: &Event,
+        listener: &mut impl Listener<Call = C>,
+    ) -> bool {
+        match event.action {
+            Action::Enter(id) => {
+                // The outer part of the first call's probes lies before the segment.
+                let is_first = self.stack.is_empty();
+                let probes = if is_first { Probes::NONE } else { Probes::ENTRY };
+                self.pass(context, &self.step(event.interval, probes), listener);
+                let method = context.trace.method(id);
+                let is_hidden = !is_first && context.trace.hides(id);
+                self.stack.push(Open { caller: self.call, method, is_hidden, scope: None });
+                if !is_hidden {
+                    self.call = listener.entered(self.call, method, self.clock);
+                }
+                self.stack.len() <= MAX_DEPTH as usize + 1
+            }
+            Action::Return | Action::Throw if self.stack.is_empty() => false,
+            Action::Return | Action::Throw => {
+                self.pass(context, &self.step(event.interval, Probes::EXIT), listener);
+                let threw = event.action == Action::Throw;
+                self.leave(if threw { Exit::Threw } else { Exit::Returned }, listener);
+                true
+            }
+            Action::Note(note) => {
+                self.note(context, event.interval, note, listener);
+                true
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn step(&self, interval: Interval, probes: Probes) -> Step {
+        Step { from: self.clock, interval, probes, ends_in_event: true }
+    }
+
+    /// A step belongs to the call that was open before the event that ends it.
+    #[inline(always)]
+    fn pass(&mut self, context: Context<'_>, step: &Step, listener: &mut impl Listener<Call = C>) {
+        if step.interval.off_cpu.0 != 0 {
+            let wait = self.wait(context, step);
+            listener.waited(self.call, step, &wait);
+        }
+        listener.stepped(self.call, step);
+        (self.clock, self.waiting) = (step.to(), None);
+    }
+
+    #[cold]
+    fn wait(&mut self, context: Context<'_>, step: &Step) -> Wait {
+        let known = self.stack.iter().rposition(|open| open.scope.is_some());
+        let mut scope = known.and_then(|at| self.stack[at].scope).unwrap_or_default();
+        for open in &mut self.stack[known.map_or(0, |at| at + 1)..] {
+            if !open.is_hidden {
+                scope = scope.enter(&context.names.methods[open.method]);
+            }
+            open.scope = Some(scope);
+        }
+        Wait::of(step, scope, self.waiting, self.pool, &context.trace.pauses)
+    }
+
+    #[inline(always)]
+    fn leave(&mut self, exit: Exit, listener: &mut impl Listener<Call = C>) {
+        if let Some(Open { caller, is_hidden: false, .. }) = self.stack.pop() {
+            listener.left(self.call, exit, self.clock);
+            self.call = caller;
+        }
+    }
+
+    /// Each of those calls pays for its probes like any other.
+    fn leave_all(&mut self, exit: Exit, listener: &mut impl Listener<Call = C>) {
+        while !self.stack.is_empty() {
+            let step = self.step(Interval::default(), Probes::EXIT);
+            listener.stepped(self.call, &Step { ends_in_event: false, ..step });
+            self.leave(exit, listener);
+        }
+    }
+
+    #[inline(never)]
+    fn note(
+        &mut self,
+        context: Context<'_>,
+        interval: Interval,
+        note: Note,
+        listener: &mut impl Listener<Call = C>,
+    ) {
+        // What a note says of a hidden call as a whole does not hold for its caller.
+        let is_shown = self.stack.last().is_some_and(|open| !open.is_hidden);
+        if let Note::Statement(text) | Note::Named(text) = note
+            && is_shown
+        {
+            listener.noted(&mut self.call, Fact::Text(context.trace.symbol(text)), self.clock);
+        }
+        let rides_on_another =
+            matches!(note, Note::Blocked(_) | Note::Used { .. } | Note::Ticked(_));
+        let probes = if rides_on_another { Probes::NONE } else { Probes::NOTE };
+        self.pass(context, &self.step(interval, probes), listener);
+        let fact = match note {
+            Note::HandOff(number) => Fact::HandOff(number),
+            Note::Waiting(cause) => Fact::Waiting(*self.waiting.insert(cause)),
+            Note::Pool(pool) => Fact::Borrowing(*self.pool.insert(pool)),
+            Note::Released { resource, kind, held } => {
+                let end = self.clock.now;
+                Fact::Released(Hold { resource, kind, start: end.since(held), end })
+            }
+            Note::Blocked(times) => Fact::Blocked(times),
+            Note::Ticked(moved) => Fact::Shifted(Time::from(moved) - interval.wall.into()),
+            Note::Folded(_) | Note::Phase | Note::Used { extent: Extent::Call, .. }
+                if !is_shown =>
+            {
+                return;
+            }
+            Note::Folded(calls) => Fact::Folded(calls),
+            Note::Phase => Fact::Phase,
+            Note::Used { metric, extent, amount } => {
+                Fact::Used(Metric { name: context.trace.symbol(metric), extent }, amount)
+            }
+            Note::Moment | Note::Statement(_) | Note::Named(_) | Note::Unknown => return,
+        };
+        listener.noted(&mut self.call, fact, self.clock);
+    }
+}
