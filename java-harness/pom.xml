@@ -27,6 +27,7 @@
         <module>servlets-tomcat</module>
         <module>servlets-jetty</module>
         <module>spring</module>
+        <module>fuseki</module>
         <module>jaxrs</module>
         <module>ejb</module>
       </modules>
@@ -44,6 +45,7 @@
     <h2.version>2.2.224</h2.version>
     <junit.version>5.14.2</junit.version>
     <postgresql.version>42.7.8</postgresql.version>
+    <commons-text.version>1.14.0</commons-text.version>
     <slf4j.version>2.0.17</slf4j.version>
   </properties>
 

@@ -7,7 +7,7 @@
     <version>1</version>
   </parent>
   <artifactId>spring</artifactId>
-  <description>A pet clinic on Spring Boot MVC, as a fat jar.</description>
+  <description>A pet clinic on Spring Boot MVC, JPA and Thymeleaf, as a fat jar.</description>
 
   <properties>
     <main.class>sample.clinic.ClinicApplication</main.class>
@@ -30,7 +30,16 @@
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-jdbc</artifactId>
+      <artifactId>spring-boot-starter-data-jpa</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-thymeleaf</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-text</artifactId>
+      <version>${commons-text.version}</version>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>

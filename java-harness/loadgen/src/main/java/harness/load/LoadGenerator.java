@@ -1,6 +1,7 @@
 package harness.load;
 
 import harness.launch.Program;
+import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.util.ArrayList;
@@ -16,15 +17,22 @@ public final class LoadGenerator {
             Plan plan = new Plan(options);
             Result result = run(plan);
             TextReport.print(result, System.out);
-            if (plan.json != null) {
-                Files.write(plan.json, JsonReport.of(result).getBytes(StandardCharsets.UTF_8));
-            }
+            save(plan, result);
             if (result.firstError == null) {
                 return 0;
             }
             System.err.println("error: on port " + plan.port + ", " + result.firstError);
             return 1;
         });
+    }
+
+    static void save(Plan plan, Result result) throws IOException {
+        if (plan.json != null) {
+            Files.write(plan.json, JsonReport.of(result).getBytes(StandardCharsets.UTF_8));
+        }
+        if (plan.responses != null) {
+            ResponseLog.write(result.responses, plan.responses);
+        }
     }
 
     static Result run(Plan plan) throws InterruptedException {
@@ -42,7 +50,7 @@ public final class LoadGenerator {
 
         window.awaitOpening();
         plan.processes.forEach(WatchedProcess::windowOpens);
-        boolean timeIsUp = window.awaitClosing();
+        boolean timeIsUp = window.awaitClosing(plan::isToldToEnd);
         if (timeIsUp) {
             plan.processes.forEach(WatchedProcess::windowCloses);
         }

@@ -28,10 +28,14 @@ final class Plan {
     final List<WatchedProcess> processes = new ArrayList<>();
     /** Null when no JSON is wanted. */
     final Path json;
+    /** Null when no list of the responses is wanted. */
+    final Path responses;
 
     private final Duration warmUp;
     private final Duration duration;
     private final int requests;
+    /** Null when no file ends the run. */
+    private final Path until;
 
     Plan(Options options) throws IOException {
         port = Options.parsePositive("--port", options.required("--port"));
@@ -49,17 +53,31 @@ final class Plan {
             processes.add(WatchedProcess.parse(watch));
         }
         processes.add(new WatchedProcess("loadgen", ProcessStat.ownPid()));
-        String jsonName = options.text("--json", null);
-        json = jsonName == null ? null : Paths.get(jsonName).toAbsolutePath();
+        json = file(options, "--json");
+        responses = file(options, "--responses");
+        until = file(options, "--until");
         options.rejectUnknown();
         require(requests > 0 || !duration.equals(ENDLESS), "the run has no end: give --duration, --requests or both");
-        require(json == null || !Files.isDirectory(json) && Files.isDirectory(json.getParent()),
-                "--json is " + json + ": name a file in a folder that exists");
+    }
+
+    boolean isToldToEnd() {
+        return until != null && Files.exists(until);
     }
 
     /** Starts the run's clock. */
     Window openWindow() {
         return new Window(warmUp.toNanos(), duration.toNanos(), requests == 0 ? Long.MAX_VALUE : requests);
+    }
+
+    private static Path file(Options options, String option) {
+        String name = options.text(option, null);
+        if (name == null) {
+            return null;
+        }
+        Path file = Paths.get(name).toAbsolutePath();
+        require(!Files.isDirectory(file) && Files.isDirectory(file.getParent()),
+                option + " is " + file + ": name a file in a folder that exists");
+        return file;
     }
 
     private static Pacing pacing(Options options, SplittableRandom random) {
@@ -74,8 +92,11 @@ final class Plan {
         return new PoissonSchedule(perSecond, random);
     }
 
-    private static Workload workload(Options options) {
-        List<String> paths = options.all("--get");
+    private static Workload workload(Options options) throws IOException {
+        List<String> paths = new ArrayList<>(options.all("--get"));
+        for (String file : options.all("--get-file")) {
+            paths.addAll(GetFile.read(Paths.get(file)));
+        }
         String mix = options.text("--mix", null);
         if (paths.isEmpty()) {
             return new TradeWorkload(mix == null ? TradeWorkload.DEFAULT_MIX : mix);

@@ -1,5 +1,6 @@
 package harness.load;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -9,6 +10,7 @@ final class Result {
     final Map<String, Tally> transactions = new TreeMap<>();
     final Tally total = new Tally();
     final Samples lateness = new Samples();
+    final List<ResponseLog> responses = new ArrayList<>();
     final List<WatchedProcess> processes;
     final long windowNanos;
     String firstError;
@@ -22,6 +24,7 @@ final class Result {
                 total.addAll(tally);
             });
             lateness.addAll(user.lateness);
+            responses.add(user.responses);
             firstError = firstError == null ? user.firstError : firstError;
         }
     }

@@ -5,7 +5,6 @@ import harness.launch.Program;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 
 /**
  * Runs one load for each line of options on standard input, and answers each with {@code ok} or the first error. A
@@ -21,9 +20,7 @@ public final class Series {
             for (String line = orders.readLine(); line != null; line = orders.readLine()) {
                 Plan plan = new Plan(new Options(line.split("\t")));
                 Result result = LoadGenerator.run(plan);
-                if (plan.json != null) {
-                    Files.write(plan.json, JsonReport.of(result).getBytes(StandardCharsets.UTF_8));
-                }
+                LoadGenerator.save(plan, result);
                 System.out.println(result.firstError == null ? "ok" : result.firstError.replace('\n', ' '));
             }
             return 0;

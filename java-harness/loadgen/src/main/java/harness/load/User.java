@@ -10,6 +10,7 @@ final class User implements Runnable {
     final Map<String, Tally> tallies = new HashMap<>();
     /** How long after it was due each measured request was sent. */
     final Samples lateness = new Samples();
+    final ResponseLog responses = new ResponseLog();
     String firstError;
 
     private final HttpConnection connection;
@@ -52,11 +53,13 @@ final class User implements Runnable {
             return false;
         }
         boolean succeeded = exchange(request);
-        long response = window.now() - (pacing.countsLateness() ? due : sent);
+        long began = pacing.countsLateness() ? due : sent;
+        long response = window.now() - began;
         boolean measured = phase == Window.Phase.MEASURED;
         tallies.computeIfAbsent(request.transaction, name -> new Tally()).record(measured, succeeded, response);
         if (measured) {
             lateness.add(sent - due);
+            responses.add(window.since1970(began), response);
         }
         if (!succeeded || workload.endsSession(request)) {
             connection.forgetCookie();

@@ -4,12 +4,16 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 
 /** The run's clock and bounds. A request belongs to the phase in which it is sent. */
 final class Window {
     enum Phase { WARM_UP, MEASURED, OVER }
 
+    private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
     private final long origin = System.nanoTime();
+    private final long originSince1970 = TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis());
     private final long opens;
     private final long closes;
     private final AtomicLong requestsLeft;
@@ -24,6 +28,10 @@ final class Window {
     /** Nanoseconds since the start of the run. */
     long now() {
         return System.nanoTime() - origin;
+    }
+
+    long since1970(long time) {
+        return originSince1970 + time;
     }
 
     /** Decides on one request that would be sent at this time. */
@@ -57,8 +65,12 @@ final class Window {
     }
 
     /** Returns true if the run lasted for its whole duration. */
-    boolean awaitClosing() throws InterruptedException {
-        boolean endedEarly = over.await(closes - now(), TimeUnit.NANOSECONDS);
+    boolean awaitClosing(BooleanSupplier isToldToEnd) throws InterruptedException {
+        boolean endedEarly = false;
+        while (!endedEarly && now() < closes) {
+            endedEarly = over.await(Math.min(POLL_NANOS, closes - now()), TimeUnit.NANOSECONDS)
+                    || isToldToEnd.getAsBoolean();
+        }
         end();
         return !endedEarly;
     }

@@ -9,6 +9,11 @@ import harness.launch.Options;
 import harness.launch.Program;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
@@ -17,6 +22,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
 
 @Timeout(60)
 class LoadGeneratorTest {
@@ -55,6 +61,32 @@ class LoadGeneratorTest {
         // All ten are due at once, so the last waits for the nine before it.
         Result result = run("--users 1 --rate 1000000 --requests 10 --get slow=1:/slow");
         assertTrue(result.total.responses.percentile(100) > TimeUnit.MILLISECONDS.toNanos(9 * SLOW_MILLIS));
+    }
+
+    @Test
+    void aFileEndsTheRunAndEveryResponseIsListed(@TempDir Path folder) throws Exception {
+        Path end = folder.resolve("end");
+        Path list = folder.resolve("responses");
+        server.createContext("/last", exchange -> {
+            Files.write(end, new byte[0]);
+            serve(exchange);
+        });
+        long before = TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis());
+        Result result = run("--users 2 --duration 10m --until " + end + " --get last=1:/last");
+        ResponseLog.write(result.responses, list);
+        List<String> lines = Files.readAllLines(list);
+        assertEquals(served.get("last"), lines.size());
+        assertTrue(lines.stream().allMatch(line -> Long.parseLong(line.split(" ")[0]) >= before));
+        long longest = lines.stream().mapToLong(line -> Long.parseLong(line.split(" ")[1])).max().getAsLong();
+        assertEquals(result.total.responses.percentile(100), longest);
+    }
+
+    @Test
+    void aFileOfRequestsIsEscapedButForItsRange(@TempDir Path folder) throws Exception {
+        Path file = folder.resolve("requests");
+        Files.write(file, "\ufeff# A comment\r\n\r\nask=1:/a {<b>}\r\n\t{7..7} \r\n".getBytes(StandardCharsets.UTF_8));
+        run("--users 1 --requests 3 --get-file " + file);
+        assertEquals(Collections.singletonMap("a {<b>} 7", 3L), served);
     }
 
     private Result run(String options) throws IOException, InterruptedException {

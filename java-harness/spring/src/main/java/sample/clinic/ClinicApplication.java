@@ -22,6 +22,7 @@ public class ClinicApplication {
             "--spring.datasource.hikari.maximum-pool-size=" + options.positive("--pool", 10),
             "--server.tomcat.threads.max=" + options.positive("--threads", 50),
             "--spring.threads.virtual.enabled=" + options.flag("--virtual-threads"),
+            "--spring.profiles.active=" + (options.flag("--pages") ? "pages" : "default"),
             "--logging.level.root=" + (options.flag("--verbose") ? "info" : "warn"),
             "--server.address=" + Program.LOOPBACK,
             "--server.port=0",
