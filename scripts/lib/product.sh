@@ -1,21 +1,26 @@
 # shellcheck shell=bash
-# Building Tracecast itself, for the scripts that run it.
+# Building Tracecast itself, and finding JDKs to run it on.
 
-# build_tracecast: makes the release build, and sets TRACECAST to the command and AGENT to its library.
+# build_tracecast: makes the release build, and prints the command's path.
 # If TRACECAST names a binary already, that one is used and nothing is built.
 build_tracecast() {
     if [[ -n ${TRACECAST:-} ]]; then
         local binary
         binary=$(type -P "$TRACECAST") ||
             die "TRACECAST is '$TRACECAST', which is no executable file: name a tracecast binary, or unset it to build one"
-        TRACECAST=$(realpath "$binary")
+        realpath "$binary"
     else
         require rust jdk
         (cd "$TRACECAST_ROOT" && cargo build --locked --release -p tracecast) || die "Tracecast did not build: see above"
-        TRACECAST=$(cd "$TRACECAST_ROOT" && realpath "${CARGO_TARGET_DIR:-target}/release/tracecast")
+        (cd "$TRACECAST_ROOT" && realpath "${CARGO_TARGET_DIR:-target}/release/tracecast")
     fi
-    # shellcheck disable=SC2034 # Callers read it.
-    AGENT=$("$TRACECAST" agent-path) || exit 1
+}
+
+# default_jdk: prints the home of the JDK of JAVA_HOME or PATH.
+default_jdk() {
+    local home
+    home=$("$JAVA" -XshowSettings:properties -version 2>&1 | sed -n 's/^ *java\.home = //p')
+    echo "${home%/jre}"
 }
 
 # java_version HOME: prints 8, 11, 17 and so on.

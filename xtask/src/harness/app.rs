@@ -1,0 +1,92 @@
+//! The applications that are measured, and their databases.
+
+use std::fmt;
+use std::process::Command;
+
+use anyhow::Result;
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
+use super::load::Load;
+use super::{Jvm, Run, Server, scripts};
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+pub enum App {
+    Spring,
+    Fuseki,
+    Trade,
+}
+
+impl App {
+    pub fn module(self) -> &'static str {
+        match self {
+            Self::Spring => "spring",
+            Self::Fuseki => "fuseki",
+            Self::Trade => "trade",
+        }
+    }
+
+    pub fn least_jdk(self) -> u32 {
+        if self == Self::Trade { 8 } else { 17 }
+    }
+
+    pub fn has_database(self) -> bool {
+        self != Self::Fuseki
+    }
+
+    /// More of its options can be added.
+    pub fn command(self, jvm: &Jvm, database: Option<&Server>) -> Command {
+        let mut command = jvm.module(self.module());
+        command.args(database.into_iter().flat_map(|it| ["--jdbc-url".to_owned(), jdbc_url(it)]));
+        command
+    }
+
+    /// What its server needs in order to answer [`Self::load`].
+    pub fn options_for_load(self) -> &'static [&'static str] {
+        if self == Self::Spring { &["--pages"] } else { &[] }
+    }
+
+    /// Its usual mix of requests.
+    pub fn load(self, server: &Server) -> Load {
+        match self {
+            Self::Trade => Load::on(server),
+            _ => self.add_mix(Load::on(server), "usual"),
+        }
+    }
+
+    /// The same, and requests that spend their time in Commons Text. Trade has none.
+    pub fn load_with_hot_spot(self, server: &Server) -> Option<Load> {
+        (self != Self::Trade).then(|| self.add_mix(self.load(server), "hot-spot"))
+    }
+
+    fn add_mix(self, load: Load, mix: &str) -> Load {
+        load.option("--get-file", scripts::harness(&format!("{}/{mix}.mix", self.module())))
+    }
+}
+
+impl fmt::Display for App {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Spring => "Spring Boot",
+            Self::Fuseki => "Fuseki",
+            Self::Trade => "Trade",
+        })
+    }
+}
+
+/// An empty H2 server.
+pub fn start_database(run: &Run, name: &str, jvm: &Jvm) -> Result<Server> {
+    Server::start(run, name, jvm.module("database").args(["--lifetime", "1440m"]))
+}
+
+/// A port that leads to `database`, and adds a delay to each round trip.
+pub fn start_relay(run: &Run, jvm: &Jvm, database: &Server, options: &[&str]) -> Result<Server> {
+    let mut relay = jvm.class(scripts::jar("database"), "harness.database.LatencyRelay");
+    relay.args(["--lifetime", "1440m", "--target-port", &database.port.to_string()]);
+    Server::start(run, "relay", relay.args(options))
+}
+
+/// Of an H2 server, or of a relay to one.
+pub fn jdbc_url(database: &Server) -> String {
+    format!("jdbc:h2:tcp://127.0.0.1:{}/mem:harness", database.port)
+}
