@@ -8,6 +8,7 @@ mod file_system;
 mod interrupts;
 mod jvm;
 mod launch;
+mod level;
 mod perf_data;
 mod process;
 mod recording;
@@ -22,11 +23,12 @@ pub use connection::Connection;
 pub use destination::{Destination, check_trace};
 pub use interrupts::Interrupts;
 pub use jvm::Jvm;
+pub use level::{say_cost, say_level};
 pub use process::Process;
 pub use recording::{Ending, record};
 
 use crate::Time;
-use crate::format::{number, quantity};
+use crate::format::{grouped, number, quantity};
 use crate::view::terminal::Usage;
 
 /// The arguments that say which JVM is meant.
@@ -108,4 +110,8 @@ pub fn describe(status: &Status) -> String {
     };
     let elapsed = Time(status.elapsed_ns as f64);
     format!("{}{dropped} in {elapsed}, {size}", quantity(status.requests, "request"))
+}
+
+pub fn classes(count: u64) -> String {
+    format!("{} class{}", grouped(count), if count == 1 { "" } else { "es" })
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::ConfigFile;
+use crate::{ConfigFile, Level};
 
 pub const VERSION: u32 = 1;
 /// The longest line, which leaves room for the largest settings file.
@@ -38,7 +38,13 @@ pub enum Command {
     Start(Wishes),
     /// Traces to this connection, until the client shuts down its sending side or goes away.
     Record(Wishes),
-    Stop,
+    /// Tells what `start` or `record` would do with these settings, and does nothing.
+    Plan(Wishes),
+    Stop {
+        /// Gives the classes their own code back. Without it their probes stay, dormant.
+        #[serde(default)]
+        restore: bool,
+    },
 }
 
 /// Settings to lay over those that the agent was loaded with.
@@ -58,10 +64,33 @@ pub enum Reply {
     /// The answer to `status`, `start` and `stop`. A recording gets one when tracing has begun,
     /// one a second after that, and a last one that says that it has stopped.
     Status(Status),
+    Plan(Plan),
     /// This many bytes of the trace follow the line.
-    Trace { bytes: u64 },
+    Trace {
+        bytes: u64,
+    },
     /// The connection closes after it.
-    Error { message: String },
+    Error {
+        message: String,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Plan {
+    pub level: Level,
+    /// `None` if no class has to change.
+    pub discards: Option<Discards>,
+}
+
+/// The compiled code that the JVM discards when a class changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Discards {
+    /// That which depends on the class.
+    Dependents,
+    /// All of it, unless another agent has changed a class before.
+    PerhapsAll,
+    All,
 }
 
 /// The figures are those of the present trace, or else of the last one.
@@ -71,14 +100,18 @@ pub struct Status {
     pub agent_version: String,
     pub pid: u32,
     pub tracing: bool,
+    /// `None` if there has been no trace.
+    pub level: Option<Level>,
     /// `None` if there has been no trace, or it goes to a client.
     pub file: Option<String>,
     pub elapsed_ns: u64,
     pub requests: u64,
     pub dropped_requests: u64,
     pub bytes: u64,
-    /// The classes that have probes now.
+    /// The classes that have probes now, awake or dormant.
     pub rewritten_classes: u64,
+    /// The classes that wait for their turn to change.
+    pub pending_classes: u64,
     /// One request in this many has its calls recorded now. 0 if there is no trace.
     pub one_in: u32,
     /// The methods that the budget has taken the probes from.
@@ -169,7 +202,8 @@ mod tests {
 
     #[test]
     fn requests_read_as_they_are_documented() {
-        assert_eq!(request("{\"version\":1,\"command\":\"stop\"}\r\n").unwrap(), Command::Stop);
+        let stop = request("{\"version\":1,\"command\":\"stop\"}\r\n");
+        assert_eq!(stop.unwrap(), Command::Stop { restore: false });
         let start =
             request("{\"version\":1,\"command\":\"start\",\"options\":[[\"exact\",\"on\"]]}\n");
         let options = vec![("exact".to_owned(), "on".to_owned())];

@@ -75,6 +75,11 @@ impl Jdk {
         FOUND.last().unwrap()
     }
 
+    /// For a test of what many changes of classes leave behind, which is the most on Java 17.
+    pub fn seventeen_or_newest() -> &'static Self {
+        FOUND.iter().find(|jdk| jdk.version == 17).unwrap_or_else(Self::newest)
+    }
+
     /// `java`, `javac`, `jar` and the like.
     pub fn tool(&self, name: &str) -> PathBuf {
         self.home.join("bin").join(name)

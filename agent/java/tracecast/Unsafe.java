@@ -13,8 +13,6 @@ public final class Unsafe {
 
     public native long objectFieldOffset(Field field);
 
-    public native int getInt(Object base, long offset);
-
     public native long getLong(Object base, long offset);
 
     public native long getLongVolatile(Object base, long offset);

@@ -2,10 +2,12 @@
 
 #![allow(unsafe_code)]
 
+pub mod compilers;
 #[cfg_attr(target_arch = "x86_64", path = "counter_x86.rs")]
 #[cfg_attr(not(target_arch = "x86_64"), path = "counter_none.rs")]
 mod counter;
 pub mod cpu;
+pub mod named_threads;
 pub mod run_queue;
 pub mod ticker;
 mod wall;

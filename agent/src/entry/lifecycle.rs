@@ -5,7 +5,7 @@ use parking_lot::Mutex;
 use tracecast_control::{Probes, Settings};
 
 use crate::collect::native;
-use crate::jvm::{self, Callbacks, Capability, Env, Error, Event, Tools, Vm};
+use crate::jvm::{self, Callbacks, Capability, Env, Error, Event, Tools, Vm, compiled_code, jobs};
 use crate::record::state::When;
 use crate::session::{self, LOADED_WITH, housekeeper};
 use crate::write::{Destination, FileError};
@@ -58,6 +58,7 @@ pub fn attach(vm: Vm, callbacks: &Callbacks, options: &str) -> Result<(), String
         }
         clock::start();
         let tools = jvm::connect(vm, callbacks).map_err(|error| error.to_string())?;
+        compiled_code::find_out(tools);
         tools.with_env(move_in).transpose().map_err(|error| error.to_string())?;
         LOADED_WITH.get_or_init(Settings::default);
     }
@@ -77,6 +78,9 @@ fn connect_early(vm: Vm, callbacks: &Callbacks, settings: &Settings) -> Result<(
     // Later versions spare their compiled code at the first retransformation if they know of it now.
     if tools.java_version() > 8 {
         require_capabilities(tools)?;
+        compiled_code::note_dependencies_are_recorded();
+    } else {
+        compiled_code::find_out(tools);
     }
     native::prepare_early(tools, settings)?;
     tools.enable(Event::VmInit)
@@ -109,12 +113,17 @@ fn require_capabilities(tools: Tools) -> Result<(), Error> {
 /// The JVM is up, and has not yet run the application.
 pub fn start(env: Env<'_>) {
     let first = FIRST.lock().take();
-    let launch =
-        |destination| session::start(env, session::loaded_with(), destination, When::AtLaunch);
-    if let Err(error) = move_in(env).and_then(|()| first.map_or(Ok(()), launch)) {
+    let launch = |settings: Settings| match first {
+        Some(destination) => session::start(env, settings, destination, When::AtLaunch),
+        None if settings.paused && settings.probes == Probes::Bytecode => {
+            session::stand_by(env, &settings)
+        }
+        None => Ok(()),
+    };
+    if let Err(error) = move_in(env).and_then(|()| launch(session::loaded_with())) {
         return failure::stop(error);
     }
-    housekeeper::wake();
+    jobs::wake();
     if let Err(error) = manage::listen() {
         failure::warn(error);
     }

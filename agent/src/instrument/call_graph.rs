@@ -66,6 +66,10 @@ pub struct CallGraph {
     pub revealed: FxHashSet<String>,
     /// Those that were loaded already when they were revealed, and have no probes yet.
     pub pending: FxHashSet<String>,
+    /// Those that have probes without being revealed, each with the uses that no probe tells of.
+    pub prepared: FxHashMap<String, Vec<Use>>,
+    /// Such uses of the classes that have just been revealed.
+    pub uncovered: Vec<Use>,
 }
 
 impl CallGraph {
@@ -188,9 +192,11 @@ impl CallGraph {
 
     fn reveal(&mut self, name: &str) {
         let known = self.types.get(name);
-        if known.is_none_or(|it| !it.is_jdk) && self.revealed.insert(name.into()) && known.is_some()
-        {
-            self.pending.insert(name.to_owned());
+        if known.is_none_or(|it| !it.is_jdk) && self.revealed.insert(name.into()) {
+            match self.prepared.remove(name) {
+                Some(uses) => self.uncovered.extend(uses),
+                None => self.pending.extend(known.map(|_| name.to_owned())),
+            }
         }
     }
 

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracecast_classfile::{ClassFile, Method, decode_name};
 use tracecast_control::hook::{Hook, Role, Scope};
-use tracecast_control::{Glob, Settings};
+use tracecast_control::{Glob, Level, Settings};
 
 use super::methods::dotted;
 
@@ -20,6 +20,38 @@ pub struct Row {
     descriptor: Glob,
     /// For a user's row: whether it has found a candidate.
     matched: Option<AtomicBool>,
+    /// Its place in [`ROWS`].
+    number: usize,
+    /// Whether the session uses it. The probes of the others stay, and do nothing.
+    is_active: AtomicBool,
+}
+
+static ROWS: boxcar::Vec<Row> = boxcar::Vec::new();
+
+/// The rows that a session needs.
+pub fn rows_for(settings: &Settings, level: Level) -> Result<Vec<&'static Row>, String> {
+    if level == Level::Stacks {
+        return Ok(Vec::new());
+    }
+    let built_in = Hook::built_in()
+        .map_err(|error| format!("the built-in hooks are broken: {}", error.message()))?;
+    let is_needed = |Row { hook: Hook { role, .. }, .. }: &&Row| {
+        // In a program each thread has its own roots, so no work is followed from one to another.
+        (settings.task.follows_requests() || !role.links_threads())
+            // What the roots reach is all that is traced, so nothing else starts a request.
+            && !(settings.reveals() && (role.starts_requests() || *role == Role::Callback))
+    };
+    let users = settings.hooks.iter().map(|hook| Row::of(hook.clone(), true));
+    Ok(users
+        .chain(built_in.into_iter().map(|hook| Row::of(hook, false)).filter(is_needed))
+        .collect())
+}
+
+pub fn activate(rows: &[&'static Row], level: Level) {
+    let root = (level == Level::Calls).then(Row::for_roots);
+    for (_, row) in &ROWS {
+        row.is_active.store(rows.iter().chain(&root).any(|it| it.number == row.number), Relaxed);
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -31,23 +63,32 @@ pub struct Candidate {
 
 impl Row {
     /// Sites refer to their rows for good, so a row is made once and then serves every session.
-    pub fn of(hook: Hook, is_users: bool) -> &'static Self {
-        static ROWS: boxcar::Vec<Row> = boxcar::Vec::new();
+    fn of(hook: Hook, is_users: bool) -> &'static Self {
         let is_same = |row: &&Row| row.hook == hook && row.matched.is_some() == is_users;
         if let Some(row) = ROWS.iter().map(|(_, row)| row).find(is_same) {
-            row.matched.iter().for_each(|matched| matched.store(false, Relaxed));
             return row;
         }
         let globs = |names: &[String]| names.iter().map(|name| Glob::new(name)).collect();
         let (types, methods, descriptor) =
             (globs(&hook.types), globs(&hook.methods), Glob::new(&hook.descriptor));
-        &ROWS[ROWS.push(Self {
+        &ROWS[ROWS.push_with(|number| Self {
             hook,
             types,
             methods,
             descriptor,
             matched: is_users.then(AtomicBool::default),
+            number,
+            is_active: AtomicBool::new(false),
         })]
+    }
+
+    /// The hook that a `root` pattern stands for.
+    pub fn for_roots() -> &'static Self {
+        Self::of(Hook::entry(), false)
+    }
+
+    pub fn is_active(&self) -> bool {
+        self.is_active.load(Relaxed)
     }
 
     pub fn has_type(&self, class: &str) -> bool {
@@ -60,6 +101,7 @@ impl Row {
     }
 }
 
+#[derive(Default)]
 pub struct HookIndex {
     rows: Vec<&'static Row>,
     /// The rows that any class may have candidates for, by the methods' names.
@@ -79,19 +121,10 @@ pub struct Kind<'a> {
 }
 
 impl HookIndex {
-    pub fn new(settings: &Settings) -> Result<Self, String> {
-        let built_in = Hook::built_in()
-            .map_err(|error| format!("the built-in hooks are broken: {}", error.message()))?;
-        // In a program each thread has its own roots, so no work is followed from one to another.
-        let built_in = built_in
-            .into_iter()
-            .filter(|hook| settings.task.follows_requests() || !hook.role.links_threads());
-        // What the roots reach is all that is traced, so nothing else starts a request.
-        let starts_others =
-            |hook: &Hook| hook.role.starts_requests() || hook.role == Role::Callback;
-        let built_in = built_in.filter(|hook| !settings.reveals() || !starts_others(hook));
-        let users = settings.hooks.iter().map(|hook| Row::of(hook.clone(), true));
-        let rows: Vec<_> = users.chain(built_in.map(|hook| Row::of(hook, false))).collect();
+    /// With more rows. Users' come first, the latest before the others, and then the built-in table.
+    pub fn with(&self, more: &[&'static Row]) -> Self {
+        let mut rows = [more, &self.rows].concat();
+        rows.sort_by_key(|row| row.matched.is_none().then_some(row.number));
         let (mut by_name, mut by_class, mut others, mut supertypes): (
             FxHashMap<_, Vec<_>>,
             FxHashMap<_, Vec<_>>,
@@ -118,13 +151,26 @@ impl HookIndex {
                     .for_each(|name| by_name.entry(name.as_bytes()).or_default().push(index));
             }
         }
-        Ok(Self { rows, by_name, by_class, others, supertypes })
+        Self { rows, by_name, by_class, others, supertypes }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    pub fn has(&self, row: &Row) -> bool {
+        self.rows.iter().any(|it| it.number == row.number)
     }
 
     /// Whether a row names this very class. Of the JDK, only such classes are looked at.
     pub fn names(&self, class: &str) -> bool {
         self.by_class.contains_key(class)
             || self.others.iter().any(|&index| self.rows[index].has_type(class))
+    }
+
+    /// Whether a row looks for classes that bear this annotation.
+    pub fn asks_for_annotation(&self, name: &str) -> bool {
+        self.rows.iter().any(|row| row.hook.annotations.iter().any(|it| it == name))
     }
 
     /// Whether receivers are ever checked against this type.
@@ -173,6 +219,7 @@ impl HookIndex {
         let unmatched = self
             .rows
             .iter()
+            .filter(|row| row.is_active())
             .filter(|row| row.matched.as_ref().is_some_and(|matched| !matched.load(Relaxed)));
         unmatched.map(|Row { hook, .. }| {
             let classes = hook

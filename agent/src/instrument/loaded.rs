@@ -1,7 +1,4 @@
-//! Hot swapping: gives probes to the classes that are loaded already, and takes them away again.
-//!
-//! Each retransformation stops the JVM and discards compiled code, so only the classes that may
-//! change are passed to it, a few at a time.
+//! The classes that are loaded already: listing them, and passing them through the class-file hook.
 
 use std::cell::RefCell;
 use std::ffi::CString;
@@ -10,13 +7,11 @@ use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use tracecast_classfile::{ClassFile, ParameterNames};
 
-use super::{Selection, jdk, methods, transform};
+use super::hook_index::HookIndex;
+use super::{Selection, jdk, methods, skipped};
 use crate::jvm::{Env, Error, Getter, Global, Identity, Local, Object};
-use crate::record::state::{self, When};
 use crate::record::thread;
 
-/// More would make each pause longer; fewer would make more of them.
-const BATCH: usize = 64;
 /// The first release with long-term support that keeps parameter names by itself.
 const KEEPS_PARAMETER_NAMES: u32 = 21;
 
@@ -36,6 +31,21 @@ pub fn rewritten_classes() -> usize {
     REWRITTEN.lock().len()
 }
 
+pub(super) fn is_rewritten(class: &str) -> bool {
+    REWRITTEN.lock().contains(class)
+}
+
+pub(super) fn rewritten_names() -> FxHashSet<String> {
+    REWRITTEN.lock().clone()
+}
+
+/// Forgets what these classes were given, since they are about to change or are gone.
+pub(super) fn forget(classes: &FxHashSet<String>) {
+    REWRITTEN.lock().retain(|class| !classes.contains(class));
+    methods::forget_probes(classes);
+    skipped::forget(|class| classes.contains(class));
+}
+
 /// The bytes of a class that is being retransformed, with the names that the JVM left out of them.
 pub(super) fn with_parameter_names(env: Env<'_>, class: &Object, bytes: &[u8]) -> Option<Vec<u8>> {
     PARAMETER_NAMES.with_borrow(|batch| {
@@ -44,13 +54,13 @@ pub(super) fn with_parameter_names(env: Env<'_>, class: &Object, bytes: &[u8]) -
     })
 }
 
-struct Loaded {
-    class: Global,
-    name: String,
-    is_jdk: bool,
+pub(super) struct Loaded {
+    pub class: Global,
+    pub name: String,
+    pub is_jdk: bool,
 }
 
-fn modifiable_classes(env: Env<'_>) -> Result<Vec<Loaded>, Error> {
+pub(super) fn modifiable_classes(env: Env<'_>) -> Result<Vec<Loaded>, Error> {
     let tools = env.tools();
     let describe = |class: Global| {
         let name = tools.class_name(&class)?;
@@ -63,38 +73,9 @@ fn modifiable_classes(env: Env<'_>) -> Result<Vec<Loaded>, Error> {
     Ok(classes.into_iter().filter_map(describe).collect())
 }
 
-/// Brings the loaded classes in line with `selection`, whatever probes they had before.
-pub fn swap_in(env: Env<'_>, selection: &Selection, when: When) -> Result<(), Error> {
-    let had_probes = std::mem::take(&mut *REWRITTEN.lock());
-    methods::forget_probes();
-    if env.tools().java_version() == 8 {
-        load_archived(env, selection);
-    }
-    selection.revelation.iter().try_for_each(|revelation| revelation.look_around(env))?;
-    let mut done = FxHashSet::default();
-    // A class that was halfway loaded has passed the hook too early and is not yet on the list.
-    let passes = if when == When::Live { 2 } else { 1 };
-    for pass in 0..passes {
-        let loaded = modifiable_classes(env)?;
-        let hooked = thread::as_agent(|| hooked_classes(env, selection, &loaded));
-        let is_wanted = |Loaded { name, is_jdk, .. }: &&Loaded| {
-            had_probes.contains(name)
-                || hooked.contains(name) && !is_jdk
-                || selection.asks_for(name, *is_jdk)
-        };
-        let is_done = |it: &&Loaded| {
-            pass > 0 && (done.contains(&it.name) || REWRITTEN.lock().contains(&it.name))
-        };
-        let wanted: Vec<_> = loaded.iter().filter(is_wanted).filter(|it| !is_done(it)).collect();
-        retransform(env, &wanted);
-        done.extend(wanted.iter().map(|it| it.name.clone()));
-    }
-    Ok(())
-}
-
 /// Java 8 takes classes from its archive without passing them through the hook, so those that are
 /// wanted are loaded now, to be retransformed. None is initialized.
-fn load_archived(env: Env<'_>, selection: &Selection) {
+pub(super) fn load_archived(env: Env<'_>, selection: &Selection) {
     let is_sharing = env.property(c"java.vm.info").is_some_and(|info| info.contains("sharing"));
     let Some(home) = env.property(c"java.home").filter(|_| is_sharing) else { return };
     let list = std::fs::read_to_string(format!("{home}/lib/classlist")).unwrap_or_default();
@@ -104,25 +85,21 @@ fn load_archived(env: Env<'_>, selection: &Selection) {
     }
 }
 
-/// With no session, the class-file hook gives each class back as it came.
-pub fn swap_out(env: Env<'_>) -> Result<(), Error> {
-    let had_probes = std::mem::take(&mut *REWRITTEN.lock());
-    swap_named(env, &had_probes).map(drop)
-}
-
-/// Passes the loaded classes of these names through the class-file hook, and gives the names found.
-pub(super) fn swap_named(env: Env<'_>, names: &FxHashSet<String>) -> Result<Vec<String>, Error> {
-    let mut loaded = modifiable_classes(env)?;
-    loaded.retain(|it| names.contains(&it.name));
-    retransform(env, &Vec::from_iter(&loaded));
-    Ok(loaded.into_iter().map(|it| it.name).collect())
-}
-
-/// The classes of a hook's type, and their superclasses, from which they may inherit its method.
-fn hooked_classes(env: Env<'_>, selection: &Selection, loaded: &[Loaded]) -> FxHashSet<String> {
+/// The classes that bear a hook's annotation, those of a hook's type, and their superclasses, from which they may inherit its method.
+pub(super) fn hooked_classes(
+    env: Env<'_>,
+    hooks: &HookIndex,
+    loaded: &[Loaded],
+) -> FxHashSet<String> {
     let (mut known, mut hooked) = (FxHashMap::default(), FxHashSet::default());
+    // Reading annotations loads their classes, so it is done only where a container has done so.
+    let reads_annotations = loaded.iter().any(|it| hooks.asks_for_annotation(&it.name));
     for it in loaded.iter().filter(|it| !it.is_jdk) {
-        if has_hooked_type(env, selection, &it.class, &mut known) {
+        if reads_annotations && super::is_application(&it.name) && bears_hook(env, hooks, &it.class)
+        {
+            hooked.insert(it.name.clone());
+        }
+        if has_hooked_type(env, hooks, &it.class, &mut known) {
             let above =
                 std::iter::successors(env.superclass(&it.class), |class| env.superclass(class));
             hooked.extend(
@@ -133,10 +110,20 @@ fn hooked_classes(env: Env<'_>, selection: &Selection, loaded: &[Loaded]) -> FxH
     hooked
 }
 
+fn bears_hook(env: Env<'_>, hooks: &HookIndex, class: &Object) -> bool {
+    static ANNOTATIONS: Getter =
+        Getter::new(&[(c"getDeclaredAnnotations", c"()[Ljava/lang/annotation/Annotation;")]);
+    static TYPE: Getter = Getter::new(&[(c"annotationType", c"()Ljava/lang/Class;")]);
+    let annotations = ANNOTATIONS.objects(env, class).unwrap_or_default();
+    let mut names =
+        annotations.iter().filter_map(|it| env.tools().class_name(&*TYPE.object(env, it)?));
+    names.any(|name| hooks.asks_for_annotation(&name))
+}
+
 /// It leaves no tags: thousands of them would slow each collection long after the trace.
 fn has_hooked_type(
     env: Env<'_>,
-    selection: &Selection,
+    hooks: &HookIndex,
     class: &Object,
     known: &mut FxHashMap<String, bool>,
 ) -> bool {
@@ -144,8 +131,8 @@ fn has_hooked_type(
     if let Some(&answer) = known.get(&name) {
         return answer;
     }
-    let answer = selection.hooks.asks_for_supertype(&name)
-        || parents(env, class).any(|parent| has_hooked_type(env, selection, &parent, known));
+    let answer = hooks.asks_for_supertype(&name)
+        || parents(env, class).any(|parent| has_hooked_type(env, hooks, &parent, known));
     known.insert(name, answer);
     answer
 }
@@ -161,27 +148,26 @@ pub(super) fn parents<'a>(
     interfaces.into_iter().flatten().chain(env.superclass(class))
 }
 
-fn retransform(env: Env<'_>, classes: &[&Loaded]) {
+/// Passes the classes through the class-file hook, in one pause of the JVM.
+pub(super) fn retransform(env: Env<'_>, batch: &[Loaded]) {
     let tools = env.tools();
-    for batch in classes.chunks(BATCH).take_while(|_| !state::jvm_is_dying()) {
-        let at_risk =
-            batch.iter().filter(|it| !it.is_jdk && tools.java_version() < KEEPS_PARAMETER_NAMES);
-        let names = at_risk.filter_map(|it| {
-            Some((tools.identity(&it.class)?, tools.parameter_names(env, &it.class)))
-        });
-        PARAMETER_NAMES
-            .set(thread::as_agent(|| names.filter(|(_, names)| !names.is_empty()).collect()));
-        retransform_or_halve(env, batch);
-    }
+    forget(&batch.iter().map(|it| it.name.clone()).collect());
+    let at_risk =
+        batch.iter().filter(|it| !it.is_jdk && tools.java_version() < KEEPS_PARAMETER_NAMES);
+    let names = at_risk
+        .filter_map(|it| Some((tools.identity(&it.class)?, tools.parameter_names(env, &it.class))));
+    PARAMETER_NAMES
+        .set(thread::as_agent(|| names.filter(|(_, names)| !names.is_empty()).collect()));
+    retransform_or_halve(env, batch);
     PARAMETER_NAMES.take();
 }
 
 /// The JVM refuses a whole batch for one class, and does not say which. Halving finds it.
-fn retransform_or_halve(env: Env<'_>, batch: &[&Loaded]) {
+fn retransform_or_halve(env: Env<'_>, batch: &[Loaded]) {
     let classes: Vec<&Object> = batch.iter().map(|it| &*it.class).collect();
     match (batch, env.tools().retransform(env, &classes)) {
         (_, Ok(())) => {}
-        ([one], Err(error)) => transform::skipped(&one.name, None, error),
+        ([one], Err(error)) => skipped::note(&one.name, None, error),
         (_, Err(_)) => {
             batch.chunks(batch.len().div_ceil(2)).for_each(|half| retransform_or_halve(env, half))
         }

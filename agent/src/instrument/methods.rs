@@ -4,7 +4,7 @@
 use std::sync::LazyLock;
 
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tracecast_control::hook::Hook;
 use tracecast_trace::{HookUse, Method, MethodId};
 
@@ -70,17 +70,19 @@ pub fn id(name: &MethodName, hook: Option<&Hook>) -> Option<MethodId> {
     Some(id)
 }
 
-/// Before the classes get a new session's probes.
-pub(super) fn forget_probes() {
-    TABLE.lock().methods.values_mut().for_each(|known| known.probe = None);
+/// Before these classes change.
+pub(super) fn forget_probes(classes: &FxHashSet<String>) {
+    let mut table = TABLE.lock();
+    let stale = table.methods.iter_mut().filter(|(name, _)| classes.contains(&name.class));
+    stale.for_each(|(_, known)| known.probe = None);
 }
 
-/// What the method has been given in this session.
+/// The probe that the method has now.
 pub fn probe(name: &MethodName) -> Option<Probe> {
     TABLE.lock().methods.get(name)?.probe
 }
 
-/// The names of those `wanted` methods that have plain probes in this session.
+/// The names of those `wanted` methods that have plain probes.
 pub(super) fn plainly_timed(wanted: impl Fn(MethodId) -> bool) -> Vec<(MethodId, MethodName)> {
     let named = |(name, known): (&MethodName, &Known)| match known.probe? {
         Probe::Timed(id) if wanted(id) => Some((id, name.clone())),

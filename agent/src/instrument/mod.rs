@@ -2,17 +2,22 @@
 
 mod application;
 mod call_graph;
+mod changes;
 pub mod classes;
 mod hook_index;
+mod install;
 pub mod jdk;
 mod loaded;
 pub mod methods;
 mod native_callers;
+mod pace;
 mod patterns;
+mod recompiling;
 mod removal;
 pub mod reveal;
 mod selection;
 mod site;
+pub mod skipped;
 mod transform;
 pub mod wrappers;
 
@@ -20,27 +25,27 @@ use std::sync::Arc;
 
 use arc_swap::ArcSwapOption;
 
-pub use loaded::{rewritten_classes, swap_in, swap_out};
+pub use changes::{Changes, waiting_classes};
+pub use install::{Installation, restore};
+pub use loaded::rewritten_classes;
+pub use pace::LOOK;
 pub use selection::{Selection, acts_in_outlines};
 pub use site::{Site, SiteId};
 pub use transform::{time_spent, transform};
 
 pub use self::jdk::learn_loaders;
+use crate::record::gate;
 
-/// What the class-file hook gives to each class that passes it.
+/// What the class-file hook gives to each class that passes it, between sessions too.
 static SELECTION: ArcSwapOption<Selection> = ArcSwapOption::const_empty();
 
 pub fn current() -> Option<Arc<Selection>> {
     SELECTION.load_full()
 }
 
-pub fn select(selection: Option<Arc<Selection>>) {
-    SELECTION.store(selection);
-}
-
 /// Whether a class of this name is the application's own, or one that `include` names.
 pub fn is_application(class: &str) -> bool {
-    match SELECTION.load().as_deref() {
+    match SELECTION.load().as_deref().filter(|_| gate::records_methods()) {
         Some(selection) => selection.is_application(class),
         None => application::is_own(class),
     }

@@ -1,13 +1,15 @@
 //! Call-graph revelation: with only roots given, what they reach gets probes as it is first reached.
 //!
 //! A method's first call in a request *expands* it: the classes that its code can call into are
-//! *revealed* before it goes on. A revealed class gets probes in all its methods. Giving them one
+//! *revealed*, and the housekeeper gives them probes. No request waits for that. One that runs
+//! meanwhile may lack calls, so it is left out of trees.
+//!
+//! A revealed class gets probes in all its methods. Giving them one
 //! method at a time, as JFluid does, would stop the JVM once for each method and not once for each
 //! class, and a probe that no request reaches only looks at the gate.
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::time::Duration;
 
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -16,30 +18,43 @@ use tracecast_trace::MethodId;
 
 use super::call_graph::{CallGraph, Signature, Type, Use};
 use super::methods::{self, MethodName, Probe, dotted};
-use super::{jdk, loaded};
-use crate::failure;
+use super::{Changes, Selection, application, jdk, loaded};
 use crate::jvm::{Env, Error, Object, Weak, jobs};
+use crate::record::state::When;
 use crate::record::{Recorder, expanded};
-
-/// The housekeeper may need a class loader's lock that the waiting request holds.
-const PATIENCE: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
 struct State {
     graph: CallGraph,
     unexpanded: FxHashMap<MethodId, FxHashSet<Use>>,
-    /// Whether the housekeeper is giving probes to classes that it has taken from the graph.
-    is_swapping: bool,
-    /// Whether a request has waited for that in vain. No other waits until it is done.
-    is_stuck: bool,
+    /// Whether a session is following the roots.
+    is_awake: bool,
+    /// Whether classes that the housekeeper has taken from the graph are waiting for their turn.
+    is_changing: bool,
     /// Those that it did not find, because they were halfway loaded or are gone.
     missed: FxHashSet<String>,
+}
+
+impl State {
+    /// After anything that may have revealed a class.
+    fn settle(&mut self, env: Env<'_>) {
+        while let Some(used) = self.graph.uncovered.pop() {
+            self.graph.reach(env, &used);
+        }
+        if self.is_awake
+            && expanded::set_waiting(self.is_changing || !self.graph.pending.is_empty())
+        {
+            jobs::wake();
+        }
+    }
 }
 
 pub struct Revelation {
     /// Never held while Java code runs.
     state: Mutex<State>,
     loaded_classes: AtomicUsize,
+    /// Which classes get their probes as they load, reached or not.
+    prepares: fn(&str) -> bool,
 }
 
 /// For a call of `method` that has just begun.
@@ -48,43 +63,73 @@ pub fn expand(recorder: &mut Recorder, env: Env<'_>, method: MethodId) {
         return;
     }
     recorder.excuse(|| {
-        let selection = super::current();
-        let revelation = selection.as_ref().and_then(|it| it.revelation.as_ref());
-        if let Some(revelation) = revelation
-            && revelation.reach_from(env, method)
-            && !jobs::wait_for(PATIENCE, swap_pending)
-        {
-            revelation.state.lock().is_stuck = true;
-            failure::warn_once(
-                "a request went on before the methods that it reaches had their probes, so a few \
-                 of their first calls are missing; name the classes with `include` to avoid that",
-            );
+        if let Some(revelation) = super::current().as_ref().and_then(|it| it.revelation.as_ref()) {
+            let state = &mut *revelation.state.lock();
+            let uses = state.unexpanded.remove(&method).unwrap_or_default();
+            uses.iter().for_each(|used| state.graph.reach(env, used));
+            state.settle(env);
         }
         expanded::insert(method);
     });
 }
 
-fn swap_pending(env: Env<'_>) {
-    let Some(selection) = super::current() else { return };
-    let swapped = selection.revelation.as_ref().map(|revelation| revelation.swap(env));
-    swapped.transpose().map(drop).unwrap_or_else(failure::stop);
+impl Selection {
+    /// Passes the classes that have been revealed on to `changes`.
+    pub fn queue_revealed(&self, env: Env<'_>, changes: &mut Changes) -> Result<(), Error> {
+        let Some(revelation) = &self.revelation else { return Ok(()) };
+        let names = {
+            let state = &mut *revelation.state.lock();
+            let names = std::mem::take(&mut state.graph.pending);
+            state.is_changing = !names.is_empty() || state.is_changing && !changes.is_empty();
+            state.settle(env);
+            names
+        };
+        if !names.is_empty() {
+            let missed = changes.add_named(env, names)?;
+            revelation.state.lock().missed.extend(missed);
+        }
+        Ok(())
+    }
+
+    /// Catches up with the classes that never pass the class-file hook, such as lambdas'.
+    pub fn look_around(&self, env: Env<'_>) -> Result<(), Error> {
+        self.revelation.iter().try_for_each(|revelation| revelation.look_around(env))
+    }
 }
 
-/// Catches up with the classes that never pass the class-file hook, such as lambdas'.
-pub fn tend(env: Env<'_>) {
-    let Some(selection) = super::current() else { return };
-    let Some(revelation) = &selection.revelation else { return };
-    revelation.look_around(env).and_then(|()| revelation.swap(env)).unwrap_or_else(failure::stop);
-}
-
-/// Between two sessions.
-pub fn forget_expansions() {
+/// For a new selection.
+pub(super) fn forget_expansions() {
     expanded::clear(methods::last_id());
 }
 
 impl Revelation {
-    pub(super) fn new() -> Self {
-        Self { state: Mutex::default(), loaded_classes: AtomicUsize::new(0) }
+    /// From the JVM's start, probes cost nothing to add. So the application's classes get theirs as
+    /// they load, and with `exact` the libraries' too.
+    pub(super) fn new(when: When, exact: bool) -> Self {
+        let prepares = match when {
+            When::Live => |_: &str| false,
+            When::AtLaunch if exact => |_: &str| true,
+            When::AtLaunch => application::is_own,
+        };
+        Self { state: Mutex::default(), loaded_classes: AtomicUsize::new(0), prepares }
+    }
+
+    pub(super) fn resume(&self, env: Env<'_>) {
+        let state = &mut *self.state.lock();
+        state.is_awake = true;
+        state.settle(env);
+    }
+
+    /// The `unchanged` classes wait for the next session.
+    pub(super) fn suspend(&self, unchanged: &FxHashSet<String>) {
+        let state = &mut *self.state.lock();
+        (state.is_awake, state.is_changing) = (false, false);
+        state.graph.pending.extend(unchanged.iter().cloned());
+        expanded::set_waiting(false);
+    }
+
+    pub(super) fn gives_probes_to(&self, class: &str) -> bool {
+        (self.prepares)(class) || self.has_revealed(class)
     }
 
     pub(super) fn has_revealed(&self, class: &str) -> bool {
@@ -96,31 +141,6 @@ impl Revelation {
         self.state.lock().graph.revealed.insert(class.to_owned());
     }
 
-    /// Whether to wait for some class to get its probes.
-    fn reach_from(&self, env: Env<'_>, method: MethodId) -> bool {
-        let state = &mut *self.state.lock();
-        let uses = state.unexpanded.remove(&method).unwrap_or_default();
-        uses.iter().for_each(|used| state.graph.reach(env, used));
-        !state.is_stuck && (state.is_swapping || !state.graph.pending.is_empty())
-    }
-
-    /// A class that gets its probes may reveal others.
-    fn swap(&self, env: Env<'_>) -> Result<(), Error> {
-        loop {
-            let mut names = {
-                let state = &mut *self.state.lock();
-                state.is_swapping = !state.graph.pending.is_empty();
-                state.is_stuck &= state.is_swapping;
-                std::mem::take(&mut state.graph.pending)
-            };
-            if names.is_empty() {
-                return Ok(());
-            }
-            loaded::swap_named(env, &names)?.iter().for_each(|found| _ = names.remove(found));
-            self.state.lock().missed.extend(names);
-        }
-    }
-
     /// For every class that passes the class-file hook, before its probes are chosen.
     pub(super) fn meet(&self, env: Env<'_>, name: &str, is_jdk: bool, bytes: &[u8]) {
         let Ok(class) = ClassFile::parse(bytes) else { return };
@@ -128,7 +148,11 @@ impl Revelation {
         let with_code = class.methods().iter().filter(|method| method.has_code() && !is_jdk);
         let methods = with_code.map(|it| Signature::of(it.name, it.descriptor)).collect();
         let new = Type { parents: parents.collect(), is_jdk, methods: Some(methods), class: None };
-        let graph = &mut self.state.lock().graph;
+        let state = &mut *self.state.lock();
+        let graph = &mut state.graph;
+        if !is_jdk && (self.prepares)(name) && !graph.revealed.contains(name) {
+            graph.prepared.entry(name.to_owned()).or_default();
+        }
         graph.add_type(env, name, new);
         for interface in class.dynamic_results().filter(|_| !is_jdk).map(dotted) {
             // The concatenation of strings is an `invokedynamic` too, as are a record's methods.
@@ -137,6 +161,7 @@ impl Revelation {
             }
         }
         graph.pending.remove(name);
+        state.settle(env);
     }
 
     /// For a class that has been given its probes. What has no probe to tell of its first call is
@@ -148,7 +173,7 @@ impl Revelation {
         class: &ClassFile<'_>,
         has_probes: impl Fn(usize) -> bool,
     ) {
-        if !self.has_revealed(name) {
+        if !self.gives_probes_to(name) {
             return;
         }
         let mut now: FxHashSet<Use> = class.method_handles().filter_map(Use::of_call).collect();
@@ -158,7 +183,7 @@ impl Revelation {
             let id =
                 has_probes(index).then(|| match methods::probe(&MethodName::of(name, method))? {
                     Probe::Timed(id) => Some(id),
-                    Probe::Hook(site) => site.site()?.plain,
+                    Probe::Hook(site) => site.site()?.own_id(),
                 });
             match id.flatten().filter(|&id| !expanded::contains(id)) {
                 Some(id) => {
@@ -172,10 +197,12 @@ impl Revelation {
         later
             .into_iter()
             .for_each(|(id, uses)| state.unexpanded.entry(id).or_default().extend(uses));
-        now.iter().for_each(|used| state.graph.reach(env, used));
-        if !state.graph.pending.is_empty() && !state.is_swapping {
-            jobs::post(swap_pending);
+        if state.graph.revealed.contains(name) {
+            state.graph.uncovered.extend(now);
+        } else {
+            state.graph.prepared.insert(name.to_owned(), Vec::from_iter(now));
         }
+        state.settle(env);
     }
 
     /// Learns of the loaded classes that it has not met, if the JVM's list of them has changed.
@@ -188,13 +215,14 @@ impl Revelation {
         for class in tools.loaded_classes(env, |_| true)? {
             let Some(name) = tools.class_name(&class) else { continue };
             let mut state = self.state.lock();
-            if state.missed.remove(&name) {
+            if tools.is_modifiable(&class) && state.missed.remove(&name) {
                 state.graph.pending.insert(name);
             } else if !name.starts_with('[') && !state.graph.knows(&name) {
                 drop(state);
                 self.meet_loaded(env, &name, &class);
             }
         }
+        self.state.lock().settle(env);
         Ok(())
     }
 

@@ -1,41 +1,54 @@
 //! Decides, from the settings and a class file, which probes each method gets.
 
+use arc_swap::ArcSwap;
 use parking_lot::Mutex;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tracecast_classfile::{CallProbe, ClassFile, Gate, Method, Plan, decode_name};
 use tracecast_control::hook::{Hook, Role};
-use tracecast_control::{Probes, Rules, Settings, Task, Timing, looks_dispatched};
+use tracecast_control::{
+    Level, Pattern, Probes, Settings, Timing, TransactionRule, looks_dispatched,
+};
 use tracecast_trace::{MethodId, Unmatched};
 
 use super::hook_index::{Candidate, HookIndex, Kind, Row, annotation_names};
 use super::methods::{self, MethodName, Probe};
 use super::patterns::{InClass, Match, Patterns, Subject};
 use super::reveal::Revelation;
-use super::{SiteId, application, jdk, native_callers, transform};
-use crate::record::Marked;
+use super::{SiteId, application, jdk, native_callers, skipped};
+use crate::record::state::{self, When};
+use crate::record::{Marked, gate};
 
 pub struct Selection {
-    pub(super) hooks: HookIndex,
+    /// All that any session has needed since the classes last had their own code.
+    pub(super) hooks: ArcSwap<HookIndex>,
+    pub(super) choice: Choice,
     include: Patterns,
     exclude: Patterns,
     root: Patterns,
     phase: Patterns,
     /// The hook that a `root` pattern stands for.
     root_row: &'static Row,
-    pub(super) exact: bool,
-    /// Whether ordinary methods get the probes that write their events in Java.
-    pub is_untimed: bool,
-    bytecodes: bool,
-    only_ways_to_natives: bool,
-    task: Task,
-    pub(super) probes: Probes,
-    rules: Rules,
     /// Present if only what the roots reach is traced.
     pub(super) revelation: Option<Revelation>,
-    /// The methods that the budget has taken the probes from.
-    pub(super) untraced: Mutex<FxHashSet<MethodId>>,
+    /// The methods that the budget has taken the probes from, each with its class.
+    pub(super) untraced: Mutex<FxHashMap<MethodId, String>>,
     /// The methods that an outline mentions.
     naming: Mutex<FxHashSet<MethodId>>,
+}
+
+/// All of the settings that bears on a method's probes. Sessions that agree in it share the probes.
+#[derive(PartialEq)]
+pub(super) struct Choice {
+    traces_methods: bool,
+    patterns: [Vec<Pattern>; 4],
+    pub exact: bool,
+    /// Whether ordinary methods get the probes that write their events in Java.
+    is_untimed: bool,
+    bytecodes: bool,
+    only_ways_to_natives: bool,
+    has_monitor_probes: bool,
+    pub probes: Probes,
+    naming_rules: Vec<TransactionRule>,
 }
 
 /// The settings, narrowed to one class.
@@ -64,28 +77,50 @@ struct Wanted {
 }
 
 impl Selection {
-    pub fn new(settings: &Settings) -> Result<Self, String> {
-        Ok(Self {
-            hooks: HookIndex::new(settings)?,
-            include: Patterns::new("include", &settings.include),
-            exclude: Patterns::new("exclude", &settings.exclude),
-            root: Patterns::new("root", &settings.root),
-            phase: Patterns::new("phase", &settings.phase),
-            root_row: Row::of(Hook::entry(), false),
-            exact: settings.exact,
-            // Only the agent knows whether a method's callees have been revealed.
-            is_untimed: settings.timing == Timing::Sampled
-                && settings.probes == Probes::Bytecode
-                && !settings.reveals(),
-            bytecodes: settings.bytecodes,
-            only_ways_to_natives: settings.traces_only_ways_to_natives(),
-            task: settings.task,
-            probes: settings.probes,
-            rules: settings.rules.clone(),
-            revelation: settings.reveals().then(Revelation::new),
+    /// It has no hooks until it is installed.
+    pub(super) fn new(settings: &Settings, level: Level, when: When) -> Self {
+        let Settings { include, exclude, root, phase, .. } = settings;
+        let naming_rules = settings.rules.transactions.iter().filter(|rule| rule.method.is_some());
+        Self {
+            hooks: ArcSwap::default(),
+            choice: Choice {
+                traces_methods: level == Level::Calls,
+                patterns: [include, exclude, root, phase].map(Clone::clone),
+                exact: settings.exact,
+                // Only the agent knows whether a method's callees have been revealed.
+                is_untimed: settings.timing == Timing::Sampled
+                    && settings.probes == Probes::Bytecode
+                    && !settings.reveals(),
+                bytecodes: settings.bytecodes,
+                only_ways_to_natives: settings.traces_only_ways_to_natives(),
+                has_monitor_probes: settings.task.follows_requests(),
+                probes: settings.probes,
+                naming_rules: naming_rules.cloned().collect(),
+            },
+            include: Patterns::new("include", include),
+            exclude: Patterns::new("exclude", exclude),
+            root: Patterns::new("root", root),
+            phase: Patterns::new("phase", phase),
+            root_row: Row::for_roots(),
+            revelation: settings.reveals().then(|| Revelation::new(when, settings.exact)),
             untraced: Mutex::default(),
             naming: Mutex::default(),
-        })
+        }
+    }
+
+    /// Whether its probes will do for a session with these settings, which would choose `wanted`.
+    pub(super) fn serves_as(&self, wanted: &Self, settings: &Settings) -> bool {
+        self.choice == wanted.choice
+            && (settings.budget_in_force().is_some() || self.untraced.lock().is_empty())
+    }
+
+    /// The classes that have only hooks do not change, and so keep what `earlier` gave them.
+    pub(super) fn take_over_from(&self, earlier: &Self) {
+        self.naming.lock().clone_from(&earlier.naming.lock());
+    }
+
+    pub fn is_untimed(&self) -> bool {
+        self.choice.is_untimed
     }
 
     /// Whether a class of this name is the application's own, or one that `include` names.
@@ -96,12 +131,12 @@ impl Selection {
 
     fn wishes<'a>(&'a self, name: &'a str, is_jdk: bool) -> Wishes<'a> {
         let is_chosen = || match &self.revelation {
-            Some(revelation) => revelation.has_revealed(name),
+            Some(revelation) => revelation.gives_probes_to(name),
             None => self.include.is_empty() && application::is_own(name),
         };
         Wishes {
             name,
-            by_default: !is_jdk && is_chosen(),
+            by_default: self.choice.traces_methods && !is_jdk && is_chosen(),
             include: self.include.in_class(name, is_jdk),
             exclude: self.exclude.in_class(name, false),
             root: self.root.in_class(name, is_jdk),
@@ -111,9 +146,14 @@ impl Selection {
 
     /// Whether the name alone gives a reason to look into a class.
     pub(super) fn asks_for(&self, class: &str, is_jdk: bool) -> bool {
-        self.hooks.names(class)
+        self.hooks.load().names(class)
             || class == "java.util.concurrent.TimeUnit"
-            || self.wishes(class, is_jdk).may_trace()
+            || self.may_trace(class, is_jdk)
+    }
+
+    /// Whether some of its methods may get probes for their own sake.
+    pub(super) fn may_trace(&self, class: &str, is_jdk: bool) -> bool {
+        self.wishes(class, is_jdk).may_trace()
     }
 
     /// One plan for each of the class's methods.
@@ -127,13 +167,12 @@ impl Selection {
         let wishes = self.wishes(name, is_jdk);
         let mut wanted = self.wanted(class, &wishes);
         if let Some(revelation) = &self.revelation
-            && !wishes.by_default
             && wanted.iter().any(|wanted| wanted.root)
         {
             revelation.add(name);
             wanted = self.wanted(class, &Wishes { by_default: true, ..wishes });
         }
-        if self.only_ways_to_natives && wishes.by_default {
+        if self.choice.only_ways_to_natives && wishes.by_default {
             let leads = native_callers::leads_to_natives(class);
             for ((method, wanted), leads) in class.methods().iter().zip(&mut wanted).zip(leads) {
                 wanted.root |= wanted.traced && native_callers::is_root(class, method);
@@ -148,27 +187,27 @@ impl Selection {
         let waits = java_version < 21
             && class.mentions(b"sleep")
             && (!is_jdk || name == "java.util.concurrent.TimeUnit");
-        let methods = class.methods().iter().zip(wanted).zip(self.hooks.candidates(class, &kind));
+        let methods =
+            class.methods().iter().zip(wanted).zip(self.hooks.load().candidates(class, &kind));
         let plan = |((method, wanted), mut candidates): ((&Method<'_>, Wanted), Vec<Candidate>)| {
-            if wanted.root
-                && !candidates.iter().any(|candidate| {
-                    candidate.is_certain && candidate.row.hook.role.starts_requests()
-                })
-            {
+            // While roots are followed, the built-in entry points are dormant.
+            let is_entry_point = self.revelation.is_none()
+                && candidates.iter().any(|it| it.is_certain && it.row.hook.role.starts_requests());
+            if wanted.root && !is_entry_point {
                 candidates.insert(0, Candidate { row: self.root_row, is_certain: true });
             }
-            let reachable =
-                method.has_code() || self.probes == Probes::Events && method.access.is_native();
+            let reachable = method.has_code()
+                || self.choice.probes == Probes::Events && method.access.is_native();
             Plan {
                 call: (reachable && (wanted.traced || !candidates.is_empty()))
                     .then(|| self.call_probe(name, method, wanted, &candidates))
                     .flatten(),
-                monitors: self.task.follows_requests()
+                monitors: self.choice.has_monitor_probes
                     && (wanted.traced || wanted.root)
                     && !is_jdk
                     && class.uses_monitors(method),
                 waits,
-                bytecodes: self.bytecodes && (wanted.traced || wanted.root),
+                bytecodes: self.choice.bytecodes && (wanted.traced || wanted.root),
             }
         };
         methods.map(plan).collect()
@@ -200,7 +239,8 @@ impl Selection {
                 wishes.include.find(&subject).or(wishes.by_default.then_some(Match::Broad));
             let excluded = wishes.exclude.find(&subject).is_some();
             let is_plumbing = subject.method.starts_with('<') || method.access.is_synthetic();
-            let matters = |how| how == Match::ByName || self.exact || !class.is_trivial(method);
+            let matters =
+                |how| how == Match::ByName || self.choice.exact || !class.is_trivial(method);
             let root = wishes.root.find(&subject).is_some_and(|how| {
                 how == Match::ByName || !excluded && !is_plumbing && matters(how)
             });
@@ -219,7 +259,7 @@ impl Selection {
     ) -> Option<CallProbe> {
         let name = MethodName::of(class, method);
         let plain = wanted.traced.then(|| methods::id(&name, None)).flatten();
-        let plain = plain.filter(|id| !self.untraced.lock().contains(id));
+        let plain = plain.filter(|id| !self.untraced.lock().contains_key(id));
         let may_name = self.may_name(&name);
         let reveals = self.revelation.is_some() && plain.is_some();
         if may_name {
@@ -229,7 +269,7 @@ impl Selection {
         if candidates.is_empty() && !wanted.phase {
             methods::set_probe(&name, Probe::Timed(plain?));
             let method = Marked::new(plain?.0, may_name, reveals).constant();
-            return Some(if self.is_untimed {
+            return Some(if self.choice.is_untimed {
                 CallProbe::Untimed { method }
             } else {
                 CallProbe::Timed { method }
@@ -248,12 +288,14 @@ impl Selection {
 
     fn may_name(&self, MethodName { class, name, descriptor }: &MethodName) -> bool {
         looks_dispatched(name, descriptor)
-            || self.rules.transactions.iter().any(|rule| rule.name_method(class, name).is_some())
+            || self.choice.naming_rules.iter().any(|rule| rule.name_method(class, name).is_some())
     }
 
     /// Whether a rule gives the method a meaning that would go with its probes.
     pub(super) fn has_meaning(&self, method: &MethodName) -> bool {
-        self.may_name(method) || self.rules.category_of(&method.class, &method.name).is_some()
+        let has_category =
+            |it: &Settings| it.rules.category_of(&method.class, &method.name).is_some();
+        self.may_name(method) || state::settings(has_category) == Some(true)
     }
 
     pub fn with_naming_methods<T>(&self, look: impl FnOnce(&FxHashSet<MethodId>) -> T) -> T {
@@ -261,14 +303,15 @@ impl Selection {
     }
 
     pub fn untraced_methods(&self) -> usize {
-        self.untraced.lock().len()
+        if gate::records_methods() { self.untraced.lock().len() } else { 0 }
     }
 
     pub fn unmatched(&self) -> Unmatched {
         let patterns = [&self.include, &self.exclude, &self.root, &self.phase]
             .into_iter()
+            .filter(|_| gate::records_methods())
             .flat_map(Patterns::unmatched);
-        Unmatched { patterns: patterns.chain(self.hooks.unmatched()).collect() }
+        Unmatched { patterns: patterns.chain(self.hooks.load().unmatched()).collect() }
     }
 }
 
@@ -282,12 +325,12 @@ pub fn acts_in_outlines(hook: &Hook) -> bool {
 fn spare_the_jdk<'a>(class: &ClassFile<'a>, name: &str, wanted: &mut [Wanted], java_version: u32) {
     let is_wanted = |wanted: &Wanted| wanted.traced || wanted.root;
     if let Some(reason) = jdk::reason_to_leave(name).filter(|_| wanted.iter().any(is_wanted)) {
-        transform::skipped(name, None, reason);
+        skipped::note(name, None, reason);
         wanted.fill(Wanted::default());
     }
     for (method, wanted) in class.methods().iter().zip(wanted) {
         if is_wanted(wanted) && jdk::is_intrinsic(class, method, java_version) {
-            transform::skipped(
+            skipped::note(
                 name,
                 Some(method),
                 "the JVM's compilers replace it with code of their own, which has no probes",

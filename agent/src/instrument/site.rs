@@ -6,10 +6,10 @@ use tracecast_control::hook::Hook;
 use tracecast_trace::MethodId;
 
 use super::classes;
-use super::hook_index::{Candidate, Row};
+use super::hook_index::Candidate;
 use super::methods::{self, MethodName, Probe};
 use crate::jvm::{ClassCache, Env, Object};
-use crate::record::Marked;
+use crate::record::{Marked, gate};
 
 /// Stands for a hooked method in its probes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,13 +22,11 @@ static SITES: boxcar::Vec<Site> = boxcar::Vec::new();
 pub struct Site {
     pub name: MethodName,
     pub is_static: bool,
-    /// The id of calls that no hook claims, if the method is traced for its own sake.
-    pub plain: Option<MethodId>,
+    plain: Option<MethodId>,
     /// Whether a call of it can give its request a name.
     pub may_name: bool,
-    /// Whether the counters are read around its calls. It may then have no hook at all.
-    pub is_phase: bool,
-    rows: Vec<(&'static Row, OnceLock<Option<MethodId>>)>,
+    is_phase: bool,
+    rows: Vec<(Candidate, OnceLock<Option<MethodId>>)>,
     /// The row that holds for every receiver, once that is known.
     certain: OnceLock<u8>,
     by_receiver: ClassCache<Option<u8>>,
@@ -62,7 +60,7 @@ impl SiteId {
     ) -> Self {
         let candidates = &candidates[..candidates.len().min(u8::MAX.into())];
         let is_same = |site: &Site| {
-            let rows = site.rows.iter().map(|(row, _)| std::ptr::from_ref(*row));
+            let rows = site.rows.iter().map(|(it, _)| std::ptr::from_ref(it.row));
             (site.plain, site.may_name, site.is_phase) == (plain, may_name, is_phase)
                 && rows.eq(candidates.iter().map(|candidate| std::ptr::from_ref(candidate.row)))
         };
@@ -78,7 +76,7 @@ impl SiteId {
             plain,
             may_name,
             is_phase,
-            rows: candidates.iter().map(|candidate| (candidate.row, OnceLock::new())).collect(),
+            rows: candidates.iter().map(|&candidate| (candidate, OnceLock::new())).collect(),
             certain: certain.map_or_else(OnceLock::new, |index| OnceLock::from(index as u8)),
             by_receiver: ClassCache::new(),
         }) as u32);
@@ -88,23 +86,38 @@ impl SiteId {
 }
 
 impl Site {
+    /// The id of calls that no hook claims, if the session traces the method for its own sake.
+    pub fn plain(&self) -> Option<MethodId> {
+        self.plain.filter(|_| gate::records_methods())
+    }
+
+    /// The same, for whichever session wakes its probes.
+    pub(super) fn own_id(&self) -> Option<MethodId> {
+        self.plain
+    }
+
+    /// Whether the counters are read around its calls. It may then have no hook at all.
+    pub fn is_phase(&self) -> bool {
+        self.is_phase && gate::records_methods()
+    }
+
     /// The arguments that the probes pass. Rows that share a method read the same ones.
     pub fn arguments(&self) -> [Option<u8>; 2] {
-        let mut wanted = self.rows.iter().map(|(row, _)| row.hook.arguments);
+        let mut wanted = self.rows.iter().map(|(it, _)| it.row.hook.arguments);
         wanted.find(|arguments| arguments[0].is_some()).unwrap_or_default()
     }
 
     pub fn hook(&self, claim: u8) -> Option<&'static Hook> {
-        self.rows.get(usize::from(claim)).map(|(row, _)| &row.hook)
+        self.rows.get(usize::from(claim)).map(|(it, _)| &it.row.hook)
     }
 
     pub fn method(&self, claim: u8) -> Option<MethodId> {
-        let (row, id) = self.rows.get(usize::from(claim))?;
-        *id.get_or_init(|| methods::id(&self.name, Some(&row.hook)))
+        let (it, id) = self.rows.get(usize::from(claim))?;
+        *id.get_or_init(|| methods::id(&self.name, Some(&it.row.hook)))
     }
 
     pub fn may_start_requests(&self) -> bool {
-        self.rows.iter().any(|(row, _)| row.hook.role.starts_requests())
+        self.rows.iter().any(|(it, _)| it.row.is_active() && it.row.hook.role.starts_requests())
     }
 
     /// Whether [`Self::claim`] needs no look at the receiver.
@@ -112,13 +125,27 @@ impl Site {
         self.certain.get().is_some() || self.rows.is_empty()
     }
 
-    /// Which of the site's hooks a call on `receiver` belongs to.
+    /// Which of the session's hooks a call on `receiver` belongs to.
     pub fn claim(&self, env: Env<'_>, receiver: Option<&Object>) -> Option<u8> {
+        let first = self.first_fit(env, receiver)?;
+        if self.rows.get(usize::from(first))?.0.row.is_active() {
+            return Some(first);
+        }
+        let class = || classes::facts_of_object(env, receiver?);
+        let fits = |(Candidate { row, is_certain }, _): &(Candidate, _)| {
+            row.is_active()
+                && (*is_certain || class().is_some_and(|it| it.is_a(&|name| row.has_type(name))))
+        };
+        self.rows.iter().position(fits).map(|index| index as u8)
+    }
+
+    /// Among all its hooks, whether the session uses them or not.
+    fn first_fit(&self, env: Env<'_>, receiver: Option<&Object>) -> Option<u8> {
         if self.is_settled() {
             return self.certain.get().copied();
         }
         let first_fit = |class: &classes::Facts| {
-            let fits = |(row, _): &(&Row, _)| class.is_a(&|name| row.has_type(name));
+            let fits = |(it, _): &(Candidate, _)| class.is_a(&|name| it.row.has_type(name));
             self.rows.iter().position(fits).map(|index| index as u8)
         };
         self.by_receiver.get(env, receiver?, |class| {

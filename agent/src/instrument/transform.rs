@@ -4,17 +4,17 @@ use std::cell::RefCell;
 use std::fmt::Display;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use tracecast_classfile::{ClassFile, Method, Options, decode_name, rewrite};
+use tracecast_classfile::{ClassFile, Options, rewrite};
 use tracecast_control::Probes;
-use tracecast_trace::{Skipped, Ticks};
+use tracecast_trace::Ticks;
 
 use super::methods::dotted;
-use super::{Selection, jdk, loaded, wrappers};
+use super::{Selection, jdk, loaded, skipped, wrappers};
 use crate::clock::cpu;
 use crate::failure;
 use crate::jvm::probe_class::{self, Loader};
 use crate::jvm::{Env, Identity, Object, Tag};
-use crate::record::{outbox, thread};
+use crate::record::thread;
 
 static TIME_SPENT: AtomicU64 = AtomicU64::new(0);
 
@@ -42,7 +42,7 @@ fn instrument(
     name: Option<&[u8]>,
     bytes: &[u8],
 ) -> Option<Vec<u8>> {
-    let selection = super::current().filter(|_| !failure::has_stopped())?;
+    let selection = super::current().filter(|_| !failure::has_panicked())?;
     // A loader need not say what it defines.
     let name = dotted(name.or_else(|| Some(ClassFile::parse(bytes).ok()?.name()))?);
     let is_jdk = jdk::owns(env, &name, loader.map(Loader::object));
@@ -76,7 +76,7 @@ fn with_probes(
     }
     let unreadable = |error: &dyn Display| {
         if selection.asks_for(name, is_jdk) {
-            skipped(name, None, format_args!("its class file could not be read: {error}"));
+            skipped::note(name, None, format_args!("its class file could not be read: {error}"));
         }
     };
     let class = ClassFile::parse(bytes).inspect_err(|error| unreadable(error)).ok()?;
@@ -85,16 +85,18 @@ fn with_probes(
         return None;
     }
     let plans = selection.plan(&class, name, is_jdk, env.tools().java_version());
-    if selection.probes == Probes::Events {
+    if selection.choice.probes == Probes::Events {
         return None;
     }
-    let options = Options { probe_class: probe_class::NAME, allow_huge: selection.exact };
+    let options = Options { probe_class: probe_class::NAME, allow_huge: selection.choice.exact };
     let rewritten =
         rewrite(&class, &options, &plans).inspect_err(|error| unreadable(error)).ok()?;
     for (index, reason) in &rewritten.skipped {
-        skipped(name, class.methods().get(*index), reason);
+        skipped::note(name, class.methods().get(*index), reason);
     }
-    if let Some(revelation) = &selection.revelation {
+    if let Some(revelation) =
+        selection.revelation.as_ref().filter(|it| !is_jdk || it.has_revealed(name))
+    {
         let is_skipped = |index| rewritten.skipped.iter().any(|(skipped, _)| *skipped == index);
         let has_probes = |index: usize| plans[index].call.is_some() && !is_skipped(index);
         revelation.learn(env, name, &class, has_probes);
@@ -115,7 +117,11 @@ pub(super) fn sees_probes(env: Env<'_>, loader: Loader<'_>, class: &str) -> bool
         _ => {
             let identity = tools.identity(loader.object());
             if ASKING.with_borrow(|asking| asking.contains(&identity)) {
-                skipped(class, None, "its class loader needs it to find java.lang.TracecastProbe");
+                skipped::note(
+                    class,
+                    None,
+                    "its class loader needs it to find java.lang.TracecastProbe",
+                );
                 return false;
             }
             ASKING.with_borrow_mut(|asking| asking.push(identity));
@@ -126,14 +132,7 @@ pub(super) fn sees_probes(env: Env<'_>, loader: Loader<'_>, class: &str) -> bool
         }
     };
     if !sees_probes {
-        skipped(class, None, "its class loader refuses to load java.lang.TracecastProbe");
+        skipped::note(class, None, "its class loader refuses to load java.lang.TracecastProbe");
     }
     sees_probes
-}
-
-/// Says in the trace that something selected is not traced.
-pub(super) fn skipped(class: &str, method: Option<&Method<'_>>, reason: impl Display) {
-    let text = |name| decode_name(name).into_owned();
-    let method = method.map(|method| (text(method.name), text(method.descriptor)));
-    outbox::record(Skipped { class: class.to_owned(), method, reason: reason.to_string() });
 }

@@ -2,8 +2,7 @@
 //! that needs Java or JNI.
 
 use std::sync::OnceLock;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::time::Duration;
+use std::sync::mpsc::{self, Receiver, Sender};
 
 use super::Env;
 
@@ -24,17 +23,12 @@ pub fn ask<T: Send + 'static>(job: impl FnOnce(Env<'_>) -> T + Send + 'static) -
     answered.recv().ok()
 }
 
-/// Has it run `job`, and says whether that was done within `patience`.
-pub fn wait_for(patience: Duration, job: fn(Env<'_>)) -> bool {
-    let (done, wait) = mpsc::channel::<()>();
-    post(move |env| {
-        job(env);
-        drop(done);
-    });
-    wait.recv_timeout(patience) != Err(RecvTimeoutError::Timeout)
-}
-
 pub fn post(job: impl FnOnce(Env<'_>) + Send + 'static) {
     // If it is gone, so are its chores.
     let _ = JOBS.get().map(|jobs| jobs.send(Box::new(job)));
+}
+
+/// Has it look again at when its next tick is due.
+pub fn wake() {
+    post(|_| {});
 }

@@ -4,6 +4,7 @@
 
 pub mod allocation;
 mod class_cache;
+pub mod compiled_code;
 mod copies;
 mod declared;
 mod env;
@@ -17,6 +18,7 @@ mod parameters;
 pub mod probe_class;
 mod reference;
 mod tools;
+mod vm_structs;
 
 use std::fmt;
 

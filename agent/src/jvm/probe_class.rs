@@ -62,6 +62,15 @@ pub fn calibrate(env: Env<'_>, way: Way, calls: i32) {
     }
 }
 
+/// Calls every probe that often, as in a call that `is_recorded` or is not.
+pub fn exercise(env: Env<'_>, is_recorded: bool, calls: i32) {
+    let arguments = [jvalue { i: is_recorded.into() }, jvalue { i: calls }];
+    if let Some(class) = CLASS.get() {
+        // SAFETY: it is a class, and the method takes two ints.
+        unsafe { env.call_static(class, c"exercise", c"(II)V", &arguments) };
+    }
+}
+
 /// The loader that defines a class, as the JVM gave it to the class-file hook.
 #[derive(Clone, Copy)]
 pub struct Loader<'a>(pub(crate) &'a Object);

@@ -228,6 +228,15 @@ impl Tools {
             && modifiable != 0
     }
 
+    /// Whether the class has been initialized. Until then next to none of its code has run.
+    pub fn is_initialized(self, class: &Object) -> bool {
+        const INITIALIZED: i32 = 4;
+        let mut status = 0;
+        // SAFETY: the pointer is to a live integer.
+        unsafe { jvmti!(self, GetClassStatus, class.raw(), &raw mut status) }.is_ok()
+            && status & INITIALIZED != 0
+    }
+
     /// Passes the classes through the class-file hook again: all of them, or on an error none.
     pub fn retransform(self, env: Env<'_>, classes: &[&Object]) -> Result<(), Error> {
         // SAFETY: a `&Object` has the layout of a `jclass`, and the count is the slice's.
@@ -235,7 +244,9 @@ impl Tools {
             jvmti!(self, RetransformClasses, classes.len() as i32, classes.as_ptr().cast())
         };
         env.unless_thrown(());
-        result.map_err(|error| Error::new("retransforming it", error))
+        result.map_err(|error| Error::new("retransforming it", error))?;
+        super::compiled_code::note_dependencies_are_recorded();
+        Ok(())
     }
 
     pub fn current_thread(self, env: Env<'_>) -> Option<Local<'_>> {

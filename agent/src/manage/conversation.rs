@@ -87,15 +87,15 @@ pub fn hold(socket: UnixStream) {
     let socket = Arc::new(socket);
     let sending = Sending(Arc::new(Mutex::new(Arc::clone(&socket))));
     let outcome = match protocol::read_request(&mut BufReader::new(Deadline::new(&socket))) {
-        Ok(Command::Status) => Ok(orders::status()),
-        Ok(Command::Start(wishes)) => orders::start(&wishes),
-        Ok(Command::Record(wishes)) => record(&wishes, &socket, &sending),
-        Ok(Command::Stop) => orders::stop(None),
+        Ok(Command::Status) => Ok(Reply::Status(orders::status())),
+        Ok(Command::Start(wishes)) => orders::start(&wishes).map(Reply::Status),
+        Ok(Command::Record(wishes)) => record(&wishes, &socket, &sending).map(Reply::Status),
+        Ok(Command::Plan(wishes)) => orders::plan(&wishes).map(Reply::Plan),
+        Ok(Command::Stop { restore }) => orders::stop(None, restore).map(Reply::Status),
         Err(error) => Err(error.to_string()),
     };
     // A client that is gone needs no answer.
-    let _ =
-        sending.send(&outcome.map_or_else(|message| Reply::Error { message }, Reply::Status), &[]);
+    let _ = sending.send(&outcome.unwrap_or_else(|message| Reply::Error { message }), &[]);
     // Closing on bytes that were not read would reset the connection, and could cost the answer.
     let _ = socket.shutdown(Shutdown::Write).and_then(|()| {
         io::copy(&mut Deadline(&socket, Instant::now() + STATUS_EVERY), &mut io::sink())
@@ -120,7 +120,7 @@ fn record(wishes: &Wishes, mut socket: &UnixStream, sending: &Sending) -> Result
         // The trace is still being closed, and then `take_leave` speaks.
         std::thread::sleep(PATIENCE);
     }
-    orders::stop(Some(recording))
+    orders::stop(Some(recording), false)
 }
 
 /// Tells a recording's client that its trace is whole. The JVM is exiting, and waits for no client.

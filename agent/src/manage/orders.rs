@@ -3,10 +3,11 @@
 use std::io::Write;
 
 use parking_lot::Mutex;
-use tracecast_control::protocol::{Status, Wishes};
+use tracecast_control::protocol::{Plan, Status, Wishes};
 use tracecast_control::{Probes, Settings};
 
 use crate::jvm::{Env, jobs};
+use crate::record::expanded;
 use crate::record::state::{self, When};
 use crate::write::{Destination, progress};
 use crate::{failure, instrument, session};
@@ -28,6 +29,9 @@ pub fn status() -> Status {
         pid: std::process::id(),
         tracing: state::is_tracing(),
         rewritten_classes: instrument::rewritten_classes() as u64,
+        // A class that has just been revealed is not in the queue yet.
+        pending_classes: instrument::waiting_classes().max(expanded::is_waiting().into()) as u64,
+        level: *session::LATEST_LEVEL.lock(),
         failure: failure::last(),
         ..progress::latest()
     }
@@ -71,7 +75,7 @@ fn begin(
     *LATEST.lock() = Latest { number, is_recording };
     session::start(env, settings, destination, When::Live).map(|()| Recording(number)).map_err(
         |error| {
-            session::stop(env).unwrap_or_else(failure::say);
+            session::stop(env);
             error.to_string()
         },
     )
@@ -85,6 +89,11 @@ fn refuse_during_recording() -> Result<(), String> {
         );
     }
     Ok(())
+}
+
+pub fn plan(wishes: &Wishes) -> Result<Plan, String> {
+    let settings = settings_for(wishes)?;
+    in_turn(move |_| session::level::plan(&settings).map_err(|error| error.to_string()))
 }
 
 pub fn start(wishes: &Wishes) -> Result<Status, String> {
@@ -111,13 +120,17 @@ pub fn record(wishes: &Wishes, client: Box<dyn Write + Send>) -> Result<Recordin
 }
 
 /// Stops whatever is running, or `only` that recording.
-pub fn stop(only: Option<Recording>) -> Result<Status, String> {
+pub fn stop(only: Option<Recording>, restore: bool) -> Result<Status, String> {
     in_turn(move |env| {
         if only.is_some_and(|recording| status_of(recording).is_none()) {
             return Err(
                 "the recording was stopped by another client, which has begun a new trace".into()
             );
         }
-        session::stop(env).map(|()| status()).map_err(|error| error.to_string())
+        session::stop(env);
+        if restore {
+            instrument::restore(env).map_err(|error| error.to_string())?;
+        }
+        Ok(status())
     })
 }

@@ -1,52 +1,109 @@
-//! The table by which Java code tells, without a native call, that its thread is in no request.
+//! The table by which Java code tells, without a native call, that a probe has nothing to do.
 //!
 //! A thread's id picks a slot, and the slot counts its threads that are in a request. Each slot has
-//! a cache line to itself, so one thread's requests do not slow another's probes. It has two counts,
-//! its lanes: the first for requests that keep their calls, the second for all requests.
+//! a cache line to itself, so one thread's requests do not slow another's probes. A slot is one word
+//! with a count for each kind of probe, its lanes. The session's level says which lanes a request
+//! opens. A probe whose lane stays shut is dormant.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use tracecast_control::Level;
 use tracecast_trace::ThreadId;
 
 const SLOTS: usize = 1024;
 
-#[repr(C, align(64))]
-struct Slot([AtomicU32; 2]);
+/// TracecastProbe.java has these numbers too.
+const fn lane(number: u32) -> u64 {
+    1 << (15 * number)
+}
 
-static TABLE: [Slot; SLOTS] = [const { Slot([AtomicU32::new(0), AtomicU32::new(0)]) }; SLOTS];
+const METHODS: u64 = lane(0);
+const METHODS_IN_OUTLINES: u64 = lane(1);
+const HOOKS: u64 = lane(2);
+const HOOKS_IN_OUTLINES: u64 = lane(3);
+/// The hooks that act outside requests too, such as entry points.
+const HOOKS_ANYWHERE: u64 = lane(4);
+const IN_REQUESTS: u64 = METHODS | METHODS_IN_OUTLINES | HOOKS | HOOKS_IN_OUTLINES;
+
+#[repr(C, align(64))]
+struct Slot(AtomicU64);
+
+static TABLE: [Slot; SLOTS] = [const { Slot(AtomicU64::new(0)) }; SLOTS];
+/// The lanes that a request opens.
+static AWAKE: Slot = Slot(AtomicU64::new(0));
 
 /// The table's address, the mask of its slots, and the bytes from one slot to the next.
 pub fn layout() -> [u64; 3] {
     [TABLE.as_ptr() as u64, SLOTS as u64 - 1, size_of::<Slot>() as u64]
 }
 
+/// Whether methods' own probes are awake, and not only the hooks.
+pub fn records_methods() -> bool {
+    AWAKE.0.load(Relaxed) & METHODS != 0
+}
+
 /// Lets one thread's probes through for as long as it lives.
-pub struct Pass(&'static [AtomicU32]);
+pub struct Pass(&'static Slot, u64);
 
 impl Pass {
     pub fn new(thread: ThreadId) -> Self {
-        Self::from_lane(thread, 0)
+        Self::open(thread, AWAKE.0.load(Relaxed))
     }
 
     /// Only for the probes that an outline needs.
     pub fn for_outline(thread: ThreadId) -> Self {
-        Self::from_lane(thread, 1)
+        Self::open(thread, AWAKE.0.load(Relaxed) & (METHODS_IN_OUTLINES | HOOKS_IN_OUTLINES))
     }
 
-    fn from_lane(thread: ThreadId, first: usize) -> Self {
-        let lanes = &TABLE[thread.0 as usize % SLOTS].0[first..];
-        lanes.iter().for_each(|lane| _ = lane.fetch_add(1, Relaxed));
-        Self(lanes)
+    /// For the agent's own calls of the probes, whatever the level.
+    pub fn for_agent(thread: ThreadId) -> Self {
+        Self::open(thread, IN_REQUESTS | HOOKS_ANYWHERE)
+    }
+
+    fn open(thread: ThreadId, lanes: u64) -> Self {
+        let slot = &TABLE[thread.0 as usize % SLOTS];
+        slot.0.fetch_add(lanes, Relaxed);
+        Self(slot, lanes)
     }
 }
 
 impl Drop for Pass {
     fn drop(&mut self) {
-        self.0.iter().for_each(|lane| _ = lane.fetch_sub(1, Relaxed));
+        self.0.0.fetch_sub(self.1, Relaxed);
     }
+}
+
+fn every_slot() -> impl Iterator<Item = ThreadId> {
+    (0..SLOTS as u64).map(ThreadId)
 }
 
 /// For programs, in which any traced method may start a request, and to count skipped calls.
 pub fn open_for_all() -> Vec<Pass> {
-    (0..SLOTS as u64).map(|slot| Pass::new(ThreadId(slot))).collect()
+    every_slot().map(Pass::new).collect()
+}
+
+/// Keeps the probes of a level awake for as long as it lives. There is one at a time.
+pub struct Awake {
+    _passes: Vec<Pass>,
+}
+
+impl Awake {
+    /// With `is_program`, any traced method may start a request.
+    pub fn new(level: Level, is_program: bool) -> Self {
+        let in_requests = match level {
+            Level::Stacks => 0,
+            Level::Hooks => HOOKS | HOOKS_IN_OUTLINES,
+            Level::Calls => IN_REQUESTS,
+        };
+        AWAKE.0.store(in_requests, Relaxed);
+        let anywhere = if level == Level::Stacks { 0 } else { HOOKS_ANYWHERE };
+        let lanes = anywhere | if is_program { in_requests } else { 0 };
+        Self { _passes: every_slot().map(|slot| Pass::open(slot, lanes)).collect() }
+    }
+}
+
+impl Drop for Awake {
+    fn drop(&mut self) {
+        AWAKE.0.store(0, Relaxed);
+    }
 }

@@ -17,9 +17,10 @@ pub fn charge_sampler(cpu: Nanos) {
     TOTALS.lock().0.0 += cpu.0;
 }
 
-/// Adds CPU time of the JIT compilers.
-pub fn charge_compiler(cpu: Nanos) {
-    TOTALS.lock().1.get_or_insert_default().0 += cpu.0;
+/// Adds CPU time of the JIT compilers. `None` says that it cannot be measured.
+pub fn charge_compiler(cpu: Option<Nanos>) {
+    let total = &mut TOTALS.lock().1;
+    *total = cpu.map(|cpu| Nanos(total.unwrap_or_default().0 + cpu.0));
 }
 
 pub fn totals() -> Overhead {

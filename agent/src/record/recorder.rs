@@ -399,7 +399,7 @@ impl Recorder {
     /// Records calls as in a request, but for the agent alone.
     pub(super) fn begin_rehearsal(&mut self, thread: Identity, leases: bool) {
         self.lessee = leases.then_some(thread.id);
-        self.rehearsal = Some((Pass::new(thread.id), EventBuffer::default()));
+        self.rehearsal = Some((Pass::for_agent(thread.id), EventBuffer::default()));
         self.watch.choose(Mode::for_calls());
         self.watch.start(false);
         self.depth = 1;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tracecast_trace::{Calls, Detail, Parent, PieceHeader, PieceState, Ticks};
 
 use super::allocated::Meter;
+use super::expanded::Turn;
 use super::gate::Pass;
 use super::log::{Label, Log, Position};
 use super::stack_mark::StackMark;
@@ -12,6 +13,7 @@ use super::stopwatch::{Mode, Stopwatch};
 use super::thread::Identity;
 use super::{Request, outbox};
 use crate::clock::cpu::ThreadClock;
+use crate::failure;
 
 /// Until the trace closes, the writer leaves a segment younger than this to finish by itself.
 pub const AGE: Ticks = Ticks::from_nanos(500_000_000);
@@ -32,6 +34,7 @@ pub struct Segment {
     pub stack: Option<StackMark>,
     pub meter: Meter,
     position: Position,
+    began: Turn,
     cpu: Option<(ThreadClock, Ticks)>,
     /// After one piece is lost the later ones cannot be placed, so they are not sent.
     lost: bool,
@@ -76,6 +79,7 @@ impl Segment {
             stack: Some(StackMark::here()),
             meter: Meter::start(),
             position: Position::default(),
+            began: Turn::now(),
             cpu,
             lost: false,
             _pass: pass,
@@ -98,6 +102,14 @@ impl Segment {
 
     /// Sends what the log holds, and empties it.
     pub fn send(&mut self, log: &mut Log, state: PieceState) {
+        if self.began.has_lacked_probes() {
+            self.header.detail.calls = Calls::Outline;
+            failure::warn_once(
+                "some requests ran before all that the root reaches had its probes; they are \
+                 counted and timed, and left out of trees. To have none, name the classes with \
+                 `include`",
+            );
+        }
         let header = PieceHeader { state, ..self.header };
         let parcel = (!self.lost)
             .then(|| outbox::Parcel::copy(header, self.position, log.events()))

@@ -20,11 +20,6 @@ pub fn start(env: Env<'_>) -> Result<(), Error> {
     env.tools().run_agent_thread(env, c"Tracecast", run).inspect_err(|_| *INBOX.lock() = None)
 }
 
-/// Tells it of a session that another thread has started.
-pub fn wake() {
-    jobs::post(|_| {});
-}
-
 fn run(env: Env<'_>) {
     let Some(inbox) = INBOX.lock().take() else { return };
     native::threads::note_housekeeper();

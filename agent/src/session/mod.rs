@@ -1,43 +1,55 @@
 //! One stretch of tracing, under one set of settings, into one trace.
 //!
-//! Starting gives the classes their probes, and only then lets requests begin, so that no request
-//! sees some probes and not others. Stopping goes the other way, and leaves the classes as they were.
+//! Starting gives the classes the probes that they lack, and only then lets requests begin, so that
+//! no request sees some probes and not others. Stopping changes no class: the probes go dormant.
 
 mod budget;
 mod calibration;
 pub mod housekeeper;
+pub mod level;
 
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwapOption;
 use parking_lot::Mutex;
 use tracecast_control::{Level, Probes, Settings, Timing};
+use tracecast_trace::Nanos;
 
 use self::budget::Governor;
 use self::calibration::Calibration;
 use crate::collect::{Collectors, Context};
-use crate::instrument::{self, Selection, reveal, wrappers};
+use crate::instrument::{self, Changes, Installation, Selection, skipped};
 use crate::jvm::{self, Env, Error, Event};
-use crate::record::gate::{self, Pass};
+use crate::record::gate::Awake;
 use crate::record::state::{self, When};
-use crate::record::{lease, overhead, sampling};
+use crate::record::{expanded, lease, overhead, sampling, thread};
 use crate::write::{Destination, header, writer};
 use crate::{clock, failure};
 
 const TICK: Duration = Duration::from_secs(1);
 
 struct Session {
-    selection: Arc<Selection>,
+    /// Present at level `calls`.
+    selection: Option<Arc<Selection>>,
+    may_change_classes: bool,
     collectors: Collectors,
     calibration: OnceLock<Calibration>,
-    governor: Mutex<Option<Governor>>,
-    /// Held by a session in which any traced method may start a request.
-    _open_gate: Vec<Pass>,
+    chores: Mutex<Chores>,
+    _awake: Awake,
+}
+
+/// What only the housekeeper touches.
+struct Chores {
+    governor: Option<Governor>,
+    changes: Changes,
+    ticked: Instant,
 }
 
 /// The settings that the agent was loaded with. Later sessions start from them.
 pub static LOADED_WITH: OnceLock<Settings> = OnceLock::new();
+/// The level of the present session, or else of the last one.
+pub static LATEST_LEVEL: Mutex<Option<Level>> = Mutex::new(None);
 /// The JVM's death reaches it from any thread.
 static CURRENT: ArcSwapOption<Session> = ArcSwapOption::const_empty();
 
@@ -45,21 +57,27 @@ pub fn loaded_with() -> Settings {
     LOADED_WITH.get().cloned().unwrap_or_default()
 }
 
-/// What the first session sets up, and the later ones keep. Frames with probes can outlive any stop.
+/// What must be there before any class has probes. It stays, as frames with probes outlive any stop.
 fn prepare(env: Env<'_>) -> Result<(), Error> {
     static PREPARED: OnceLock<Result<(), Error>> = OnceLock::new();
     let prepare = || {
-        let tools = env.tools();
         clock::calibrate();
         writer::start().map_err(|error| Error::new("starting the writer thread", error))?;
-        jvm::probe_class::define(env)?;
+        thread::as_agent(|| jvm::probe_class::define(env))?;
         instrument::learn_loaders(env);
-        if tools.java_version() >= 21 {
-            tools.enable_virtual_thread_events()?;
-        }
-        tools.enable(Event::ThreadEnd)
+        Ok(())
     };
     PREPARED.get_or_init(prepare).clone()
+}
+
+/// For a JVM that starts `paused`: its classes get dormant probes, so that a start changes none.
+pub fn stand_by(env: Env<'_>, settings: &Settings) -> Result<(), Error> {
+    let installation = Installation::plan(settings, level::dormant(settings), When::AtLaunch)?;
+    if installation.changes_classes() {
+        prepare(env)?;
+        installation.carry_out(env, When::AtLaunch, &mut Changes::default())?;
+    }
+    Ok(())
 }
 
 /// Takes the place of the running session, if there is one. Only one thread may start and stop.
@@ -69,41 +87,146 @@ pub fn start(
     destination: Destination,
     when: When,
 ) -> Result<(), Error> {
-    let tools = env.tools();
     prepare(env)?;
-    let level = Level::Calls;
-    let selection =
-        Selection::new(&settings).map_err(|error| Error::new("reading the hooks", error))?;
-    close_trace(env);
-    reveal::forget_expansions();
+    stop(env);
+    let (level, installation) = level::choose(&settings, when)?;
     failure::forget_last();
-    writer::begin(destination, header::describe(tools, &settings), state::disown_requests())?;
-
-    overhead::reset(None);
+    let header = header::describe(env.tools(), &settings, level);
+    writer::begin(destination, header, state::disown_requests())?;
+    *LATEST_LEVEL.lock() = Some(level);
+    state::set_session(Some((settings.clone(), level)));
+    // From the JVM's start, the probes are compiled along with the code that they are in.
+    overhead::reset((when == When::Live).then_some(Nanos(0)));
     writer::add_source(|| Some(overhead::totals().into()));
-    sampling::begin(&settings);
-    lease::offer(selection.is_untimed);
+
+    let mut changes = Changes::default();
+    let installed = installation.carry_out(env, when, &mut changes);
+    changes.account();
+    let governor = Governor::start(&settings);
     let session = Arc::new(Session {
-        selection: Arc::new(selection),
+        selection: instrument::current().filter(|_| level == Level::Calls),
+        may_change_classes: level::may_change_classes(&settings, when),
         collectors: Collectors::default(),
         calibration: OnceLock::new(),
-        governor: Mutex::new(Governor::start(&settings)),
-        _open_gate: if settings.any_method_is_a_root() { gate::open_for_all() } else { Vec::new() },
+        chores: Mutex::new(Chores { governor, changes, ticked: Instant::now() }),
+        _awake: Awake::new(level, settings.any_method_is_a_root()),
     });
     CURRENT.store(Some(Arc::clone(&session)));
-    state::set_session(Some((settings.clone(), level)));
-    instrument::select(Some(Arc::clone(&session.selection)));
-    if settings.timing == Timing::Sampled {
-        clock::ticker::start().map_err(|error| Error::new("starting the ticker thread", error))?;
+    installed.and_then(|()| session.begin(env, &Context { settings: &settings, level, when }))
+}
+
+/// The time from one [`tick`] to the next. `None` while there is no session.
+fn pause() -> Option<Duration> {
+    let session = CURRENT.load_full()?;
+    Some(if session.calibration.get().is_some_and(Calibration::is_warming_up) {
+        calibration::WARM_UP_PAUSE
+    } else if instrument::waiting_classes() > 0 || expanded::is_waiting() {
+        instrument::LOOK
+    } else {
+        TICK
+    })
+}
+
+fn tick(env: Env<'_>) {
+    if state::is_tracing() {
+        CURRENT
+            .load_full()
+            .map_or(Ok(()), |session| session.tick(env))
+            .unwrap_or_else(failure::stop);
+    } else if failure::has_stopped() && !failure::has_panicked() && !state::jvm_is_dying() {
+        // Tracing has stopped by itself, as on a full disk.
+        stop(env);
     }
+}
+
+/// Closes the trace. The probes stay, dormant.
+pub fn stop(env: Env<'_>) {
+    let Some(session) = CURRENT.load_full() else { return };
+    state::refuse_requests();
+    writer::let_requests_finish();
+    session.finish_trace(env);
+    state::disown_requests();
+    CURRENT.store(None);
+    state::set_session(None);
+    session.selection.iter().for_each(|it| it.suspend(&mut session.chores.lock().changes));
+    clock::ticker::stop();
+    let events = Event::CALLS.into_iter().chain(Event::WAITS).chain([Event::ThreadStart]);
+    events.for_each(|event| env.tools().disable(event));
+}
+
+pub fn end_with_jvm(env: Env<'_>) {
+    state::note_jvm_death();
+    match CURRENT.load_full() {
+        Some(session) => session.finish_trace(env),
+        // One may be starting.
+        None => writer::close(),
+    }
+}
+
+impl Session {
+    /// Once the classes have their probes.
+    fn begin(&self, env: Env<'_>, context: &Context<'_>) -> Result<(), Error> {
+        let &Context { settings, level, when } = context;
+        if level > Level::Stacks {
+            skipped::repeat();
+        }
+        self.selection.iter().for_each(|selection| selection.resume(env));
+        sampling::begin(settings);
+        lease::offer(self.selection.as_ref().is_some_and(|selection| selection.is_untimed()));
+        if settings.timing == Timing::Sampled {
+            clock::ticker::start()
+                .map_err(|error| Error::new("starting the ticker thread", error))?;
+        }
+        enable_events(env, settings)?;
+        self.calibration.get_or_init(|| Calibration::start(env, settings));
+        self.collectors.start(env, context)?;
+        writer::mark_start(when == When::Live);
+        state::admit_requests(when);
+        Ok(())
+    }
+
+    fn tick(&self, env: Env<'_>) -> Result<(), Error> {
+        let Chores { governor, changes, ticked } = &mut *self.chores.lock();
+        let calibration = self.calibration.get();
+        if let Some(calibration) = calibration.filter(|it| it.is_warming_up()) {
+            calibration.tick(env);
+        } else if ticked.elapsed() >= TICK {
+            *ticked = Instant::now();
+            calibration.into_iter().for_each(|calibration| calibration.tick(env));
+            self.collectors.tick(env);
+            changes.account();
+            let selection = self.selection.as_deref().filter(|_| self.may_change_classes);
+            governor.iter_mut().for_each(|governor| governor.review(env, selection, changes));
+            self.selection.iter().try_for_each(|selection| selection.look_around(env))?;
+        }
+        changes.step(env);
+        self.selection.iter().try_for_each(|selection| selection.queue_revealed(env, changes))
+    }
+
+    fn finish_trace(&self, env: Env<'_>) {
+        self.calibration.get().into_iter().for_each(Calibration::publish);
+        self.chores.try_lock().into_iter().for_each(|mut chores| chores.changes.account());
+        self.collectors.stop(env);
+        writer::close();
+    }
+}
+
+fn enable_events(env: Env<'_>, settings: &Settings) -> Result<(), Error> {
+    static FOR_GOOD: OnceLock<Result<(), Error>> = OnceLock::new();
+    let tools = env.tools();
+    // A thread's recorder outlasts its session, and must go on following it.
+    let follow_threads = || {
+        if tools.java_version() >= 21 {
+            tools.enable_virtual_thread_events()?;
+        }
+        tools.enable(Event::ThreadEnd)
+    };
+    FOR_GOOD.get_or_init(follow_threads).clone()?;
     tools.enable(Event::ThreadStart)?;
     for event in Event::WAITS {
         // One that lacks its capability has been warned of.
         let _ = tools.enable(event);
     }
-    // Enabled before the JVM is up, the hook would make it give up its archives of shared classes.
-    tools.enable(Event::ClassFileLoad)?;
-    instrument::swap_in(env, &session.selection, when)?;
     if settings.probes == Probes::Events {
         failure::warn(
             "probes=events keeps all code in the interpreter and is told of every call, so the \
@@ -111,74 +234,5 @@ pub fn start(
         );
         Event::CALLS.into_iter().try_for_each(|event| tools.enable(event))?;
     }
-    session.calibration.get_or_init(|| Calibration::start(env, &settings));
-    session.collectors.start(env, &Context { settings: &settings, level, when })?;
-    writer::mark_start(when == When::Live);
-    state::admit_requests(when);
     Ok(())
-}
-
-/// The time from one [`tick`] to the next. `None` while there is no session.
-fn pause() -> Option<Duration> {
-    let session = CURRENT.load_full()?;
-    let is_warming_up = session.calibration.get().is_some_and(Calibration::is_warming_up);
-    Some(if is_warming_up { calibration::WARM_UP_PAUSE } else { TICK })
-}
-
-fn tick(env: Env<'_>) {
-    let Some(session) = CURRENT.load_full() else { return };
-    if let Some(calibration) = session.calibration.get().filter(|_| state::is_tracing()) {
-        calibration.tick(env);
-        if !calibration.is_warming_up() {
-            session.collectors.tick(env);
-            session.governor.lock().iter_mut().for_each(|it| it.review(env, &session.selection));
-            reveal::tend(env);
-        }
-    } else if failure::has_stopped() && !failure::has_panicked() && !state::jvm_is_dying() {
-        // Tracing has stopped by itself, as on a full disk, and the probes are of no more use.
-        stop(env).unwrap_or_else(failure::say);
-    }
-}
-
-/// Closes the trace, and gives the classes their own code back.
-pub fn stop(env: Env<'_>) -> Result<(), Error> {
-    if CURRENT.load().is_none() {
-        return Ok(());
-    }
-    let tools = env.tools();
-    close_trace(env);
-    Event::WAITS.into_iter().chain([Event::ThreadStart]).for_each(|event| tools.disable(event));
-    // The hook has to see the restored classes too, to put back their parameters' names.
-    let restored = instrument::swap_out(env);
-    if !wrappers::need_the_hook() {
-        tools.disable(Event::ClassFileLoad);
-    }
-    restored
-}
-
-fn close_trace(env: Env<'_>) {
-    if let Some(session) = CURRENT.load_full() {
-        state::refuse_requests();
-        writer::let_requests_finish();
-        session.finish_trace(env);
-        state::disown_requests();
-        CURRENT.store(None);
-        state::set_session(None);
-        instrument::select(None);
-        clock::ticker::stop();
-        Event::CALLS.into_iter().for_each(|event| env.tools().disable(event));
-    }
-}
-
-pub fn end_with_jvm(env: Env<'_>) {
-    state::note_jvm_death();
-    CURRENT.load_full().into_iter().for_each(|session| session.finish_trace(env));
-}
-
-impl Session {
-    fn finish_trace(&self, env: Env<'_>) {
-        self.calibration.get().into_iter().for_each(Calibration::publish);
-        self.collectors.stop(env);
-        writer::close();
-    }
 }

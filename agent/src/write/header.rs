@@ -1,6 +1,6 @@
 //! The first records of a trace: what was recorded, in which JVM, on which machine.
 
-use tracecast_control::Settings;
+use tracecast_control::{Level, Settings};
 use tracecast_trace::{Jvm, Record, Recording};
 
 use super::machine;
@@ -12,7 +12,7 @@ pub struct Header {
     pub(super) settings: Settings,
 }
 
-pub fn describe(tools: Tools, settings: &Settings) -> Header {
+pub fn describe(tools: Tools, settings: &Settings, level: Level) -> Header {
     let recording = Recording {
         agent_version: env!("CARGO_PKG_VERSION").into(),
         pid: std::process::id(),
@@ -29,8 +29,13 @@ pub fn describe(tools: Tools, settings: &Settings) -> Header {
         version: if tools.java_version() == 8 { format!("8 ({vm_version})") } else { vm_version },
         program: property(c"sun.java.command").split(' ').next().unwrap_or_default().into(),
     };
+    let level = match level {
+        Level::Stacks => tracecast_trace::Level::Stacks,
+        Level::Hooks => tracecast_trace::Level::Hooks,
+        Level::Calls => tracecast_trace::Level::Calls,
+    };
     Header {
-        records: vec![recording.into(), jvm.into(), machine::describe().into()],
+        records: vec![recording.into(), level.into(), jvm.into(), machine::describe().into()],
         settings: settings.clone(),
     }
 }

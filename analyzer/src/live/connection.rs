@@ -5,7 +5,7 @@ use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
-use tracecast_control::protocol::{self, Command, ReadError, Reply, Request, Status};
+use tracecast_control::protocol::{self, Command, Plan, ReadError, Reply, Request, Status, Wishes};
 
 use super::{Process, socket};
 
@@ -30,6 +30,12 @@ impl Connection {
         self.ask_within(Command::Status, protocol::PATIENCE)
     }
 
+    /// `None` if the agent gives any other answer.
+    pub fn plan(mut self, wishes: &Wishes) -> Option<Plan> {
+        self.send(Command::Plan(wishes.clone()), WORK_PATIENCE).ok()?;
+        if let Reply::Plan(plan) = self.receive().ok()?? { Some(plan) } else { None }
+    }
+
     pub fn ask(self, command: Command) -> Result<Status> {
         self.ask_within(command, WORK_PATIENCE)
     }
@@ -39,7 +45,7 @@ impl Connection {
         match self.receive()? {
             Some(Reply::Status(status)) => Ok(status),
             Some(Reply::Error { message }) => bail!("{message}"),
-            Some(Reply::Trace { .. }) => bail!("the agent sent a trace that was not asked for"),
+            Some(_) => bail!("the agent sent something that was not asked for"),
             None => bail!("the connection closed with no answer; check that the JVM still runs"),
         }
     }

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use tracecast_control::protocol::{Command, Reply, Status, Wishes};
 
 use super::connection::WORK_PATIENCE;
-use super::{Connection, Destination, Interrupts, describe};
+use super::{Connection, Destination, Interrupts, describe, say_level};
 use crate::Time;
 use crate::view::terminal;
 
@@ -34,6 +34,7 @@ pub fn record(
         let status = match reply {
             Reply::Status(status) => status,
             Reply::Error { message } => bail!("{message}"),
+            Reply::Plan(_) => continue,
             Reply::Trace { bytes } => {
                 copy(&mut connection, bytes, destination)?;
                 continue;
@@ -44,6 +45,8 @@ pub fn record(
                 bail!("tracing did not begin: {failure}");
             }
             destination.keep()?;
+            terminal::progress("");
+            say_level(status.level);
             let interrupts = interrupts.clone();
             thread::Builder::new().spawn(move || {
                 thread::sleep(duration);

@@ -78,7 +78,7 @@ fn a_client_that_stops_reading_loses_its_recording_and_no_request_waits() {
     let deaf = send(&desk, "{\"version\":1,\"command\":\"record\"}\n");
     eventually("tracing has begun", || desk.status()["tracing"] == true);
     desk.serve(200_000);
-    eventually("the probes are gone", || desk.status()["rewritten_classes"] == 0);
+    eventually("tracing has stopped", || desk.status()["tracing"] == false);
     let status = desk.status();
     assert!(status["failure"].to_string().contains("stopped reading"), "{status}");
     drop(deaf);

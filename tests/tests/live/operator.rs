@@ -125,7 +125,7 @@ pub fn socket_of(pid: u32) -> PathBuf {
     format!("/tmp/.tracecast_pid{pid}").into()
 }
 
-pub fn chunks(trace: &Path) -> impl Iterator<Item = Chunk> {
+pub fn chunks(trace: &Path) -> impl Iterator<Item = Chunk> + use<> {
     let chunks = ChunkReader::open(File::open(trace).unwrap()).unwrap();
     chunks.map(|chunk| chunk.unwrap().decode().unwrap())
 }

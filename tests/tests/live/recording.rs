@@ -16,7 +16,7 @@ use crate::desk::{self, Desk, SHOP, SHOP_OPTIONS, assert_served};
 use crate::operator::{Operator, assert_failed, eventually, socket_of};
 
 #[test]
-fn a_recording_holds_the_requests_of_its_time_and_leaves_no_probes() {
+fn a_recording_holds_the_requests_of_its_time_and_no_others() {
     on_each_jdk(8, |jdk| {
         let mut desk = Desk::checked(jdk);
         let operator = desk.clone();
@@ -24,7 +24,7 @@ fn a_recording_holds_the_requests_of_its_time_and_leaves_no_probes() {
             desk.assert_recordable(&operator);
             desk.serve(5);
             let status = desk.status();
-            assert!(status["tracing"] == false && status["rewritten_classes"] == 0, "{status}");
+            assert!(status["tracing"] == false && status["requests"] == 10, "{status}");
         }
         assert_eq!(operator.files(), ["desk.tct"]);
         let mode = fs::metadata(operator.path("desk.tct")).unwrap().permissions().mode();
@@ -46,7 +46,8 @@ fn it_ends_at_its_duration_and_counts_time_from_its_own_start() {
     let [name] = &desk.files()[..] else { panic!("not one trace: {output}") };
     assert!(name.starts_with(&format!("tracecast-{}-", desk.jvm.id())));
     assert!(output.assert_success().stdout.starts_with(&format!("Wrote {name}: ")), "{output}");
-    assert_eq!(output.stderr, "", "progress is for terminals");
+    let is_on_level = |line: &str| line.starts_with("Level calls");
+    assert!(output.stderr.lines().all(is_on_level), "progress is for terminals: {output}");
 
     let (trace, info) = (desk.trace(name), desk.trace(name).info());
     let [started, length] = ["started_ns", "duration_ns"].map(|it| number(&info["traces"][0], it));
@@ -75,7 +76,8 @@ fn it_ends_at_sigterm_at_stop_and_with_the_jvm() {
     stopped.wait().assert_success();
     let outlived = record(&mut desk, "outlived");
     desk.jvm.wait().assert_success();
-    assert_eq!(outlived.wait().assert_success().stderr, "");
+    let output = outlived.wait();
+    assert_eq!(output.assert_success().stderr.lines().count(), 1, "only its level: {output}");
     for name in ["terminated", "stopped", "outlived"] {
         assert_served(&operator.trace(name), 3);
     }
@@ -87,10 +89,7 @@ fn the_agent_stops_by_itself_when_the_command_is_killed() {
     desk.order("load");
     let recording = desk.begin_recording(&format!("{SHOP} -o killed.tct"));
     recording.0.signal(Signal::KILL);
-    eventually("the probes are gone", || {
-        let status = desk.status();
-        status["tracing"] == false && status["rewritten_classes"] == 0
-    });
+    eventually("tracing has stopped", || desk.status()["tracing"] == false);
     desk.order("finish");
     desk.assert_recordable(&desk.clone());
     desk.assert_unharmed();
@@ -188,7 +187,7 @@ fn a_forwarded_socket_and_the_standard_output_are_enough() {
     let recording = remote.await_recording(shell.arg(record.get_program()).args(record.get_args()));
     desk.serve(4);
     let output = recording.interrupt();
-    assert!(output.assert_success().stderr.starts_with("Wrote the standard output: 4 requests"));
+    assert!(output.assert_success().stderr.contains("\nWrote the standard output: 4 requests"));
     assert_served(&tracecast_tests::Trace::at(piped.path().join("piped.tct")), 4);
     assert_eq!(fs::read_dir(desk.assert_unharmed().folder()).unwrap().count(), 0);
 }

@@ -9,7 +9,7 @@ use tracecast_tests::{
 };
 
 use crate::load::Load;
-use crate::operator::{Operator, names_in};
+use crate::operator::{Operator, eventually, names_in};
 
 const VISITS: u64 = 20;
 
@@ -66,7 +66,7 @@ impl Application {
         let operator = Operator::of(server.pid());
         Load::during(server.port, self.paths, |load| {
             load.await_visits(4);
-            let recording = operator.begin_recording("-o live.tct --budget off");
+            let recording = operator.begin_recording("-o live.tct --budget off --level calls");
             load.await_visits(VISITS);
             recording.interrupt().assert_success();
             load.await_visits(4);
@@ -136,7 +136,18 @@ fn a_root_in_trade_reveals_its_libraries_and_leaves_the_servlet_alone() {
             TRADE.start(jdk, &[format!("-Xlog:redefine+class+load:file={}", log.display())]);
         let operator = Operator::of(server.pid());
         let record = |load: &Load, flags: &str, name: &str| {
-            let flags = format!("--root *.QuoteService::* --budget off {flags} -o {name}");
+            let flags =
+                format!("--root *.QuoteService::* --budget off {flags} -o {name} --overwrite");
+            // The first requests find what the root reaches. A second recording has it all.
+            operator.run(&format!("start {flags}"));
+            eventually("requests find no more", || {
+                let before = operator.status();
+                load.await_visits(VISITS / 2);
+                let after = operator.status();
+                before["rewritten_classes"] == after["rewritten_classes"]
+                    && after["pending_classes"] == 0
+            });
+            operator.run("stop");
             let recording = operator.begin_recording(&flags);
             load.await_visits(VISITS);
             recording.interrupt().assert_success();
@@ -161,17 +172,18 @@ fn a_root_in_trade_reveals_its_libraries_and_leaves_the_servlet_alone() {
 fn memory_and_descriptors_are_flat_over_200_cycles_under_load() {
     // With the heap all there from the start, growth is the agent's or the classes'.
     let flags = ["-Xms64m", "-Xmx64m", "-XX:+AlwaysPreTouch"].map(String::from);
-    let server = NOTES.start(Jdk::newest(), &flags);
+    let jdk = Jdk::seventeen_or_newest();
+    let server = NOTES.start(jdk, &flags);
     let (operator, pid) = (Operator::of(server.pid()), server.pid());
     let cycles = |count| {
         Load::during(server.port, NOTES.paths, |load| {
             for cycle in 0..count {
                 if cycle % 25 == 0 {
                     // HotSpot frees the old versions of a class only after a full collection.
-                    let mut jcmd = Command::new(Jdk::newest().tool("jcmd"));
+                    let mut jcmd = Command::new(jdk.tool("jcmd"));
                     run(jcmd.arg(pid.to_string()).arg("GC.run")).assert_success();
                 }
-                operator.run("start -o cycle.tct --overwrite");
+                operator.run("start --level calls -o cycle.tct --overwrite");
                 load.await_visits(3);
                 operator.run("stop");
             }

@@ -10,7 +10,7 @@ use crate::operator::chunks;
 
 #[test]
 fn metaspace_and_method_ids_outlast_500_cycles() {
-    let mut desk = Desk::on(Jdk::newest());
+    let mut desk = Desk::on(Jdk::seventeen_or_newest());
     let mut cycles = |count| {
         for cycle in 0..count {
             if cycle % 10 == 0 {
@@ -46,7 +46,7 @@ fn parameter_names_last_through_tracing_and_after_it() {
     on_each_jdk(8, |jdk| {
         let mut desk = Desk::checked(jdk);
         let start = format!("start {SHOP} -o names.tct --overwrite");
-        for line in [&start, "stop", &start, &start, "stop"] {
+        for line in [&start, "stop --restore", &start, "stop", &start, "stop --restore"] {
             desk.run(line);
             desk.serve(1);
             assert_eq!(desk.order("names"), "[int margin][int amount]", "after {line}");
@@ -61,9 +61,12 @@ fn a_class_that_cannot_be_retransformed_is_named_and_the_rest_are_traced() {
     on_each_jdk(8, |jdk| {
         let mut desk = Desk::checked(jdk);
         let answer = desk.order("install LiveMisfits");
-        desk.run(&format!("start {SHOP} --include LiveMisfits* -o misfits.tct"));
+        // The second start changes no class, and still knows.
+        for _ in 0..2 {
+            desk.run(&format!("start {SHOP} --include LiveMisfits* -o misfits.tct --overwrite"));
+        }
         desk.serve(3);
-        desk.run("stop");
+        desk.run("stop --restore");
         assert_eq!(desk.order("call"), answer);
         let trace = desk.trace("misfits.tct");
         assert_served(&trace, 3);
@@ -82,7 +85,7 @@ fn a_record_keeps_the_type_annotations_of_its_components() {
         let answer = desk.order("install LiveRecords");
         assert!(answer.contains("\"cents\"") && answer.contains("\"tag\""), "{answer}");
         let start = "start --root LiveRecords$Line::total --exact -o records.tct --overwrite";
-        for line in [start, "stop", start, "stop"] {
+        for line in [start, "stop --restore", start, "stop --restore"] {
             desk.run(line);
             desk.order("metaspace");
             assert_eq!(desk.order("call"), answer, "after {line}");
@@ -100,10 +103,14 @@ fn a_frame_that_outlives_its_trace_is_harmless() {
     on_each_jdk(8, |jdk| {
         let mut desk = Desk::checked(jdk);
         let start = |name| format!("start {SHOP} --root LiveDesk$Shop::linger -o {name}");
-        for (name, next) in [("alone.tct", None), ("followed.tct", Some("next.tct"))] {
+        for (name, stop, next) in [
+            ("dormant.tct", "stop", None),
+            ("alone.tct", "stop --restore", None),
+            ("followed.tct", "stop --restore", Some("next.tct")),
+        ] {
             desk.run(&start(name));
             desk.order("enter");
-            desk.run("stop");
+            desk.run(stop);
             assert_eq!(desk.trace(name).info()["unfinished_requests"], 1);
             next.map(|next| desk.run(&start(next)));
             assert_eq!(desk.order("finish"), "21");

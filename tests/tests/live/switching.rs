@@ -11,7 +11,7 @@ fn a_paused_agent_traces_only_between_start_and_stop() {
     let mut desk =
         Desk::start(&desk::program(Jdk::newest()).agent(&format!("paused,{SHOP_OPTIONS}")));
     let status = desk.status();
-    assert!(status["tracing"] == false && status["rewritten_classes"] == 0, "{status}");
+    assert!(status["tracing"] == false && status["level"].is_null(), "{status}");
     assert_eq!(desk.run("stop"), "Not tracing. There has been no trace\n");
     for requests in [3, 4] {
         desk.run("start");

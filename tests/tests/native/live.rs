@@ -33,7 +33,7 @@ impl Desk {
         run(tracecast().args(["start", &pid]).args(flags.split(' ')).arg("-o").arg(&path))
             .assert_success();
         orders.iter().for_each(|order| drop(self.order(order)));
-        run(tracecast().args(["stop", &pid])).assert_success();
+        run(tracecast().args(["stop", &pid, "--restore"])).assert_success();
         Trace::at(path)
     }
 

@@ -25,6 +25,14 @@ public final class TracecastProbe {
     private static final int DEEPEST = (int) layout(6);
     private static final Class<?> CARRIER = carrierClass();
 
+    // The lanes of the gate, which the agent's gate.rs explains. The one for outlines follows each
+    // of the first two.
+    private static final int METHODS = 0;
+    private static final int HOOKS = 2;
+    private static final int HOOKS_ANYWHERE = 4;
+    private static final int LANE_BITS = 15;
+    private static final long LANE_MASK = (1 << LANE_BITS) - 1;
+
     // A row of the table of leases, which the agent's lease.rs explains.
     private static final int ROW_BYTES = 64;
     private static final int TICK = 8;
@@ -75,11 +83,11 @@ public final class TracecastProbe {
     }
 
     public static int enterHook(int site, Object self, Object first, Object second) {
-        return isOpen(site >>> 31) ? enterHook0(site, self, first, second) : 0;
+        return isOpen(HOOKS + (site >>> 31)) ? enterHook0(site, self, first, second) : 0;
     }
 
     public static int enterAlways(int site, Object self, Object first, Object second) {
-        return enterHook0(site, self, first, second);
+        return count(HOOKS_ANYWHERE) != 0 ? enterHook0(site, self, first, second) : 0;
     }
 
     public static void exitHook(
@@ -109,13 +117,13 @@ public final class TracecastProbe {
     }
 
     public static void sleeping() {
-        if (inRequest()) {
+        if (isOpen(HOOKS)) {
             sleeping0();
         }
     }
 
     public static void woke() {
-        if (inRequest()) {
+        if (isOpen(HOOKS)) {
             woke0();
         }
     }
@@ -177,20 +185,26 @@ public final class TracecastProbe {
 
     /** Whether the thread may be in a request that keeps its calls. */
     private static boolean inRequest() {
-        return isOpen(0);
+        return isOpen(METHODS);
     }
 
     /** False means surely not. Threads share slots, so after true the native side decides. */
     private static boolean isOpen(int lane) {
-        return count(lane) != 0 && (CARRIER == null || !onCarrier());
+        if (count(lane) == 0) {
+            return false;
+        }
+        if (CARRIER == null) {
+            return true;
+        }
+        return isNoCarrier(Thread.currentThread().getClass());
     }
 
-    private static int count(int lane) {
-        return UNSAFE.getInt(null, GATE + (threadId() & GATE_MASK) * GATE_STRIDE + lane * 4);
+    private static long count(int lane) {
+        return word(GATE + (threadId() & GATE_MASK) * GATE_STRIDE) & LANE_MASK << LANE_BITS * lane;
     }
 
-    private static boolean onCarrier() {
-        return Thread.currentThread().getClass() == CARRIER;
+    private static boolean isNoCarrier(Class<?> type) {
+        return type != CARRIER;
     }
 
     /**
@@ -228,7 +242,7 @@ public final class TracecastProbe {
      */
     private static void link() {
         inRequest();
-        onCarrier();
+        isNoCarrier(Thread.currentThread().getClass());
         enter0(0);
         exit0(0);
         writeReturn(writeEntry(0));
@@ -243,6 +257,31 @@ public final class TracecastProbe {
         sleeping0();
         woke0();
         exitNative(enterNative(0), false);
+    }
+
+    /**
+     * Passes through every probe, so that the compilers' profile has the branches that it takes.
+     * The agent ignores the calls that reach it meanwhile.
+     */
+    private static void exercise(int token, int calls) {
+        for (int call = 0; call < calls; call++) {
+            enter(0);
+            exit(token);
+            enterUntimed(0);
+            exitUntimed(token);
+            thrown(token);
+            caught(token);
+            executed(0, token & call);
+            enterHook(-1, null, null, null);
+            enterAlways(-1, null, null, null);
+            exitHook(null, -1, token, null, null, null);
+            thrownHook(null, -1, token, null, null, null);
+            locked(null);
+            unlocking(null);
+            sleeping();
+            woke();
+            isNoCarrier(CARRIER);
+        }
     }
 
     /** Makes empty traced calls, from which the agent learns what its probes cost. */

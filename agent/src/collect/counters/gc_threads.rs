@@ -1,7 +1,5 @@
 //! Counts the garbage collector's threads, which are found by their names and opened by their ids.
 
-use std::fs::{self, File};
-
 use rustc_hash::FxHashMap;
 use tracecast_trace::{CollectorSample, Nanos};
 
@@ -9,7 +7,8 @@ use super::descriptors::Descriptors;
 use super::group::Group;
 use super::plan::Plan;
 use super::reading::Reading;
-use crate::clock::{self, run_queue::Schedstat};
+use crate::clock;
+use crate::clock::named_threads::{self, NamedThreads};
 
 /// How HotSpot's names for them begin. The VM thread leads each pause, and is all of Serial.
 const NAMES: [&str; 19] = [
@@ -37,8 +36,7 @@ const NAMES: [&str; 19] = [
 pub struct GcThreads {
     plan: Plan,
     members: FxHashMap<u32, Member>,
-    /// The other threads, and whether their names are final: a new one has its parent's at first.
-    others: FxHashMap<u32, bool>,
+    threads: NamedThreads,
 }
 
 /// Its figures stay as they were last read, should it end.
@@ -52,7 +50,7 @@ struct Member {
 impl GcThreads {
     pub fn new(plan: Plan) -> Self {
         let mut collector =
-            Self { plan, members: FxHashMap::default(), others: FxHashMap::default() };
+            Self { plan, members: FxHashMap::default(), threads: NamedThreads::new(&NAMES) };
         collector.find_threads();
         collector
     }
@@ -79,25 +77,14 @@ impl GcThreads {
         (sample.threads > 0).then_some(sample)
     }
 
-    /// Most collectors start their workers only when they first need them.
     fn find_threads(&mut self) {
-        let before = std::mem::take(&mut self.others);
-        let tasks = fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
-        for id in tasks.filter_map(|task| task.file_name().to_str()?.parse().ok()) {
-            if self.members.contains_key(&id) {
-                continue;
-            }
-            let member = (before.get(&id) != Some(&true)).then(|| self.member(id)).flatten();
-            match member {
-                Some(member) => drop(self.members.insert(id, member)),
-                None => drop(self.others.insert(id, before.contains_key(&id))),
-            }
+        for id in self.threads.find_new() {
+            let member = self.member(id);
+            self.members.extend(member.map(|member| (id, member)));
         }
     }
 
     fn member(&self, id: u32) -> Option<Member> {
-        let name = fs::read(format!("/proc/self/task/{id}/comm")).ok()?;
-        NAMES.iter().find(|start| name.starts_with(start.as_bytes()))?;
         let cpu = cpu_of(id)?;
         let Plan { counters, allowance, .. } = &self.plan;
         let open = |descriptors| Some((Group::open(counters, Some(id)).ok()?, descriptors, cpu));
@@ -113,6 +100,5 @@ impl GcThreads {
 }
 
 fn cpu_of(thread: u32) -> Option<Nanos> {
-    let file = File::open(format!("/proc/self/task/{thread}/schedstat")).ok()?;
-    Some(Schedstat::read(&file)?.cpu)
+    named_threads::schedstat(thread).map(|stat| stat.cpu)
 }

@@ -195,7 +195,7 @@ fn meet(book: &mut Book, env: Env<'_>, method: MethodHandle<'_>) -> Option<Known
     let name = env.tools().method_name(env, method)?;
     let has_probe = match methods::probe(&name) {
         Some(Probe::Timed(_)) => true,
-        Some(Probe::Hook(id)) => id.site().is_some_and(|site| site.plain.is_some()),
+        Some(Probe::Hook(id)) => id.site().is_some_and(|site| site.plain().is_some()),
         None => false,
     };
     let id = methods::id(&name, None)?;

@@ -35,7 +35,7 @@ pub struct Call<'a> {
 
 /// Records a call as if it had no hook: only if its method is traced for its own sake.
 pub fn plain(recorder: &mut Recorder, env: Env<'_>, site: &Site) -> Token {
-    site.plain.map_or(Token::NONE, |method| thread::enter_on(recorder, env, method))
+    site.plain().map_or(Token::NONE, |method| thread::enter_on(recorder, env, method))
 }
 
 impl<'a> Call<'a> {
@@ -100,7 +100,7 @@ impl<'a> Call<'a> {
 
     /// An inner layer of a service: recorded only if it would be anyway, but in its category.
     pub fn nested(&self, recorder: &mut Recorder) -> Token {
-        if recorder.is_recording() && self.site.plain.is_some() {
+        if recorder.is_recording() && self.site.plain().is_some() {
             self.recorded(recorder)
         } else {
             self.plain(recorder)

@@ -44,16 +44,16 @@ pub fn enter(env: Env<'_>, marked: Marked, captures: Captures<'_>) -> Token {
         if token.depth() == 0 {
             recorder.charge(probe_cost::crossing_cost());
             if site.may_name && recorder.is_outlining() {
-                site.plain
+                site.plain()
                     .or_else(|| call?.method())
                     .into_iter()
                     .for_each(|it| recorder.mention(it));
             }
         }
-        if site.is_phase {
+        if site.is_phase() {
             recorder.begin_phase(token);
         }
-        if let Some(method) = site.plain.filter(|_| marked.reveals()) {
+        if let Some(method) = site.plain().filter(|_| marked.reveals()) {
             reveal::expand(recorder, env, method);
         }
         token

@@ -13,7 +13,7 @@ use tracecast_control::Settings;
 use tracecast_trace::{MethodId, Nanos, Sampling};
 
 use self::cost_model::{Costs, Prices, Seen};
-use crate::instrument::Selection;
+use crate::instrument::{Changes, Selection};
 use crate::jvm::Env;
 use crate::record::{Request, outbox, probe_cost, sampling, skipped_calls};
 use crate::write::costs;
@@ -68,7 +68,8 @@ impl Governor {
         })
     }
 
-    pub fn review(&mut self, env: Env<'_>, selection: &Selection) {
+    /// `selection` is `None` if no class may change.
+    pub fn review(&mut self, env: Env<'_>, selection: Option<&Selection>, changes: &mut Changes) {
         let Some(costs) = self.close_period() else { return };
         let is_over = costs.with_all_calls() > costs.allowance(self.budget);
         self.periods_over = if is_over { self.periods_over + 1 } else { 0 };
@@ -79,8 +80,8 @@ impl Governor {
         if !self.is_program {
             self.choose_sample(&costs);
         }
-        if is_over {
-            self.remove_probes(env, selection, &costs);
+        if let Some(selection) = selection.filter(|_| is_over && changes.is_empty()) {
+            self.remove_probes(env, selection, &costs, changes);
         }
     }
 
@@ -122,7 +123,13 @@ impl Governor {
         }
     }
 
-    fn remove_probes(&mut self, env: Env<'_>, selection: &Selection, costs: &Costs) {
+    fn remove_probes(
+        &mut self,
+        env: Env<'_>,
+        selection: &Selection,
+        costs: &Costs,
+        changes: &mut Changes,
+    ) {
         let (left, length) = &mut self.rest;
         if *left > 0 {
             *left -= 1;
@@ -153,7 +160,7 @@ impl Governor {
             let gone = chosen.iter().filter_map(|(method, _)| self.methods.remove(method));
             let passing = gone.map(|seen| seen.passing.per_second).sum::<f64>();
             self.passing_calls = (self.passing_calls - passing / costs.requests.max(1.0)).max(0.0);
-            selection.untrace(env, chosen).unwrap_or_else(failure::stop);
+            selection.untrace(env, chosen, changes).unwrap_or_else(failure::stop);
             (self.since, self.costs) = (None, None);
             self.close_period();
         }

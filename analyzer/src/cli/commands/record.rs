@@ -10,7 +10,7 @@ use crate::format::printable;
 use crate::live::{self, Address, Destination, Ending, Interrupts, Process, Target};
 use crate::view::terminal::{self, Usage};
 
-/// Trace a running JVM for a while, and leave it as it was
+/// Trace a running JVM for a while
 #[derive(clap::Args)]
 #[command(
     mut_args(|flag| match flag.get_id().as_str() {
@@ -20,6 +20,7 @@ use crate::view::terminal::{self, Usage};
     after_help = "\
 Examples:
   tracecast record 4711 -d 60s -o shop.tct
+  tracecast record 4711 --level hooks
   tracecast record 4711 -d 10s --include 'com.shop.*' --exact
   ssh shop1 tracecast record 4711 -o - > shop.tct
   tracecast record --socket shop1.sock -o shop.tct"
@@ -54,9 +55,10 @@ impl Arguments {
         let mut destination = Destination::open(&path, settings.overwrite)?;
         let interrupts = Interrupts::catch()?;
         let connection = terminal::during("Attaching", || target.attach())?;
+        live::say_cost(connection, &wishes);
         ensure!(!interrupts.has_come(), "interrupted before tracing began");
-        let ending = terminal::during("Adding probes", || {
-            live::record(connection, wishes, self.duration, &mut destination, &interrupts)
+        let ending = terminal::during("Starting", || {
+            live::record(target.connect()?, wishes, self.duration, &mut destination, &interrupts)
         })?;
         report(&ending, &destination, &target)
     }

@@ -4,12 +4,12 @@ use std::env;
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail, ensure};
-use tracecast_control::Settings;
 use tracecast_control::protocol::Command;
+use tracecast_control::{Level, Settings};
 
 use crate::cli::setting_flags::{SettingFlags, file_in};
-use crate::format::{grouped, printable};
-use crate::live::{Address, Jvm};
+use crate::format::printable;
+use crate::live::{self, Address, Jvm};
 use crate::view::terminal::{self, Usage};
 
 /// Make a running JVM trace to a file of its own, until `tracecast stop`
@@ -50,16 +50,19 @@ impl Arguments {
         {
             wishes.options.push(("file".to_owned(), file_in(&here, &settings.file)));
         }
-        let status = terminal::during("Adding probes", || connection.ask(Command::Start(wishes)))?;
+        live::say_cost(connection, &wishes);
+        let status =
+            terminal::during("Starting", || target.connect()?.ask(Command::Start(wishes)))?;
         if let Some(failure) = &status.failure {
             bail!("tracing did not begin: {failure}");
         }
         ensure!(status.tracing, "tracing was stopped as soon as it began");
         let file = printable(status.file.as_deref().unwrap_or_default());
-        let classes = match status.rewritten_classes {
-            1 => "1 class".to_owned(),
-            count => format!("{} classes", grouped(count)),
+        let probes = match status.level {
+            Some(Level::Stacks) => String::new(),
+            _ => format!(", with probes in {}", live::classes(status.rewritten_classes)),
         };
-        terminal::print(format!("Tracing to {file}, with probes in {classes}\n"))
+        live::say_level(status.level);
+        terminal::print(format!("Tracing to {file}{probes}\n"))
     }
 }

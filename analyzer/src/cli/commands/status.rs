@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use serde::Serialize;
+use tracecast_control::Level;
 use tracecast_control::protocol::{Status, TransactionTotals};
 
 use crate::Time;
@@ -140,15 +141,19 @@ fn text(page: &mut Page, status: &Status, look: &Look) {
         (false, Some(file)) => format!("not tracing; the last trace is {file}"),
         (false, None) => "not tracing".to_owned(),
     };
-    let untraced = status.untraced_methods;
+    let (untraced, pending) = (status.untraced_methods, status.pending_classes);
+    let is_awake = status.tracing && status.level != Some(Level::Stacks);
+    let dormant = if is_awake || status.rewritten_classes == 0 { "" } else { ", dormant" };
     let facts = [
         ("agent", Some(format!("{} in process {}", status.agent_version, status.pid))),
         ("state", Some(state)),
+        ("level", status.level.map(|level| level.to_string())),
         ("stopped by", status.failure.clone()),
         ("trace", (status.elapsed_ns > 0).then(|| live::describe(status))),
         ("calls kept of", (status.one_in > 1).then(|| format!("1 request in {}", status.one_in))),
         ("probes removed from", (untraced > 0).then(|| quantity(untraced, "tiny method"))),
-        ("classes with probes", Some(grouped(status.rewritten_classes))),
+        ("classes with probes", Some(grouped(status.rewritten_classes) + dormant)),
+        ("classes yet to change", (pending > 0).then(|| grouped(pending))),
     ];
     page.facts(facts.into_iter().filter_map(|(label, value)| Some((label, value?))));
     if !look.transactions.is_empty() {

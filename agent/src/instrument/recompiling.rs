@@ -1,0 +1,104 @@
+//! The compiling that changes of classes cause, and the stretches in which it disturbs a warm JVM.
+//!
+//! HotSpot does not say why it compiles a method. So whatever the compilers use beyond their load
+//! before a change is put down to that change, until they have been calm for a while.
+
+use tracecast_trace::{Disturbance, Nanos, Ticks};
+
+/// In cores. A JVM whose compilers take more than this by themselves is still warming up.
+const WARM: f64 = 0.2;
+/// This much more than their usual load is felt by requests.
+const DISTURBING: f64 = 0.1;
+/// Less than this is noise.
+const CALM: f64 = 0.01;
+/// Code must run thousands of times before the last tier compiles it again, so that comes late.
+const LONGEST_CALM: Ticks = Ticks::from_nanos(10_000_000_000);
+/// Two stretches that are closer than this are one.
+const SHORTEST_GAP: Ticks = Ticks::from_nanos(2_500_000_000);
+
+#[derive(Default)]
+pub struct Recompiling {
+    /// The compilers' load before the change, while their work is put down to one.
+    usual: Option<f64>,
+    measured: Ticks,
+    /// The last change, or the last moment at which the compilers were above their usual load.
+    stirred: Ticks,
+    /// Nanoseconds by which they have been below it since. Later bursts first make up for that.
+    below: f64,
+    latest: Option<Disturbance>,
+}
+
+impl Recompiling {
+    pub fn is_going_on(&self) -> bool {
+        self.usual.is_some()
+    }
+
+    /// A batch has changed between these moments. `usual` is the compilers' load before the first.
+    pub fn changed(&mut self, start: Ticks, end: Ticks, usual: f64) -> Option<Disturbance> {
+        if self.usual.is_none() {
+            (self.usual, self.measured, self.below) = (Some(usual), start, 0.0);
+        }
+        self.stirred = end;
+        self.disturb(start, end)
+    }
+
+    /// The compilers have used `cpu` since the last call. Gives the part that changes caused.
+    pub fn measure(&mut self, now: Ticks, cpu: Nanos) -> (Nanos, Option<Disturbance>) {
+        let start = std::mem::replace(&mut self.measured, now);
+        let time = now.since(start).nanos().0 as f64;
+        let excess = self.usual.map_or(0.0, |usual| cpu.0 as f64 - usual * time);
+        let disturbance = (excess > DISTURBING * time).then(|| self.disturb(start, now)).flatten();
+        if excess > CALM * time {
+            self.stirred = now;
+        } else if now.since(self.stirred) > LONGEST_CALM {
+            self.usual = None;
+        }
+        let caused = excess - self.below;
+        self.below = (-caused).max(0.0);
+        (Nanos(caused as u64), disturbance)
+    }
+
+    fn disturb(&mut self, start: Ticks, end: Ticks) -> Option<Disturbance> {
+        self.usual.filter(|&usual| usual <= WARM)?;
+        let open = self.latest.filter(|latest| start.since(latest.end) < SHORTEST_GAP);
+        self.latest = Some(Disturbance { start: open.map_or(start, |open| open.start), end });
+        self.latest
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn second(number: u64) -> Ticks {
+        Ticks::from_nanos(number * 1_000_000_000)
+    }
+
+    /// The milliseconds caused and the last stretch, given the compilers' milliseconds in each second.
+    fn play(usual: f64, seconds: &[u64]) -> (u64, Option<Disturbance>) {
+        let mut recompiling = Recompiling::default();
+        let (mut total, mut last) = (0, recompiling.changed(second(1), second(1), usual));
+        for (now, millis) in (2..).map(second).zip(seconds) {
+            let (caused, disturbance) = recompiling.measure(now, Nanos(millis * 1_000_000));
+            (total, last) = (total + caused.0, disturbance.or(last));
+        }
+        ((total as f64 / 1e6).round() as u64, last)
+    }
+
+    #[test]
+    fn the_excess_is_counted_and_only_its_peak_disturbs() {
+        let stretch = Disturbance { start: second(1), end: second(4) };
+        assert_eq!(play(0.02, &[520, 20, 220, 70, 20]), (750, Some(stretch)));
+    }
+
+    #[test]
+    fn compiling_after_a_long_calm_is_the_applications() {
+        let stretch = Disturbance { start: second(1), end: second(2) };
+        assert_eq!(play(0.0, &[&[300][..], &[0; 12], &[900]].concat()), (300, Some(stretch)));
+    }
+
+    #[test]
+    fn a_jvm_that_is_warming_up_is_not_disturbed_and_its_own_bursts_are_not_counted() {
+        assert_eq!(play(0.5, &[100, 900, 100, 900]), (0, None));
+    }
+}

@@ -1,0 +1,107 @@
+//! HotSpot's description of its own data, which it exports for debuggers as `gHotSpotVMStructs`.
+//!
+//! Memory is read through `/proc/self/mem`, so a wrong address gives `None` and cannot fault.
+
+use std::ffi::{CStr, CString, c_void};
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+
+use super::Tools;
+
+/// More rows than any of its tables has.
+const MOST_ROWS: u64 = 20_000;
+
+pub struct VmStructs {
+    memory: File,
+    /// The handle of HotSpot's library, which is never closed.
+    library: *mut c_void,
+}
+
+impl VmStructs {
+    pub fn open(tools: Tools) -> Option<Self> {
+        // SAFETY: JVMTI's table of functions lasts as long as the JVM, any address may be asked
+        // about, and zeros are a valid `Dl_info`. With RTLD_NOLOAD nothing is loaded.
+        let library = unsafe {
+            let mut info: libc::Dl_info = std::mem::zeroed();
+            let function = (*(*tools.raw()).functions).GetVersionNumber?;
+            (libc::dladdr(function as *const c_void, &raw mut info) != 0).then_some(())?;
+            libc::dlopen(info.dli_fname, libc::RTLD_LAZY | libc::RTLD_NOLOAD)
+        };
+        (!library.is_null()).then_some(Self { memory: File::open("/proc/self/mem").ok()?, library })
+    }
+
+    /// The value of a static `bool` of a C++ class.
+    pub fn switch(&self, class: &str, field: &str) -> Option<bool> {
+        self.bytes(self.address(class, field)?).map(|[byte]| byte != 0)
+    }
+
+    /// The value of a `-XX:+` flag, experimental ones too. False if this JVM has no such flag.
+    pub fn flag(&self, name: &str) -> Option<bool> {
+        let class =
+            ["JVMFlag", "Flag"].into_iter().find(|it| self.address(it, "flags").is_some())?;
+        let first = self.word(self.address(class, "flags")?)?;
+        let count = self.word(self.address(class, "numFlags")?)?.min(MOST_ROWS);
+        let size = self.cell("Type", &[("TypeName", class)], "Size")?;
+        let (name_at, value_at) = (self.offset(class, "_name")?, self.offset(class, "_addr")?);
+        let mut flags = (0..count).map(|index| first + index * size);
+        match flags.find(|flag| self.text(flag + name_at).is_some_and(|it| it == name)) {
+            Some(flag) => self.bytes(self.word(flag + value_at)?).map(|[byte]| byte != 0),
+            None => Some(false),
+        }
+    }
+
+    /// The beginnings of the options that the JVM was started with, wherever they came from.
+    pub fn options(&self) -> Option<Vec<String>> {
+        let first = self.word(self.address("Arguments", "_jvm_args_array")?)?;
+        let count = u32::from_ne_bytes(self.bytes(self.address("Arguments", "_num_jvm_args")?)?);
+        (0..u64::from(count).min(MOST_ROWS)).map(|index| self.text(first + index * 8)).collect()
+    }
+
+    fn address(&self, class: &str, field: &str) -> Option<u64> {
+        self.cell("Struct", &[("TypeName", class), ("FieldName", field)], "Address")
+    }
+
+    fn offset(&self, class: &str, field: &str) -> Option<u64> {
+        self.cell("Struct", &[("TypeName", class), ("FieldName", field)], "Offset")
+    }
+
+    /// A `column` of the row of `table` that has these texts in these columns.
+    fn cell(&self, table: &str, key: &[(&str, &str)], column: &str) -> Option<u64> {
+        let place = |column: &str| self.export(&format!("gHotSpotVM{table}Entry{column}Offset"));
+        let first = self.export(&format!("gHotSpotVM{table}s"))?;
+        let stride = self.export(&format!("gHotSpotVM{table}EntryArrayStride"))?;
+        let key = key.iter().map(|&(column, text)| Some((place(column)?, text)));
+        let key: Vec<_> = key.collect::<Option<_>>()?;
+        for row in (0..MOST_ROWS).map(|index| first + index * stride) {
+            // The last row has no names.
+            if self.text(row + key[0].0)? == key[0].1
+                && key.iter().all(|(at, text)| self.text(row + at).is_some_and(|it| it == *text))
+            {
+                return self.word(row + place(column)?);
+            }
+        }
+        None
+    }
+
+    fn export(&self, name: &str) -> Option<u64> {
+        let name = CString::new(name).ok()?;
+        // SAFETY: the handle is open, and the name ends in a zero.
+        self.word(unsafe { libc::dlsym(self.library, name.as_ptr()) } as u64)
+    }
+
+    fn bytes<const N: usize>(&self, address: u64) -> Option<[u8; N]> {
+        let mut bytes = [0; N];
+        self.memory.read_exact_at(&mut bytes, address).ok().map(|()| bytes)
+    }
+
+    fn word(&self, address: u64) -> Option<u64> {
+        self.bytes(address).map(u64::from_ne_bytes)
+    }
+
+    /// The beginning of the C string whose address is stored at `pointer`.
+    fn text(&self, pointer: u64) -> Option<String> {
+        let mut bytes = [0; 64];
+        self.memory.read_at(&mut bytes[..63], self.word(pointer)?).ok()?;
+        Some(CStr::from_bytes_until_nul(&bytes).ok()?.to_string_lossy().into_owned())
+    }
+}
