@@ -1,10 +1,12 @@
 //! The analyses. Each replays the traces and returns plain data, whose fields are its JSON keys.
 
+pub mod callers;
 pub mod capacity;
 pub mod counters;
 pub mod coverage;
 pub mod diff;
 pub mod info;
+pub mod libraries;
 pub mod memory;
 pub mod methods;
 pub mod metrics;

@@ -11,8 +11,10 @@ mod in_flight;
 mod omissions;
 mod phase_spans;
 mod request;
+pub mod sampled_tree;
 mod segment;
 mod split;
+mod stack_sums;
 mod tally;
 mod timeline;
 mod transactions;
@@ -28,6 +30,7 @@ pub use phase_spans::{Pass, Span, Spans};
 pub use request::{Request, State};
 pub use segment::Segment;
 pub use split::{Breakdown, Doing, Split};
+pub use stack_sums::{OUTSIDE_REQUESTS, StackSums, Weights};
 pub use tally::{Counts, Tally};
 pub use timeline::{Episode, Stretch};
 pub use transactions::{MAX_TRANSACTIONS, Namer, PerTransaction, Transaction};
@@ -75,7 +78,9 @@ impl Traces {
             damaged.push(replay.trace(context, index, &mut visit)?);
         }
         let seen = replay.namer.transactions();
-        if let Some(glob) = only.filter(|_| requests.requests == 0 && !seen.is_empty()) {
+        let finds_none = requests.requests == 0 && !seen.is_empty();
+        let is_outside = |glob: &&Glob| glob.matches(OUTSIDE_REQUESTS) && self.has_samples();
+        if let Some(glob) = only.filter(|glob| finds_none && !is_outside(glob)) {
             return Err(no_match(glob, seen.iter().map(|known| &*known.name)));
         }
         let unsampled = is_sampled.into_sorted().into_iter().filter(|(_, is_sampled)| !is_sampled);

@@ -3,6 +3,7 @@
 mod chunks;
 mod counters;
 pub(crate) mod digest;
+mod disturbances;
 pub mod fleet;
 pub(crate) mod limits;
 mod memory;
@@ -11,6 +12,7 @@ pub mod names;
 mod native;
 mod pauses;
 pub mod progress;
+mod stack_samples;
 mod trace_file;
 
 use std::fs;
@@ -19,12 +21,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use rustc_hash::FxHashSet;
 use tracecast_control::{Rules, read_text};
-use tracecast_trace::Ticks;
+use tracecast_trace::{Level, Ticks};
 
 pub use counters::unavailable_counters;
+pub use disturbances::Disturbances;
 pub use memory::MemoryRecords;
 pub use native::NativeRecords;
 pub use pauses::Pauses;
+pub use stack_samples::{StackSample, StackSamples};
 pub use trace_file::TraceFile;
 
 use crate::input::fleet::refuse_copies;
@@ -41,6 +45,8 @@ pub struct Options {
     /// A settings file whose rules replace those stored in the traces.
     pub config: Option<PathBuf>,
     pub window: Window,
+    /// Read the traces as if they had no stack samples.
+    pub no_samples: bool,
 }
 
 /// Selects the requests that start in a stretch of a trace. In [`Options`] it is counted from each
@@ -86,7 +92,7 @@ impl Traces {
         let paths = list_files(paths)?;
         let _pass = Pass::begin("Opening", paths.iter().flat_map(fs::metadata).map(|it| it.len()));
         for path in paths {
-            files.push(TraceFile::read(path, options.window, &mut names)?);
+            files.push(TraceFile::read(path, options, &mut names)?);
         }
         let is_dated =
             |file: &&TraceFile| file.recording.started.0 != 0 && !file.samples.is_empty();
@@ -100,6 +106,7 @@ impl Traces {
         };
         let has_new_method_rules = files.iter().any(|file| lacks_method_rules(file, &rules));
         names.apply(rules)?;
+        files.iter_mut().for_each(|file| file.stack_samples.name_waits(&names));
         // One that any trace lost would have a partial count in their sum.
         let untraced = FxHashSet::from_iter(files.iter().flat_map(|file| {
             file.removals().flat_map(|removal| removal.methods.iter().map(|&id| file.method(id)))
@@ -108,11 +115,24 @@ impl Traces {
         Ok(Self { files, names, raw: options.raw, has_new_method_rules, warnings })
     }
 
+    /// The lowest of their levels.
+    pub fn level(&self) -> Level {
+        self.files.iter().map(|file| file.level).min().unwrap_or_default()
+    }
+
+    /// Whether all of them would have recorded a request's JDBC calls.
+    pub fn records_sql(&self) -> bool {
+        self.level() >= Level::Hooks
+    }
+
     /// Reads each file once for each of `windows`, in place of its own.
     pub(crate) fn read_again(&mut self, windows: &[Window]) -> Result<()> {
         for file in std::mem::take(&mut self.files) {
             for &window in windows {
-                self.files.push(TraceFile::read(file.path.clone(), window, &mut self.names)?);
+                let no_samples = file.stack_samples.all().is_empty();
+                let options = Options { window, no_samples, ..Options::default() };
+                let again = TraceFile::read(file.path.clone(), &options, &mut self.names)?;
+                self.files.push_mut(again).stack_samples.name_waits(&self.names);
             }
         }
         Self::hide_alike(&mut [self]);

@@ -8,11 +8,12 @@ use serde::Serialize;
 use tracecast_control::Glob;
 
 use super::metrics::{Catalog, Used};
-use super::transaction_trees::TransactionTrees;
+use super::transaction_trees::gather;
 use super::tree::Figures;
 use crate::Traces;
+use crate::collect::Tally;
 use crate::collect::calls::{Cost, Net, Tree};
-use crate::collect::{PerTransaction, Tally};
+use crate::collect::sampled_tree::Shape;
 use crate::input::names::MethodRef;
 
 #[derive(Clone, Debug, Serialize)]
@@ -46,18 +47,11 @@ struct Sums {
 
 pub fn methods(traces: &Traces, transaction: Option<&Glob>) -> Result<Methods> {
     let names = &traces.names;
-    let mut gathered = PerTransaction::<TransactionTrees>::default();
-    let tally =
-        traces.replay_only(transaction, |request| gathered.of(request.transaction).add(request))?;
+    let (tally, gathered) = gather(traces, transaction)?;
     let mut sums = FxHashMap::default();
-    let gathered = gathered.into_sorted();
     let catalog = Catalog::of_trees(traces, gathered.iter().flat_map(|(_, it)| it.shown().0));
     for (_, gathered) in gathered {
-        let mut tree = Tree::default();
-        for part in gathered.shown().0 {
-            tree.absorb(part, |frame| Some(frame.plain(names)));
-        }
-        add_tree(&tree, &catalog, &mut sums);
+        add_tree(&gathered.merged(names, Shape::Stacks), &catalog, &mut sums);
     }
     let row = |(method, sums): (MethodRef, Sums)| MethodRow {
         method: names.methods[method].full_name.clone(),

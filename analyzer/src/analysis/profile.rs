@@ -212,7 +212,7 @@ impl Sums {
             rows.entry(category).or_default();
         }
         let row = |(category, (cost, waits)): (Category, (Cost, BTreeMap<Cause, Time>))| {
-            let Net { cpu, wall, uncertainty } = cost.net();
+            let Net { cpu, wall, uncertainty, .. } = cost.net();
             Row {
                 category: names.categories.name(category).to_owned(),
                 count: cost.calls as f64 / runs,

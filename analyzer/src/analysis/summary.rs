@@ -5,15 +5,19 @@ use std::sync::Arc;
 use anyhow::Result;
 use hdrhistogram::Histogram;
 use serde::Serialize;
+use tracecast_control::Glob;
 
 use super::coverage::{Coverage, Meter};
+use super::libraries::{CpuProfile, HotMethod, Library, too_few_samples};
 use super::memory::Bytes;
 use super::memory::heap::{Gc, MeanAllocated, gc};
 use super::metrics::{Catalog, MeanUsed, RequestSums};
 use super::resources::{Lock, Pool, Resources};
 use super::statements::{JdbcCalls, RepeatedQuery, Statement, Statements};
 use crate::collect::calls::Cost;
-use crate::collect::{Breakdown, Counts, PerTransaction, Request, Split, State, Tally};
+use crate::collect::{
+    Breakdown, Counts, OUTSIDE_REQUESTS, PerTransaction, Request, Split, StackSums, State, Tally,
+};
 use crate::{Time, Traces};
 
 #[derive(Clone, Debug, Serialize)]
@@ -22,12 +26,26 @@ pub struct Summary {
     pub tally: Tally,
     /// By falling total wall time.
     pub transactions: Vec<TransactionSummary>,
-    pub statements: Vec<Statement>,
-    pub repeated_queries: Vec<RepeatedQuery>,
+    /// By the stack samples, in requests and outside. The costliest first.
+    pub libraries: Vec<Library>,
+    pub hot_methods: Vec<HotMethod>,
+    /// What ran outside requests.
+    pub handlers: Vec<Handler>,
+    /// Both are `None` at a level that records no SQL.
+    pub statements: Option<Vec<Statement>>,
+    pub repeated_queries: Option<Vec<RepeatedQuery>>,
     pub pools: Vec<Pool>,
     pub locks: Vec<Lock>,
     pub gc: Gc,
     pub coverage: Option<Coverage>,
+}
+
+/// The outermost of the application's methods on some stacks outside requests.
+#[derive(Clone, Debug, Serialize)]
+pub struct Handler {
+    pub name: Arc<str>,
+    pub cpu_ns: Time,
+    pub samples: u64,
 }
 
 /// Wall times are those of the timed requests, and the other means those of the whole ones. Each is
@@ -56,6 +74,9 @@ pub struct TransactionSummary {
     pub split: Option<Breakdown>,
     /// How many requests measured their time in the run queue. The others' is estimated.
     pub run_queue_requests: u64,
+    /// Its stack samples, and the CPU time of all its requests by them.
+    pub samples: u64,
+    pub libraries: Vec<Library>,
     pub statements_per_request: Option<f64>,
     /// Per request.
     pub jdbc_calls: Option<JdbcCalls>,
@@ -89,14 +110,15 @@ pub(super) struct Sums {
     jdbc: JdbcCalls,
     used: RequestSums,
     unfinished: Cost,
+    stacks: StackSums,
 }
 
-pub fn summary(traces: &Traces) -> Result<Summary> {
+pub fn summary(traces: &Traces, only: Option<&Glob>) -> Result<Summary> {
     let mut sums = PerTransaction::<Sums>::default();
     let mut meter = Meter::new(traces);
     let mut statements = Statements::new(&traces.names);
     let mut resources = Resources::new(traces);
-    let mut tally = traces.replay(|request| {
+    let mut tally = traces.replay_only(only, |request| {
         meter.add(request);
         resources.add(request);
         let (sums, jdbc) = (sums.of(request.transaction), statements.add(request));
@@ -114,15 +136,30 @@ pub fn summary(traces: &Traces) -> Result<Summary> {
     let mut transactions: Vec<TransactionSummary> =
         sums.iter().map(|(name, sums)| sums.summary(name, sample.as_ref())).collect();
     let catalog = Catalog::new(traces, sums.iter().flat_map(|(_, sums)| sums.used.metrics()));
+    let (names, mut profile) = (&traces.names, CpuProfile::default());
     for (transaction, (_, sums)) in transactions.iter_mut().zip(&sums) {
         transaction.used = sums.used.means(&catalog);
+        if traces.has_samples() {
+            let cpu = sums.cost.net().cpu + sums.unfinished.net().cpu;
+            let own = CpuProfile::of(&sums.stacks, Some(cpu));
+            transaction.libraries = own.libraries(names);
+            profile.absorb(&own);
+        }
+        if !traces.records_sql() {
+            (transaction.statements_per_request, transaction.jdbc_calls) = (None, None);
+        }
     }
+    let handlers = handlers(traces, only, &mut profile);
+    let samples =
+        transactions.iter().map(|it| it.samples).chain(handlers.iter().map(|it| it.samples));
+    tally.warnings.extend(too_few_samples(traces, samples.sum()));
     let total = |it: &TransactionSummary| {
         it.mean_wall_ns.unwrap_or_default() * it.counts.whole() as f64
             + it.unfinished_wall_ns.unwrap_or_default()
     };
     transactions.sort_by(|a, b| total(a).descending(total(b)));
-    let coverage = meter.finish();
+    // One transaction does not explain the process.
+    let coverage = meter.finish().filter(|_| only.is_none());
     tally.warnings.extend(coverage.iter().flat_map(|coverage| coverage.warnings.clone()));
     let ((statements, mut repeated_queries), (pools, locks)) =
         (statements.finish(), resources.finish());
@@ -134,8 +171,41 @@ pub fn summary(traces: &Traces) -> Result<Summary> {
             query.wall_ns = query.wall_ns * factor;
         }
     }
-    let gc = gc(traces);
-    Ok(Summary { tally, transactions, statements, repeated_queries, pools, locks, gc, coverage })
+    Ok(Summary {
+        tally,
+        transactions,
+        libraries: profile.libraries(names),
+        hot_methods: profile.hot_methods(names),
+        handlers,
+        statements: traces.records_sql().then_some(statements),
+        repeated_queries: traces.records_sql().then_some(repeated_queries),
+        pools,
+        locks,
+        gc: gc(traces),
+        coverage,
+    })
+}
+
+/// The costliest first. Their samples are added to `profile`.
+fn handlers(traces: &Traces, only: Option<&Glob>, profile: &mut CpuProfile) -> Vec<Handler> {
+    let mut groups = traces.outside_requests(true);
+    groups.retain(|name, _| only.is_none_or(|it| it.matches(name) || it.matches(OUTSIDE_REQUESTS)));
+    let mut handlers = Vec::from_iter(groups.into_iter().map(|(name, sums)| {
+        profile.absorb(&CpuProfile::of(&sums, None));
+        Handler { name, cpu_ns: sums.total().cpu, samples: sums.total().samples() }
+    }));
+    handlers.sort_by(|a, b| a.cpu_ns.descending(b.cpu_ns));
+    handlers
+}
+
+impl Summary {
+    pub fn statements(&self) -> &[Statement] {
+        self.statements.as_deref().unwrap_or_default()
+    }
+
+    pub fn repeated_queries(&self) -> &[RepeatedQuery] {
+        self.repeated_queries.as_deref().unwrap_or_default()
+    }
 }
 
 /// What all transactions together know of the run queue, for those that never measured it.
@@ -156,11 +226,13 @@ impl Sums {
             State::Whole => {
                 self.time(request);
                 self.allocated.add(request);
+                self.stacks.add(request);
                 self.cost += request.cost();
                 self.weight += request.weight();
             }
             State::Unfinished => {
                 let wall = request.last_seen().since(request.start).into();
+                self.stacks.add(request);
                 self.unfinished += Cost { wall, ..request.cost() };
             }
             State::Expired | State::Incomplete => {}
@@ -209,6 +281,8 @@ impl Sums {
             max_wall_ns: self.walls.quantile(1.0),
             split: self.explained_split().map(|split| split.breakdown(self.timed, sample)),
             run_queue_requests: self.run_queue_requests,
+            samples: self.stacks.total().samples(),
+            libraries: Vec::new(),
             statements_per_request: jdbc_calls.map(|calls| calls.execute),
             jdbc_calls,
             unfinished_wall_ns: unfinished.map(|net| net.wall),

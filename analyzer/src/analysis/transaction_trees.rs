@@ -1,9 +1,16 @@
 //! The calling-context tree of each transaction, which several analyses start from.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
+use anyhow::Result;
+use tracecast_control::Glob;
+
+use super::libraries::too_few_samples;
+use crate::Traces;
 use crate::collect::calls::{CallTree, Cost, NodeId, Tree};
-use crate::collect::{Counts, Request, State};
+use crate::collect::sampled_tree::{self, Shape};
+use crate::collect::{Counts, PerTransaction, Request, StackSums, State, Tally};
+use crate::input::names::Names;
 
 #[derive(Debug, Default)]
 pub struct TransactionTrees {
@@ -12,6 +19,24 @@ pub struct TransactionTrees {
     /// Unfinished and expired requests: right as far as they go.
     running: Part,
     incomplete: Part,
+}
+
+/// The trees of the transactions that `only` matches, and then those of threads outside requests.
+pub fn gather(
+    traces: &Traces,
+    only: Option<&Glob>,
+) -> Result<(Tally, Vec<(Arc<str>, TransactionTrees)>)> {
+    let mut gathered = PerTransaction::<TransactionTrees>::default();
+    let mut tally =
+        traces.replay_only(only, |request| gathered.of(request.transaction).add(request))?;
+    let mut gathered = gathered.into_sorted();
+    for (name, stacks) in traces.beside_transactions(only, tally.counts.requests) {
+        let incomplete = Part { stacks, ..Part::default() };
+        gathered.push((name, TransactionTrees { incomplete, ..TransactionTrees::default() }));
+    }
+    let samples = gathered.iter().map(|(_, trees)| trees.stacks().total().samples()).sum();
+    tally.warnings.extend(too_few_samples(traces, samples));
+    Ok((tally, gathered))
 }
 
 /// The requests in one state.
@@ -27,6 +52,8 @@ struct Part {
     /// The first calls, with their requests' whole cost, for as long as there is no sample.
     roots: Tree<Cost>,
     scaled: OnceLock<Tree<Cost>>,
+    /// Of all its requests, with calls or without.
+    stacks: StackSums,
 }
 
 impl Part {
@@ -34,6 +61,7 @@ impl Part {
         let weight = request.weight();
         self.requests += 1;
         self.scaled.take();
+        self.stacks.add(request);
         if weight > 0 {
             (self.sampled, self.weight) = (self.sampled + 1, self.weight + weight);
             self.sample.add_weighted(request.calls, weight);
@@ -75,6 +103,21 @@ impl TransactionTrees {
             0 => (vec![self.incomplete.tree()], self.counts.requests),
             requests => (vec![self.whole.tree(), self.running.tree()], requests),
         }
+    }
+
+    /// The samples of the requests that are shown.
+    pub fn stacks(&self) -> StackSums {
+        let mut stacks = self.whole.stacks.clone();
+        match self.whole.requests + self.running.requests {
+            0 => stacks.absorb(&self.incomplete.stacks),
+            _ => stacks.absorb(&self.running.stacks),
+        }
+        stacks
+    }
+
+    /// The trees to show as one, with plain frames and with the sampled stacks in it.
+    pub fn merged(&self, names: &Names, shape: Shape) -> Tree<Cost> {
+        sampled_tree::merge(names, &self.shown().0, &self.stacks(), shape)
     }
 
     /// The tree to take means from, and how many requests it holds: the best kind that there is.

@@ -1,15 +1,19 @@
 //! The calling-context tree of each transaction: Table 1 of Dinker and Schwetman.
 
+pub(super) mod selection;
+
 use std::sync::Arc;
 
 use anyhow::Result;
 use serde::Serialize;
 use tracecast_control::{Glob, Pattern};
 
+use self::selection::Row;
 use super::metrics::{Catalog, Used};
-use super::transaction_trees::TransactionTrees;
+use super::transaction_trees::gather;
 use crate::collect::calls::{Cost, Frame, Net, NodeId, Tree};
-use crate::collect::{Counts, PerTransaction, Tally};
+use crate::collect::sampled_tree::Shape;
+use crate::collect::{Counts, Tally};
 use crate::input::names::Names;
 use crate::{Time, Traces};
 
@@ -25,6 +29,12 @@ pub struct Filter {
     pub classes: Vec<Pattern>,
     /// The most nodes of one transaction: those with the largest shares.
     pub limit: Option<usize>,
+    /// The least share of a sampled node, if that is more than `min_share`.
+    pub min_sampled_share: f64,
+    /// Leave out the sampled frames of libraries that only pass their time on.
+    pub folds: bool,
+    /// Leave out the stack samples.
+    pub only_calls: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -47,6 +57,8 @@ pub struct TransactionTree {
     pub shown_nodes: usize,
     /// Those that the depth, the share or the limit cut off.
     pub hidden_nodes: usize,
+    /// Its stack samples. `None` if the traces have none.
+    pub samples: Option<u64>,
     /// The sums over its outermost calls.
     pub wall_ns: Time,
     pub cpu_ns: Time,
@@ -65,6 +77,9 @@ pub struct Node {
     pub figures: Figures,
     /// It ran on another thread, so its wall time is no part of its parent's.
     pub handed_off: bool,
+    /// How many frames between it and its parent are left out.
+    #[serde(skip)]
+    pub folded: usize,
     #[serde(flatten)]
     pub used: Used,
 }
@@ -72,51 +87,67 @@ pub struct Node {
 /// The counts and the inclusive and exclusive times of some calls.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Figures {
-    pub calls: u64,
+    /// `None` for a method that only stack samples saw.
+    pub calls: Option<u64>,
     pub exceptions: u64,
     pub unfinished_calls: u64,
     /// The counts and times are scaled up from a sample of requests.
     pub estimated: bool,
+    /// The times come from stack samples, and there is no count.
+    pub sampled: bool,
+    /// The stack samples that it was on. Where there are any, they decide its own times.
+    pub samples: u64,
     pub wall_ns: Time,
     pub cpu_ns: Time,
     pub self_wall_ns: Time,
     pub self_cpu_ns: Time,
-    /// How far the inclusive times may be off, because the probes' cost is an estimate.
+    /// How far the inclusive times may be off, because the probes' cost is an estimate, or because
+    /// they are sampled.
     pub uncertainty_ns: Time,
     pub self_uncertainty_ns: Time,
 }
 
 impl Figures {
     pub(super) fn new(own: &Cost, total: Net) -> Self {
-        let net = own.net();
+        let (net, sampled) = (own.net(), own.calls == 0 && total.samples > 0);
+        // Two standard errors of a count of rare events.
+        let uncertainty = |it: Net| match sampled && it.samples > 0 {
+            true => it.cpu * 2.0 / (it.samples as f64).sqrt(),
+            false => it.uncertainty,
+        };
         Self {
-            calls: own.calls,
+            calls: (!sampled).then_some(own.calls),
             exceptions: own.exceptions,
             unfinished_calls: own.unfinished,
             estimated: own.is_estimate,
+            sampled,
+            samples: total.samples,
             wall_ns: total.wall,
             cpu_ns: total.cpu,
             self_wall_ns: net.wall,
             self_cpu_ns: net.cpu,
-            uncertainty_ns: total.uncertainty,
-            self_uncertainty_ns: net.uncertainty,
+            uncertainty_ns: uncertainty(total),
+            self_uncertainty_ns: uncertainty(net),
         }
     }
 }
 
 pub fn trees(traces: &Traces, filter: &Filter) -> Result<Trees> {
     let names = &traces.names;
-    let mut gathered = PerTransaction::<TransactionTrees>::default();
-    let mut tally = traces.replay_only(filter.transaction.as_ref(), |request| {
-        gathered.of(request.transaction).add(request);
-    })?;
+    let (mut tally, gathered) = gather(traces, filter.transaction.as_ref())?;
+    let has_samples = traces.has_samples() && !filter.only_calls;
     let mut merged = Vec::new();
-    for (name, gathered) in gathered.into_sorted() {
+    for (name, gathered) in
+        gathered.into_iter().filter(|it| has_samples || it.1.counts.requests > 0)
+    {
         let (parts, shown_requests) = gathered.shown();
+        let sampled = has_samples.then(|| gathered.merged(names, Shape::Calls));
         let mut tree = Tree::default();
-        parts.iter().for_each(|part| tree.absorb(part, |frame| filter.frame(names, frame)));
+        for part in sampled.as_ref().map_or(parts, |sampled| vec![sampled]) {
+            tree.absorb(part, |frame| filter.frame(names, frame));
+        }
         let totals = tree.totals();
-        let Net { wall: wall_ns, cpu: cpu_ns, .. } = totals[NodeId::ROOT.index()];
+        let Net { wall: wall_ns, cpu: cpu_ns, samples, .. } = totals[NodeId::ROOT.index()];
         let (counts, shown_nodes, hidden_nodes) = (gathered.counts, 0, 0);
         let heading = TransactionTree {
             name,
@@ -124,12 +155,16 @@ pub fn trees(traces: &Traces, filter: &Filter) -> Result<Trees> {
             shown_requests,
             shown_nodes,
             hidden_nodes,
+            samples: has_samples.then_some(samples),
             wall_ns,
             cpu_ns,
         };
         merged.push((heading, tree, totals));
     }
-    merged.sort_by(|a, b| a.0.wall_ns.descending(b.0.wall_ns));
+    let is_outside = |it: &TransactionTree| it.counts.requests == 0;
+    merged.sort_by(|(a, ..), (b, ..)| {
+        is_outside(a).cmp(&is_outside(b)).then(a.wall_ns.descending(b.wall_ns))
+    });
     let catalog = Catalog::of_trees(traces, merged.iter().map(|(_, tree, _)| tree));
     let (mut transactions, mut nodes) = (Vec::new(), Vec::new());
     for (heading, tree, totals) in merged {
@@ -152,29 +187,6 @@ impl Filter {
         let wanted = |pattern: &Pattern| pattern.matches(&method.class, &method.name);
         (self.classes.is_empty() || self.classes.iter().any(wanted)).then(|| frame.plain(names))
     }
-
-    /// By node, whether it is shown. A node is shown only under a parent that is.
-    fn select(&self, tree: &Tree<Cost>, totals: &[Net]) -> Vec<bool> {
-        let whole = totals[NodeId::ROOT.index()];
-        let mut places = vec![(f64::INFINITY, 0)];
-        for node in tree.ids() {
-            let (total, (above, depth)) = (totals[node.index()], places[tree.parent(node).index()]);
-            let shares = [total.wall.share_of(whole.wall), total.cpu.share_of(whole.cpu)];
-            places.push((shares.into_iter().flatten().fold(0.0, f64::max).min(above), depth + 1));
-        }
-        let mut chosen: Vec<usize> = (1..places.len()).collect();
-        chosen.retain(|&node| {
-            let (share, depth) = places[node];
-            share >= self.min_share && self.depth.is_none_or(|deepest| depth - 1 <= deepest)
-        });
-        if let Some(limit) = self.limit {
-            chosen.sort_by(|&a, &b| places[b].0.total_cmp(&places[a].0));
-            chosen.truncate(limit);
-        }
-        let mut shown = vec![false; places.len()];
-        chosen.into_iter().for_each(|node| shown[node] = true);
-        shown
-    }
 }
 
 fn list_nodes(
@@ -187,23 +199,20 @@ fn list_nodes(
     nodes: &mut Vec<Node>,
 ) {
     let used = catalog.used(tree);
-    let shown = filter.select(tree, totals);
-    let mut ids = vec![None; tree.size()];
-    for (node, level) in tree.depth_first(|node| totals[node.index()].wall.0) {
-        if shown[node.index()] {
-            let (id, frame) = (nodes.len(), tree.frame(node));
-            ids[node.index()] = Some(id);
-            nodes.push(Node {
-                id,
-                parent: ids[tree.parent(node).index()],
-                level,
-                transaction: transaction.clone(),
-                method: names.methods[frame.method].full_name.clone(),
-                descriptor: names.methods[frame.method].descriptor.clone(),
-                figures: Figures::new(&tree[node], totals[node.index()]),
-                handed_off: frame.handed_off,
-                used: used(node),
-            });
-        }
+    let first = nodes.len();
+    for Row { node, parent, level, folded } in filter.select(names, tree, totals) {
+        let frame = tree.frame(node);
+        nodes.push(Node {
+            id: nodes.len(),
+            parent: parent.map(|row| first + row),
+            level,
+            transaction: transaction.clone(),
+            method: names.methods[frame.method].full_name.clone(),
+            descriptor: names.methods[frame.method].descriptor.clone(),
+            figures: Figures::new(&tree[node], totals[node.index()]),
+            handed_off: frame.handed_off,
+            folded,
+            used: used(node),
+        });
     }
 }

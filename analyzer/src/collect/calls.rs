@@ -14,7 +14,7 @@ pub use tree::{NodeId, Tree};
 use crate::input::names::{MethodRef, Names, Symbol};
 
 /// What tells a call from its siblings.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Frame {
     pub method: MethodRef,
     /// The SQL of a JDBC call, or the name that an entry point goes by.

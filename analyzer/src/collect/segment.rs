@@ -144,6 +144,7 @@ impl Segment {
             exceptions: counters.exceptions,
             unfinished: counters.unfinished,
             is_estimate: false,
+            samples: 0,
             wall: counters.shift + counters.wall.into(),
             cpu: counters.shift + counters.wall.since(counters.off_cpu).into(),
             agent: context.costs.measured(counters.agent),

@@ -110,7 +110,7 @@ impl Tally {
         tally.warn_of_losses(transactions);
         tally.warnings.extend(super::omissions::warnings(traces, &counts, unsampled));
         tally.warnings.extend(super::bytecodes::warnings(traces, counts));
-        if counts.requests == 0 && tally.dropped_requests == 0 {
+        if counts.requests == 0 && tally.dropped_requests == 0 && transactions == 0 {
             tally.warnings.push(format!("there are no requests: {}", advice(traces, left_out)));
         }
         tally

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashSet;
-use tracecast_trace::{NativeThread, Record};
+use tracecast_trace::{CodeOrigin, NativeThread, Record};
 
 use crate::format::grouped;
 use crate::input::digest::Digest;
@@ -46,6 +46,13 @@ impl Limits {
             }
             Record::StackFrame(it) => {
                 [&mut it.class, &mut it.method].into_iter().for_each(name);
+                text = Some(&mut it.descriptor);
+            }
+            Record::SampledMethod(it) => {
+                [&mut it.class, &mut it.name].into_iter().for_each(&mut name);
+                if let CodeOrigin::Library(library) = &mut it.origin {
+                    name(library);
+                }
                 text = Some(&mut it.descriptor);
             }
             Record::NativeUnseen(it) => {

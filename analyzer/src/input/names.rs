@@ -2,7 +2,9 @@
 
 mod categories;
 mod methods;
+mod stacks;
 mod symbols;
+mod waits;
 
 use anyhow::{Error, Result};
 use tracecast_control::{Glob, Rules, array_name};
@@ -10,13 +12,16 @@ use tracecast_trace::{Resource, TextId};
 
 pub use categories::{Categories, Category, Scope, Service};
 pub use methods::{Marker, Method, MethodRef, Methods, Standing};
+pub use stacks::{Stack, StackRef, Stacks};
 pub use symbols::{Metric, Symbol, Symbols};
+pub use waits::WaitKind;
 
 use crate::input::TraceFile;
 
 #[derive(Debug, Default)]
 pub struct Names {
     pub methods: Methods,
+    pub stacks: Stacks,
     pub symbols: Symbols,
     pub categories: Categories,
     pub rules: Rules,
@@ -27,6 +32,7 @@ impl Names {
     pub(crate) fn apply(&mut self, rules: Rules) -> Result<()> {
         self.categories = Categories::new(&rules)?;
         self.methods.classify(&rules, &mut self.categories);
+        self.stacks.classify(&self.methods)?;
         self.rules = rules;
         Ok(())
     }

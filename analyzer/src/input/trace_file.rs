@@ -5,15 +5,18 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 use tracecast_trace::{
-    Chunk, ChunkKind, Entry, GcPause, Jvm, Machine, MethodId, ProbeCost, Record, Recording,
-    Resource, Sample, Sampling, Skipped, TextId, Thread, ThreadId, ThreadSamples, Ticks, Untraced,
-    Warning, Watched,
+    Chunk, ChunkKind, Disturbance, Entry, GcPause, Jvm, Level, Machine, MethodId, Overhead,
+    ProbeCost, Record, Recording, Resource, Sample, Sampling, Skipped, TextId, Thread, ThreadId,
+    ThreadSamples, Ticks, Untraced, Warning, Watched,
 };
 
 use super::counters::CounterRecords;
 use super::limits::Limits;
 use super::method_table::MethodTable;
-use super::{MemoryRecords, NativeRecords, Pauses, Window, chunks};
+use super::stack_samples::StackRecords;
+use super::{
+    Disturbances, MemoryRecords, NativeRecords, Options, Pauses, StackSamples, Window, chunks,
+};
 use crate::Time;
 use crate::input::names::{MethodRef, Names, Symbol};
 
@@ -26,15 +29,19 @@ pub struct TraceFile {
     /// In the trace's own ticks.
     pub window: Window,
     pub recording: Recording,
+    pub level: Level,
     pub jvm: Option<Jvm>,
     pub machine: Option<Machine>,
     pub probe_cost: Option<ProbeCost>,
     pub threads: FxHashMap<ThreadId, Thread>,
     pub skipped: Vec<Skipped>,
     pub unmatched: Vec<(String, String)>,
-    /// In order of time, as are `thread_samples`.
+    /// In order of time, as are `thread_samples` and `overhead`.
     pub samples: Vec<Sample>,
     pub thread_samples: Vec<ThreadSamples>,
+    pub overhead: Vec<Overhead>,
+    pub stack_samples: StackSamples,
+    pub disturbances: Disturbances,
     pub watched: Vec<Watched>,
     pub pauses: Pauses,
     pub counters: CounterRecords,
@@ -63,11 +70,13 @@ pub struct TraceFile {
 #[derive(Default)]
 struct Gathered {
     pauses: Vec<GcPause>,
+    stacks: StackRecords,
+    disturbances: Vec<Disturbance>,
     methods: FxHashMap<MethodId, MethodRef>,
 }
 
 impl TraceFile {
-    pub(super) fn read(path: PathBuf, window: Window, names: &mut Names) -> Result<Self> {
+    pub(super) fn read(path: PathBuf, options: &Options, names: &mut Names) -> Result<Self> {
         let bytes = path.metadata().with_context(|| path.display().to_string())?.len();
         let mut file = Self { bytes, ..Self::default() };
         let (mut gathered, mut limits) = (Gathered::default(), Limits::default());
@@ -82,10 +91,16 @@ impl TraceFile {
         })?;
         file.samples.sort_by_key(|sample| sample.at);
         file.thread_samples.sort_by_key(|samples| samples.at);
-        let [from, to] = [window.from, window.to].map(|it| it.map(|after| file.start() + after));
+        file.overhead.sort_by_key(|totals| totals.at);
+        let [from, to] = [options.window.from, options.window.to];
+        let [from, to] = [from, to].map(|it| it.map(|after| file.start() + after));
+        let window = Window { from, to };
+        let stacks = if options.no_samples { StackRecords::default() } else { gathered.stacks };
         Ok(Self {
             path,
-            window: Window { from, to },
+            window,
+            stack_samples: stacks.resolve(names),
+            disturbances: Disturbances::new(&gathered.disturbances, &file.samples, window),
             version: pass.version,
             settings: file.recording.settings.iter().rev().cloned().collect(),
             pauses: Pauses::new(gathered.pauses),
@@ -145,13 +160,13 @@ impl TraceFile {
             Record::NativeLibrary(library) => self.native.libraries.push(library),
             Record::NativeUnseen(unseen) => self.native.unseen.push(unseen),
             Record::NativeUsage(usage) => self.native.usages.push(usage),
-            Record::Level(_)
-            | Record::Overhead(_)
-            | Record::Disturbance(_)
-            | Record::StackSampling(_)
-            | Record::SampledMethod(_)
-            | Record::StackNodes(_)
-            | Record::StackSamples(_) => {}
+            Record::Level(level) => self.level = level,
+            Record::Overhead(totals) => self.overhead.push(totals),
+            Record::Disturbance(stretch) => gathered.disturbances.push(stretch),
+            Record::StackSampling(interval) => gathered.stacks.intervals.push(interval),
+            Record::SampledMethod(method) => gathered.stacks.methods.push(method),
+            Record::StackNodes(it) => gathered.stacks.nodes.extend(it.nodes),
+            Record::StackSamples(it) => gathered.stacks.samples.extend(it.samples),
         }
     }
 

@@ -149,7 +149,7 @@ proptest! {
         let mut traces = Traces::open(&[saved.folder().to_owned()], &Options::default()).unwrap();
         let requests = info::info(&traces).unwrap().tally.counts.requests;
         prop_assert_eq!(requests > 0, !pieces.is_empty());
-        let summary = summary::summary(&traces).unwrap();
+        let summary = summary::summary(&traces, None).unwrap();
         let in_rows: u64 = summary.transactions.iter().map(|it| it.counts.requests).sum();
         prop_assert_eq!(in_rows, requests);
         tree::trees(&traces, &tree::Filter::default()).unwrap();

@@ -52,7 +52,8 @@ impl Calls {
             if method == methods.len() {
                 methods.push(Method { name: node.method.clone(), ..Method::default() });
             }
-            methods[method].calls = methods[method].calls.saturating_add(node.figures.calls);
+            methods[method].calls =
+                methods[method].calls.saturating_add(node.figures.calls.unwrap_or(0));
             let own = node.figures.self_cpu_ns;
             Place { method, caller: node.parent.filter(|_| !node.handed_off), own, total: own }
         };

@@ -72,7 +72,7 @@ pub struct Chosen {
 
 /// The settings ask for these `counters`.
 pub fn select(traces: &Traces, thresholds: Thresholds, counters: &[Counter]) -> Result<Selection> {
-    let trees = trees(traces, &Filter::default())?;
+    let trees = trees(traces, &Filter { only_calls: true, ..Filter::default() })?;
     let calls = Calls::new(&trees.nodes);
     let methods = &calls.methods;
     let cpu = calls.cpu();

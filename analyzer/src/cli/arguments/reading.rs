@@ -38,6 +38,9 @@ pub struct Reading {
     /// Leave the probes' cost in the figures
     #[arg(long)]
     raw: bool,
+    /// Leave out the stack samples, and show only what the probes recorded
+    #[arg(long)]
+    no_samples: bool,
     /// Take the category and transaction rules from this settings file, not from the trace
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -66,6 +69,7 @@ impl Reading {
         }
         memory_limit::enforce(self.max_memory)?;
         let window = Window { from: self.from, to: self.to };
-        Traces::open(paths, &Options { raw: self.raw, config: self.config.clone(), window })
+        let Self { raw, no_samples, ref config, .. } = *self;
+        Traces::open(paths, &Options { raw, config: config.clone(), window, no_samples })
     }
 }

@@ -1,14 +1,16 @@
 //! `tracecast methods`.
 
 use anyhow::Result;
+use tracecast_control::Pattern;
 
-use super::tree::{FIGURES, cells, explain_estimates, remarks};
+use super::tree::{self, cells, columns, explain_estimates, remarks};
 use crate::Traces;
+use crate::analysis::callers::{Callers, callers};
 use crate::analysis::methods::{MethodRow, Methods, methods};
-use crate::cli::arguments::{Fleet, Output, Selection};
-use crate::format::quantity;
-use crate::view::Column::Name;
-use crate::view::MetricCells;
+use crate::cli::arguments::{self, Fleet, Output, Selection};
+use crate::format::{grouped, or_missing, percent, quantity};
+use crate::view::Column::{Figure, Name};
+use crate::view::{MetricCells, Page};
 
 const TEXT_LIMIT: usize = 40;
 
@@ -17,7 +19,8 @@ const TEXT_LIMIT: usize = 40;
 #[command(after_help = "\
 Examples:
   tracecast methods shop.tct
-  tracecast methods shop.tct --transaction 'GET /owners*' --sort self-wall -n 10")]
+  tracecast methods shop.tct --transaction 'GET /owners*' --sort self-wall -n 10
+  tracecast methods shop.tct --callers '*.Pattern::compile'")]
 pub struct Arguments {
     #[command(flatten)]
     selection: Selection,
@@ -27,6 +30,15 @@ pub struct Arguments {
     /// How many methods to list [default: 40 in text, else all]
     #[arg(short = 'n', long, value_name = "COUNT")]
     limit: Option<usize>,
+    /// Show who called the methods that match, and who called them
+    #[arg(long, value_name = "PATTERN", conflicts_with = "sort")]
+    callers: Option<Pattern>,
+    /// Leave out callers with less than this share of both the wall and the CPU time
+    #[arg(long, value_name = "SHARE", value_parser = arguments::share, requires = "callers")]
+    min_share: Option<f64>,
+    /// In text, also show the callers in libraries that only pass the time on
+    #[arg(long, requires = "callers")]
+    all_frames: bool,
     #[command(flatten)]
     input: Fleet,
     #[command(flatten)]
@@ -59,7 +71,7 @@ impl Arguments {
             Sort::SelfWall => row.figures.self_wall_ns.0,
             Sort::Cpu => row.figures.cpu_ns.0,
             Sort::Wall => row.figures.wall_ns.0,
-            Sort::Calls => row.figures.calls as f64,
+            Sort::Calls => row.figures.calls.unwrap_or(0) as f64,
         };
         let all = found.methods.len();
         found.methods.sort_by(|a, b| key(b).total_cmp(&key(a)));
@@ -69,21 +81,36 @@ impl Arguments {
         Ok(Listed { found, all })
     }
 
+    fn show_callers(&self, pattern: &Pattern) -> Result<()> {
+        let mut filter = tree::readable(&self.output, self.min_share, self.all_frames);
+        filter.limit = self.limit.or(filter.limit);
+        let analyse =
+            |traces: &_| callers(traces, self.selection.glob().as_ref(), pattern, &filter);
+        self.output.show_each(&self.input, "callers", analyse, |it| &it.tally.warnings, bottom_up)
+    }
+
     pub fn run(self) -> Result<()> {
+        if let Some(pattern) = &self.callers {
+            return self.show_callers(pattern);
+        }
         let warnings: fn(&Listed) -> &[String] = |it| &it.found.tally.warnings;
         let analyse = |traces: &_| self.analyse(traces);
         self.output.show_each(&self.input, "methods", analyse, warnings, |page, listed| {
             let (found, all) = (&listed.found, listed.all);
             page.line(format!("{}. Times are totals.", found.tally.describe()));
             page.gap();
+            let has_samples = found.methods.iter().any(|row| row.figures.samples > 0);
             let rows = found.methods.iter().map(|row| {
                 let name = format!("{}{}", row.method, remarks(&row.figures));
                 let used = MetricCells::of(&row.used, 1).cells;
-                cells(&row.figures, 1).into_iter().chain(used).chain([name]).collect()
+                cells(&row.figures, 1, has_samples).into_iter().chain(used).chain([name]).collect()
             });
             let used = found.methods.first().map(|row| MetricCells::of(&row.used, 1));
             let used = used.unwrap_or_default();
-            page.table(&[&FIGURES[..], &used.columns(), &[Name("method")]].concat(), rows);
+            page.table(
+                &[columns(has_samples), used.columns(), vec![Name("method")]].concat(),
+                rows,
+            );
             if all > found.methods.len() {
                 let rest = quantity((all - found.methods.len()) as u64, "more method");
                 page.line(format!("and {rest}; -n shows more"));
@@ -91,4 +118,32 @@ impl Arguments {
             explain_estimates(page, found.methods.iter().map(|row| &row.figures));
         })
     }
+}
+
+fn bottom_up(page: &mut Page, found: &Callers) {
+    page.line(format!(
+        "{}. Times are totals of the method at the top, by the callers beneath it.",
+        found.tally.describe()
+    ));
+    // By row, its indentation, and the wall time of the method at its top.
+    let mut places = Vec::new();
+    let rows = Vec::from_iter(found.callers.iter().map(|it| {
+        let above: Option<&(usize, _)> = it.parent.map(|parent| &places[parent]);
+        let (indent, whole) = above.map_or((0, it.wall_ns), |it| (it.0 + 1, it.1));
+        places.push((indent, whole));
+        let mark = if it.sampled { "≈" } else { "" };
+        vec![
+            tree::count(it.calls, it.estimated),
+            grouped(it.samples),
+            format!("{mark}{}", it.cpu_ns),
+            format!("{mark}{}", it.wall_ns),
+            or_missing(it.wall_ns.share_of(whole).map(percent)),
+            format!("{}{}", tree::margin(indent, it.folded), it.method),
+        ]
+    }));
+    let figures = ["count", "samples", "CPU", "wall", "share"].map(Figure);
+    page.gap();
+    page.table(&[&figures[..], &[Name("method")]].concat(), rows);
+    tree::left_out(page, found.hidden, found.callers.iter().any(|it| it.sampled), "");
+    tree::explain_folding(page, found.callers.iter().map(|it| it.folded));
 }

@@ -1,10 +1,12 @@
 //! `tracecast summary`.
 
+mod samples;
+
 use anyhow::Result;
 
 use crate::Time;
 use crate::analysis::summary::{Summary, TransactionSummary, summary};
-use crate::cli::arguments::{Fleet, Output};
+use crate::cli::arguments::{Fleet, Output, Selection};
 use crate::collect::Breakdown;
 use crate::format::{estimate, grouped, number, or_missing, percent, quantity};
 use crate::view::Column::{Figure, Name};
@@ -19,9 +21,12 @@ const TOP: usize = 10;
 Examples:
   tracecast summary shop.tct
   tracecast summary shop.tct --from 30s --format json
+  tracecast summary shop.tct --transaction 'GET /owners*'
   tracecast summary traces/ --by node
   tracecast summary traces/ --format csv --table statements")]
 pub struct Arguments {
+    #[command(flatten)]
+    selection: Selection,
     #[command(flatten)]
     input: Fleet,
     #[command(flatten)]
@@ -31,10 +36,12 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<()> {
         let warnings: fn(&Summary) -> &[String] = |summary| &summary.tally.warnings;
+        let summary = |traces: &_| summary(traces, self.selection.glob().as_ref());
         self.output.show_each(&self.input, "transactions", summary, warnings, |page, summary| {
             page.line(summary.tally.describe());
             transactions(page, &summary.transactions);
             splits(page, &summary.transactions);
+            samples::cpu_time(page, summary);
             metrics(page, &summary.transactions);
             jdbc(page, &summary.transactions);
             if summary.tally.counts.is_sampled() {
@@ -143,16 +150,21 @@ fn jdbc(page: &mut Page, transactions: &[TransactionSummary]) {
 }
 
 fn statements(page: &mut Page, summary: &Summary) {
-    if !summary.statements.is_empty() {
-        let rows = summary.statements.iter().take(TOP).map(|it| {
+    if summary.statements.is_none() {
+        page.section(
+            "SQL is not recorded at the level `stacks`; record with --level hooks for it.",
+        );
+    }
+    if !summary.statements().is_empty() {
+        let rows = summary.statements().iter().take(TOP).map(|it| {
             let mean = or_missing(it.wall_ns.per(it.executions));
             vec![grouped(it.executions), it.wall_ns.to_string(), mean, it.sql.clone()]
         });
         page.gap();
         page.table(&[Figure("executions"), Figure("wall"), Figure("each"), Name("SQL")], rows);
-        more(page, summary.statements.len(), "statements");
+        more(page, summary.statements().len(), "statements");
     }
-    for it in summary.repeated_queries.iter().take(TOP) {
+    for it in summary.repeated_queries().iter().take(TOP) {
         page.section(format!(
             "N+1 query in {} of {}: {:.1} executions a request (at most {}), {} in all",
             quantity(it.requests, "request"),
@@ -164,7 +176,7 @@ fn statements(page: &mut Page, summary: &Summary) {
         page.line(format!("  from {}", it.path.join(" > ")));
         page.line(format!("  {}", it.sql));
     }
-    more(page, summary.repeated_queries.len(), "repeated_queries");
+    more(page, summary.repeated_queries().len(), "repeated_queries");
 }
 
 fn resources(page: &mut Page, summary: &Summary) {

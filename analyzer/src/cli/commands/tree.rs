@@ -3,19 +3,20 @@
 use anyhow::Result;
 use tracecast_control::Pattern;
 
-use crate::analysis::tree::{Figures, Filter, Node, Trees, trees};
+use crate::Time;
+use crate::analysis::libraries::ENOUGH_SAMPLES;
+use crate::analysis::tree::{Figures, Filter, Node, TransactionTree, Trees, trees};
 use crate::cli::arguments::{self, Fleet, Output, Selection};
-use crate::format::{estimate, grouped, quantity};
+use crate::format::{MISSING, estimate, grouped, quantity};
 use crate::view::Column::{self, Figure, Name};
 use crate::view::{MetricCells, Page};
 
 /// The most nodes of one transaction that text shows unasked.
 const TEXT_LIMIT: usize = 200;
+/// And the least share of a sampled one.
+const TEXT_SAMPLED_SHARE: f64 = 0.02;
 /// Indentation starts over at this level, so that a name stays in sight however deep its call is.
 const INDENTED_LEVELS: usize = 32;
-
-pub const FIGURES: [Column<'_>; 5] =
-    [Figure("count"), Figure("CPU"), Figure("wall"), Figure("self CPU"), Figure("self wall")];
 
 /// Show each transaction's tree of calls, with counts and times
 #[derive(clap::Args)]
@@ -36,6 +37,9 @@ pub struct Arguments {
     /// Only methods that match a pattern; the others' time goes to their callers
     #[arg(long, value_name = "PATTERN", value_delimiter = ';')]
     class: Vec<Pattern>,
+    /// In text, also show the sampled frames of libraries that only pass their time on
+    #[arg(long)]
+    all_frames: bool,
     /// What the times in text are for; JSON and CSV always have totals
     #[arg(long, value_enum, default_value = "call")]
     per: Per,
@@ -57,13 +61,24 @@ impl Arguments {
         let filter = Filter {
             transaction: self.selection.glob(),
             depth: self.depth,
-            min_share: self.min_share.unwrap_or(0.0),
             classes: self.class,
-            limit: (self.output.is_text() && self.min_share.is_none()).then_some(TEXT_LIMIT),
+            ..readable(&self.output, self.min_share, self.all_frames)
         };
         let trees = |traces: &_| trees(traces, &filter);
         let text = |page: &mut Page, trees: &Trees| text(page, trees, self.per);
         self.output.show_each(&self.input, "nodes", trees, |it| &it.tally.warnings, text)
+    }
+}
+
+/// Text leaves out what is small or says nothing, unless it is asked for.
+pub fn readable(output: &Output, min_share: Option<f64>, all_frames: bool) -> Filter {
+    let is_brief = output.is_text() && min_share.is_none();
+    Filter {
+        min_share: min_share.unwrap_or(0.0),
+        limit: is_brief.then_some(TEXT_LIMIT),
+        min_sampled_share: if is_brief { TEXT_SAMPLED_SHARE } else { 0.0 },
+        folds: output.is_text() && !all_frames,
+        ..Filter::default()
     }
 }
 
@@ -75,38 +90,77 @@ fn text(page: &mut Page, trees: &Trees, per: Per) {
     };
     page.line(format!("{}. Times are {unit}.", trees.tally.describe()));
     let used = trees.nodes.first().map(|it| MetricCells::of(&it.used, 1)).unwrap_or_default();
+    let has_samples = trees.nodes.iter().any(|node| node.figures.samples > 0);
+    // By node, its indentation, and the calls of the nearest at or above it that has a count.
+    let mut places: Vec<(usize, u64)> = Vec::new();
+    for node in &trees.nodes {
+        let (indent, calls) = node.parent.map_or((0, 1), |it| (places[it].0 + 1, places[it].1));
+        places.push((indent, node.figures.calls.unwrap_or(calls)));
+    }
     let mut rest = trees.nodes.as_slice();
     for tree in trees.transactions.iter().filter(|tree| tree.shown_nodes > 0) {
         let nodes = rest.split_off(..tree.shown_nodes).unwrap_or_default();
-        page.section(format!("{}: {}", tree.name, tree.counts.describe()));
+        page.section(heading(tree));
         let rows = nodes.iter().map(|node| {
+            let (indent, calls) = places[node.id];
             let divisor = match per {
-                Per::Call => node.figures.calls,
+                Per::Call => calls,
                 Per::Request => tree.shown_requests,
                 Per::Total => 1,
             };
             let place = [node.level.to_string(), node.id.to_string()];
-            let figures = cells(&node.figures, divisor);
+            let figures = cells(&node.figures, divisor, has_samples);
             let used = MetricCells::of(&node.used, divisor).cells;
-            place.into_iter().chain(figures).chain(used).chain([label(node)]).collect()
+            place.into_iter().chain(figures).chain(used).chain([label(node, indent)]).collect()
         });
+        let place = vec![Figure("level"), Figure("id")];
         page.table(
-            &[&[Figure("level"), Figure("id")], &FIGURES[..], &used.columns(), &[Name("method")]]
-                .concat(),
+            &[place, columns(has_samples), used.columns(), vec![Name("method")]].concat(),
             rows,
         );
-        if tree.hidden_nodes > 0 {
-            let hidden = quantity(tree.hidden_nodes as u64, "node");
-            page.line(format!("{hidden} left out; --min-share 0 without --depth shows all"));
-        }
+        left_out(page, tree.hidden_nodes, has_samples, " without --depth");
     }
     explain_estimates(page, trees.nodes.iter().map(|node| &node.figures));
+    if has_samples && matches!(per, Per::Call) {
+        page.line("A sampled row is for one call of the nearest counted row above it.");
+    }
+    explain_folding(page, trees.nodes.iter().map(|node| node.folded));
 }
 
-fn label(node: &Node) -> String {
-    let indent = " ".repeat(node.level % INDENTED_LEVELS);
+fn heading(tree: &TransactionTree) -> String {
+    let samples = tree.samples.map(|count| {
+        let doubt = if count < ENOUGH_SAMPLES { " (too few to trust)" } else { "" };
+        format!("{}{doubt}", quantity(count, "sample"))
+    });
+    match (tree.counts.requests, samples) {
+        (_, None) => format!("{}: {}", tree.name, tree.counts.describe()),
+        (0, Some(samples)) => format!("{}: {samples}, times are totals", tree.name),
+        (_, Some(samples)) => format!("{}: {}, {samples}", tree.name, tree.counts.describe()),
+    }
+}
+
+pub fn left_out(page: &mut Page, nodes: usize, has_samples: bool, unless: &str) {
+    if nodes > 0 {
+        let frames = if has_samples { " --all-frames" } else { "" };
+        let nodes = quantity(nodes as u64, "node");
+        page.line(format!("{nodes} left out; --min-share 0{frames}{unless} shows all"));
+    }
+}
+
+fn label(node: &Node, indent: usize) -> String {
     let thread = if node.handed_off { "[other thread] " } else { "" };
-    format!("{indent}{thread}{}{}", node.method, remarks(&node.figures))
+    format!("{}{thread}{}{}", margin(indent, node.folded), node.method, remarks(&node.figures))
+}
+
+/// What stands before a method's name in a tree.
+pub fn margin(indent: usize, folded: usize) -> String {
+    format!("{}{}", " ".repeat(indent % INDENTED_LEVELS), if folded > 0 { "…" } else { "" })
+}
+
+pub fn explain_folding(page: &mut Page, mut folded: impl Iterator<Item = usize>) {
+    if folded.any(|frames| frames > 0) {
+        page.line("… stands for frames of libraries that only pass their time on.");
+    }
 }
 
 pub fn remarks(figures: &Figures) -> String {
@@ -115,28 +169,46 @@ pub fn remarks(figures: &Figures) -> String {
     remarks.map(|(count, remark)| format!(" [{} {remark}]", grouped(count))).collect()
 }
 
-/// The cells under [`FIGURES`].
-pub fn cells(it: &Figures, divisor: u64) -> [String; 5] {
+pub fn columns(has_samples: bool) -> Vec<Column<'static>> {
+    let counts = ["count"].into_iter().chain(has_samples.then_some("samples"));
+    counts.chain(["CPU", "wall", "self CPU", "self wall"]).map(Figure).collect()
+}
+
+pub fn count(calls: Option<u64>, is_estimate: bool) -> String {
+    let mark = if is_estimate { "≈" } else { "" };
+    calls.map_or(MISSING.to_owned(), |calls| format!("{mark}{}", grouped(calls)))
+}
+
+/// The cells under [`columns`].
+pub fn cells(it: &Figures, divisor: u64, has_samples: bool) -> Vec<String> {
     let divisor = divisor.max(1) as f64;
-    let total = |time| estimate(time / divisor, it.uncertainty_ns / divisor);
-    let own = |time| estimate(time / divisor, it.self_uncertainty_ns / divisor);
-    [
-        format!("{}{}", if it.estimated { "≈" } else { "" }, grouped(it.calls)),
-        total(it.cpu_ns),
-        total(it.wall_ns),
-        own(it.self_cpu_ns),
-        own(it.self_wall_ns),
-    ]
+    let cell = |time: Time, uncertainty: Time, is_sampled: bool| match is_sampled {
+        true if time == Time::ZERO => time.to_string(),
+        true if time >= uncertainty => format!("≈{}", time / divisor),
+        _ => estimate(time / divisor, uncertainty / divisor),
+    };
+    let mut cells = vec![count(it.calls, it.estimated)];
+    cells.extend(has_samples.then(|| grouped(it.samples)));
+    cells.extend([it.cpu_ns, it.wall_ns].map(|time| cell(time, it.uncertainty_ns, it.sampled)));
+    let own = [it.self_cpu_ns, it.self_wall_ns];
+    cells.extend(own.map(|time| cell(time, it.self_uncertainty_ns, it.samples > 0)));
+    cells
 }
 
 pub fn explain_estimates<'a>(page: &mut Page, shown: impl Iterator<Item = &'a Figures>) {
     let shown = Vec::from_iter(shown);
-    if shown.iter().any(|it| it.self_cpu_ns < it.self_uncertainty_ns) {
+    if shown.iter().any(|it| !it.sampled && it.self_cpu_ns < it.self_uncertainty_ns) {
         page.section("~ is smaller than the uncertainty of the probe cost that was subtracted.");
     }
     if shown.iter().any(|it| it.estimated) {
         page.section(
             "≈ marks a row that is scaled up from the sample of requests that kept their calls.",
+        );
+    }
+    if shown.iter().any(|it| it.samples > 0) {
+        page.section(
+            "A time after ≈ comes from stack samples, and one after ~ from too few. A sampled self \
+             time is approximate, since a thread stops only at a safepoint.",
         );
     }
 }

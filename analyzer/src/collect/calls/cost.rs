@@ -17,6 +17,8 @@ pub struct Cost {
     pub unfinished: u64,
     /// It was scaled up from a sample of requests.
     pub is_estimate: bool,
+    /// The stack samples that ended in them.
+    pub samples: u32,
     /// With `timing=sampled`, only a sum of many is sure not to be negative.
     pub wall: Time,
     pub cpu: Time,
@@ -33,6 +35,7 @@ pub struct Net {
     pub cpu: Time,
     /// How far either may be off, because the probes' cost is an estimate.
     pub uncertainty: Time,
+    pub samples: u64,
 }
 
 impl Cost {
@@ -43,6 +46,7 @@ impl Cost {
             exceptions: count(self.exceptions),
             unfinished: count(self.unfinished),
             is_estimate: self.is_estimate || factor != 1.0,
+            samples: self.samples,
             wall: self.wall * factor,
             cpu: self.cpu * factor,
             agent: self.agent * factor,
@@ -64,6 +68,7 @@ impl Cost {
             wall: self.wall.less(tracing).round(),
             cpu: (cpu - tracing).round(),
             uncertainty: self.probes * PROBE_UNCERTAINTY,
+            samples: self.samples.into(),
         }
     }
 }
@@ -73,6 +78,7 @@ impl Net {
     pub fn add_callee(&mut self, callee: Self, handed_off: bool) {
         self.cpu += callee.cpu;
         self.uncertainty += callee.uncertainty;
+        self.samples += callee.samples;
         if !handed_off {
             self.wall += callee.wall;
         }
@@ -86,6 +92,7 @@ impl AddAssign for Cost {
         self.exceptions = self.exceptions.saturating_add(other.exceptions);
         self.unfinished = self.unfinished.saturating_add(other.unfinished);
         self.is_estimate |= other.is_estimate;
+        self.samples = self.samples.saturating_add(other.samples);
         self.wall += other.wall;
         self.cpu += other.cpu;
         self.agent += other.agent;

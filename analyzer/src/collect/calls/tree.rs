@@ -158,7 +158,8 @@ impl Tree<Cost> {
                 None => {
                     cost = Cost { calls: 0, exceptions: 0, unfinished: 0, ..cost };
                     if handed_off {
-                        cost = Cost { cpu: cost.net().cpu, ..Cost::default() };
+                        cost =
+                            Cost { cpu: cost.net().cpu, samples: cost.samples, ..Cost::default() };
                     }
                     (parent, handed_off)
                 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracecast_control::hook::Role;
 use tracecast_control::{Naming, Rules, looks_dispatched};
-use tracecast_trace::MAX_DEPTH;
+use tracecast_trace::{CodeOrigin, MAX_DEPTH, SampledMethod};
 
 use super::{Categories, Service};
 
@@ -47,6 +47,8 @@ impl MethodRef {
     pub const FOLDED: Self = Self(1);
     /// Stands in for a segment that called no traced method.
     pub const UNTRACED: Self = Self(2);
+    /// Stands in for the outer frames of a stack that was too deep to sample whole.
+    pub const CUT: Self = Self(3);
 
     #[inline]
     pub fn index(self) -> usize {
@@ -67,7 +69,10 @@ pub struct Method {
     pub service: Service,
     pub marker: Option<Marker>,
     pub standing: Standing,
+    /// Known once it has been on a sampled stack.
+    pub origin: CodeOrigin,
     hook_category: Option<String>,
+    has_probes: bool,
 }
 
 /// How much a method tells a developer who looks for the place of a query or a wait.
@@ -114,6 +119,7 @@ impl Default for Methods {
             (MethodRef::UNKNOWN, "(unknown method)".to_owned()),
             (MethodRef::FOLDED, format!("(calls deeper than {MAX_DEPTH})")),
             (MethodRef::UNTRACED, "(untraced code)".to_owned()),
+            (MethodRef::CUT, "(outer frames cut off)".to_owned()),
         ];
         let list = stand_ins.map(|(java, name)| Method {
             java,
@@ -126,6 +132,30 @@ impl Default for Methods {
 
 impl Methods {
     pub fn intern(&mut self, record: tracecast_trace::Method) -> MethodRef {
+        let method = self.variant(record);
+        self.list[method.index()].has_probes = true;
+        method
+    }
+
+    /// A method that has probes too is the same [`Method::java`].
+    pub(crate) fn intern_sampled(&mut self, record: SampledMethod) -> MethodRef {
+        let SampledMethod { class, name, descriptor, origin, .. } = record;
+        let plain = tracecast_trace::Method { class, name, descriptor, ..Default::default() };
+        let method = self.variant(plain);
+        let java = self[method].java;
+        if self[java].origin == CodeOrigin::Unknown {
+            self.list[java.index()].origin = origin;
+        }
+        java
+    }
+
+    /// Those that hooks give to calls of the Java method.
+    pub fn roles(&self, method: MethodRef) -> impl Iterator<Item = Role> {
+        let key = (self[method].full_name.clone(), self[method].descriptor.clone());
+        self.variants.get(&key).into_iter().flatten().filter_map(|&variant| self[variant].role)
+    }
+
+    fn variant(&mut self, record: tracecast_trace::Method) -> MethodRef {
         let full_name: Arc<str> = format!("{}::{}", record.class, record.name).into();
         let descriptor: Arc<str> = record.descriptor.into();
         let role =
@@ -175,7 +205,7 @@ impl Methods {
     /// The classes that hand each request to one of several `doSomething` methods.
     fn dispatchers(&self) -> FxHashSet<String> {
         let mut candidates: FxHashMap<&str, FxHashSet<&str>> = FxHashMap::default();
-        for method in self.list.iter().filter(|method| method.looks_dispatched()) {
+        for method in self.list.iter().filter(|it| it.has_probes && it.looks_dispatched()) {
             candidates.entry(&method.class).or_default().insert(&method.name);
         }
         candidates.retain(|class, names| names.len() >= LEAST_DISPATCHED && !is_framework(class));
@@ -184,6 +214,16 @@ impl Methods {
 }
 
 impl Method {
+    /// Its jar, or what stands for one in a list of libraries.
+    pub fn library(&self) -> &str {
+        match &self.origin {
+            CodeOrigin::Application => "(application)",
+            CodeOrigin::Jdk => "(JDK)",
+            CodeOrigin::Library(name) => name,
+            CodeOrigin::Unknown => "(unknown)",
+        }
+    }
+
     fn looks_dispatched(&self) -> bool {
         looks_dispatched(&self.name, &self.descriptor)
     }

@@ -112,7 +112,7 @@ fn plain(name: &str) -> Frame<'_> {
 fn own(nodes: &[Node], metric: &str) -> Vec<u64> {
     let each = |figure: fn(&Node) -> u64| nodes.iter().map(figure).collect();
     match metric {
-        "calls" => each(|node| node.figures.calls),
+        "calls" => each(|node| node.figures.calls.unwrap_or(0)),
         "wall" => each(|node| node.figures.self_wall_ns.0 as u64),
         "cpu" => each(|node| node.figures.self_cpu_ns.0 as u64),
         _ => {

@@ -53,7 +53,7 @@ impl Figures {
     pub fn of(traces: &Traces, slow_requests: usize) -> Result<Self> {
         thread::scope(|scope| {
             let info = scope.spawn(|| info(traces));
-            let summary = scope.spawn(|| summary(traces));
+            let summary = scope.spawn(|| summary(traces, None));
             let trees = scope.spawn(|| trees(traces, &Filter::default()));
             let profiles = scope.spawn(|| profiles(traces));
             let threads = scope.spawn(|| threads(traces, THREAD_BUCKETS));

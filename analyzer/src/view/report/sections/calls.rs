@@ -27,17 +27,17 @@ pub fn section(trees: &Trees) -> Result<Section> {
             ..Frame::default()
         });
         for node in rest.split_off(..tree.shown_nodes).unwrap_or_default() {
-            let it = &node.figures;
-            let usual = [it.self_cpu_ns.0, it.self_wall_ns.0, it.calls as f64];
+            let (it, calls) = (&node.figures, node.figures.calls.unwrap_or(0));
+            let usual = [it.self_cpu_ns.0, it.self_wall_ns.0, calls as f64];
             graph.push(Frame {
                 depth: node.level + 1,
                 name: node.method.clone(),
                 own: usual.into_iter().chain(counted.iter().map(|(_, own)| own[node.id])).collect(),
-                calls: it.calls,
+                calls,
                 exceptions: it.exceptions,
                 uncertainty: it.self_uncertainty_ns.0,
                 handed_off: node.handed_off,
-                is_estimate: it.estimated,
+                is_estimate: it.estimated || it.sampled,
                 ..Frame::default()
             });
         }

@@ -27,8 +27,8 @@ pub fn brief(sql: &str) -> Html {
 }
 
 pub fn finding(summary: &Summary) -> Option<Html> {
-    summary.statements.first()?;
-    let Some((first, others)) = summary.repeated_queries.split_first() else {
+    summary.statements().first()?;
+    let Some((first, others)) = summary.repeated_queries().split_first() else {
         return Some(html!(
             "None: no place runs one statement {} times or more in a request.",
             LEAST_REPEATS
@@ -54,7 +54,7 @@ pub fn finding(summary: &Summary) -> Option<Html> {
 
 pub fn section(summary: &Summary) -> Section {
     let mut section = Section::new("sql", "SQL");
-    if summary.statements.is_empty() {
+    if summary.statements().is_empty() {
         return section.missing(
             "No request ran a statement. JDBC calls are recorded with no setting, so trace the \
              server while it uses its database:",
@@ -76,7 +76,7 @@ pub fn section(summary: &Summary) -> Section {
 }
 
 fn loops(section: &mut Section, summary: &Summary) {
-    let all = &summary.repeated_queries;
+    let all = &summary.repeated_queries();
     if all.is_empty() {
         return;
     }
@@ -98,7 +98,7 @@ fn loops(section: &mut Section, summary: &Summary) {
 }
 
 fn statements(section: &mut Section, summary: &Summary) {
-    let all = &summary.statements;
+    let all = &summary.statements();
     let whole: Time = all.iter().map(|it| it.wall_ns).sum();
     let rows = all.iter().take(MOST_STATEMENTS).map(|it| {
         let figures = [

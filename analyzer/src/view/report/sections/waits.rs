@@ -84,7 +84,7 @@ pub fn finding(summary: &Summary) -> Option<Html> {
         "pool" => summary.pools.first().map(|it| {
             html!("The pool {} was waited for longest: {}.", Html::short(&it.pool), it.wait_ns)
         }),
-        "database" => summary.statements.first().map(|it| {
+        "database" => summary.statements().first().map(|it| {
             html!(
                 "The costliest statement took {} in all: {}",
                 it.wall_ns,

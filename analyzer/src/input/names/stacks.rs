@@ -1,0 +1,142 @@
+//! Interned stacks, and what their frames tell.
+
+use std::ops::Index;
+
+use anyhow::Result;
+use rustc_hash::FxHashMap;
+use tracecast_trace::CodeOrigin;
+
+use super::waits::WaitTable;
+use super::{MethodRef, Methods, Scope, WaitKind};
+
+/// Frames past this depth count as their caller. The sampler takes fewer.
+const DEEPEST: u32 = 4096;
+/// Methods of these names pass on all kinds of work, so one beneath them says more.
+const DISPATCHING: [&str; 9] = [
+    "main",
+    "run",
+    "call",
+    "invoke",
+    "service",
+    "doFilter",
+    "doFilterInternal",
+    "channelRead",
+    "dispatch",
+];
+
+/// It is the same in every trace.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct StackRef(u32);
+
+impl StackRef {
+    pub const EMPTY: Self = Self(0);
+}
+
+/// An innermost frame, on top of its caller's stack.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Stack {
+    pub caller: StackRef,
+    pub method: MethodRef,
+    /// The innermost of the application's methods.
+    pub site: Option<MethodRef>,
+    /// The innermost method of the application or a library. The JDK works on its behalf.
+    outside_jdk: Option<MethodRef>,
+    /// The outermost of the application's methods that does not merely pass work on.
+    pub handler: Option<MethodRef>,
+    depth: u32,
+    scope: Scope,
+    beneath: Option<WaitKind>,
+    innermost: Option<WaitKind>,
+}
+
+impl Stack {
+    /// The method that is charged with the stack's time in a list of libraries or hot spots. A
+    /// thread stops only at a safepoint, so its very last frame is the least certain one.
+    pub fn charged(&self) -> MethodRef {
+        self.outside_jdk.unwrap_or(self.method)
+    }
+
+    /// What a thread waits for that is off the CPU here. `is_blocked` says that it is at a lock.
+    pub fn wait(&self, is_blocked: bool) -> Option<WaitKind> {
+        let beneath = match self.beneath {
+            Some(WaitKind::Database) if self.scope.replicating => Some(WaitKind::Replication),
+            other => other,
+        };
+        let by_rule = self.scope.wait.map(WaitKind::from);
+        beneath.or(is_blocked.then_some(WaitKind::Lock)).or(by_rule).or(self.innermost)
+    }
+}
+
+#[derive(Debug)]
+pub struct Stacks {
+    /// Each after its caller.
+    list: Vec<Stack>,
+    known: FxHashMap<(StackRef, MethodRef), StackRef>,
+}
+
+impl Default for Stacks {
+    fn default() -> Self {
+        Self { list: vec![Stack::default()], known: FxHashMap::default() }
+    }
+}
+
+impl Stacks {
+    pub fn intern(&mut self, caller: StackRef, method: MethodRef) -> StackRef {
+        let depth = self[caller].depth + 1;
+        if depth > DEEPEST {
+            return caller;
+        }
+        *self.known.entry((caller, method)).or_insert_with(|| {
+            self.list.push(Stack { caller, method, depth, ..Stack::default() });
+            StackRef(self.list.len() as u32 - 1)
+        })
+    }
+
+    /// From the outermost.
+    pub fn frames(&self, mut stack: StackRef) -> Vec<MethodRef> {
+        let mut frames = vec![MethodRef::UNKNOWN; self[stack].depth as usize];
+        for frame in frames.iter_mut().rev() {
+            (*frame, stack) = (self[stack].method, self[stack].caller);
+        }
+        frames
+    }
+
+    pub(super) fn classify(&mut self, methods: &Methods) -> Result<()> {
+        if self.list.len() == 1 {
+            return Ok(());
+        }
+        let (table, mut kinds) = (WaitTable::built_in()?, FxHashMap::default());
+        let dispatches = |method: MethodRef| DISPATCHING.contains(&&*methods[method].name);
+        for index in 1..self.list.len() {
+            let stack = self.list[index];
+            let (outer, method) = (self[stack.caller], &methods[stack.method]);
+            let [beneath, innermost] =
+                *kinds.entry(stack.method).or_insert_with(|| table.kinds(method));
+            let site = (method.origin == CodeOrigin::Application).then_some(stack.method);
+            let is_library = matches!(method.origin, CodeOrigin::Library(_));
+            let outside_jdk = site.or(is_library.then_some(stack.method));
+            let handler = outer.handler.filter(|&it| !dispatches(it));
+            self.list[index] = Stack {
+                site: site.or(outer.site),
+                outside_jdk: outside_jdk.or(outer.outside_jdk),
+                handler: handler.or(site).or(outer.handler),
+                scope: outer.scope.enter(method),
+                beneath: match outer.beneath {
+                    Some(WaitKind::Pool) => outer.beneath,
+                    _ => beneath.or(outer.beneath),
+                },
+                innermost: outer.innermost.filter(|_| outside_jdk.is_none()).or(innermost),
+                ..stack
+            };
+        }
+        Ok(())
+    }
+}
+
+impl Index<StackRef> for Stacks {
+    type Output = Stack;
+
+    fn index(&self, stack: StackRef) -> &Stack {
+        &self.list[stack.0 as usize]
+    }
+}
