@@ -64,6 +64,7 @@ records! {
     16 Closed,
     17 Untraced,
     18 Sampling,
+    19 PoolWrapper,
     24 NativeWatch,
     25 NativeLibrary,
     26 NativeUnseen,
@@ -246,6 +247,11 @@ bodies! {
     pub struct Pool {
         pub resource: Resource,
         pub size: Option<u32>,
+    }
+
+    /// A `DataSource` that has turned out to stand in front of a pool. Notes that name it do not count.
+    pub struct PoolWrapper {
+        pub resource: Resource,
     }
 
     /// A message that the agent also wrote to the JVM's standard error.

@@ -130,7 +130,7 @@ unsafe extern "system" fn class_file_load(
     redefined: jobject,
     loader: jobject,
     name: *const c_char,
-    _protection_domain: jobject,
+    domain: jobject,
     length: i32,
     bytes: *const u8,
     new_length: *mut i32,
@@ -139,19 +139,21 @@ unsafe extern "system" fn class_file_load(
     if bytes.is_null() || length <= 0 {
         return;
     }
-    // SAFETY: the JVM passes this thread's JNIEnv, a class, a loader and a name that are null or outlast
-    // the call, and `length` bytes.
-    let (env, redefined, loader, name, bytes) = unsafe {
+    // SAFETY: the JVM passes this thread's JNIEnv, a class, a loader, a domain and a name that are null or
+    // outlast the call, and `length` bytes.
+    let (env, redefined, loader, domain, name, bytes) = unsafe {
         (
             Env::from_raw(env),
             Object::from_raw(redefined),
             Object::from_raw(loader).map(Loader),
+            Object::from_raw(domain),
             (!name.is_null()).then(|| CStr::from_ptr(name).to_bytes()),
             std::slice::from_raw_parts(bytes, length as usize),
         )
     };
     guard(|| {
         method_events::disown_leftovers(env);
+        instrument::origin::meet(env, loader.map(Loader::object), domain, name, bytes);
         let Some(rewritten) = instrument::transform(env, redefined, loader, name, bytes) else {
             return;
         };

@@ -8,8 +8,8 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use tracecast_classfile::{CallKind, MemberRef};
 
-use super::application;
 use super::methods::dotted;
+use super::origin;
 use crate::jvm::{Env, Weak};
 
 const OBJECT: &str = "java.lang.Object";
@@ -144,12 +144,12 @@ impl CallGraph {
     /// Every library has a `toString`, so calls on `Object` are followed into the application only.
     fn may_receive(&self, owner: &str, class: &str) -> bool {
         self.types.get(class).is_none_or(|it| !it.is_jdk)
-            && (owner != OBJECT || application::is_own(class))
+            && (owner != OBJECT || origin::is_application(class))
     }
 
     /// Every library has lambdas of the JDK's interfaces too.
     fn reveal_host(&mut self, interface: &str, host: &str) {
-        if !interface.starts_with("java.") || application::is_own(host) {
+        if !interface.starts_with("java.") || origin::is_application(host) {
             self.reveal(host);
         }
     }

@@ -17,6 +17,7 @@ pub fn learn_loaders(env: Env<'_>) {
     if let Some(top) = top.and_then(|top| Global::new(env, &top)) {
         PLATFORM_LOADER.get_or_init(|| top);
     }
+    super::origin::learn(env);
 }
 
 pub fn owns(env: Env<'_>, class: &str, loader: Option<&Object>) -> bool {

@@ -65,6 +65,9 @@ pub(super) fn modifiable_classes(env: Env<'_>) -> Result<Vec<Loaded>, Error> {
     let describe = |class: Global| {
         let name = tools.class_name(&class)?;
         let is_jdk = jdk::owns(env, &name, tools.class_loader(env, &class).as_deref());
+        if !is_jdk {
+            super::origin::of_class(env, &class);
+        }
         // Java 8 calls a lambda's class modifiable, and then fails on it.
         let is_generated = name.contains("$$Lambda") || name.contains("LambdaForm$");
         (!is_generated).then_some(Loaded { class, name, is_jdk })

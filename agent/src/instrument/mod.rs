@@ -1,6 +1,5 @@
 //! Which methods get probes, and the rewriting of their classes as they load.
 
-mod application;
 mod call_graph;
 mod changes;
 pub mod classes;
@@ -10,6 +9,7 @@ pub mod jdk;
 mod loaded;
 pub mod methods;
 mod native_callers;
+pub mod origin;
 mod pace;
 mod patterns;
 mod recompiling;
@@ -47,6 +47,6 @@ pub fn current() -> Option<Arc<Selection>> {
 pub fn is_application(class: &str) -> bool {
     match SELECTION.load().as_deref().filter(|_| gate::records_methods()) {
         Some(selection) => selection.is_application(class),
-        None => application::is_own(class),
+        None => origin::is_application(class),
     }
 }

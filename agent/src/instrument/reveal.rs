@@ -18,7 +18,7 @@ use tracecast_trace::MethodId;
 
 use super::call_graph::{CallGraph, Signature, Type, Use};
 use super::methods::{self, MethodName, Probe, dotted};
-use super::{Changes, Selection, application, jdk, loaded};
+use super::{Changes, Selection, jdk, loaded, origin};
 use crate::jvm::{Env, Error, Object, Weak, jobs};
 use crate::record::state::When;
 use crate::record::{Recorder, expanded};
@@ -109,7 +109,7 @@ impl Revelation {
         let prepares = match when {
             When::Live => |_: &str| false,
             When::AtLaunch if exact => |_: &str| true,
-            When::AtLaunch => application::is_own,
+            When::AtLaunch => origin::is_application,
         };
         Self { state: Mutex::default(), loaded_classes: AtomicUsize::new(0), prepares }
     }

@@ -14,7 +14,7 @@ use super::hook_index::{Candidate, HookIndex, Kind, Row, annotation_names};
 use super::methods::{self, MethodName, Probe};
 use super::patterns::{InClass, Match, Patterns, Subject};
 use super::reveal::Revelation;
-use super::{SiteId, application, jdk, native_callers, skipped};
+use super::{SiteId, jdk, native_callers, origin, skipped};
 use crate::record::state::{self, When};
 use crate::record::{Marked, gate};
 
@@ -125,14 +125,14 @@ impl Selection {
 
     /// Whether a class of this name is the application's own, or one that `include` names.
     pub fn is_application(&self, class: &str) -> bool {
-        application::is_own(class)
+        origin::is_application(class)
             || !class.starts_with("java.") && !self.include.in_class(class, true).is_empty()
     }
 
     fn wishes<'a>(&'a self, name: &'a str, is_jdk: bool) -> Wishes<'a> {
         let is_chosen = || match &self.revelation {
             Some(revelation) => revelation.gives_probes_to(name),
-            None => self.include.is_empty() && application::is_own(name),
+            None => self.include.is_empty() && origin::is_application(name),
         };
         Wishes {
             name,

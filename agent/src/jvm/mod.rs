@@ -17,6 +17,7 @@ mod native_methods;
 mod parameters;
 pub mod probe_class;
 mod reference;
+pub mod thread_name;
 mod tools;
 mod vm_structs;
 

@@ -259,13 +259,14 @@ impl Tools {
         }
     }
 
+    /// Without the data that it may hold.
     pub fn thread_name(self, env: Env<'_>, thread: &Object) -> Option<String> {
         let mut info = jvmtiThreadInfo::default();
         // SAFETY: on success it holds a string from JVMTI and two references, null or new.
         unsafe {
             jvmti!(self, GetThreadInfo, thread.raw(), &raw mut info).ok()?;
             drop((Local::own(env, info.thread_group), Local::own(env, info.context_class_loader)));
-            Some(self.take_text(info.name))
+            Some(super::thread_name::mask(&self.take_text(info.name)))
         }
     }
 

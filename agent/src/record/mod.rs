@@ -31,7 +31,7 @@ pub mod thread;
 pub mod virtual_threads;
 
 pub use marked::Marked;
-pub use notes::{Armed, Borrowed, Frame, Hold, Notes};
+pub use notes::{Armed, Borrowed, Frame, Hold, JdbcCall, Notes};
 pub use recorder::{CallMeter, Recorder, Token, set_call_meters};
 pub use request::{HttpName, Name, Request, Suspension};
 pub use segment::Origin;

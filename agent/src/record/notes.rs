@@ -1,6 +1,6 @@
 //! What the hooks remember of a thread between two of their calls.
 
-use tracecast_trace::{HoldKind, MethodId, Resource, Ticks};
+use tracecast_trace::{HoldKind, MethodId, Resource, TextId, Ticks};
 
 use super::gate::Pass;
 use super::{Marked, Token};
@@ -15,6 +15,9 @@ pub struct Notes {
     /// How many holds this segment has written.
     pub holds_noted: u32,
     pub borrowed: Vec<Borrowed>,
+    /// The pool of the open request for a connection, and whether it tells its size.
+    pub asked_pool: Option<(Resource, bool)>,
+    pub jdbc: JdbcCall,
     /// The methods that this outline has mentioned.
     pub(super) mentioned: Vec<MethodId>,
     /// Whether the segment's first call stands for a task, and has no probe to end it.
@@ -26,6 +29,7 @@ impl Notes {
         self.services.clear();
         self.holds.clear();
         self.borrowed.clear();
+        self.jdbc = JdbcCall::default();
         self.mentioned.clear();
         (self.holds_noted, self.in_task) = (0, false);
     }
@@ -45,7 +49,22 @@ pub struct Hold {
 pub struct Borrowed {
     pub connection: Identity,
     pub pool: Resource,
+    pub is_sized: bool,
     pub since: Ticks,
+}
+
+/// What the layers of the open call that prepares or runs a statement have told so far.
+#[derive(Default)]
+pub struct JdbcCall {
+    /// Of its outermost layer; 0 if there is no such call.
+    pub depth: u32,
+    pub prepares: bool,
+    /// The class of the latest layer, if that is a known driver's.
+    pub driver: Option<&'static str>,
+    /// With its literals.
+    pub sql: Option<String>,
+    pub text: Option<TextId>,
+    pub is_noted: bool,
 }
 
 /// The thread is in a container's call that may turn out to be a request.

@@ -120,6 +120,11 @@ impl Recorder {
         self.depth > 0
     }
 
+    /// Of the innermost open call.
+    pub fn depth(&self) -> u32 {
+        self.depth
+    }
+
     /// Whether it is in a request that keeps no calls.
     pub fn is_outlining(&self) -> bool {
         self.deepest == 0

@@ -5,6 +5,7 @@ use tracecast_trace::{Jvm, Record, Recording};
 
 use super::machine;
 use crate::clock;
+use crate::instrument::origin;
 use crate::jvm::Tools;
 
 pub struct Header {
@@ -27,7 +28,7 @@ pub fn describe(tools: Tools, settings: &Settings, level: Level) -> Header {
         vendor: property(c"java.vm.vendor"),
         // Java 8's machine has version numbers of its own, which begin with 25.
         version: if tools.java_version() == 8 { format!("8 ({vm_version})") } else { vm_version },
-        program: property(c"sun.java.command").split(' ').next().unwrap_or_default().into(),
+        program: origin::program_name(tools),
     };
     let level = match level {
         Level::Stacks => tracecast_trace::Level::Stacks,

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use tracecast_trace::{Method, MethodId, Pool, Record, RequestName, Resource, Text, TextId};
+use tracecast_trace::{
+    Method, MethodId, Pool, PoolWrapper, Record, RequestName, Resource, Text, TextId,
+};
 
 /// An application that makes pools without end keeps only some of them known.
 const MOST_POOLS: usize = 256;
@@ -12,7 +14,7 @@ const MOST_POOLS: usize = 256;
 pub(super) struct Names {
     methods: BTreeMap<MethodId, Method>,
     texts: FxHashMap<TextId, String>,
-    pools: BTreeMap<Resource, Pool>,
+    pools: BTreeMap<Resource, Record>,
 }
 
 impl Names {
@@ -20,11 +22,11 @@ impl Names {
         match record {
             Record::Method(method) => drop(self.methods.insert(method.id, method.clone())),
             Record::Text(Text { id, text }) => drop(self.texts.insert(*id, text.clone())),
-            Record::Pool(pool) => {
+            Record::Pool(Pool { resource, .. }) | Record::PoolWrapper(PoolWrapper { resource }) => {
                 if self.pools.len() == MOST_POOLS {
                     self.pools.pop_first();
                 }
-                self.pools.insert(pool.resource, pool.clone());
+                self.pools.insert(*resource, record.clone());
             }
             _ => {}
         }
@@ -37,7 +39,7 @@ impl Names {
             .cloned()
             .map(Record::from)
             .chain(texts)
-            .chain(self.pools.values().cloned().map(Record::from))
+            .chain(self.pools.values().cloned())
     }
 
     pub fn of_request(&self, name: &RequestName) -> String {

@@ -7,6 +7,7 @@ use tracecast_trace::{Nanos, ThreadSample, ThreadSamples, Ticks};
 
 use crate::clock::run_queue::Schedstat;
 use crate::clock::{self, cpu};
+use crate::jvm::thread_name;
 use crate::record::texts;
 
 /// The sampler rests this many times as long as it worked, however many threads there are.
@@ -37,7 +38,9 @@ impl Sampler {
             let name = fs::read(task.path().join("comm")).ok()?;
             Some(ThreadSample {
                 os_id,
-                name: texts::SYMBOLS.id(String::from_utf8_lossy(&name).trim_end()),
+                name: texts::SYMBOLS.id(&thread_name::mask_cut(
+                    String::from_utf8_lossy(&name).trim_end_matches('\n'),
+                )),
                 cpu,
                 run_queue,
             })

@@ -113,6 +113,9 @@ impl<'a> Resources<'a> {
                     quantity(instances, "lock")
                 ),
             };
+            if file.pool_wrappers.contains(&resource) {
+                continue;
+            }
             if usage.is_pool {
                 pools.push(Pool {
                     pool: name,

@@ -48,6 +48,8 @@ pub struct TraceFile {
     pub memory: MemoryRecords,
     pub dropped_requests: u64,
     pub pool_sizes: FxHashMap<Resource, Option<u32>>,
+    /// They were taken for pools at first.
+    pub pool_wrappers: Vec<Resource>,
     pub warnings: Vec<Warning>,
     pub closed: Option<Ticks>,
     pub native: NativeRecords,
@@ -152,6 +154,7 @@ impl TraceFile {
             Record::Pool(pool) => {
                 self.pool_sizes.insert(pool.resource, pool.size);
             }
+            Record::PoolWrapper(it) => self.pool_wrappers.push(it.resource),
             Record::Warning(warning) => self.warnings.push(warning),
             Record::Untraced(removal) => self.removals.push(removal),
             Record::Sampling(sampling) => self.sampling.push(sampling),

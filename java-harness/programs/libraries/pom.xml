@@ -6,13 +6,23 @@
   <artifactId>program-libraries</artifactId>
   <version>0.1.0</version>
   <packaging>pom</packaging>
-  <description>Libraries and agents that the test programs run with, on Java 8 too. It builds nothing.</description>
+  <description>Libraries and agents that the test programs run with. All but Agroal run on Java 8 too. It builds nothing.</description>
 
   <dependencies>
     <dependency>
       <groupId>com.h2database</groupId>
       <artifactId>h2</artifactId>
       <version>2.2.224</version>
+    </dependency>
+    <dependency>
+      <groupId>com.zaxxer</groupId>
+      <artifactId>HikariCP</artifactId>
+      <version>4.0.3</version>
+    </dependency>
+    <dependency>
+      <groupId>io.agroal</groupId>
+      <artifactId>agroal-pool</artifactId>
+      <version>2.8</version>
     </dependency>
     <dependency>
       <groupId>org.xerial</groupId>

@@ -1,8 +1,9 @@
 //! One call of a hooked method, and the ways in which a role can record it.
 
-use tracecast_control::hook::Hook;
+use tracecast_control::hook::{Hook, Role};
 use tracecast_trace::MethodId;
 
+use super::pools;
 use crate::instrument::Site;
 use crate::jvm::{Env, Object};
 use crate::record::{Recorder, Token, thread};
@@ -82,13 +83,13 @@ impl<'a> Call<'a> {
     /// Records a call to a service. One passes through layers, such as a pool's wrapper and the
     /// driver, and gives `None` in all but the outermost.
     pub fn service(&self, recorder: &mut Recorder) -> Option<Token> {
-        let service = if self.hook.role.is_jdbc() {
-            "jdbc"
-        } else {
-            self.hook.category.as_deref().unwrap_or_default()
+        let service = match self.hook.role {
+            Role::Borrow => pools::SERVICE,
+            role if role.is_jdbc() => "jdbc",
+            _ => self.hook.category.as_deref().unwrap_or_default(),
         };
-        if !recorder.is_recording()
-            || recorder.notes.services.iter().any(|(_, open)| *open == service)
+        let covers = |open| open == service || open == pools::SERVICE && self.hook.role.is_jdbc();
+        if !recorder.is_recording() || recorder.notes.services.iter().any(|(_, open)| covers(*open))
         {
             return None;
         }

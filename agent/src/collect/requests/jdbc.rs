@@ -1,18 +1,19 @@
-//! JDBC: which SQL a call runs, and how long a pool's connection is waited for and held.
+//! Which SQL a JDBC call runs.
+//!
+//! A call passes through layers: pools, loggers and the driver. The outermost is the one that is
+//! recorded, but it may not know all. Only the driver's class tells the dialect, and a wrapper may be
+//! put around a statement after it was prepared, or prepare it only when it is run. Then the call
+//! awaits its SQL from the layers beneath.
 
-use std::cell::Cell;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use tracecast_trace::{HoldKind, Note, Pool, Resource, TextId, Ticks};
+use tracecast_control::hook::Role;
+use tracecast_trace::{Note, TextId};
 
-use super::{Call, locks, sql};
-use crate::jvm::{Env, Getter, Object, Tag};
-use crate::record::{Borrowed, Recorder, Token, outbox, texts};
-
-fn statement_id(env: Env<'_>, sql: &Object) -> TextId {
-    env.text(sql, sql::LONGEST)
-        .map_or(TextId::UNKNOWN, |text| texts::STATEMENTS.id(&sql::strip(&text)))
-}
+use super::sql::{self, Dialect};
+use super::{Call, pools};
+use crate::jvm::{Object, Tag};
+use crate::record::{JdbcCall, Recorder, Token, texts};
 
 /// Most statements end with their request, and noting their SQL would be the larger part of an
 /// outline's cost. So outlines note only this many, and as many again whenever a request runs a
@@ -20,121 +21,122 @@ fn statement_id(env: Env<'_>, sql: &Object) -> TextId {
 const PREPARES_NOTED: u32 = 10_000;
 static PREPARES_LEFT: AtomicU32 = AtomicU32::new(PREPARES_NOTED);
 
+fn id_of(sql: &str, driver: Option<&str>) -> TextId {
+    let dialect = driver.and_then(Dialect::of_driver).unwrap_or(Dialect::ANY);
+    texts::STATEMENTS.id(&sql::mask(sql, dialect).text)
+}
+
+fn sql_of(call: &Call<'_>) -> Option<String> {
+    call.env.text(call.first?, sql::LONGEST)
+}
+
+fn tag_of(call: &Call<'_>) -> Option<TextId> {
+    match call.env.tools().tag(call.this?)? {
+        Tag::Statement(text) => Some(text),
+        _ => None,
+    }
+}
+
+fn driver_of(call: &Call<'_>) -> Option<&'static str> {
+    Some(call.site.name.class.as_str()).filter(|class| Dialect::of_driver(class).is_some())
+}
+
 /// A statement prepared outside any request may well be run in one.
 pub fn begin_prepare(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    if recorder.keeps_calls() {
+        return begin_layer(recorder, call);
+    }
+    recorder.notes.jdbc.driver = driver_of(call);
     if recorder.is_outlining() {
         let left = PREPARES_LEFT.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1));
         return if left.is_ok() { call.claim(Token::NONE) } else { Token::NONE };
     }
-    match call.service(recorder) {
-        Some(token) => token,
-        None if recorder.is_recording() => call.plain(recorder),
-        None => call.claim(call.plain(recorder)),
-    }
+    call.claim(call.plain(recorder))
 }
 
-pub fn end_prepare(recorder: &mut Recorder, call: &Call<'_>, token: Token, statement: &Object) {
-    recorder.begin_agent_work();
-    let text = call.first.map_or(TextId::UNKNOWN, |sql| statement_id(call.env, sql));
-    call.env.tools().set_tag(statement, Tag::Statement(text));
-    if recorder.is_open(token) {
+pub fn execute(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    begin_layer(recorder, call)
+}
+
+fn begin_layer(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    if let Some(token) = call.service(recorder) {
+        recorder.begin_agent_work();
+        begin_outermost(recorder, call, token);
+        return token;
+    }
+    // What a pool runs to check a connection is not the call's.
+    if !recorder.is_recording() || pools::is_borrowing(recorder) {
+        return call.plain(recorder);
+    }
+    if recorder.notes.jdbc.depth != 0 && recorder.notes.jdbc.text.is_none() {
+        recorder.begin_agent_work();
+        ask_inner_layer(recorder, call);
+    }
+    let is_late = call.hook.role == Role::Prepare && !recorder.notes.jdbc.prepares;
+    if is_late {
+        recorder.notes.jdbc.driver = driver_of(call);
+    }
+    let token = call.plain(recorder);
+    if is_late { call.claim(token) } else { token }
+}
+
+fn begin_outermost(recorder: &mut Recorder, call: &Call<'_>, token: Token) {
+    let (driver, sql) = (driver_of(call), sql_of(call));
+    let text = match &sql {
+        Some(sql) if driver.is_some() => Some(id_of(sql, driver)),
+        Some(sql) => Some(sql::mask(sql, Dialect::ANY))
+            .filter(|masked| !masked.is_ambiguous)
+            .map(|masked| texts::STATEMENTS.id(&masked.text)),
+        None => tag_of(call),
+    };
+    let prepares = call.hook.role == Role::Prepare;
+    recorder.notes.jdbc =
+        JdbcCall { depth: token.depth(), prepares, driver, sql, text, ..JdbcCall::default() };
+    note_if_known(recorder);
+}
+
+fn ask_inner_layer(recorder: &mut Recorder, call: &Call<'_>) {
+    let outer = &mut recorder.notes.jdbc;
+    outer.driver = driver_of(call);
+    if outer.sql.is_none() {
+        outer.sql = sql_of(call);
+    }
+    outer.text = match &outer.sql {
+        Some(sql) => outer.driver.map(|driver| id_of(sql, Some(driver))),
+        None => tag_of(call),
+    };
+    note_if_known(recorder);
+}
+
+/// A note belongs to the innermost open call, which may be a traced method of a wrapper.
+fn note_if_known(recorder: &mut Recorder) {
+    let JdbcCall { depth, text, is_noted, .. } = recorder.notes.jdbc;
+    if let Some(text) = text.filter(|_| !is_noted && recorder.depth() == depth) {
+        recorder.notes.jdbc.is_noted = true;
         recorder.note(Note::Statement(text));
     }
 }
 
-pub fn execute(recorder: &mut Recorder, call: &Call<'_>) -> Token {
-    let Some(token) = call.service(recorder) else { return call.plain(recorder) };
-    recorder.begin_agent_work();
-    let text = match (call.first, call.this.and_then(|statement| call.env.tools().tag(statement))) {
-        (Some(sql), _) => statement_id(call.env, sql),
-        (None, Some(Tag::Statement(text))) => text,
-        _ => {
+/// `prepared` is the statement that the call has made, if it has.
+pub fn end(recorder: &mut Recorder, call: &Call<'_>, token: Token, prepared: Option<&Object>) {
+    let is_outermost = recorder.is_open(token) && token.depth() == recorder.notes.jdbc.depth;
+    if is_outermost && !recorder.notes.jdbc.is_noted {
+        recorder.begin_agent_work();
+        let outer = &mut recorder.notes.jdbc;
+        outer.text = outer.text.or_else(|| Some(id_of(outer.sql.as_ref()?, None))).or_else(|| {
             PREPARES_LEFT.store(PREPARES_NOTED, Relaxed);
-            TextId::UNKNOWN
-        }
-    };
-    recorder.note(Note::Statement(text));
-    token
-}
-
-thread_local! {
-    /// The pool that this thread last asked, and when its size was last read.
-    static LAST_POOL: Cell<Option<(Resource, Ticks)>> = const { Cell::new(None) };
-}
-
-fn pool_of(env: Env<'_>, source: &Object, now: Ticks) -> Option<Resource> {
-    /// A pool can be resized while it runs.
-    const REREAD: Ticks = Ticks::from_nanos(10_000_000_000);
-    static SIZE: Getter = Getter::new(&[
-        (c"getMaximumPoolSize", c"()I"),
-        (c"getMaxTotal", c"()I"),
-        (c"getMaxActive", c"()I"),
-        (c"getMaxPoolSize", c"()I"),
-        (c"getMaxConnections", c"()I"),
-    ]);
-    let identity = env.tools().identity(source)?;
-    if let Some((pool, read)) = LAST_POOL.get()
-        && pool.identity == identity.0
-        && now.since(read) < REREAD
-    {
-        return Some(pool);
-    }
-    let resource = locks::resource(env, source)?;
-    let size =
-        SIZE.int(env, source).and_then(|size| u32::try_from(size).ok()).filter(|&size| size > 0);
-    announce(Pool { resource, size });
-    LAST_POOL.set(Some((resource, now)));
-    Some(resource)
-}
-
-/// Every thread reads each pool's size, and the trace needs only the changes.
-fn announce(pool: Pool) {
-    static KNOWN: parking_lot::Mutex<Vec<Pool>> = parking_lot::Mutex::new(Vec::new());
-    const MOST_KNOWN: usize = 64;
-    if let Some(mut known) = KNOWN.try_lock() {
-        if known.contains(&pool) {
-            return;
-        }
-        known.retain(|other| other.resource != pool.resource);
-        known.insert(0, pool.clone());
-        known.truncate(MOST_KNOWN);
-    }
-    outbox::record_if_room(pool);
-}
-
-pub fn begin_borrow(recorder: &mut Recorder, call: &Call<'_>) -> Token {
-    let Some(token) = call.service(recorder) else { return call.plain(recorder) };
-    recorder.begin_agent_work();
-    if let Some(pool) = call.this.and_then(|source| pool_of(call.env, source, recorder.now())) {
-        recorder.note(Note::Pool(pool));
-    }
-    token
-}
-
-pub fn end_borrow(recorder: &mut Recorder, call: &Call<'_>, connection: &Object) {
-    /// A request that leaks connections must not leak the agent's memory too.
-    const MOST_BORROWED: usize = 64;
-    recorder.begin_agent_work();
-    let since = recorder.now();
-    if let Some(pool) = call.this.and_then(|source| pool_of(call.env, source, since))
-        && let Some(connection) = call.env.tools().identity(connection)
-        && recorder.notes.borrowed.len() < MOST_BORROWED
-    {
-        recorder.notes.borrowed.push(Borrowed { connection, pool, since });
-    }
-}
-
-pub fn give_back(recorder: &mut Recorder, call: &Call<'_>) {
-    recorder.begin_agent_work();
-    let connection = call.this.and_then(|connection| call.env.tools().identity(connection));
-    if let Some(index) =
-        recorder.notes.borrowed.iter().rposition(|borrowed| Some(borrowed.connection) == connection)
-    {
-        let Borrowed { pool, since, .. } = recorder.notes.borrowed.remove(index);
-        recorder.note(Note::Released {
-            resource: pool,
-            kind: HoldKind::Pooled,
-            held: recorder.now().since(since),
+            Some(TextId::UNKNOWN)
         });
+        note_if_known(recorder);
+    }
+    if let Some(statement) = prepared {
+        recorder.begin_agent_work();
+        let JdbcCall { driver, text, .. } = recorder.notes.jdbc;
+        let own = || Some(id_of(&sql_of(call)?, driver_of(call).or(driver)));
+        let text = text.filter(|_| is_outermost).or_else(own);
+        call.env.tools().set_tag(statement, Tag::Statement(text.unwrap_or(TextId::UNKNOWN)));
+    }
+    if is_outermost {
+        recorder.notes.jdbc = JdbcCall::default();
     }
 }

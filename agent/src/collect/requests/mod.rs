@@ -10,6 +10,7 @@ mod jdbc;
 pub mod locks;
 mod path;
 mod pending;
+mod pools;
 mod routes;
 mod sql;
 mod suspended;
@@ -106,10 +107,11 @@ fn begin(recorder: &mut Recorder, call: &Call<'_>) -> Token {
         }
         Role::Prepare => jdbc::begin_prepare(recorder, call),
         Role::Execute => jdbc::execute(recorder, call),
-        Role::Fetch | Role::Commit | Role::Jdbc | Role::GiveBack => {
+        Role::Fetch | Role::Commit | Role::Jdbc => {
             call.service(recorder).unwrap_or_else(|| call.plain(recorder))
         }
-        Role::Borrow => jdbc::begin_borrow(recorder, call),
+        Role::Borrow => pools::begin_borrow(recorder, call),
+        Role::GiveBack => pools::begin_give_back(recorder, call),
         Role::Lock => locks::begin_lock(recorder, call),
         Role::Unlock => locks::unlock(recorder, call),
         Role::Await => locks::begin_await(recorder, call),
@@ -133,13 +135,12 @@ fn end(recorder: &mut Recorder, call: &Call<'_>, token: Token, ending: Ending<'_
         }
         (Role::ExchangeEnd, _) => suspended::complete(recorder, call.env, call.this),
         (Role::RunStage, _) => hand_off::end_stage(recorder, call),
-        (Role::Prepare, Ending::Returned(Some(statement))) => {
-            jdbc::end_prepare(recorder, call, token, statement)
-        }
+        (Role::Prepare, Ending::Returned(statement)) => jdbc::end(recorder, call, token, statement),
+        (Role::Prepare | Role::Execute, _) => jdbc::end(recorder, call, token, None),
         (Role::Borrow, Ending::Returned(Some(connection))) => {
-            jdbc::end_borrow(recorder, call, connection)
+            pools::end_borrow(recorder, call, connection)
         }
-        (Role::GiveBack, _) => jdbc::give_back(recorder, call),
+        (Role::GiveBack, _) => pools::give_back(recorder, call),
         (Role::Lock, Ending::Returned(result)) => locks::end_lock(recorder, call, result),
         (Role::Await, _) => locks::reacquired(recorder),
         (Role::Park | Role::Sleep, _) => locks::end_wait(recorder),

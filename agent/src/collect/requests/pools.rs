@@ -1,0 +1,170 @@
+//! How long a pool's connection is waited for and held.
+//!
+//! A request for a connection may pass through several `DataSource`s: routers, loggers, the pool and
+//! the driver's own. The pool is the first that tells its size, or else the first that is not known to
+//! be a wrapper. A lazy wrapper answers at once, and asks the pool within a later JDBC call. One that
+//! was taken for a pool until then is struck from the trace by a [`PoolWrapper`] record.
+
+use std::cell::RefCell;
+
+use parking_lot::Mutex;
+use tracecast_trace::{HoldKind, Note, Pool, PoolWrapper, Resource, Ticks};
+
+use super::{Call, locks};
+use crate::jvm::{Env, Getter, Object};
+use crate::record::{Borrowed, Recorder, Token, outbox};
+
+/// The name among a thread's open services of a request for a connection.
+pub const SERVICE: &str = "pool";
+/// A pool can be resized while it runs.
+const REREAD: Ticks = Ticks::from_nanos(10_000_000_000);
+const MOST_KNOWN: usize = 64;
+const MOST_RECENT: usize = 8;
+/// A request that leaks connections must not leak the agent's memory too.
+const MOST_BORROWED: usize = 64;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Sized(u32),
+    Unsized,
+    Wrapper,
+}
+
+/// What the trace has been told, the latest first. It needs only the changes.
+static KNOWN: Mutex<Vec<(Resource, Kind)>> = Mutex::new(Vec::new());
+
+thread_local! {
+    /// The sources that this thread has asked lately, and when their sizes were read.
+    static RECENT: RefCell<Vec<(Resource, Kind, Ticks)>> = const { RefCell::new(Vec::new()) };
+}
+
+fn size_of(env: Env<'_>, source: &Object) -> Option<u32> {
+    static SIZE: Getter = Getter::new(&[
+        (c"getMaximumPoolSize", c"()I"),
+        (c"getMaxTotal", c"()I"),
+        (c"getMaxActive", c"()I"),
+        (c"getMaxPoolSize", c"()I"),
+        (c"getMaxConnections", c"()I"),
+        (c"getPoolMaxSize", c"()I"),
+        (c"getPoolMaximumActiveConnections", c"()I"),
+    ]);
+    static AGROAL: Getter = Getter::new(&[(
+        c"getConfiguration",
+        c"()Lio/agroal/api/configuration/AgroalDataSourceConfiguration;",
+    )]);
+    static AGROAL_POOL: Getter = Getter::new(&[(
+        c"connectionPoolConfiguration",
+        c"()Lio/agroal/api/configuration/AgroalConnectionPoolConfiguration;",
+    )]);
+    static AGROAL_SIZE: Getter = Getter::new(&[(c"maxSize", c"()I")]);
+    let of_agroal =
+        || AGROAL_SIZE.int(env, &*AGROAL_POOL.object(env, &*AGROAL.object(env, source)?)?);
+    SIZE.int(env, source).or_else(of_agroal)?.try_into().ok().filter(|&size| size > 0)
+}
+
+fn look_at(env: Env<'_>, source: &Object, now: Ticks) -> Option<(Resource, Kind)> {
+    let identity = env.tools().identity(source)?.0;
+    let is_fresh = |it: &&(Resource, _, _)| it.0.identity == identity && now.since(it.2) < REREAD;
+    if let Some((resource, kind, _)) = RECENT.with_borrow(|it| it.iter().find(is_fresh).copied()) {
+        return Some((resource, kind));
+    }
+    let resource = locks::resource(env, source)?;
+    Some((resource, learn(resource, size_of(env, source).map_or(Kind::Unsized, Kind::Sized), now)))
+}
+
+/// A wrapper stays one.
+fn learn(resource: Resource, kind: Kind, now: Ticks) -> Kind {
+    let mut known = KNOWN.lock();
+    let before = known.extract_if(.., |it| it.0 == resource).next().map(|it| it.1);
+    let kind = if before == Some(Kind::Wrapper) { Kind::Wrapper } else { kind };
+    known.insert(0, (resource, kind));
+    known.truncate(MOST_KNOWN);
+    drop(known);
+    match kind {
+        _ if before == Some(kind) => {}
+        Kind::Sized(size) => outbox::record_if_room(Pool { resource, size: Some(size) }),
+        Kind::Unsized => outbox::record_if_room(Pool { resource, size: None }),
+        Kind::Wrapper => outbox::record_if_room(PoolWrapper { resource }),
+    }
+    RECENT.with_borrow_mut(|recent| {
+        recent.retain(|it| it.0 != resource);
+        recent.insert(0, (resource, kind, now));
+        recent.truncate(MOST_RECENT);
+    });
+    kind
+}
+
+pub fn is_borrowing(recorder: &Recorder) -> bool {
+    recorder.notes.services.iter().any(|(_, service)| *service == SERVICE)
+}
+
+pub fn begin_borrow(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    let is_within_jdbc = recorder.notes.services.iter().any(|(_, service)| *service == "jdbc");
+    let outermost = call.service(recorder);
+    if outermost.is_some() {
+        recorder.notes.asked_pool = None;
+    } else if !is_borrowing(recorder) || recorder.notes.asked_pool.is_some_and(|it| it.1) {
+        return call.plain(recorder);
+    }
+    recorder.begin_agent_work();
+    let now = recorder.now();
+    if outermost.is_some() && is_within_jdbc {
+        let borrowed = &mut recorder.notes.borrowed;
+        if let Some(lazy) = borrowed.pop_if(|it| !it.is_sized) {
+            learn(lazy.pool, Kind::Wrapper, now);
+        }
+    }
+    let found = call.this.and_then(|source| look_at(call.env, source, now));
+    let pool = match (found, recorder.notes.asked_pool) {
+        (Some((pool, Kind::Sized(_))), outer) => {
+            outer.into_iter().for_each(|(outer, _)| _ = learn(outer, Kind::Wrapper, now));
+            Some((pool, true))
+        }
+        (Some((pool, Kind::Unsized)), None) => Some((pool, false)),
+        _ => None,
+    };
+    let Some((resource, _)) = pool else {
+        return outermost.unwrap_or_else(|| call.plain(recorder));
+    };
+    recorder.notes.asked_pool = pool;
+    recorder.note(Note::Pool(resource));
+    outermost.unwrap_or_else(|| call.claim(call.plain(recorder)))
+}
+
+pub fn end_borrow(recorder: &mut Recorder, call: &Call<'_>, connection: &Object) {
+    recorder.begin_agent_work();
+    let (tools, since) = (call.env.tools(), recorder.now());
+    if let Some((pool, is_sized)) = recorder.notes.asked_pool
+        && call
+            .this
+            .and_then(|source| tools.identity(source))
+            .is_some_and(|it| it.0 == pool.identity)
+        && let Some(connection) = tools.identity(connection)
+        && recorder.notes.borrowed.len() < MOST_BORROWED
+    {
+        recorder.notes.borrowed.push(Borrowed { connection, pool, is_sized, since });
+    }
+}
+
+/// The pool's own connection may lie beneath a wrapper's.
+pub fn begin_give_back(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    call.service(recorder).unwrap_or_else(|| match recorder.notes.borrowed[..] {
+        [] => call.plain(recorder),
+        _ => call.watched(recorder),
+    })
+}
+
+pub fn give_back(recorder: &mut Recorder, call: &Call<'_>) {
+    recorder.begin_agent_work();
+    let connection = call.this.and_then(|connection| call.env.tools().identity(connection));
+    if let Some(index) =
+        recorder.notes.borrowed.iter().rposition(|borrowed| Some(borrowed.connection) == connection)
+    {
+        let Borrowed { pool, since, .. } = recorder.notes.borrowed.remove(index);
+        recorder.note(Note::Released {
+            resource: pool,
+            kind: HoldKind::Pooled,
+            held: recorder.now().since(since),
+        });
+    }
+}

@@ -1,0 +1,7 @@
+//! What must hold under default settings: no secret kept, no wrong figure, no trace lost. The programs
+//! are in `java-harness/programs/defaults`.
+
+mod application;
+mod pools;
+mod secrets;
+mod site;

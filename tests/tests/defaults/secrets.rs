@@ -1,0 +1,41 @@
+//! The application's data stays out of the trace.
+
+use std::fs::File;
+
+use tracecast_tests::{Jdk, assert_contains};
+use tracecast_trace::{Chunk, ChunkReader};
+
+use crate::site::{program, request};
+
+#[test]
+fn no_literal_no_address_and_no_argument_is_in_any_record() {
+    let jvm = program(Jdk::newest(), "Confidential").flags(["-Dkey=private"]).args(["private"]);
+    let mut site = jvm.agent("").start();
+    request(&mut site, "/", 1);
+    let trace = site.wait().trace();
+
+    let mut records = String::new();
+    for chunk in ChunkReader::open(File::open(trace.path()).unwrap()).unwrap() {
+        if let Chunk::Records(found) = chunk.unwrap().decode().unwrap() {
+            records.extend(found.iter().map(|record| format!("{record:?}\n")));
+        }
+    }
+    assert_eq!(Vec::from_iter(records.lines().filter(|it| it.contains("private"))), [""; 0]);
+    assert_contains(&records, "\"get ?\"");
+
+    let statements = trace.list(&["summary"], "statements");
+    let mut texts = Vec::from_iter(statements.iter().map(|it| it["sql"].as_str().unwrap()));
+    texts.sort_unstable();
+    let expected = [
+        "alter user a identified by ?",
+        "select ? as \"prepared\"",
+        "select ? as \"run\"",
+        "select a from bracketed where [it?",
+        "select a from escaped where b = ?",
+        "select a from hashed ?",
+        "select a from national where b = ?",
+        "select a from nested ?",
+        "update memos set body = ?",
+    ];
+    assert_eq!(texts, expected);
+}
