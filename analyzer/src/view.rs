@@ -8,6 +8,8 @@ mod metrics;
 mod page;
 pub mod recording;
 pub mod report;
+mod table;
+pub mod tables;
 pub mod terminal;
 
 use std::fmt::Write;
@@ -18,6 +20,7 @@ use serde::Serialize;
 pub use csv::csv;
 pub use metrics::{MetricCells, metric_figure, metric_heading};
 pub use page::{Column, Page, Tone};
+pub use table::{Cell, Table};
 
 use crate::format::steers_terminal;
 

@@ -87,6 +87,14 @@ pub struct TransactionSummary {
     pub used: MeanUsed,
 }
 
+impl TransactionSummary {
+    /// Of the whole and the unfinished requests.
+    pub fn total_wall(&self) -> Time {
+        self.mean_wall_ns.unwrap_or_default() * self.counts.whole() as f64
+            + self.unfinished_wall_ns.unwrap_or_default()
+    }
+}
+
 /// Sums over the requests of one transaction.
 #[derive(Debug, Default)]
 pub(super) struct Sums {
@@ -153,11 +161,7 @@ pub fn summary(traces: &Traces, only: Option<&Glob>) -> Result<Summary> {
     let samples =
         transactions.iter().map(|it| it.samples).chain(handlers.iter().map(|it| it.samples));
     tally.warnings.extend(too_few_samples(traces, samples.sum()));
-    let total = |it: &TransactionSummary| {
-        it.mean_wall_ns.unwrap_or_default() * it.counts.whole() as f64
-            + it.unfinished_wall_ns.unwrap_or_default()
-    };
-    transactions.sort_by(|a, b| total(a).descending(total(b)));
+    transactions.sort_by(|a, b| a.total_wall().descending(b.total_wall()));
     // One transaction does not explain the process.
     let coverage = meter.finish().filter(|_| only.is_none());
     tally.warnings.extend(coverage.iter().flat_map(|coverage| coverage.warnings.clone()));

@@ -9,7 +9,7 @@ use crate::format::{MISSING, grouped, number, or_missing};
 /// A row's cells under their headings. All rows of a report have the same headings.
 #[derive(Clone, Debug, Default)]
 pub struct MetricCells {
-    headings: Vec<String>,
+    pub headings: Vec<String>,
     pub cells: Vec<String>,
 }
 

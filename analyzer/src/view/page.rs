@@ -2,6 +2,7 @@
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use super::Table;
 use crate::format::{printable, without_packages};
 
 const GAP: usize = 2;
@@ -116,6 +117,10 @@ impl Page {
     pub fn facts(&mut self, facts: impl IntoIterator<Item = (impl ToString, String)>) {
         let rows = facts.into_iter().map(|(label, value)| vec![label.to_string(), value]);
         self.table(&[Column::Label(""), Column::Label("")], rows);
+    }
+
+    pub fn show<R>(&mut self, table: Table<R, String>) {
+        table.lay_out(|columns, rows| self.table(columns, rows.into_iter().map(|it| it.1)));
     }
 
     /// A table with no rows prints nothing, and one whose headings are all empty has none.

@@ -5,9 +5,9 @@ use anyhow::Result;
 use crate::analysis::info::{Info, info};
 use crate::cli::arguments::{Fleet, Output};
 use crate::format::{grouped, quantity};
-use crate::view::Column::{Figure, Label, Name};
 use crate::view::Page;
 use crate::view::recording::{coverage, facts};
+use crate::view::tables::recording as tables;
 
 /// Show what a trace recorded, where and how, and what it skipped or lost
 #[derive(clap::Args)]
@@ -44,12 +44,7 @@ fn text(page: &mut Page, info: &Info) {
     }
     if !info.skipped.is_empty() {
         page.gap();
-        let rows = info.skipped.iter().map(|skipped| {
-            let name = skipped.method.as_ref().unwrap_or(&skipped.class);
-            let descriptor = skipped.descriptor.as_deref().unwrap_or_default();
-            vec![skipped.reason.clone(), format!("{name}{descriptor}")]
-        });
-        page.table(&[Label("Skipped because"), Label("class or method")], rows);
+        page.show(tables::skipped(info));
     }
 }
 
@@ -62,17 +57,13 @@ fn budget(page: &mut Page, info: &Info) {
         }
     };
     if !info.sampling.is_empty() {
-        let rows = info.sampling.iter().take(SHOWN);
-        let rows = rows.map(|it| vec![it.at_ns.to_string(), format!("1 request in {}", it.one_in)]);
         page.gap();
-        page.table(&[Figure("from"), Label("the budget allowed the calls of")], rows);
+        page.show(tables::sampling(info, SHOWN));
         rest(page, info.sampling.len(), "sampling");
     }
     if !info.untraced.is_empty() {
-        let rows = info.untraced.iter().take(SHOWN);
-        let rows = rows.map(|it| vec![it.at_ns.to_string(), it.method.to_string()]);
         page.gap();
-        page.table(&[Figure("at"), Name("the budget removed the probes of")], rows);
+        page.show(tables::untraced(info, SHOWN));
         rest(page, info.untraced.len(), "untraced");
     }
 }

@@ -3,20 +3,18 @@
 use anyhow::Result;
 
 use crate::analysis::memory::heap::{Gc, HeapReading, Pause};
-use crate::analysis::memory::{Figures, Frame, LEAST_GENERATIONS, Leak, Memory, Sampling, memory};
+use crate::analysis::memory::{Frame, LEAST_GENERATIONS, Leak, Memory, Sampling, memory};
 use crate::cli::arguments::{Fleet, Output, Selection};
 use crate::format::{grouped, or_missing, percent, quantity};
-use crate::view::Column::{Figure, Label, Name};
-use crate::view::{Column, Page};
+use crate::view::Column::Figure;
+use crate::view::tables::memory::{self as tables, OUTSIDE, allocations};
+use crate::view::{Page, Table};
 use crate::{Time, Traces};
 
 const TEXT_LIMIT: usize = 10;
 /// The frames that the text shows of a stack, beyond the application's innermost.
 const OUTER_FRAMES: usize = 5;
 const TIME_ROWS: f64 = 6.0;
-const OUTSIDE: &str = "(outside requests)";
-const FIGURES: [Column<'_>; 5] =
-    [Figure("allocated"), Figure("objects"), Figure("samples"), Figure("live"), Figure("gens")];
 
 /// Show what is allocated and where, what leaks, and what the collector does
 #[derive(clap::Args)]
@@ -150,49 +148,27 @@ fn stack(page: &mut Page, frames: &[Frame]) {
     }
 }
 
-fn cells(figures: &Figures) -> [String; 5] {
-    [
-        figures.allocated_bytes.to_string(),
-        grouped(figures.objects),
-        grouped(figures.samples),
-        or_missing(figures.live_bytes),
-        or_missing(figures.surviving_generations),
-    ]
-}
-
 fn transactions(page: &mut Page, found: &Memory) {
     if found.transactions.iter().all(|it| it.name.is_none()) {
         return;
     }
-    let sampled = if found.sampling.is_some() { FIGURES.len() } else { 0 };
-    let rows = found.transactions.iter().map(|it| {
-        let name = it.name.as_deref().unwrap_or(OUTSIDE).to_owned();
-        let row = [name, or_missing(it.requests.map(grouped)), or_missing(it.mean_allocated_bytes)];
-        let figures = it.sampled.as_ref().map(cells);
-        let figures = (0..sampled).map(|at| or_missing(figures.as_ref().map(|cells| &cells[at])));
-        row.into_iter().chain(figures).collect()
-    });
-    let columns = [Name("transaction"), Figure("requests"), Figure("each")];
     page.gap();
-    page.table(&[&columns, &FIGURES[..sampled]].concat(), rows);
+    page.show(tables::transactions(found, usize::MAX));
 }
 
 fn samples(page: &mut Page, found: &Memory, is_cut: bool) {
     if found.sites.is_empty() {
         return;
     }
-    let classes = found.classes.iter().map(|it| {
-        let row = [it.class.to_string()].into_iter().chain(cells(&it.figures));
-        row.chain([trend(&it.figures.generations_trend)]).collect()
-    });
+    let classes = Table::of(&found.classes).name("class", |it| it.class.to_string());
+    let classes = allocations(classes, |it| Some(&it.figures));
     page.gap();
-    page.table(&[&[Name("class")], &FIGURES[..], &[Label("their trend")]].concat(), classes);
-    let sites = found.sites.iter().map(|it| {
-        let names = [place(&it.site.method, it.site.line), it.site.class.to_string()];
-        names.into_iter().chain(cells(&it.figures)).collect()
-    });
+    page.show(classes.label("their trend", |it| trend(&it.figures.generations_trend)));
+    let sites = Table::of(&found.sites)
+        .name("site", |it| place(&it.site.method, it.site.line))
+        .name("class", |it| it.site.class.to_string());
     page.gap();
-    page.table(&[&[Name("site"), Name("class")], &FIGURES[..]].concat(), sites);
+    page.show(allocations(sites, |it| Some(&it.figures)));
     let more = if is_cut { " -n shows more rows." } else { "" };
     page.line(format!("gens: surviving generations, the different ages among live objects.{more}"));
     for it in &found.stacks {

@@ -7,13 +7,13 @@ use anyhow::Result;
 use crate::Traces;
 use crate::analysis::native::{Caller, Native, Unseen, native};
 use crate::cli::arguments::{Fleet, Output};
-use crate::format::{estimate, grouped, or_missing, percent, quantity};
-use crate::view::Column::{self, Figure, Label, Name};
+use crate::format::{grouped, or_missing, percent, quantity};
+use crate::view::Column::{Figure, Name};
 use crate::view::Page;
+use crate::view::tables::programs::{native_methods, upcalls};
 
 const TEXT_LIMIT: usize = 20;
 const CALLERS_SHOWN: usize = 3;
-const FIGURES: [Column<'_>; 3] = [Figure("calls"), Figure("CPU"), Figure("wall")];
 const LEGEND: &str = "A native method's time leaves out its upcalls, and an upcall's its native \
     methods. ~ marks an estimate. Bytecode includes the JVM's own natives, such as reflection and \
     intrinsics, and calls through java.lang.foreign.";
@@ -98,7 +98,7 @@ fn headline(page: &mut Page, found: &Native) {
     }
 }
 
-/// The rows under a method, with one cell for each of the [`FIGURES`] and the name.
+/// The rows under a method, with one cell for each of the figures and the name.
 fn caller_rows(callers: &[Caller], is_sampled: bool) -> Vec<Vec<String>> {
     let mark = if is_sampled { "~" } else { "" };
     let row = |it: &Caller| {
@@ -120,28 +120,27 @@ fn caller_rows(callers: &[Caller], is_sampled: bool) -> Vec<Vec<String>> {
 }
 
 fn show_methods(page: &mut Page, found: &Native) {
-    let rows = found.methods.iter().flat_map(|it| {
-        let [cpu, wall] = [it.cpu_ns, it.wall_ns].map(|time| estimate(time, it.uncertainty_ns));
-        let library = or_missing(it.library.as_ref());
-        let row = vec![grouped(it.calls), cpu, wall, it.method.to_string(), library];
-        [vec![row], caller_rows(&it.callers, it.callers_sampled)].concat()
-    });
     if !found.methods.is_empty() {
         page.gap();
     }
-    page.table(&[&FIGURES[..], &[Name("native method"), Label("library")]].concat(), rows);
+    native_methods(&found.methods, |it| it.method.to_string()).lay_out(|columns, rows| {
+        let rows = rows.into_iter().flat_map(|(it, cells)| {
+            [vec![cells], caller_rows(&it.callers, it.callers_sampled)].concat()
+        });
+        page.table(columns, rows);
+    });
 }
 
 fn show_upcalls(page: &mut Page, found: &Native) {
-    let rows = found.upcalls.iter().flat_map(|it| {
-        let [cpu, wall] = [it.cpu_ns, it.wall_ns].map(|time| estimate(time, it.uncertainty_ns));
-        let row = vec![grouped(it.calls), cpu, wall, it.method.to_string()];
-        [vec![row], caller_rows(&it.callers, false)].concat()
-    });
     if !found.upcalls.is_empty() {
         page.gap();
     }
-    page.table(&[&FIGURES[..], &[Name("upcall")]].concat(), rows);
+    upcalls(&found.upcalls, |it| it.method.to_string()).lay_out(|columns, rows| {
+        let rows = rows.into_iter();
+        let rows =
+            rows.flat_map(|(it, cells)| [vec![cells], caller_rows(&it.callers, false)].concat());
+        page.table(columns, rows);
+    });
 }
 
 fn show_threads(page: &mut Page, found: &Native) {

@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use crate::analysis::profile::{Profile, Profiles, profiles};
 use crate::cli::arguments::{Fleet, Output, Selection};
-use crate::format::{estimate, number, or_missing, quantity};
+use crate::format::{number, quantity};
 use crate::input::names::no_match;
-use crate::view::Column::{Figure, Name};
 use crate::view::Page;
+use crate::view::tables::requests::categories;
 use crate::{Time, Traces};
 
 /// Show each transaction's use of the service categories, and the transactions it calls
@@ -63,21 +63,7 @@ fn text(page: &mut Page, profile: &Profile) {
     };
     let partial = if profile.partial { ", none of them whole" } else { "" };
     page.section(format!("{}: {runs}{partial}", profile.name));
-    let mut rows = Vec::from_iter(profile.categories.iter().map(|row| {
-        let uncertainty = row.transaction_uncertainty_ns;
-        let each =
-            |time: Option<Time>| or_missing(time.map(|it| estimate(it, uncertainty / row.count)));
-        let all = |time| estimate(time, uncertainty);
-        let (cpu, wall) = (all(row.transaction_cpu_ns), all(row.transaction_wall_ns));
-        vec![
-            row.category.clone(),
-            number(row.count),
-            each(row.cpu_ns),
-            each(row.wall_ns),
-            cpu,
-            wall,
-        ]
-    }));
+    let mut rows = Vec::new();
     let sum = |label: &str, cpu: Time, wall: Time| {
         [label, "", "", "", &cpu.to_string(), &wall.to_string()].map(str::to_owned).to_vec()
     };
@@ -87,6 +73,7 @@ fn text(page: &mut Page, profile: &Profile) {
         rows.extend(calls.map(|it| vec![format!("calls {}", it.transaction), number(it.count)]));
         rows.push(sum("with its calls", profile.total_cpu_ns, profile.total_wall_ns));
     }
-    let figures = ["count", "CPU each", "wall each", "CPU", "wall"].map(Figure);
-    page.table(&[&[Name("category")], &figures[..]].concat(), rows);
+    categories(&profile.categories).lay_out(|columns, own| {
+        page.table(columns, own.into_iter().map(|(_, cells)| cells).chain(rows));
+    });
 }

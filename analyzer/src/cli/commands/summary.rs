@@ -8,9 +8,10 @@ use crate::Time;
 use crate::analysis::summary::{Summary, TransactionSummary, summary};
 use crate::cli::arguments::{Fleet, Output, Selection};
 use crate::collect::Breakdown;
-use crate::format::{estimate, grouped, number, or_missing, percent, quantity};
+use crate::format::{grouped, or_missing, percent, quantity};
 use crate::view::Column::{Figure, Name};
-use crate::view::{MetricCells, Page};
+use crate::view::tables::summary as tables;
+use crate::view::{Page, Table};
 
 /// How many statements, locks and N+1 queries the text shows.
 const TOP: usize = 10;
@@ -42,8 +43,8 @@ impl Arguments {
             transactions(page, &summary.transactions);
             splits(page, &summary.transactions);
             samples::cpu_time(page, summary);
-            metrics(page, &summary.transactions);
-            jdbc(page, &summary.transactions);
+            show(page, tables::counters(&summary.transactions));
+            show(page, tables::jdbc_calls(&summary.transactions));
             if summary.tally.counts.is_sampled() {
                 page.section(
                     "Requests and their times are exact. Waits, JDBC calls, statements, pools and \
@@ -62,21 +63,8 @@ impl Arguments {
 }
 
 fn transactions(page: &mut Page, transactions: &[TransactionSummary]) {
-    let figures =
-        ["requests", "errors", "CPU", "wall", "p50", "p90", "p99", "max", "alloc"].map(Figure);
-    let rows = transactions.iter().map(|it| {
-        let mut row = vec![it.name.to_string(), grouped(it.counts.requests), grouped(it.errors)];
-        let uncertainty = it.uncertainty_ns.unwrap_or_default();
-        let means = [it.mean_cpu_ns, it.mean_wall_ns];
-        row.extend(means.map(|mean| or_missing(mean.map(|mean| estimate(mean, uncertainty)))));
-        row.extend(
-            [it.p50_wall_ns, it.p90_wall_ns, it.p99_wall_ns, it.max_wall_ns].map(or_missing),
-        );
-        row.push(or_missing(it.mean_allocated_bytes));
-        row
-    });
     page.gap();
-    page.table(&[&[Name("transaction")], &figures[..]].concat(), rows);
+    page.show(tables::transactions(transactions));
     for it in transactions.iter().filter(|it| it.counts.whole() < it.counts.requests) {
         let so_far = it
             .unfinished_wall_ns
@@ -124,28 +112,10 @@ fn splits(page: &mut Page, transactions: &[TransactionSummary]) {
     }
 }
 
-fn metrics(page: &mut Page, transactions: &[TransactionSummary]) {
-    let cells = |it: &TransactionSummary| MetricCells::of_means(&it.used);
-    if let Some(first) = transactions.first().map(cells).filter(|row| !row.cells.is_empty()) {
-        let rows =
-            transactions.iter().map(|it| [vec![it.name.to_string()], cells(it).cells].concat());
+fn show<R>(page: &mut Page, table: Table<R, String>) {
+    if !table.is_empty() {
         page.gap();
-        page.table(&[vec![Name("used by a request")], first.columns()].concat(), rows);
-    }
-}
-
-fn jdbc(page: &mut Page, transactions: &[TransactionSummary]) {
-    let used = transactions.iter().filter_map(|it| {
-        let calls = it.jdbc_calls.filter(|calls| *calls != Default::default())?;
-        let counts =
-            [calls.execute, calls.prepare, calls.fetch, calls.commit, calls.connect, calls.other];
-        Some([it.name.to_string()].into_iter().chain(counts.map(number)).collect())
-    });
-    let rows: Vec<Vec<String>> = used.collect();
-    if !rows.is_empty() {
-        let kinds = ["statements", "prepare", "fetch", "commit", "connect", "other"].map(Figure);
-        page.gap();
-        page.table(&[&[Name("JDBC calls a request")], &kinds[..]].concat(), rows);
+        page.show(table);
     }
 }
 
@@ -155,15 +125,8 @@ fn statements(page: &mut Page, summary: &Summary) {
             "SQL is not recorded at the level `stacks`; record with --level hooks for it.",
         );
     }
-    if !summary.statements().is_empty() {
-        let rows = summary.statements().iter().take(TOP).map(|it| {
-            let mean = or_missing(it.wall_ns.per(it.executions));
-            vec![grouped(it.executions), it.wall_ns.to_string(), mean, it.sql.clone()]
-        });
-        page.gap();
-        page.table(&[Figure("executions"), Figure("wall"), Figure("each"), Name("SQL")], rows);
-        more(page, summary.statements().len(), "statements");
-    }
+    show(page, tables::statements(summary.statements(), TOP));
+    more(page, summary.statements().len(), "statements");
     for it in summary.repeated_queries().iter().take(TOP) {
         page.section(format!(
             "N+1 query in {} of {}: {:.1} executions a request (at most {}), {} in all",
@@ -180,33 +143,9 @@ fn statements(page: &mut Page, summary: &Summary) {
 }
 
 fn resources(page: &mut Page, summary: &Summary) {
-    if !summary.pools.is_empty() {
-        let figures = ["size", "borrows", "mean wait", "max wait", "mean hold", "max hold"];
-        let rows = summary.pools.iter().map(|it| {
-            let times = [it.mean_wait_ns, Some(it.max_wait_ns), it.mean_hold_ns, it.max_hold_ns];
-            let row = [it.pool.clone(), or_missing(it.size), grouped(it.borrows)];
-            row.into_iter().chain(times.map(or_missing)).collect()
-        });
-        page.gap();
-        page.table(&[&[Name("pool")], &figures.map(Figure)[..]].concat(), rows);
-    }
-    if !summary.locks.is_empty() {
-        let figures = ["waits", "waited", "holds/req", "mean hold", "max hold"].map(Figure);
-        let rows = summary.locks.iter().take(TOP).map(|it| {
-            vec![
-                it.lock.clone(),
-                it.site.to_string(),
-                grouped(it.waits),
-                it.wait_ns.to_string(),
-                or_missing(it.holds_per_request.map(number)),
-                or_missing(it.mean_hold_ns),
-                or_missing(it.max_hold_ns),
-            ]
-        });
-        page.gap();
-        page.table(&[&[Name("lock"), Name("used in")], &figures[..]].concat(), rows);
-        more(page, summary.locks.len(), "locks");
-    }
+    show(page, tables::pools(&summary.pools));
+    show(page, tables::locks(&summary.locks, TOP));
+    more(page, summary.locks.len(), "locks");
 }
 
 fn more(page: &mut Page, count: usize, table: &str) {

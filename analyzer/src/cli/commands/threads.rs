@@ -6,9 +6,9 @@ use serde::Serialize;
 use crate::analysis::threads::{Bucket, ThreadRow, Threads, threads};
 use crate::cli::arguments::{Fleet, Output};
 use crate::collect::Doing;
-use crate::format::{grouped, or_missing, quantity};
-use crate::view::Column::{Figure, Label, Name};
+use crate::format::quantity;
 use crate::view::Page;
+use crate::view::tables;
 use crate::walk::Cause;
 use crate::{Time, Traces};
 
@@ -79,19 +79,8 @@ fn text(page: &mut Page, threads: &[ThreadRow]) {
         return;
     };
     page.section(format!("{trace}, from {}, at {} a letter", first.start_ns, first.length_ns));
-    let rows = threads.iter().map(|thread| {
-        let in_requests: Time = thread.total.in_requests_ns.values().copied().sum();
-        vec![
-            thread.name.clone(),
-            or_missing(thread.total.cpu_ns),
-            or_missing(thread.total.run_queue_ns),
-            grouped(thread.segments),
-            in_requests.to_string(),
-            thread.timeline.iter().map(letter).collect(),
-        ]
-    });
-    let figures = ["CPU", "run queue", "segments", "in them"].map(Figure);
-    page.table(&[&[Name("thread")], &figures[..], &[Label("states")]].concat(), rows);
+    let states = |it: &&ThreadRow| String::from_iter(it.timeline.iter().map(letter));
+    page.show(tables::requests::threads(threads).label("states", states));
 }
 
 fn letter(bucket: &Bucket) -> char {

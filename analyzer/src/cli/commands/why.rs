@@ -9,10 +9,11 @@ use crate::Time;
 use crate::analysis::why::{Why, why};
 use crate::cli::arguments::{Output, Reading};
 use crate::collect::Breakdown;
-use crate::format::{grouped, number, or_missing};
-use crate::view::Column::{Figure, Label, Name};
+use crate::format::or_missing;
+use crate::view::Column::{Figure, Label};
 use crate::view::Page;
 use crate::view::explanation::{cause, heading};
+use crate::view::tables;
 
 /// Explain why one request was slow
 #[derive(clap::Args)]
@@ -66,18 +67,10 @@ fn splits(page: &mut Page, why: &Why) {
 }
 
 fn differences(page: &mut Page, why: &Why) {
-    let rows = why.differences.iter().map(|it| {
+    page.gap();
+    page.show(tables::requests::differences(&why.differences, |it| {
         let site = if it.site == it.method { String::new() } else { format!(" in {}", it.site) };
         let sql = it.sql.as_ref().map(|sql| format!(": {sql}")).unwrap_or_default();
-        vec![
-            it.self_wall_ns.to_string(),
-            or_missing(it.typical_self_wall_ns),
-            grouped(it.calls),
-            or_missing(it.typical_calls.map(number)),
-            format!("{}{site}{sql}", it.method),
-        ]
-    });
-    let figures = ["self wall", "typical", "calls", "typical"].map(Figure);
-    page.gap();
-    page.table(&[&figures[..], &[Name("the calls that differ most")]].concat(), rows);
+        format!("{}{site}{sql}", it.method)
+    }));
 }

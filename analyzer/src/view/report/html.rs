@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Write};
 use askama::Template;
 
 use crate::format::{printable, without_packages};
+use crate::view::Cell;
 
 /// Escapes every value in a template, and makes the characters that reorder text visible.
 #[derive(Clone, Copy)]
@@ -60,6 +61,23 @@ impl Html {
         let mut items = Vec::from_iter(items.into_iter().map(|item| item.0));
         let last = items.pop().unwrap_or_default();
         Self(if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) })
+    }
+}
+
+impl Cell for Html {
+    const IS_HTML: bool = true;
+
+    /// It leads to the transaction's calls.
+    fn transaction(name: &str) -> Self {
+        html!(r##"<a href="#calls" data-transaction="{}">{}</a>"##, name, Html::code(name))
+    }
+
+    fn short(name: &str) -> Self {
+        Self::short(name)
+    }
+
+    fn code(text: &str) -> Self {
+        Self::code(text)
     }
 }
 

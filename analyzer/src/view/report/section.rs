@@ -6,7 +6,7 @@ use anyhow::Result;
 use askama::Template;
 
 use crate::format::grouped;
-use crate::view::Column;
+use crate::view::{Column, Table};
 
 use super::{CallGraph, Html};
 
@@ -24,7 +24,7 @@ pub struct Section {
 
 #[derive(Template)]
 #[template(path = "table.html")]
-struct Table<'a> {
+struct Markup<'a> {
     /// The class and the heading of each.
     columns: Vec<(&'static str, &'a str)>,
     rows: Vec<Vec<Html>>,
@@ -60,6 +60,10 @@ impl Section {
         self.add(table(columns, rows));
     }
 
+    pub fn show<R>(&mut self, table: Table<R, Html>) {
+        self.add(shown(table));
+    }
+
     /// A flame graph and a tree.
     pub fn calls(&mut self, graph: CallGraph) -> Result<()> {
         self.add(graph.into_html()?);
@@ -91,6 +95,10 @@ impl Section {
     }
 }
 
+pub fn shown<R>(all: Table<R, Html>) -> Html {
+    all.lay_out(|columns, rows| table(columns, rows.into_iter().map(|it| it.1)))
+}
+
 /// A table that the reader can sort. One with no rows is nothing at all.
 pub fn table<Cell: Into<Html>>(
     columns: &[Column<'_>],
@@ -103,7 +111,7 @@ pub fn table<Cell: Into<Html>>(
     });
     let mut rest = rows.into_iter();
     let rows = rest.by_ref().take(MOST_ROWS).map(|row| row.into_iter().map(Into::into).collect());
-    let table = Table { columns: columns.collect(), rows: rows.collect() };
+    let table = Markup { columns: columns.collect(), rows: rows.collect() };
     match rest.count() as u64 {
         _ if table.rows.is_empty() => Html::default(),
         0 => Html::of(&table),

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use crate::Time;
-use crate::analysis::phases::{Phases, Selection, Slice, Usage};
+use crate::analysis::phases::{Phases, Selection, Slice};
 use crate::format::{MISSING, grouped, number, or_missing, percent, quantity};
 use crate::view::Column::{Figure, Label, Name};
+use crate::view::tables::programs::{self as tables, Part};
 use crate::view::{Page, metric_heading};
 
 const LEVELS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
@@ -58,40 +59,20 @@ pub fn analysis(page: &mut Page, phases: &Phases) {
 }
 
 fn bottlenecks(page: &mut Page, phases: &Phases) {
-    let of_phases = phases.phases.iter().map(|it| (&*it.method, Some(it.calls), &it.usage));
-    let mut parts: Vec<(&str, Option<u64>, &Usage)> = of_phases.collect();
-    parts.extend(phases.collector.iter().map(|it| ("(garbage collector)", None, &it.usage)));
-    parts.extend([
-        ("(outside phases)", None, &phases.outside),
-        ("(program)", None, &phases.program),
-    ]);
+    let parts = tables::parts::<String>(phases);
     let (known, unavailable): (Vec<_>, Vec<_>) =
         phases.program.rates.0.iter().partition(|(_, rate)| rate.is_some());
-    let headings: Vec<String> = known.iter().map(|(name, _)| metric_heading(name) + " ").collect();
-    let rows = parts.iter().map(|(name, calls, usage)| {
-        let calls = calls.map(grouped).unwrap_or_default();
-        let share = or_missing(usage.cpu_share.map(percent));
-        let rates = known.iter().map(|(rate, _)| {
-            let mark = if usage.bottlenecks.contains(rate) { "*" } else { " " };
-            or_missing(usage.rates.get(rate).map(number)) + mark
-        });
-        [name.to_string(), calls, usage.cpu_ns.to_string(), share]
-            .into_iter()
-            .chain(rates)
-            .collect()
-    });
-    let mut columns = vec![Name("phase"), Figure("calls"), Figure("CPU"), Figure("share")];
-    columns.extend(headings.iter().map(|heading| Figure(heading)));
+    let mark = |rate: String, stands_out| rate + if stands_out { "*" } else { " " };
     page.gap();
-    page.table(&columns, rows);
-    if parts.iter().any(|(.., usage)| !usage.bottlenecks.is_empty()) {
+    page.show(tables::bottlenecks(phases, |it| it.name.to_owned(), mark));
+    if parts.iter().any(|it| !it.usage.bottlenecks.is_empty()) {
         page.line("* is clearly above the program's average.");
     }
     if !unavailable.is_empty() {
         let names = Vec::from_iter(unavailable.iter().map(|(name, _)| metric_heading(name)));
         page.line(format!("{}: unavailable.", names.join(", ")));
     }
-    for (name, _, usage) in parts.iter().filter(|_| !known.is_empty()) {
+    for Part { name, usage, .. } in parts.iter().filter(|_| !known.is_empty()) {
         if let Some(share) = usage.counted_share.filter(|&share| share < WELL_COUNTED) {
             page.line(format!("{name}: the counters cover {} of its CPU time.", percent(share)));
         }

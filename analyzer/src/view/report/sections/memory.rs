@@ -7,22 +7,15 @@ use anyhow::Result;
 
 use super::recording::warning;
 use super::transactions::link;
-use crate::analysis::memory::{Figures, LEAST_GENERATIONS, Leak, Memory};
-use crate::format::{grouped, or_missing, percent, quantity};
-use crate::view::Column::{self, Figure, Name};
+use crate::analysis::memory::{LEAST_GENERATIONS, Leak, Memory};
+use crate::format::{grouped, percent, quantity};
+use crate::view::Table;
 use crate::view::report::section::facts;
 use crate::view::report::{Html, Section};
+use crate::view::tables::memory::{self as tables, OUTSIDE, allocations};
 
 const MOST_LEAKS: usize = 10;
 const MOST_ROWS: usize = 50;
-const OUTSIDE: &str = "(outside requests)";
-const FIGURES: [Column<'_>; 5] = [
-    Figure("allocated"),
-    Figure("objects"),
-    Figure("samples"),
-    Figure("live"),
-    Figure("generations"),
-];
 const RECORD: &str = "tracecast record PID --task memory -d 5min -o shop.tct";
 
 fn suspicion(it: &Leak) -> Html {
@@ -138,45 +131,30 @@ fn line(number: Option<u32>) -> String {
     number.map(|number| format!(":{number}")).unwrap_or_default()
 }
 
-fn cells(it: &Figures) -> [String; FIGURES.len()] {
-    let (live, generations) = (or_missing(it.live_bytes), or_missing(it.surviving_generations));
-    [it.allocated_bytes.to_string(), grouped(it.objects), grouped(it.samples), live, generations]
-}
-
 fn transactions(section: &mut Section, memory: &Memory) {
     let all = &memory.transactions;
     if all.iter().all(|it| it.mean_allocated_bytes.is_none() && it.sampled.is_none()) {
         return;
     }
-    let sampled = if memory.sampling.is_some() { FIGURES.len() } else { 0 };
-    let rows = all.iter().take(MOST_ROWS).map(|it| {
-        let figures = it.sampled.as_ref().map(cells);
-        let figures = (0..sampled).map(|at| or_missing(figures.as_ref().map(|cells| &cells[at])));
-        let row = [or_missing(it.requests.map(grouped)), or_missing(it.mean_allocated_bytes)];
-        let name = it.name.as_deref().map_or_else(|| OUTSIDE.into(), link);
-        [name].into_iter().chain(row.into_iter().chain(figures).map(Html::from)).collect()
-    });
-    let columns = [Name("transaction"), Figure("requests"), Figure("each allocates")];
     section.heading("By transaction");
-    section.table(&[&columns, &FIGURES[..sampled]].concat(), rows);
+    section.show(tables::transactions(memory, MOST_ROWS));
     section.rest(MOST_ROWS, all.len(), "tracecast memory");
 }
 
 fn sites(section: &mut Section, memory: &Memory) {
-    let row = |name, figures| [name].into_iter().chain(cells(figures).map(Html::from)).collect();
-    let sites = memory.sites.iter().take(MOST_ROWS).map(|it| {
+    let sites = Table::of(memory.sites.iter().take(MOST_ROWS)).name("site", |it| {
         let (class, method) = (Html::code(&it.site.class), Html::short(&it.site.method));
-        row(html!("{} in {}<code>{}</code>", class, method, line(it.site.line)), &it.figures)
+        html!("{} in {}<code>{}</code>", class, method, line(it.site.line))
     });
     section.heading("By site");
-    section.table(&[&[Name("site")], &FIGURES[..]].concat(), sites);
+    section.show(allocations(sites, |it| Some(&it.figures)));
     section.note(
         "Generations are the different ages among live objects. They rise steadily in a leak.",
     );
     section.rest(MOST_ROWS, memory.sites.len(), "tracecast memory --format csv");
-    let classes =
-        memory.classes.iter().take(MOST_ROWS).map(|it| row(Html::code(&it.class), &it.figures));
+    let classes = Table::of(memory.classes.iter().take(MOST_ROWS));
+    let classes = classes.name("class", |it| Html::code(&it.class));
     section.heading("By class");
-    section.table(&[&[Name("class")], &FIGURES[..]].concat(), classes);
+    section.show(allocations(classes, |it| Some(&it.figures)));
     section.rest(MOST_ROWS, memory.classes.len(), "tracecast memory --format csv --table classes");
 }

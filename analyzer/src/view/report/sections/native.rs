@@ -3,12 +3,13 @@
 use super::recording::warning;
 use crate::analysis::native::{Caller, Division, Native};
 use crate::format::{estimate, grouped, or_missing, percent, quantity};
-use crate::view::Column::{Figure, Label, Name};
+use crate::view::Column::{Label, Name};
 use crate::view::report::axis::{self, Axis};
 use crate::view::report::lanes::Lanes;
 use crate::view::report::paint::Paint;
 use crate::view::report::section::table;
 use crate::view::report::{Html, Section};
+use crate::view::tables::programs as tables;
 
 const MOST_METHODS: usize = 100;
 const MOST_THREADS: usize = 20;
@@ -101,16 +102,9 @@ fn with_callers(method: &str, callers: &[Caller]) -> Html {
 }
 
 fn methods(section: &mut Section, found: &Native) {
-    let rows = found.methods.iter().take(MOST_METHODS).map(|it| {
-        let [cpu, wall] = [it.cpu_ns, it.wall_ns].map(|time| estimate(time, it.uncertainty_ns));
-        let cells = [or_missing(it.library.as_ref()), grouped(it.calls), cpu, wall].map(Html::from);
-        [with_callers(&it.method, &it.callers)].into_iter().chain(cells).collect()
-    });
+    let shown = &found.methods[..found.methods.len().min(MOST_METHODS)];
     section.heading("Native methods");
-    section.table(
-        &[Name("method"), Label("library"), Figure("calls"), Figure("CPU"), Figure("wall")],
-        rows,
-    );
+    section.show(tables::native_methods(shown, |it| with_callers(&it.method, &it.callers)));
     section.note("A native method's time leaves out its upcalls. A time after ~ is smaller than its uncertainty.");
     section.rest(MOST_METHODS, found.methods.len(), "tracecast native --format csv");
 }
@@ -120,12 +114,8 @@ fn upcalls(section: &mut Section, found: &Native) {
     if found.upcalls.is_empty() {
         return section.paragraph("Native code never called back into Java.");
     }
-    let rows = found.upcalls.iter().take(MOST_METHODS).map(|it| {
-        let [cpu, wall] = [it.cpu_ns, it.wall_ns].map(|time| estimate(time, it.uncertainty_ns));
-        let cells = [grouped(it.calls), cpu, wall].map(Html::from);
-        [with_callers(&it.method, &it.callers)].into_iter().chain(cells).collect()
-    });
-    section.table(&[Name("method"), Figure("calls"), Figure("CPU"), Figure("wall")], rows);
+    let shown = &found.upcalls[..found.upcalls.len().min(MOST_METHODS)];
+    section.show(tables::upcalls(shown, |it| with_callers(&it.method, &it.callers)));
     section.rest(
         MOST_METHODS,
         found.upcalls.len(),

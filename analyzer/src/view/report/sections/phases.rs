@@ -2,14 +2,15 @@
 
 use super::recording::warning;
 use crate::Time;
-use crate::analysis::phases::{Phases, Slice, Usage};
-use crate::format::{grouped, number, or_missing, percent};
+use crate::analysis::phases::{Phases, Slice};
+use crate::format::{number, or_missing, percent};
 use crate::view::Column::{Figure, Name};
 use crate::view::metric_heading;
 use crate::view::report::axis::{self, Axis};
 use crate::view::report::lanes::Lanes;
 use crate::view::report::paint::Paint;
 use crate::view::report::{Html, Section};
+use crate::view::tables::programs::{self as tables, Part};
 
 const MOST_LANES: usize = 30;
 /// A row whose counters cover less of its CPU time than this says so.
@@ -82,34 +83,17 @@ fn timeline(section: &mut Section, phases: &Phases, rates: &[&str]) {
 }
 
 fn bottlenecks(section: &mut Section, phases: &Phases, rates: &[&str]) {
-    let own = phases.phases.iter().map(|it| (Html::short(&it.method), Some(it.calls), &it.usage));
-    let mut parts: Vec<(Html, Option<u64>, &Usage)> = own.collect();
-    parts.extend(
-        phases.collector.iter().map(|it| ("the garbage collector".into(), None, &it.usage)),
-    );
-    parts.push(("outside phases".into(), None, &phases.outside));
-    parts.push(("the program".into(), None, &phases.program));
-    let rows = parts.into_iter().map(|(name, calls, usage)| {
+    let name = |&Part { name, calls, usage }: &Part<'_>| {
         let partly = usage.counted_share.filter(|&share| share < WELL_COUNTED && !rates.is_empty());
         let partly = partly.map(|it| html!(r#"<div class="note">{} counted</div>"#, percent(it)));
-        let figures = [
-            or_missing(calls.map(grouped)),
-            usage.cpu_ns.to_string(),
-            or_missing(usage.cpu_share.map(percent)),
-        ];
-        let rates = rates.iter().map(|&name| {
-            let rate = or_missing(usage.rates.get(name).map(number));
-            let stands_out = usage.bottlenecks.iter().any(|it| **it == *name);
-            if stands_out { html!("<mark>{}</mark>", rate) } else { rate.into() }
-        });
-        let name = html!("{}{}", name, partly.unwrap_or_default());
-        [name].into_iter().chain(figures.map(Html::from)).chain(rates).collect()
-    });
-    let headings = Vec::from_iter(rates.iter().copied().map(metric_heading));
-    let mut columns = vec![Name("phase"), Figure("calls"), Figure("CPU"), Figure("share")];
-    columns.extend(headings.iter().map(|it| Figure(it)));
+        let name = if calls.is_some() { Html::short(name) } else { name.into() };
+        html!("{}{}", name, partly.unwrap_or_default())
+    };
+    let mark = |rate: String, stands_out| {
+        if stands_out { html!("<mark>{}</mark>", rate) } else { rate.into() }
+    };
     section.heading("Bottlenecks");
-    section.table(&columns, rows);
+    section.show(tables::bottlenecks(phases, name, mark));
     section.note("A phase's figures leave out the phases within it. A marked rate is clearly above the program's.");
     let unavailable = phases.program.rates.0.iter().filter(|(_, rate)| rate.is_none());
     let unavailable = Vec::from_iter(unavailable.map(|(name, _)| metric_heading(name)));

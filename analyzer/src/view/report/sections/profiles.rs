@@ -2,10 +2,10 @@
 
 use crate::Time;
 use crate::analysis::profile::{Profile, Profiles};
-use crate::format::{estimate, number, or_missing, quantity};
-use crate::view::Column::{Figure, Label};
-use crate::view::report::section::{table, wide_cards};
+use crate::format::{number, quantity};
+use crate::view::report::section::{shown, wide_cards};
 use crate::view::report::{Html, Section};
+use crate::view::tables::requests::categories;
 
 const MOST_PROFILES: usize = 100;
 
@@ -37,17 +37,7 @@ fn card(profile: &Profile) -> (Html, String, Html) {
         .categories
         .iter()
         .filter(|it| it.count > 0.0 || it.transaction_wall_ns > Time::ZERO);
-    let rows = used.map(|row| {
-        let uncertainty = row.transaction_uncertainty_ns;
-        let each =
-            |time: Option<Time>| or_missing(time.map(|it| estimate(it, uncertainty / row.count)));
-        let all =
-            [row.transaction_cpu_ns, row.transaction_wall_ns].map(|it| estimate(it, uncertainty));
-        let start = [row.category.clone(), number(row.count), each(row.cpu_ns), each(row.wall_ns)];
-        start.into_iter().chain(all).collect()
-    });
-    let figures = ["count", "CPU each", "wall each", "CPU", "wall"].map(Figure);
-    let mut body = vec![table(&[&[Label("category")], &figures[..]].concat(), rows)];
+    let mut body = vec![shown(categories(used))];
     if !profile.calls.is_empty() {
         let calls = profile.calls.iter();
         let calls =

@@ -3,12 +3,12 @@
 use crate::analysis::coverage::Coverage;
 use crate::analysis::info::Info;
 use crate::format::{grouped, percent, quantity};
-use crate::view::Column::{Figure, Name};
 use crate::view::recording;
 use crate::view::report::lanes::Lanes;
 use crate::view::report::paint::Paint;
 use crate::view::report::section::facts;
 use crate::view::report::{Figures, Html, Section};
+use crate::view::tables::recording as tables;
 
 const MOST_TRACES: usize = 50;
 const MOST_WARNINGS: usize = 10;
@@ -73,13 +73,8 @@ pub fn section(info: &Info) -> Section {
         section.add(facts(info.unmatched.iter().map(|it| (&it.setting, Html::code(&it.pattern)))));
     }
     if !info.skipped.is_empty() {
-        let rows = info.skipped.iter().map(|it| {
-            let name = it.method.as_ref().unwrap_or(&it.class);
-            let name = format!("{name}{}", it.descriptor.as_deref().unwrap_or_default());
-            vec![Html::code(name), Html::from(&it.reason)]
-        });
         section.heading("Skipped");
-        section.table(&[Name("class or method"), Name("because")], rows);
+        section.show(tables::skipped(info));
     }
     section
 }
@@ -88,13 +83,8 @@ fn budget(section: &mut Section, info: &Info) {
     if !info.sampling.is_empty() || !info.untraced.is_empty() {
         section.heading("What the budget gave up");
     }
-    let rows = info
-        .sampling
-        .iter()
-        .map(|it| vec![it.at_ns.to_string(), format!("1 request in {}", it.one_in)]);
-    section.table(&[Figure("from"), Name("calls were kept of")], rows);
-    let rows = info.untraced.iter().map(|it| vec![it.at_ns.into(), Html::code(&it.method)]);
-    section.table(&[Figure("at"), Name("the probes were removed from")], rows);
+    section.show(tables::sampling(info, usize::MAX));
+    section.show(tables::untraced(info, usize::MAX));
 }
 
 fn coverage(section: &mut Section, it: &Coverage) {

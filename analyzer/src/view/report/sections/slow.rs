@@ -4,15 +4,16 @@ use super::transactions::link;
 use super::waits::stack;
 use crate::Time;
 use crate::analysis::why::{Chain, Why};
-use crate::format::{grouped, number, or_missing, percent, without_packages};
+use crate::format::{or_missing, percent, without_packages};
 use crate::view::Column::{Figure, Name};
 use crate::view::Page;
 use crate::view::explanation::{self, heading, outcome};
 use crate::view::report::axis::{self, Axis};
 use crate::view::report::figures::Slowest;
 use crate::view::report::lanes::Lanes;
-use crate::view::report::section::table;
+use crate::view::report::section::shown;
 use crate::view::report::{Html, Section};
+use crate::view::tables::requests::differences;
 
 /// The lines that `tracecast why` prints.
 fn lines(write: impl FnOnce(&mut Page)) -> Vec<String> {
@@ -139,7 +140,7 @@ fn explanation(why: &Why, waterfall: &Html) -> Html {
         }
         parts.push(html!("<h4>Beside a typical one</h4>{}", lanes.html()));
     }
-    let rows = why.differences.iter().map(|it| {
+    parts.push(shown(differences(&why.differences, |it| {
         let mut name = vec![Html::short(&it.method)];
         name.extend((it.site != it.method).then(|| html!("in {}", Html::short(&it.site))));
         name.extend(
@@ -147,15 +148,7 @@ fn explanation(why: &Why, waterfall: &Html) -> Html {
                 .as_ref()
                 .map(|sql| html!(r#"<div class="aside">{}</div>"#, super::sql::brief(sql))),
         );
-        vec![
-            Html::from_iter(name),
-            it.self_wall_ns.into(),
-            or_missing(it.typical_self_wall_ns).into(),
-            grouped(it.calls).into(),
-            or_missing(it.typical_calls.map(number)).into(),
-        ]
-    });
-    let figures = ["self wall", "typical", "calls", "typical"].map(Figure);
-    parts.push(table(&[&[Name("the calls that differ most")], &figures[..]].concat(), rows));
+        Html::from_iter(name)
+    })));
     parts.into_iter().collect()
 }

@@ -1,12 +1,12 @@
 //! Statements, N+1 queries and JDBC calls.
 
 use super::transactions::link;
-use crate::Time;
 use crate::analysis::statements::LEAST_REPEATS;
 use crate::analysis::summary::Summary;
-use crate::format::{grouped, number, or_missing, percent, quantity};
+use crate::format::{grouped, number, quantity};
 use crate::view::Column::{Figure, Name};
 use crate::view::report::{Html, Section};
+use crate::view::tables::summary as tables;
 
 const MOST_STATEMENTS: usize = 200;
 const MOST_LOOPS: usize = 50;
@@ -63,15 +63,8 @@ pub fn section(summary: &Summary) -> Section {
     }
     loops(&mut section, summary);
     statements(&mut section, summary);
-    let rows = summary.transactions.iter().filter_map(|it| {
-        let calls = it.jdbc_calls.filter(|calls| *calls != Default::default())?;
-        let counts =
-            [calls.execute, calls.prepare, calls.fetch, calls.commit, calls.connect, calls.other];
-        Some([link(&it.name)].into_iter().chain(counts.map(number).map(Html::from)).collect())
-    });
-    let kinds = ["statements", "prepare", "fetch", "commit", "connect", "other"].map(Figure);
     section.heading("JDBC calls a request");
-    section.table(&[&[Name("transaction")], &kinds[..]].concat(), rows);
+    section.show(tables::jdbc_calls(&summary.transactions));
     section
 }
 
@@ -98,21 +91,9 @@ fn loops(section: &mut Section, summary: &Summary) {
 }
 
 fn statements(section: &mut Section, summary: &Summary) {
-    let all = &summary.statements();
-    let whole: Time = all.iter().map(|it| it.wall_ns).sum();
-    let rows = all.iter().take(MOST_STATEMENTS).map(|it| {
-        let figures = [
-            or_missing(it.wall_ns.share_of(whole).map(percent)),
-            format!("{}{}", mark(it.estimated), grouped(it.executions)),
-            grouped(it.exceptions),
-            it.wall_ns.to_string(),
-            or_missing(it.wall_ns.per(it.executions)),
-        ];
-        [Html::code(&it.sql)].into_iter().chain(figures.map(Html::from)).collect()
-    });
-    let figures = ["share", "executions", "threw", "wall", "each"].map(Figure);
+    let all = summary.statements();
     section.heading("Statements");
-    section.table(&[&[Name("statement")], &figures[..]].concat(), rows);
+    section.show(tables::statements(all, MOST_STATEMENTS));
     if all.iter().any(|it| it.estimated) {
         section.note(super::SAMPLED);
     }

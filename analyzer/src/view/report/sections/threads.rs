@@ -2,13 +2,13 @@
 
 use crate::Time;
 use crate::analysis::threads::{Bucket, ThreadRow, Threads};
-use crate::format::{grouped, or_missing, percent};
-use crate::view::Column::{Figure, Name};
+use crate::format::{or_missing, percent};
 use crate::view::report::axis::{self, Axis};
 use crate::view::report::lanes::Lanes;
 use crate::view::report::paint::Paint;
-use crate::view::report::section::table;
+use crate::view::report::section::shown;
 use crate::view::report::{Html, Section};
+use crate::view::tables;
 
 /// Of all traces together, and of each at least.
 const MOST_THREADS: usize = 80;
@@ -31,7 +31,7 @@ pub fn section(threads: &Threads) -> Section {
          requests, only the CPU and the run queue are known. On the right is its CPU time.",
     );
     let each = (MOST_THREADS / traces.len()).max(FEWEST_OF_TRACE);
-    let mut shown = 0;
+    let mut listed = 0;
     for rows in traces.iter().take(MOST_THREADS / each) {
         let rows = &rows[..rows.len().min(each)];
         if traces.len() > 1 {
@@ -40,11 +40,11 @@ pub fn section(threads: &Threads) -> Section {
         section.add(timelines(rows));
         section.add(html!(
             "<details><summary>The same in figures</summary>{}</details>",
-            totals(rows)
+            shown(tables::requests::threads(rows))
         ));
-        shown += rows.len();
+        listed += rows.len();
     }
-    section.rest(shown, threads.threads.len(), "tracecast threads --format csv");
+    section.rest(listed, threads.threads.len(), "tracecast threads --format csv");
     section
 }
 
@@ -70,14 +70,4 @@ fn timelines(threads: &[ThreadRow]) -> Html {
         }
     }
     lanes.html()
-}
-
-fn totals(threads: &[ThreadRow]) -> Html {
-    let rows = threads.iter().map(|it| {
-        let in_requests: Time = it.total.in_requests_ns.values().copied().sum();
-        let [cpu, queued] = [it.total.cpu_ns, it.total.run_queue_ns].map(or_missing);
-        vec![it.name.clone(), cpu, queued, grouped(it.segments), in_requests.to_string()]
-    });
-    let figures = ["CPU", "run queue", "stretches of requests", "time in them"].map(Figure);
-    table(&[&[Name("thread")], &figures[..]].concat(), rows)
 }

@@ -3,9 +3,8 @@
 use super::waits::stack;
 use crate::Time;
 use crate::analysis::summary::{Summary, TransactionSummary};
-use crate::format::{estimate, grouped, or_missing, percent, quantity};
-use crate::view::Column::{Figure, Name};
-use crate::view::MetricCells;
+use crate::format::{grouped, or_missing, percent, quantity};
+use crate::view::Cell;
 use crate::view::report::axis::{self, Axis};
 use crate::view::report::lanes::Lanes;
 use crate::view::report::latency::{Histogram, Latencies};
@@ -13,6 +12,7 @@ use crate::view::report::paint::Paint;
 use crate::view::report::plot::Plot;
 use crate::view::report::section::{cards, wide_cards};
 use crate::view::report::{Figures, Html, Section};
+use crate::view::tables::summary as tables;
 
 /// How many transactions get charts.
 const CHARTED: usize = 48;
@@ -23,12 +23,7 @@ const CLOSEST_RULE: f64 = 9.0;
 
 /// A transaction's name, which leads to its calls.
 pub fn link(name: &str) -> Html {
-    html!(r##"<a href="#calls" data-transaction="{}">{}</a>"##, name, Html::code(name))
-}
-
-fn wall(it: &TransactionSummary) -> Time {
-    it.mean_wall_ns.unwrap_or_default() * it.counts.whole() as f64
-        + it.unfinished_wall_ns.unwrap_or_default()
+    Html::transaction(name)
 }
 
 fn cpu(it: &TransactionSummary) -> Time {
@@ -45,7 +40,7 @@ pub fn finding(summary: &Summary) -> Option<Html> {
     let mut text = vec![html!(
         "{} takes <b>{}</b> of the time spent in requests, and {} of their CPU time.",
         link(&first.name),
-        share(first, wall)?,
+        share(first, TransactionSummary::total_wall)?,
         or_missing(share(first, cpu))
     )];
     text.push(match (first.mean_wall_ns, first.p99_wall_ns) {
@@ -56,10 +51,12 @@ pub fn finding(summary: &Summary) -> Option<Html> {
             mean,
             p99
         ),
-        _ => html!("It had run for {} when the trace stopped.", wall(first)),
+        _ => html!("It had run for {} when the trace stopped.", first.total_wall()),
     });
     let next = all.iter().take(NAMED).skip(1);
-    let next = next.map(|it| html!("{} ({})", link(&it.name), or_missing(share(it, wall))));
+    let next = next.map(|it| {
+        html!("{} ({})", link(&it.name), or_missing(share(it, TransactionSummary::total_wall)))
+    });
     let verb = if all.len() == 2 { "comes" } else { "come" };
     text.extend((all.len() > 1).then(|| html!("Next {} {}.", verb, Html::list(next))));
     let busiest = all.iter().min_by(|a, b| cpu(a).descending(cpu(b)));
@@ -103,20 +100,7 @@ pub fn section(figures: &Figures) -> Section {
 }
 
 fn table(section: &mut Section, all: &[TransactionSummary]) {
-    let whole = all.iter().map(wall).sum();
-    let figures = ["share", "requests", "errors", "CPU", "wall", "p50", "p90", "p99", "max"];
-    let rows = all.iter().map(|it| {
-        let share = or_missing(wall(it).share_of(whole).map(percent));
-        let mut row = vec![share, grouped(it.counts.requests), grouped(it.errors)];
-        let uncertainty = it.uncertainty_ns.unwrap_or_default();
-        let means = [it.mean_cpu_ns, it.mean_wall_ns];
-        row.extend(means.map(|mean| or_missing(mean.map(|mean| estimate(mean, uncertainty)))));
-        row.extend(
-            [it.p50_wall_ns, it.p90_wall_ns, it.p99_wall_ns, it.max_wall_ns].map(or_missing),
-        );
-        [link(&it.name)].into_iter().chain(row.iter().map(Html::from)).collect()
-    });
-    section.table(&[&[Name("transaction")], &figures.map(Figure)[..]].concat(), rows);
+    section.show(tables::transactions(all));
     section.note(
         "The share is that of the time spent in all requests. CPU and wall are means over whole \
          requests. A time after ~ is smaller than its uncertainty.",
@@ -127,13 +111,11 @@ fn table(section: &mut Section, all: &[TransactionSummary]) {
 }
 
 fn counters(section: &mut Section, all: &[TransactionSummary]) {
-    let cells = |it: &TransactionSummary| MetricCells::of_means(&it.used);
-    let Some(first) = all.first().map(cells).filter(|it| !it.cells.is_empty()) else { return };
-    let rows = all.iter().map(|it| {
-        [link(&it.name)].into_iter().chain(cells(it).cells.iter().map(Html::from)).collect()
-    });
-    section.heading("Counters, for the mean request");
-    section.table(&[vec![Name("transaction")], first.columns()].concat(), rows);
+    let table = tables::counters(all);
+    if !table.is_empty() {
+        section.heading("Counters, for the mean request");
+        section.show(table);
+    }
 }
 
 fn splits(section: &mut Section, all: &[&TransactionSummary]) {

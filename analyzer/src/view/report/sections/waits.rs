@@ -4,11 +4,11 @@ use super::transactions::link;
 use crate::Time;
 use crate::analysis::summary::{Summary, TransactionSummary};
 use crate::collect::Breakdown;
-use crate::format::{grouped, number, or_missing, percent};
-use crate::view::Column::{Figure, Name};
+use crate::format::percent;
 use crate::view::report::lanes::Lanes;
 use crate::view::report::paint::Paint;
 use crate::view::report::{Html, Section};
+use crate::view::tables::summary as tables;
 
 const MOST_LOCKS: usize = 100;
 
@@ -141,13 +141,7 @@ fn pools(section: &mut Section, summary: &Summary) {
     if summary.pools.is_empty() {
         return section.paragraph("No request borrowed a connection.");
     }
-    let figures = ["size", "borrows", "mean wait", "max wait", "mean hold", "max hold"].map(Figure);
-    let rows = summary.pools.iter().map(|it| {
-        let times = [it.mean_wait_ns, Some(it.max_wait_ns), it.mean_hold_ns, it.max_hold_ns];
-        let row = [Html::short(&it.pool), or_missing(it.size).into(), grouped(it.borrows).into()];
-        row.into_iter().chain(times.map(or_missing).map(Html::from)).collect()
-    });
-    section.table(&[&[Name("pool")], &figures[..]].concat(), rows);
+    section.show(tables::pools(&summary.pools));
 }
 
 fn locks(section: &mut Section, summary: &Summary) {
@@ -155,19 +149,6 @@ fn locks(section: &mut Section, summary: &Summary) {
     if summary.locks.is_empty() {
         return section.paragraph("No request waited for a lock, or was seen to hold one.");
     }
-    let figures = ["waits", "waited", "max wait", "holds a request", "mean hold", "max hold"];
-    let rows = summary.locks.iter().take(MOST_LOCKS).map(|it| {
-        let figures = [
-            grouped(it.waits),
-            it.wait_ns.to_string(),
-            it.max_wait_ns.to_string(),
-            or_missing(it.holds_per_request.map(number)),
-            or_missing(it.mean_hold_ns),
-            or_missing(it.max_hold_ns),
-        ];
-        let names = [Html::short(&it.lock), Html::short(&it.site)];
-        names.into_iter().chain(figures.map(Html::from)).collect()
-    });
-    section.table(&[&[Name("lock"), Name("used in")], &figures.map(Figure)[..]].concat(), rows);
+    section.show(tables::locks(&summary.locks, MOST_LOCKS));
     section.rest(MOST_LOCKS, summary.locks.len(), "tracecast summary --format csv --table locks");
 }

@@ -1,0 +1,46 @@
+//! The tables of `profile`, `why` and `threads`.
+
+use crate::Time;
+use crate::analysis::profile::Row;
+use crate::analysis::threads::ThreadRow;
+use crate::analysis::why::Difference;
+use crate::format::{estimate, grouped, number, or_missing};
+use crate::view::{Cell, Table};
+
+pub fn categories<'a, C: Cell>(rows: impl IntoIterator<Item = &'a Row>) -> Table<&'a Row, C> {
+    let all = |row: &Row, time| estimate(time, row.transaction_uncertainty_ns);
+    let each = |row: &Row, time: Option<Time>| {
+        or_missing(time.map(|time| estimate(time, row.transaction_uncertainty_ns / row.count)))
+    };
+    Table::of(rows)
+        .when(C::IS_HTML, |table| table.label("category", |it| it.category.clone()))
+        .when(!C::IS_HTML, |table| table.name("category", |it| C::code(&it.category)))
+        .figure("count", |it| number(it.count))
+        .figure("CPU each", |it| each(it, it.cpu_ns))
+        .figure("wall each", |it| each(it, it.wall_ns))
+        .figure("CPU", |it| all(it, it.transaction_cpu_ns))
+        .figure("wall", |it| all(it, it.transaction_wall_ns))
+}
+
+pub fn differences<C: Cell>(
+    all: &[Difference],
+    name: impl Fn(&Difference) -> C,
+) -> Table<&Difference, C> {
+    Table::of(all)
+        .figure("self wall", |it| it.self_wall_ns)
+        .figure("typical", |it| or_missing(it.typical_self_wall_ns))
+        .figure("calls", |it| grouped(it.calls))
+        .figure("typical", |it| or_missing(it.typical_calls.map(number)))
+        .subject("the calls that differ most", |it| name(it))
+}
+
+pub fn threads<C: Cell>(all: &[ThreadRow]) -> Table<&ThreadRow, C> {
+    Table::of(all)
+        .name("thread", |it| it.name.clone().into())
+        .figure("CPU", |it| or_missing(it.total.cpu_ns))
+        .figure("run queue", |it| or_missing(it.total.run_queue_ns))
+        .figure(C::either("segments", "stretches of requests"), |it| grouped(it.segments))
+        .figure(C::either("in them", "time in them"), |it| {
+            it.total.in_requests_ns.values().copied().sum::<Time>()
+        })
+}

@@ -1,0 +1,94 @@
+//! The tables of `summary`.
+
+use crate::Time;
+use crate::analysis::resources::{Lock, Pool};
+use crate::analysis::statements::{JdbcCalls, Statement};
+use crate::analysis::summary::TransactionSummary;
+use crate::format::{estimate, grouped, number, or_missing, percent};
+use crate::view::{Cell, MetricCells, Table};
+
+pub fn transactions<C: Cell>(all: &[TransactionSummary]) -> Table<&TransactionSummary, C> {
+    let whole = all.iter().map(TransactionSummary::total_wall).sum();
+    let mean = |it: &TransactionSummary, mean: Option<Time>| {
+        or_missing(mean.map(|mean| estimate(mean, it.uncertainty_ns.unwrap_or_default())))
+    };
+    Table::of(all)
+        .name("transaction", |it| C::transaction(&it.name))
+        .when(C::IS_HTML, |table| {
+            table.figure("share", |it| or_missing(it.total_wall().share_of(whole).map(percent)))
+        })
+        .figure("requests", |it| grouped(it.counts.requests))
+        .figure("errors", |it| grouped(it.errors))
+        .figure("CPU", |it| mean(it, it.mean_cpu_ns))
+        .figure("wall", |it| mean(it, it.mean_wall_ns))
+        .figure("p50", |it| or_missing(it.p50_wall_ns))
+        .figure("p90", |it| or_missing(it.p90_wall_ns))
+        .figure("p99", |it| or_missing(it.p99_wall_ns))
+        .figure("max", |it| or_missing(it.max_wall_ns))
+        .when(!C::IS_HTML, |table| table.figure("alloc", |it| or_missing(it.mean_allocated_bytes)))
+}
+
+/// It has no rows if nothing was counted.
+pub fn counters<C: Cell>(all: &[TransactionSummary]) -> Table<&TransactionSummary, C> {
+    Table::of(all.iter().filter(|it| !it.used.mean_metrics.0.is_empty()))
+        .name(C::either("used by a request", "transaction"), |it| C::transaction(&it.name))
+        .metrics(|it| MetricCells::of_means(&it.used))
+}
+
+pub fn jdbc_calls<C: Cell>(
+    all: &[TransactionSummary],
+) -> Table<(&TransactionSummary, JdbcCalls), C> {
+    let rows = all.iter().filter_map(|it| Some((it, it.jdbc_calls?)));
+    Table::of(rows.filter(|(_, calls)| *calls != JdbcCalls::default()))
+        .name(C::either("JDBC calls a request", "transaction"), |it| C::transaction(&it.0.name))
+        .figure("statements", |(_, calls)| number(calls.execute))
+        .figure("prepare", |(_, calls)| number(calls.prepare))
+        .figure("fetch", |(_, calls)| number(calls.fetch))
+        .figure("commit", |(_, calls)| number(calls.commit))
+        .figure("connect", |(_, calls)| number(calls.connect))
+        .figure("other", |(_, calls)| number(calls.other))
+}
+
+pub fn statements<C: Cell>(all: &[Statement], limit: usize) -> Table<&Statement, C> {
+    let whole = all.iter().map(|it| it.wall_ns).sum();
+    Table::of(all.iter().take(limit))
+        .when(C::IS_HTML, |table| {
+            table.figure("share", |it| or_missing(it.wall_ns.share_of(whole).map(percent)))
+        })
+        .figure("executions", |it| {
+            format!(
+                "{}{}",
+                if it.estimated && C::IS_HTML { "≈" } else { "" },
+                grouped(it.executions)
+            )
+        })
+        .when(C::IS_HTML, |table| table.figure("threw", |it| grouped(it.exceptions)))
+        .figure("wall", |it| it.wall_ns)
+        .figure("each", |it| or_missing(it.wall_ns.per(it.executions)))
+        .subject(C::either("SQL", "statement"), |it| C::code(&it.sql))
+}
+
+pub fn pools<C: Cell>(all: &[Pool]) -> Table<&Pool, C> {
+    Table::of(all)
+        .name("pool", |it| C::short(&it.pool))
+        .figure("size", |it| or_missing(it.size))
+        .figure("borrows", |it| grouped(it.borrows))
+        .figure("mean wait", |it| or_missing(it.mean_wait_ns))
+        .figure("max wait", |it| it.max_wait_ns)
+        .figure("mean hold", |it| or_missing(it.mean_hold_ns))
+        .figure("max hold", |it| or_missing(it.max_hold_ns))
+}
+
+pub fn locks<C: Cell>(all: &[Lock], limit: usize) -> Table<&Lock, C> {
+    Table::of(all.iter().take(limit))
+        .name("lock", |it| C::short(&it.lock))
+        .name("used in", |it| C::short(&it.site))
+        .figure("waits", |it| grouped(it.waits))
+        .figure("waited", |it| it.wait_ns)
+        .when(C::IS_HTML, |table| table.figure("max wait", |it| it.max_wait_ns))
+        .figure(C::either("holds/req", "holds a request"), |it| {
+            or_missing(it.holds_per_request.map(number))
+        })
+        .figure("mean hold", |it| or_missing(it.mean_hold_ns))
+        .figure("max hold", |it| or_missing(it.max_hold_ns))
+}
