@@ -26,6 +26,7 @@
         <module>servlets</module>
         <module>servlets-tomcat</module>
         <module>servlets-jetty</module>
+        <module>servlets-routes</module>
         <module>spring</module>
         <module>fuseki</module>
         <module>jaxrs</module>

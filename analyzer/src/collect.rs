@@ -10,6 +10,7 @@ mod contention;
 mod in_flight;
 mod omissions;
 mod phase_spans;
+mod ranking;
 mod request;
 pub mod sampled_tree;
 mod segment;
@@ -58,7 +59,7 @@ impl Traces {
         only: Option<&Glob>,
         mut visit: impl FnMut(&Request<'_>),
     ) -> Result<Tally> {
-        let mut replay = Replay::default();
+        let mut replay = Replay { namer: Namer::new(ranking::rank(self)?), ..Replay::default() };
         let mut requests = Counts::default();
         let mut is_sampled = PerTransaction::<bool>::default();
         let mut visit = |request: &Request<'_>| {

@@ -36,8 +36,8 @@ pub use note::{Extent, HoldKind, Note, Resource, WaitCause};
 pub use reader::{ChunkReader, Condition};
 pub use record::*;
 pub use request::{
-    Calls, Detail, Entry, Outcome, Parent, Piece, PieceHeader, PieceState, RequestEnd, RequestName,
-    TraceParent,
+    Calls, Detail, Entry, NOT_FOUND, Outcome, Parent, Piece, PieceHeader, PieceState, RequestEnd,
+    RequestName, TraceParent,
 };
 pub use stacks::*;
 pub use time::{Nanos, Ticks};

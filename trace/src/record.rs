@@ -85,6 +85,7 @@ records! {
     47 SampledMethod,
     48 StackNodes,
     49 StackSamples,
+    55 Listener,
 }
 
 macro_rules! bodies {
@@ -252,6 +253,11 @@ bodies! {
     /// A `DataSource` that has turned out to stand in front of a pool. Notes that name it do not count.
     pub struct PoolWrapper {
         pub resource: Resource,
+    }
+
+    /// At level `stacks`: this kind of server has a listener, which counts its requests.
+    pub struct Listener {
+        pub container: String,
     }
 
     /// A message that the agent also wrote to the JVM's standard error.

@@ -102,6 +102,22 @@ pub struct RequestEnd {
     pub allocated: Option<u64>,
 }
 
+impl RequestEnd {
+    /// Its status is from 400 to 499, whether or not an exception led to that.
+    pub fn is_client_error(&self) -> bool {
+        self.status.is_some_and(|status| (400..500).contains(&status))
+    }
+
+    /// Its status is 500 or above, or an exception left it that did not become a client error.
+    pub fn is_failure(&self) -> bool {
+        self.status >= Some(500)
+            || matches!(self.outcome, Outcome::Threw(_)) && !self.is_client_error()
+    }
+}
+
+/// The path of each request with status 404 and no route.
+pub const NOT_FOUND: &str = "(not found)";
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum RequestName {
     /// The method that started it.
@@ -110,7 +126,8 @@ pub enum RequestName {
     Text(TextId),
     Http {
         verb: TextId,
-        /// With numbers and ids folded to `{id}`, and no query.
+        /// With ids and names folded to `{id}`, and no query. It may be the route, or the path of a
+        /// rule. Its text may be written again, and a path that came too seldom has none.
         path: TextId,
         /// The framework's route, such as `/owners/{ownerId}`.
         route: Option<TextId>,

@@ -1,6 +1,7 @@
 //! What a session collects. Each kind of data has a folder here, and a line in [`ALL`].
 
 pub mod counters;
+pub mod listeners;
 pub mod memory;
 pub mod native;
 pub mod requests;
@@ -16,6 +17,7 @@ use crate::record::state::{self, When};
 /// Collectors start, tick and stop in this order.
 const ALL: &[fn(Env<'_>, &Context<'_>) -> Started] = &[
     requests::start,
+    listeners::start,
     counters::start,
     native::start,
     // Its stop may collect the whole heap, which the others should not count.

@@ -8,8 +8,8 @@ use jvmti_bindings::sys::jvmti::{jvmtiEnv, jvmtiEventCallbacks};
 
 use super::{lifecycle, method_events};
 use crate::collect::memory::{self, pauses};
-use crate::collect::native;
 use crate::collect::requests::{hand_off, locks};
+use crate::collect::{listeners, native};
 use crate::failure::{self, guard};
 use crate::instrument;
 use crate::jvm::probe_class::Loader;
@@ -85,6 +85,7 @@ fn callbacks() -> Callbacks {
     table.ThreadStart = Some(callback!((it: jobject) it => |env, it| {
         native::threads::started(env, it);
         memory::thread_started(env, it);
+        listeners::thread_started(env, it);
         hand_off::thread_started(env, it);
     }));
     table.ThreadEnd = Some(callback!((it: jobject) it => |env, it| {

@@ -45,6 +45,9 @@ fn instrument(
     let selection = super::current().filter(|_| !failure::has_panicked())?;
     // A loader need not say what it defines.
     let name = dotted(name.or_else(|| Some(ClassFile::parse(bytes).ok()?.name()))?);
+    if name.starts_with("tracecast.listener.") {
+        return None;
+    }
     let is_jdk = jdk::owns(env, &name, loader.map(Loader::object));
     if let Some(revelation) = &selection.revelation {
         // What a request loads, it has reached, if only by reflection.

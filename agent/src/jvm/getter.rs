@@ -80,10 +80,14 @@ impl Getter {
         self.call(env, object, b"(I)L", jvalue { i: index })
     }
 
+    /// An array of objects.
+    pub(super) fn array<'a>(&self, env: Env<'a>, object: &Object) -> Option<Local<'a>> {
+        self.call(env, object, b"()[L", jvalue { j: 0 })
+    }
+
     pub fn objects<'a>(&self, env: Env<'a>, object: &Object) -> Option<Vec<Local<'a>>> {
         // SAFETY: by its descriptor the method returns an array of objects.
-        self.call(env, object, b"()[L", jvalue { j: 0 })
-            .map(|array| unsafe { env.elements(&array) })
+        self.array(env, object).map(|array| unsafe { env.elements(&array) })
     }
 
     /// See [`Env::text`].

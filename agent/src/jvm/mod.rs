@@ -12,6 +12,7 @@ mod events;
 mod getter;
 pub mod heap;
 pub mod jobs;
+mod members;
 mod method_name;
 mod native_methods;
 mod parameters;

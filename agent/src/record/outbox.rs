@@ -9,12 +9,14 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use crossbeam_queue::SegQueue;
 use tracecast_trace::{Events, PieceHeader, Record, RequestEnd};
 
+use super::HttpName;
 use super::log::{Block, Position};
 use crate::failure;
 
 pub enum Message {
     Parcel(Parcel),
-    End(RequestEnd, Reservation),
+    /// An HTTP request has yet to be given its name.
+    End(RequestEnd, Option<Box<HttpName>>, Reservation),
     Record(Box<Record>, Option<Reservation>),
     /// A block to look into now and then, for requests that are still running.
     Watch(Weak<Block>, Reservation),
@@ -117,8 +119,9 @@ pub fn parcel(parcel: Parcel) {
 }
 
 /// Only a request that got a piece through sends an end, which bounds how many can wait.
-pub fn end(end: RequestEnd) {
-    OUTBOX.queue.push(Message::End(end, Reservation::forced(0)));
+pub fn end(end: RequestEnd, http: Option<Box<HttpName>>) {
+    let bytes = http.as_ref().map_or(0, |http| size_of::<HttpName>() + http.path.len());
+    OUTBOX.queue.push(Message::End(end, http, Reservation::forced(bytes)));
 }
 
 pub fn record(record: impl Into<Record>) {

@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use tracecast_trace::{
-    Calls, Outcome, RequestEnd, RequestId, RequestName, SegmentId, Ticks, TraceParent,
+    Calls, Outcome, RequestEnd, RequestId, RequestName, SegmentId, TextId, Ticks, TraceParent,
 };
 
-use super::{outbox, sampling, texts};
+use super::{outbox, sampling};
 use crate::jvm::{Identity, Weak};
 
 /// How long after its answer a request still claims work that it handed off and that has not begun.
@@ -23,12 +23,14 @@ static STARTED: Counter = Counter(AtomicU64::new(0));
 
 pub enum Name {
     Known(RequestName),
-    Http(HttpName),
+    Http(Box<HttpName>),
 }
 
-#[derive(Default)]
+/// The writer makes the request's name of this.
+#[derive(Clone, Default)]
 pub struct HttpName {
     pub verb: String,
+    /// As the client sent it, so it may hold secrets.
     pub path: String,
     pub route: Option<String>,
     pub parameters: Vec<(String, String)>,
@@ -173,24 +175,11 @@ impl Request {
         if std::mem::replace(&mut state.ended, true) || !state.written {
             return;
         }
-        let name = match &state.name {
-            Name::Known(name) => name.clone(),
-            Name::Http(http) => {
-                // Scanners ask for endless paths, which must not use up the room for real ones.
-                let missing = state.status == Some(404) && http.route.is_none();
-                let table = if missing { &texts::MISSING_PATHS } else { &texts::NAMES };
-                let parameter = |(name, value): &(String, String)| {
-                    (texts::NAMES.id(name), texts::VALUES.id(value))
-                };
-                RequestName::Http {
-                    verb: texts::VALUES.id(&http.verb),
-                    path: table.id(&http.path),
-                    route: http.route.as_ref().map(|route| texts::SYMBOLS.id(route)),
-                    parameters: http.parameters.iter().map(parameter).collect(),
-                }
-            }
+        let (name, http) = match &mut state.name {
+            Name::Known(name) => (name.clone(), None),
+            Name::Http(http) => (RequestName::Text(TextId::UNKNOWN), Some(std::mem::take(http))),
         };
-        outbox::end(RequestEnd {
+        let end = RequestEnd {
             request: self.id,
             segments: state.segments,
             wall: state.latest.since(state.start.unwrap_or_default()),
@@ -199,7 +188,8 @@ impl Request {
             outcome: if state.is_answered() { state.outcome } else { Outcome::Expired },
             trace_parent: state.trace_parent,
             allocated: state.allocated,
-        });
+        };
+        outbox::end(end, http);
     }
 }
 

@@ -11,17 +11,12 @@ use crate::failure;
 
 // Each kind has a table of its own, so that one without end cannot crowd out the others.
 pub static NAMES: Texts =
-    Texts::new(4096, Some("there are more than 4096 request paths; later ones go unnamed"));
-pub static MISSING_PATHS: Texts = Texts::new(256, None);
-pub static VALUES: Texts = Texts::new(
-    1024,
-    Some("there are more than 1024 values of query parameters; later ones go unnamed"),
-);
+    Texts::new(4096, Some("there are more than 4096 names of remote calls; later ones go unnamed"));
 pub static STATEMENTS: Texts = Texts::new(
     16_384,
     Some("there are more than 16384 SQL statements; later ones read \"unknown\""),
 );
-/// Classes, routes and threads.
+/// Classes and threads.
 pub static SYMBOLS: Texts = Texts::new(16_384, None);
 
 static LAST_ID: AtomicU32 = AtomicU32::new(0);

@@ -10,6 +10,7 @@ mod files;
 pub mod header;
 mod machine;
 mod names;
+pub mod paths;
 pub mod progress;
 mod running;
 mod slow_filter;

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 use tracecast_trace::{
-    Method, MethodId, Pool, PoolWrapper, Record, RequestName, Resource, Text, TextId,
+    Method, MethodId, NOT_FOUND, Pool, PoolWrapper, Record, RequestName, Resource, Text, TextId,
 };
+
+use super::paths::Paths;
 
 /// An application that makes pools without end keeps only some of them known.
 const MOST_POOLS: usize = 256;
@@ -42,14 +44,21 @@ impl Names {
             .chain(self.pools.values().cloned())
     }
 
-    pub fn of_request(&self, name: &RequestName) -> String {
-        let text = |id: &TextId| self.texts.get(id).map_or("(unnamed)", String::as_str);
+    pub fn of_request(&self, name: &RequestName, paths: &Paths) -> String {
+        let text = |id: &TextId| {
+            self.texts
+                .get(id)
+                .map(String::as_str)
+                .or_else(|| paths.text(*id))
+                .unwrap_or("(unnamed)")
+        };
         match name {
             RequestName::Method(id) => self.methods.get(id).map_or_else(
                 || text(&TextId::UNKNOWN).into(),
                 |it| format!("{}::{}", it.class, it.name),
             ),
             RequestName::Text(id) => text(id).into(),
+            RequestName::Http { path, .. } if text(path) == NOT_FOUND => NOT_FOUND.into(),
             RequestName::Http { verb, path, route, parameters } => {
                 let query: Vec<_> = parameters
                     .iter()

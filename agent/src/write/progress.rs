@@ -8,8 +8,6 @@ use rustc_hash::FxHashMap;
 use tracecast_control::protocol::{Status, TransactionTotals};
 use tracecast_trace::{Outcome, RequestEnd, RequestName, TextId};
 
-use super::names::Names;
-
 const MOST_COUNTED: usize = 1000;
 const MOST_SHOWN: usize = 100;
 
@@ -24,27 +22,44 @@ pub(super) struct Transactions(FxHashMap<RequestName, TransactionTotals>);
 
 impl Transactions {
     pub fn count(&mut self, end: RequestEnd) {
-        let mut name = end.name;
+        let mut name = end.name.clone();
         if let RequestName::Http { path, route: Some(_), .. } = &mut name {
             *path = TextId::UNKNOWN;
         }
-        if self.0.len() >= MOST_COUNTED && !self.0.contains_key(&name) {
-            name = RequestName::Text(TextId::UNKNOWN);
+        if self.0.len() >= MOST_COUNTED {
+            self.merge_lightest();
         }
+        let is_error = end.is_failure() || end.outcome == Outcome::Expired;
         let totals = self.0.entry(name).or_default();
         totals.requests += 1;
-        totals.errors += u64::from(end.outcome != Outcome::Returned || end.status >= Some(500));
+        totals.errors += u64::from(is_error);
         totals.wall_ns += end.wall.nanos().0;
     }
 
-    pub fn publish(&self, names: &Names, status: Status) {
-        let mut commonest: Vec<_> = self.0.iter().collect();
-        commonest.sort_unstable_by_key(|(_, totals)| Reverse(totals.requests));
-        let named = |(name, totals): (&RequestName, &TransactionTotals)| TransactionTotals {
-            name: names.of_request(name),
-            ..totals.clone()
-        };
-        let transactions = commonest.into_iter().take(MOST_SHOWN).map(named).collect();
+    /// Makes room, by giving half of the names one row.
+    fn merge_lightest(&mut self) {
+        let mut all = Vec::from_iter(self.0.drain());
+        all.sort_unstable_by_key(|(_, totals)| Reverse(totals.requests));
+        let lightest = all.split_off(MOST_COUNTED / 2);
+        self.0.extend(all);
+        let others = self.0.entry(RequestName::Text(TextId::UNKNOWN)).or_default();
+        lightest.iter().for_each(|(_, totals)| add(others, totals));
+    }
+
+    /// Several paths may have one name by now.
+    pub fn publish(&self, name_of: impl Fn(&RequestName) -> String, status: Status) {
+        let mut by_name = FxHashMap::<String, TransactionTotals>::default();
+        self.0.iter().for_each(|(name, it)| add(by_name.entry(name_of(name)).or_default(), it));
+        let named = |(name, totals)| TransactionTotals { name, ..totals };
+        let mut transactions = Vec::from_iter(by_name.into_iter().map(named));
+        transactions.sort_unstable_by_key(|totals| Reverse(totals.requests));
+        transactions.truncate(MOST_SHOWN);
         *LATEST.lock() = Some(Status { transactions, ..status });
     }
+}
+
+fn add(sum: &mut TransactionTotals, more: &TransactionTotals) {
+    sum.requests += more.requests;
+    sum.errors += more.errors;
+    sum.wall_ns += more.wall_ns;
 }

@@ -14,13 +14,14 @@ use tracecast_trace::{
 use super::files::Files;
 use super::header::Header;
 use super::names::Names;
+use super::paths::Paths;
 use super::progress::Transactions;
 use super::running::{Blocks, Segments};
 use super::slow_filter::{self, SlowFilter};
 use super::watched::Watcher;
 use super::{Destination, costs, machine, threads};
 use crate::record::outbox::{self, Parcel};
-use crate::record::{Request, sampling, segment};
+use crate::record::{HttpName, Request, sampling, segment};
 use crate::{clock, failure, instrument};
 
 const SAMPLE: Duration = Duration::from_secs(1);
@@ -52,6 +53,7 @@ pub(super) struct Trace {
     header: Vec<Record>,
     /// By class and method, so that a class that is loaded again is listed once.
     skipped: BTreeMap<(String, Option<(String, String)>), Skipped>,
+    paths: Paths,
     transactions: Transactions,
     trace_start: Totals,
     file_start: Totals,
@@ -76,6 +78,7 @@ impl Trace {
         Self {
             slow_filter: SlowFilter::new(Ticks::from_nanos(slow)),
             watcher: Watcher::new(&header.settings.watch),
+            paths: Paths::new(header.settings.rules.clone()),
             files: Files::new(destination, first_request, header.settings),
             sources: Vec::new(),
             first_request,
@@ -101,6 +104,7 @@ impl Trace {
             .iter()
             .cloned()
             .chain(names.records())
+            .chain(self.paths.all().map(Record::from))
             .chain(skipped)
             .try_for_each(|record| self.files.record(record))
     }
@@ -135,7 +139,11 @@ impl Trace {
         self.segments.write(&mut self.files, header, parcel.position, outline.events())
     }
 
-    pub fn end(&mut self, end: RequestEnd) -> io::Result<()> {
+    pub fn end(&mut self, mut end: RequestEnd, http: Option<&HttpName>) -> io::Result<()> {
+        if let Some(http) = http.filter(|_| end.request >= self.first_request) {
+            end.name = self.paths.name(http, end.status);
+            self.write_paths()?;
+        }
         let (held, is_slow) = self.slow_filter.release(end.request, end.wall);
         let write = if is_slow { Self::write } else { Self::write_outline };
         held.iter().try_for_each(|parcel| write(self, parcel))?;
@@ -144,6 +152,11 @@ impl Trace {
             self.transactions.count(end);
         }
         Ok(())
+    }
+
+    fn write_paths(&mut self) -> io::Result<()> {
+        let texts = self.paths.take_unwritten();
+        texts.into_iter().try_for_each(|text| self.files.record_in_all(&text.into()))
     }
 
     pub fn record(&mut self, record: &Record) -> io::Result<()> {
@@ -160,7 +173,7 @@ impl Trace {
                 self.header.retain(|earlier| discriminant(earlier) != discriminant(record));
                 self.header.push(record.clone());
             }
-            Record::Untraced(_) => self.header.push(record.clone()),
+            Record::Untraced(_) | Record::Listener(_) => self.header.push(record.clone()),
             _ => {}
         }
         self.files.record_in_all(record)
@@ -223,6 +236,8 @@ impl Trace {
 
     fn flush(&mut self, names: &Names) -> io::Result<()> {
         self.flushed = Instant::now();
+        self.paths.review(self.flushed, false);
+        self.write_paths()?;
         self.slow_filter.release_overdue(false).iter().try_for_each(|parcel| self.write(parcel))?;
         let losses = Losses { dropped_requests: Totals::now().since(self.file_start).dropped };
         if losses != self.losses {
@@ -252,7 +267,7 @@ impl Trace {
                 as u64,
             ..Status::default()
         };
-        self.transactions.publish(names, status);
+        self.transactions.publish(|name| names.of_request(name, &self.paths), status);
     }
 
     /// Writes how far every running segment has got, and gives their requests.
@@ -265,6 +280,7 @@ impl Trace {
     }
 
     pub fn close(&mut self, names: &Names) -> io::Result<()> {
+        self.paths.review(Instant::now(), true);
         self.slow_filter.release_overdue(true).iter().try_for_each(|parcel| self.write(parcel))?;
         self.flush(names)?;
         self.files.close()?;

@@ -161,7 +161,9 @@ impl Writer {
         for message in (0..outbox::waiting()).map_while(|_| outbox::take()) {
             match message {
                 Message::Parcel(parcel) => self.with_trace(|trace, _| trace.parcel(parcel))?,
-                Message::End(end, _reservation) => self.with_trace(|trace, _| trace.end(end))?,
+                Message::End(end, http, _reservation) => {
+                    self.with_trace(|trace, _| trace.end(end, http.as_deref()))?;
+                }
                 Message::Record(record, _reservation) => {
                     self.names.remember(&record);
                     self.with_trace(|trace, _| trace.record(&record))?;

@@ -56,6 +56,8 @@ pub struct TransactionSummary {
     #[serde(flatten)]
     pub counts: Counts,
     pub errors: u64,
+    /// Those with a status from 400 to 499. They are not among the errors.
+    pub client_errors: u64,
     /// The whole requests, and the unfinished ones that had answered.
     pub timed_requests: u64,
     pub mean_wall_ns: Option<Time>,
@@ -112,6 +114,7 @@ pub(super) struct Sums {
     pub run_queue_requests: u64,
     timed: u64,
     errors: u64,
+    client_errors: u64,
     cost: Cost,
     pub walls: Walls,
     allocated: MeanAllocated,
@@ -226,6 +229,7 @@ impl Sums {
         self.counts.count(request);
         self.weight_of_all += request.weight();
         self.errors += u64::from(request.failed());
+        self.client_errors += u64::from(request.end.is_some_and(|end| end.is_client_error()));
         match request.state {
             State::Whole => {
                 self.time(request);
@@ -273,6 +277,7 @@ impl Sums {
             name: name.clone(),
             counts: self.counts,
             errors: self.errors,
+            client_errors: self.client_errors,
             timed_requests: self.timed,
             mean_wall_ns: self.split.wall().per(self.timed),
             mean_cpu_ns: self.cost.net().cpu.per(whole),

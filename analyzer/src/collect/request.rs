@@ -109,11 +109,9 @@ impl Request<'_> {
         sum
     }
 
-    /// An exception left its entry point, or its status is 500 or above.
+    /// See [`RequestEnd::is_failure`].
     pub fn failed(&self) -> bool {
-        self.end.is_some_and(|end| {
-            matches!(end.outcome, Outcome::Threw(_)) || end.status.is_some_and(|code| code >= 500)
-        })
+        self.end.is_some_and(RequestEnd::is_failure)
     }
 
     pub fn knows_run_queue(&self) -> bool {

@@ -155,7 +155,7 @@ impl Segment {
             let mut call =
                 Call { parent, frame: self.tree.frame(node), cost: cost(self.tree[node]) };
             if self.tree.parent(node) == NodeId::ROOT {
-                call.frame.handed_off = self.header.segment.0 != 0;
+                call.frame.handed_off = self.header.parent.is_some();
             } else {
                 call.parent = self.call(self.tree.parent(node));
             }

@@ -167,7 +167,7 @@ impl Tally {
         }
         if transactions > MAX_TRANSACTIONS {
             self.warnings.push(format!(
-                "names past the first {MAX_TRANSACTIONS} share the row `(other transactions)`; \
+                "all names but the {MAX_TRANSACTIONS} busiest share the row `(other transactions)`; \
                  group them with [[transaction]] rules and --config"
             ));
         }

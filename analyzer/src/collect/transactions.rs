@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use tracecast_control::Naming;
-use tracecast_trace::RequestName;
+use tracecast_control::{Naming, TransactionRule};
+use tracecast_trace::{NOT_FOUND, RequestName};
 
 use crate::collect::calls::{Call, Frame};
 use crate::input::TraceFile;
@@ -12,8 +12,8 @@ use crate::input::names::{Marker, MethodRef, Names, Symbol};
 
 /// Names past this many share one row, so that a crawler's paths cannot exhaust memory.
 pub const MAX_TRANSACTIONS: usize = 500;
-const OVERFLOW: &str = "(other transactions)";
-const MAX_REMEMBERED: usize = 1 << 16;
+pub(super) const OVERFLOW: &str = "(other transactions)";
+pub(super) const MAX_REMEMBERED: usize = 1 << 16;
 
 /// A kind of request. The indexes count up from 0 within one replay.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,11 +36,18 @@ struct Evidence {
 pub struct Namer {
     transactions: Vec<Transaction>,
     by_name: FxHashMap<Arc<str>, usize>,
+    /// Whether each of these names gets a row. Others get one while there is room.
+    ranked: FxHashMap<String, bool>,
+    unranked: usize,
     /// `None` for requests that a rule ignores.
     remembered: FxHashMap<Evidence, Option<usize>>,
 }
 
 impl Namer {
+    pub(super) fn new(ranked: FxHashMap<String, bool>) -> Self {
+        Self { ranked, ..Self::default() }
+    }
+
     /// Ids mean something else in the next trace.
     pub fn change_trace(&mut self) {
         self.remembered.clear();
@@ -88,14 +95,28 @@ impl Namer {
     }
 
     fn intern(&mut self, name: &str) -> usize {
-        let has_room = self.transactions.len() < MAX_TRANSACTIONS;
-        let name = if has_room || self.by_name.contains_key(name) { name } else { OVERFLOW };
+        let has_row = self.by_name.contains_key(name)
+            || self.ranked.get(name).copied().unwrap_or_else(|| {
+                self.unranked += usize::from(name != OVERFLOW);
+                self.unranked <= MAX_TRANSACTIONS
+            });
+        let name = if has_row { name } else { OVERFLOW };
         *self.by_name.entry(name.into()).or_insert_with_key(|name| {
             let index = self.transactions.len();
             self.transactions.push(Transaction { index, name: name.clone() });
             index
         })
     }
+}
+
+/// The name of a request whose calls do not name it.
+pub(super) fn name_without_calls(
+    names: &Names,
+    trace: &TraceFile,
+    recorded: RequestName,
+) -> Naming {
+    let (root, by_rule, dispatched) = Default::default();
+    Evidence { recorded: Some(recorded), root, by_rule, dispatched }.naming(names, trace)
 }
 
 impl Evidence {
@@ -109,9 +130,11 @@ impl Evidence {
                 format!("{} {}", text(*verb), text(*route))
             }
             (_, Some(method)) => names.methods[method].name.clone(),
-            (Some(RequestName::Http { verb, path, .. }), _) => {
-                format!("{} {}", text(*verb), text(*path))
-            }
+            (Some(RequestName::Http { verb, path, .. }), _) => match text(*path) {
+                NOT_FOUND => NOT_FOUND.to_owned(),
+                _ if !trace.has_text(*path) => OVERFLOW.to_owned(),
+                path => format!("{} {path}", text(*verb)),
+            },
             (Some(RequestName::Text(name)), _) => text(*name).to_owned(),
             (Some(RequestName::Method(id)), _) => {
                 names.methods[trace.method(*id)].full_name.to_string()
@@ -134,8 +157,18 @@ impl Evidence {
         let parameter = |wanted: &str| {
             parameters.iter().find(|(name, _)| text(*name) == wanted).map(|(_, value)| text(*value))
         };
-        let mut earlier = names.rules.transactions.iter().take(row);
+        // The agent writes a rule's own path for one that it must not keep. An earlier rule, which
+        // did not apply to the request, may match that.
+        let earlier = names.rules.transactions.iter().take(row);
+        let is_own = |rule: &&TransactionRule| {
+            rule.path
+                .as_ref()
+                .is_some_and(|it| it.as_str() == text(*path) && it.as_str().contains('*'))
+        };
+        let not_by_path = |rule: &&TransactionRule| rule.path.is_none() || is_own(rule);
+        let has_own = earlier.clone().any(|rule| is_own(&rule));
         earlier
+            .filter(|rule| !has_own || not_by_path(rule))
             .find_map(|rule| rule.name_request(text(*verb), text(*path), parameter))
             .or(by_method)
     }

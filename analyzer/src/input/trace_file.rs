@@ -50,6 +50,8 @@ pub struct TraceFile {
     pub pool_sizes: FxHashMap<Resource, Option<u32>>,
     /// They were taken for pools at first.
     pub pool_wrappers: Vec<Resource>,
+    /// The kinds of server whose requests a listener counted, at level `stacks`.
+    pub listeners: Vec<String>,
     pub warnings: Vec<Warning>,
     pub closed: Option<Ticks>,
     pub native: NativeRecords,
@@ -155,6 +157,7 @@ impl TraceFile {
                 self.pool_sizes.insert(pool.resource, pool.size);
             }
             Record::PoolWrapper(it) => self.pool_wrappers.push(it.resource),
+            Record::Listener(listener) => self.listeners.push(listener.container),
             Record::Warning(warning) => self.warnings.push(warning),
             Record::Untraced(removal) => self.removals.push(removal),
             Record::Sampling(sampling) => self.sampling.push(sampling),
@@ -215,6 +218,14 @@ impl TraceFile {
 
     pub fn symbol(&self, id: TextId) -> Symbol {
         self.texts.get(&id).copied().unwrap_or(Symbol::UNKNOWN)
+    }
+
+    pub fn has_text(&self, id: TextId) -> bool {
+        self.texts.contains_key(&id)
+    }
+
+    pub fn symbols(&self) -> impl Iterator<Item = Symbol> {
+        self.texts.values().copied()
     }
 
     pub fn setting(&self, name: &str) -> Option<&str> {

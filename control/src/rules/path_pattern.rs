@@ -21,6 +21,10 @@ enum Part {
 }
 
 impl PathPattern {
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
     /// A query string after the path is left out of the match.
     pub fn matches(&self, path: &str) -> bool {
         let path = path.split('?').next().unwrap_or_default().as_bytes();

@@ -4,7 +4,7 @@ use tracecast_tests::{on_each_jdk, on_newest_jdk};
 
 use crate::client::{form, get, post};
 use crate::recording::{list, row, total};
-use crate::visit::{ILLEGAL_STATE, ROUNDS, compare};
+use crate::visit::{ILLEGAL_STATE, NOT_FOUND, ROUNDS, compare};
 
 const UUID: &str = "123e4567-e89b-12d3-a456-426614174000";
 
@@ -23,7 +23,7 @@ fn spring_boot_is_named_by_its_routes_and_error_pages_are_no_requests() {
             get("/cats/later").gives("GET /cats/later", 200),
             post("/echo", "text/plain", "hello").gives("POST /echo", 200),
             get("/fail").throws("GET /fail", Some(500), ILLEGAL_STATE),
-            get("/nowhere").gives("GET /nowhere", 404),
+            get("/nowhere").gives(NOT_FOUND, 404),
             get("/actuator/health").gives("GET /actuator/health", 200),
         ];
         let recording = compare(jdk, "spring", &visits);
@@ -57,7 +57,7 @@ fn jersey_is_named_by_its_templates() {
             get("/api/health").gives("GET /api/health", 200),
             form("/api/echo", "text=hi").gives("POST /api/echo", 200),
             get("/api/fail").throws("GET /api/fail", None, ILLEGAL_STATE),
-            get("/api/nowhere").gives("GET /api/nowhere", 404),
+            get("/api/nowhere").gives(NOT_FOUND, 404),
         ];
         compare(jdk, "jaxrs", &visits);
     });
@@ -68,7 +68,7 @@ fn the_jdks_http_server_gives_requests_though_its_handlers_are_lambdas() {
     let visits = [
         get("/health").gives("GET /health", 200),
         get("/notes/12").gives("GET /notes/{id}", 200),
-        get("/notes/x").gives("GET /notes/x", 404),
+        get("/notes/x").gives(NOT_FOUND, 404),
         post("/echo", "text/plain", "hello").gives("POST /echo", 200),
         get("/fail").gives("GET /fail", 500),
         get("/crash").throws("GET /crash", None, ILLEGAL_STATE),

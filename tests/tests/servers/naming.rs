@@ -1,10 +1,11 @@
 //! Rules for names, the cap on them, and what is kept out of a trace.
 
-use tracecast_tests::{Server, on_newest_jdk};
+use tracecast_tests::{Jdk, Server, on_newest_jdk};
 
 use crate::client::{Call, form, get};
 use crate::harness::java;
 use crate::recording::{Recording, list, row, tally, text};
+use crate::visit::NOT_FOUND;
 
 const RULES: &str = r#"
 [[transaction]]
@@ -78,24 +79,38 @@ fn word(number: usize) -> String {
     number.to_string().bytes().map(|digit| char::from(digit - b'0' + b'k')).collect()
 }
 
-#[test]
-fn endless_paths_share_a_row_and_missing_ones_leave_room_for_real_ones() {
-    const EACH: usize = 600;
-    on_newest_jdk(17, |jdk| {
-        let recording = Recording::with_no_settings();
-        let server = Server::start(&mut java(jdk, "servlets-tomcat", Some(&recording)));
-        let ask = |path: String| get(&path).send(server.port).status.unwrap();
-        (0..EACH).for_each(|number| assert_eq!(ask(format!("/{}", word(number))), 404));
-        ask("/health".into());
-        (0..EACH).for_each(|number| assert_eq!(ask(format!("/any/{}", word(number))), 200));
-        server.stop();
+/// The JDK's server answers every path under `/any/`, and knows no note by a word.
+fn ask_for_endless_paths(port: u16) {
+    let ask = |path: String| get(&path).send(port).status.unwrap();
+    (0..300).for_each(|number| assert_eq!(ask(format!("/notes/hush{}", word(number))), 404));
+    (0..60).for_each(|number| _ = ask(format!("/any/users/hush{}/posts", word(number))));
+    (0..600).for_each(|number| _ = ask(format!("/health{}", word(number))));
+    (0..3).for_each(|_| _ = ask("/any/checkout".into()));
+    (0..2).for_each(|_| _ = ask("/healthz".into()));
+}
 
+#[test]
+fn names_in_paths_are_folded_and_the_busiest_paths_keep_their_rows() {
+    let (jdk, from_start) = (Jdk::newest(), Recording::with_no_settings());
+    let server = Server::start(&mut java(jdk, "httpserver", Some(&from_start)));
+    ask_for_endless_paths(server.port);
+    server.stop();
+    let server = Server::start(&mut java(jdk, "httpserver", None));
+    let attached = Recording::of_stacks(server.pid(), || ask_for_endless_paths(server.port));
+    server.stop();
+
+    for recording in [from_start, attached] {
         let summary = recording.json("summary", &[]);
-        let transactions = &summary["transactions"];
-        println!("{} paths gave {} names", 2 * EACH + 1, list(transactions).len());
-        assert_eq!(list(transactions).len(), 501);
-        assert_eq!(summary["requests"], 2 * EACH + 1);
-        assert_eq!(row(transactions, "name", "GET /health")["requests"], 1);
-        row(transactions, "name", "(other transactions)");
-    });
+        assert_eq!(list(&summary["transactions"]).len(), 501);
+        for (name, requests) in [
+            (NOT_FOUND, 300),
+            ("GET /any/users/{id}/posts", 60),
+            ("GET /any/checkout", 3),
+            ("GET /healthz", 2),
+            ("(other transactions)", 600 - 496),
+        ] {
+            assert_eq!(row(&summary["transactions"], "name", name)["requests"], requests, "{name}");
+        }
+        assert!(!recording.decoded().contains("hush"));
+    }
 }

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 use tempfile::TempDir;
 use tracecast_tests::{agent, run, scratch, tracecast};
-use tracecast_trace::{Chunk, ChunkReader};
+use tracecast_trace::{Chunk, ChunkReader, Record};
 
 /// Makes a request of each `plant` method in `programs/waits`.
 pub const PLANTED: &str = r#"
@@ -49,6 +49,30 @@ impl Recording {
         let config = Some(self.settings()).filter(|path| path.exists());
         let config = config.map(|path| format!(",config={}", path.display())).unwrap_or_default();
         format!("-agentpath:{}=file={}{config}", agent().display(), self.trace().display())
+    }
+
+    /// Attaches to a running JVM, and changes none of its classes.
+    pub fn of_stacks(pid: u32, work: impl FnOnce()) -> Self {
+        Self::with_no_settings().at_stacks(pid, work)
+    }
+
+    pub fn at_stacks(self, pid: u32, work: impl FnOnce()) -> Self {
+        let mut start = tracecast();
+        start.args(["start", &pid.to_string(), "--level", "stacks", "-o"]).arg(self.trace());
+        if self.settings().exists() {
+            start.arg("--config").arg(self.settings());
+        }
+        run(&mut start).assert_success();
+        work();
+        run(tracecast().args(["stop", &pid.to_string()])).assert_success();
+        self
+    }
+
+    pub fn records(&self) -> Vec<Record> {
+        let chunks = ChunkReader::open(File::open(self.trace()).unwrap()).unwrap();
+        let records =
+            |chunk| if let Chunk::Records(records) = chunk { records } else { Vec::new() };
+        chunks.flat_map(|chunk| records(chunk.unwrap().decode().unwrap())).collect()
     }
 
     pub fn text(&self, command: &str, arguments: &[&str]) -> String {

@@ -4,7 +4,7 @@ use tracecast_tests::on_newest_jdk;
 
 use crate::client::{form, get};
 use crate::recording::{number, row, total};
-use crate::visit::{ILLEGAL_STATE, ROUNDS, Visit, compare};
+use crate::visit::{ILLEGAL_STATE, NOT_FOUND, ROUNDS, Visit, compare};
 
 const WORK: &str = "sample.servlets.Work::compute";
 /// Each path, and how often it does the work.
@@ -22,7 +22,7 @@ const WORKERS: [(&str, u16, usize); 11] = [
     ("/health", 200, 0),
 ];
 
-fn visits() -> Vec<Visit> {
+pub fn visits() -> Vec<Visit> {
     let plain = |path: &str, status| get(path).gives(&format!("GET {path}"), status);
     let outgoing = |path: &str| {
         get(&format!("{path}?cpu=10&sleep=30"))
@@ -36,8 +36,8 @@ fn visits() -> Vec<Visit> {
         get("/items/42").gives("GET /items/{id}", 200),
         get("/items/123e4567-e89b-12d3-a456-426614174000").gives("GET /items/{id}", 200),
         get("/items/42/reviews/7").gives("GET /items/{id}/reviews/{id}", 200),
-        plain("/items/x", 404),
-        plain("/nowhere", 404),
+        get("/items/x").gives(NOT_FOUND, 404),
+        get("/nowhere").gives(NOT_FOUND, 404),
         get("/fail").throws("GET /fail", None, ILLEGAL_STATE),
         form("/echo/form?q=1", "a=%C3%A9&b=2").gives("POST /echo/form", 200),
         form("/echo/body", "a=1").gives("POST /echo/body", 200),

@@ -51,16 +51,21 @@ pub fn suspend(recorder: &mut Recorder, call: &Call<'_>, context: &Object) {
     suspended::suspend(env, &request, [own, its_context], response.as_deref());
 }
 
-/// If this dispatch belongs to an earlier request, begins its segment.
-pub fn go_on(recorder: &mut Recorder, call: &Call<'_>, method: MethodId) -> Option<Token> {
+/// False in a forward, an include, an error page and an asynchronous dispatch.
+pub fn is_first_dispatch(env: Env<'_>, request: &Object) -> Option<bool> {
     static DISPATCHER: Getter = Getter::new(&[
         (c"getDispatcherType", c"()Ljakarta/servlet/DispatcherType;"),
         (c"getDispatcherType", c"()Ljavax/servlet/DispatcherType;"),
     ]);
     static NAME: Getter = Getter::new(&[(c"name", c"()Ljava/lang/String;")]);
+    Some(NAME.text(env, &*DISPATCHER.object(env, request)?, "REQUEST".len())? == "REQUEST")
+}
+
+/// If this dispatch belongs to an earlier request, begins its segment.
+pub fn go_on(recorder: &mut Recorder, call: &Call<'_>, method: MethodId) -> Option<Token> {
     let (env, servlet_request) = (call.env, call.first.filter(|_| !RESUMABLE.is_empty())?);
     let (request, ()) = RESUMABLE.take(identity_of(env, servlet_request)?)?;
-    if NAME.text(env, &*DISPATCHER.object(env, servlet_request)?, "REQUEST".len())? == "REQUEST" {
+    if is_first_dispatch(env, servlet_request)? {
         return None;
     }
     let token = thread::join_request(recorder, env, Arc::clone(&request), Origin::Entry, method);

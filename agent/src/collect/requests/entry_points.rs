@@ -52,12 +52,16 @@ fn class_of_failure(env: Env<'_>, error: &Object) -> Option<&'static classes::Fa
     cause.flatten().and_then(|cause| classes::facts_of_object(env, &cause)).or(Some(class))
 }
 
+pub fn threw(env: Env<'_>, error: Option<&Object>) -> Outcome {
+    let class = error.and_then(|error| class_of_failure(env, error));
+    Outcome::Threw(class.map_or(TextId::UNKNOWN, classes::Facts::text))
+}
+
 pub fn record_failure(recorder: &mut Recorder, env: Env<'_>, error: Option<&Object>) {
     recorder.begin_agent_work();
-    let class = error.and_then(|error| class_of_failure(env, error));
+    let outcome = threw(env, error);
     if let Some(request) = recorder.request() {
-        request.state.lock().outcome =
-            Outcome::Threw(class.map_or(TextId::UNKNOWN, classes::Facts::text));
+        request.state.lock().outcome = outcome;
     }
 }
 

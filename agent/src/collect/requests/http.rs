@@ -5,9 +5,10 @@
 
 use tracecast_trace::MethodId;
 
-use super::{Call, Ending, async_servlet, entry_points, path, suspended, trace_parent, under_way};
+use super::{Call, Ending, async_servlet, entry_points, suspended, trace_parent, under_way};
 use crate::jvm::{Env, Getter, Object, TextArgument};
-use crate::record::{HttpName, Name, Recorder, Token, state, thread};
+use crate::record::{HttpName, Name, Recorder, Request, Token, state, thread};
+use crate::write::paths;
 
 const LONGEST_VERB: usize = 20;
 const LONGEST_URL: usize = 2048;
@@ -45,33 +46,41 @@ fn root_method(recorder: &mut Recorder, call: &Call<'_>) -> Option<MethodId> {
         .filter(|_| !recorder.is_recording() && !under_way::is_in_earlier_request(call.env))
 }
 
-/// Reads the name once the request has begun, so that the reading counts as the agent's time.
-fn describe(
+/// Names a request by its head: the verb, the `traceparent` header, the path and the query, a line each.
+pub fn describe(request: &Request, head: &str) -> Option<()> {
+    let mut lines = head.splitn(4, '\n');
+    let (verb, header, path) = (lines.next()?, lines.next()?, lines.next()?);
+    let parameters = lines.next().filter(|query| !query.is_empty()).and_then(|query| {
+        state::settings(|settings| paths::parameters(query, &settings.rules.query_parameters()))
+    });
+    let name = HttpName {
+        verb: verb[..verb.floor_char_boundary(LONGEST_VERB)].into(),
+        path: path.into(),
+        route: None,
+        parameters: parameters.unwrap_or_default(),
+    };
+    let mut state = request.state.lock();
+    (state.name, state.trace_parent) = (Name::Http(Box::new(name)), trace_parent::parse(header));
+    Some(())
+}
+
+/// Reads the head once the request has begun, so that the reading counts as the agent's time.
+fn read_head(
     recorder: &mut Recorder,
     env: Env<'_>,
     readers: &Readers,
     sources: &Sources<'_>,
 ) -> Option<()> {
-    let parameters = state::settings(|settings| {
-        let wanted = settings.rules.query_parameters();
-        let url = sources.url.filter(|_| !wanted.is_empty());
-        let query = url.and_then(|url| readers.query.text(env, url, LONGEST_URL));
-        query.map(|query| path::parameters(&query, &wanted)).unwrap_or_default()
-    })?;
-    let name = HttpName {
-        verb: readers.verb.text(env, sources.request?, LONGEST_VERB)?,
-        path: path::fold(&readers.path.text(env, sources.url?, LONGEST_URL)?),
-        route: None,
-        parameters,
-    };
-    let header = sources
-        .headers
-        .and_then(|headers| readers.header.object_named(env, headers, &TRACE_PARENT));
-    let trace_parent =
-        header.and_then(|header| trace_parent::parse(&env.text(&header, trace_parent::LONGEST)?));
-    let mut state = recorder.request()?.state.lock();
-    (state.name, state.trace_parent) = (Name::Http(name), trace_parent);
-    Some(())
+    let wants_query = state::settings(|settings| !settings.rules.query_parameters().is_empty())?;
+    let query = sources.url.filter(|_| wants_query);
+    let header = sources.headers.and_then(|it| readers.header.object_named(env, it, &TRACE_PARENT));
+    let head = [
+        readers.verb.text(env, sources.request?, LONGEST_VERB)?,
+        header.and_then(|header| env.text(&header, trace_parent::LONGEST)).unwrap_or_default(),
+        readers.path.text(env, sources.url?, LONGEST_URL)?,
+        query.and_then(|url| readers.query.text(env, url, LONGEST_URL)).unwrap_or_default(),
+    ];
+    describe(recorder.request()?, &head.join("\n"))
 }
 
 /// A request that turns out not to be HTTP keeps the name of its entry point.
@@ -111,7 +120,7 @@ pub fn begin_servlet(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     }
     let token = start(recorder, call, method);
     if recorder.is_recording() {
-        describe(
+        read_head(
             recorder,
             call.env,
             &READERS,
@@ -140,7 +149,7 @@ pub fn begin_exchange(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     let token = start(recorder, call, method);
     if let Some(exchange) = call.first.filter(|_| recorder.is_recording()) {
         let (url, headers) = (URL.object(call.env, exchange), HEADERS.object(call.env, exchange));
-        describe(
+        read_head(
             recorder,
             call.env,
             &READERS,

@@ -3,13 +3,12 @@
 
 mod async_servlet;
 mod call;
-mod entry_points;
+pub(super) mod entry_points;
 pub mod hand_off;
-mod http;
+pub(super) mod http;
 mod jdbc;
 pub mod locks;
-mod path;
-mod pending;
+pub(super) mod pending;
 mod pools;
 mod routes;
 mod sql;

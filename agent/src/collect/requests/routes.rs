@@ -2,13 +2,15 @@
 
 use tracecast_control::hook::Role;
 
-use super::Call;
+use super::{Call, async_servlet};
 use crate::jvm::{Env, Getter, Object, TextArgument};
 use crate::record::{Name, Recorder, Token};
+use crate::write::paths;
 
 const LONGEST: usize = 300;
 
-/// The first route of a request stays: later ones are forwards to views and error pages.
+/// The first route of a request stays: later ones are forwards to views and error pages. So may the
+/// first be, if a filter has forwarded the request.
 pub fn read(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     let request = recorder.request().filter(|_| recorder.is_first_segment()).cloned();
     let unrouted = request.filter(
@@ -17,7 +19,11 @@ pub fn read(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     if let (Some(request), Some(source)) = (unrouted, call.first) {
         recorder.begin_agent_work();
         let route = if call.hook.role == Role::SpringRoute {
-            spring(call.env, source)
+            let fits = |route: &str| matches!(&request.state.lock().name, Name::Http(it) if paths::fits(route, &it.path));
+            // A filter may also change the path by a wrapper, as for a proxy's prefix.
+            spring(call.env, source).filter(|it| {
+                fits(it) || async_servlet::is_first_dispatch(call.env, source) == Some(true)
+            })
         } else {
             jersey(call.env, source)
         };
@@ -62,40 +68,6 @@ fn jersey(env: Env<'_>, request: &Object) -> Option<String> {
     Some(join(PATH.text(env, &*BASE.object(env, request)?, LONGEST).into_iter().chain(parts)))
 }
 
-/// Joins the parts with one slash each, and leaves the regular expression out of `{id: \d+}`.
 fn join(parts: impl Iterator<Item = String>) -> String {
-    let mut route = String::new();
-    for part in parts.filter(|part| !part.trim_matches('/').is_empty()) {
-        route.push('/');
-        let (mut braces, mut in_expression) = (0_u32, false);
-        for letter in part.trim_matches('/').chars() {
-            match letter {
-                '{' => braces += 1,
-                '}' => braces = braces.saturating_sub(1),
-                _ => {}
-            }
-            in_expression = braces > 0 && (in_expression || letter == ':');
-            if !in_expression && (braces == 0 || letter != ' ') {
-                route.push(letter);
-            }
-        }
-    }
-    if route.is_empty() { "/".into() } else { route }
-}
-
-#[cfg(test)]
-mod tests {
-    fn join(parts: &[&str]) -> String {
-        super::join(parts.iter().map(|part| part.to_string()))
-    }
-
-    #[test]
-    fn parts_are_joined_by_single_slashes_without_their_expressions() {
-        assert_eq!(
-            join(&["/api/", "/owners", "{id : \\d{1,9}}/pets/", "/"]),
-            "/api/owners/{id}/pets"
-        );
-        assert_eq!(join(&["", "/a:b/{name}.{type:xml|json}"]), "/a:b/{name}.{type}");
-        assert_eq!(join(&["", "/"]), "/");
-    }
+    paths::join(Vec::from_iter(parts).iter().map(String::as_str))
 }

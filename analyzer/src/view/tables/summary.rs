@@ -19,6 +19,7 @@ pub fn transactions<C: Cell>(all: &[TransactionSummary]) -> Table<&TransactionSu
         })
         .figure("requests", |it| grouped(it.counts.requests))
         .figure("errors", |it| grouped(it.errors))
+        .figure("4xx", |it| grouped(it.client_errors))
         .figure("CPU", |it| mean(it, it.mean_cpu_ns))
         .figure("wall", |it| mean(it, it.mean_wall_ns))
         .figure("p50", |it| or_missing(it.p50_wall_ns))

@@ -8,9 +8,13 @@ import java.io.OutputStream;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 
 /** The JDK's HTTP server, with handlers that are lambdas, a method reference and a class. */
 public final class NoteServer {
+    private static final ScheduledExecutorService TIMER = Executors.newSingleThreadScheduledExecutor();
+
     private NoteServer() {}
 
     public static void main(String[] arguments) {
@@ -30,11 +34,23 @@ public final class NoteServer {
         server.createContext("/fail", NoteServer::fail).getFilters().add(new GuardFilter());
         server.createContext("/crash", NoteServer::fail);
         server.createContext("/echo", new EchoHandler());
+        server.createContext("/later", NoteServer::answerLater);
+        server.createContext("/any/", exchange -> reply(exchange, 200, "ok"));
+        server.createContext("/start", exchange -> reply(exchange, 200, String.valueOf(start(threads))));
         if (threads > 0) {
             server.setExecutor(Executors.newFixedThreadPool(threads));
         }
         server.start();
         return server.getAddress().getPort();
+    }
+
+    /** With no body, after 50 ms, and from another thread. */
+    private static void answerLater(HttpExchange exchange) {
+        TIMER.schedule(() -> {
+            exchange.sendResponseHeaders(204, -1);
+            exchange.close();
+            return null;
+        }, 50, TimeUnit.MILLISECONDS);
     }
 
     private static void fail(HttpExchange exchange) {

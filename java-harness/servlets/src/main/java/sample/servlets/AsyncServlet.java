@@ -26,6 +26,11 @@ final class AsyncServlet extends HttpServlet {
                 AsyncContext async = request.startAsync();
                 workers.execute(() -> finish(async, HttpServletResponse.SC_OK, work.perform()));
             }
+            case "/version" -> {
+                AsyncContext async = request.startAsync();
+                String loader = Integer.toHexString(System.identityHashCode(getClass().getClassLoader()));
+                async.start(() -> finish(async, HttpServletResponse.SC_OK, loader));
+            }
             case "/start" -> {
                 AsyncContext async = request.startAsync();
                 async.start(() -> finish(async, HttpServletResponse.SC_OK, work.perform()));

@@ -1,5 +1,8 @@
-//! Makes a request's name from its URL, without the parts that tell one request from the next.
+//! The parts of a URL that are ids by their looks, and the parameters of its query.
 
+pub const ID: &str = "{id}";
+
+const MOST_SEGMENTS: usize = 12;
 const LONGEST_PATH: usize = 200;
 const LONGEST_VALUE: usize = 64;
 
@@ -10,6 +13,10 @@ pub fn fold(path: &str) -> String {
         if index > 0 {
             folded.push('/');
         }
+        if index > MOST_SEGMENTS {
+            folded.push_str("...");
+            break;
+        }
         let segment = segment.split(';').next().unwrap_or_default();
         let is_extension = |text: &str| {
             (1..=5).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_alphabetic())
@@ -18,10 +25,10 @@ pub fn fold(path: &str) -> String {
             .rsplit_once('.')
             .filter(|(_, extension)| is_extension(extension))
             .map_or(segment, |(stem, _)| stem);
-        if segment.contains('@') || segment.contains("%40") {
-            folded.push_str("{id}");
+        if ["@", "%40", "%2540"].iter().any(|at| segment.contains(at)) {
+            folded.push_str(ID);
         } else if is_id(stem) {
-            folded.extend(["{id}", &segment[stem.len()..]]);
+            folded.extend([ID, &segment[stem.len()..]]);
         } else {
             folded.push_str(segment);
         }
@@ -56,13 +63,14 @@ fn is_id(text: &str) -> bool {
 pub fn parameters(query: &str, wanted: &[&str]) -> Vec<(String, String)> {
     let value_of = |name: &&str| {
         let mut pairs = query.split('&').filter_map(|pair| pair.split_once('='));
-        let (_, value) = pairs.find(|(key, _)| decode(key) == *name)?;
-        Some((name.to_string(), decode(value).chars().take(LONGEST_VALUE).collect()))
+        let (_, value) = pairs.find(|(key, _)| decode(key, true) == *name)?;
+        Some((name.to_string(), decode(value, true).chars().take(LONGEST_VALUE).collect()))
     };
     wanted.iter().filter_map(value_of).collect()
 }
 
-fn decode(text: &str) -> String {
+/// In a query, a plus is a space.
+pub fn decode(text: &str, is_query: bool) -> String {
     let (mut bytes, mut rest) = (Vec::new(), text.as_bytes());
     while let Some((&byte, after)) = rest.split_first() {
         let digit = |at: usize| char::from(*after.get(at)?).to_digit(16);
@@ -72,7 +80,7 @@ fn decode(text: &str) -> String {
                 &after[2..]
             }
             _ => {
-                bytes.push(if byte == b'+' { b' ' } else { byte });
+                bytes.push(if byte == b'+' && is_query { b' ' } else { byte });
                 after
             }
         };
@@ -93,6 +101,7 @@ mod tests {
             ("/invoices/INV-2041.pdf", "/invoices/{id}.pdf"),
             ("/days/2031-01-02/-3.5", "/days/{id}/{id}"),
             ("/users/ann%40example.org", "/users/{id}"),
+            ("/users/ann%2540example.org", "/users/{id}"),
             ("/reset/Zk3xQpLmVbTyHs9wRnCdEa", "/reset/{id}"),
             ("/cart;jsessionid=ABC/items", "/cart/items"),
         ] {

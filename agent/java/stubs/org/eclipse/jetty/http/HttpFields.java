@@ -1,0 +1,5 @@
+package org.eclipse.jetty.http;
+
+public interface HttpFields {
+    String get(String name);
+}

@@ -1,0 +1,7 @@
+package org.eclipse.jetty.http;
+
+public interface HttpURI {
+    String getPath();
+
+    String getQuery();
+}

@@ -1,0 +1,89 @@
+//! The kinds of server that can be given a listener.
+
+use std::sync::OnceLock;
+
+use tracecast_control::hook::{Hook, Role};
+use tracecast_trace::MethodId;
+
+use crate::instrument::methods;
+use crate::jvm::MethodName;
+
+pub struct Container {
+    /// As the trace has it.
+    pub name: &'static str,
+    /// The class of a server.
+    pub server: &'static str,
+    /// The listener's class, with static methods `attach` and `detach`.
+    pub listener: &'static str,
+    /// The path from a server to the objects that those methods are given.
+    pub targets: &'static str,
+    /// The field of such an object that takes their result, if they have one.
+    pub field: Option<&'static str>,
+    /// Frames of the container that are on the stack in a request's first segment, and in later ones.
+    frames: [[&'static str; 3]; 2],
+    ids: [OnceLock<Option<MethodId>>; 2],
+}
+
+const TOMCAT_FRAME: [&str; 3] = [
+    "org.apache.catalina.core.StandardEngineValve",
+    "invoke",
+    "(Lorg/apache/catalina/connector/Request;Lorg/apache/catalina/connector/Response;)V",
+];
+const JETTY_FRAMES: [[&str; 3]; 2] = [
+    [
+        "org.eclipse.jetty.server.Server",
+        "handle",
+        "(Lorg/eclipse/jetty/server/Request;Lorg/eclipse/jetty/server/Response;\
+         Lorg/eclipse/jetty/util/Callback;)Z",
+    ],
+    [
+        "org.eclipse.jetty.server.handler.ContextHandler$ScopedContext",
+        "run",
+        "(Ljava/lang/Runnable;Lorg/eclipse/jetty/server/Request;)V",
+    ],
+];
+const HTTP_SERVER_FRAME: [&str; 3] =
+    ["com.sun.net.httpserver.Filter$Chain", "doFilter", "(Lcom/sun/net/httpserver/HttpExchange;)V"];
+
+/// By the numbers in `Requests.java`.
+pub static CONTAINERS: [Container; 3] = [
+    Container {
+        name: "Tomcat",
+        server: "org.apache.catalina.core.StandardEngine",
+        listener: "TomcatValve",
+        targets: "",
+        field: None,
+        frames: [TOMCAT_FRAME; 2],
+        ids: [const { OnceLock::new() }; 2],
+    },
+    Container {
+        name: "Jetty",
+        server: "org.eclipse.jetty.server.Server",
+        listener: "JettyListener",
+        targets: "",
+        field: Some("_handler"),
+        frames: JETTY_FRAMES,
+        ids: [const { OnceLock::new() }; 2],
+    },
+    Container {
+        name: "HttpServer",
+        server: "sun.net.httpserver.ServerImpl",
+        listener: "HttpServerFilter",
+        targets: "contexts.list.*",
+        field: Some("ufilters"),
+        frames: [HTTP_SERVER_FRAME; 2],
+        ids: [const { OnceLock::new() }; 2],
+    },
+];
+
+impl Container {
+    /// The call that stands for a segment.
+    pub fn root(&self, is_first: bool) -> Option<MethodId> {
+        let at = usize::from(!is_first);
+        *self.ids[at].get_or_init(|| {
+            let [class, name, descriptor] = self.frames[at].map(str::to_owned);
+            let hook = Hook { role: Role::Servlet, ..Hook::entry() };
+            methods::id(&MethodName { class, name, descriptor }, Some(&hook))
+        })
+    }
+}

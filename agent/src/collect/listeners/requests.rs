@@ -1,0 +1,115 @@
+//! What the listeners tell of requests. `Requests.java` describes each call.
+
+use std::sync::Arc;
+
+use tracecast_trace::RequestId;
+
+use super::containers::CONTAINERS;
+use crate::collect::requests::pending::Pending;
+use crate::collect::requests::{entry_points, http};
+use crate::jvm::{Env, Identity, Object};
+use crate::record::{Name, Origin, Recorder, Request, Suspension, Token, state, thread};
+use crate::write::paths;
+use crate::{clock, failure};
+
+const LONGEST_HEAD: usize = 4400;
+const LONGEST_ROUTE: usize = 300;
+
+static SUSPENDED: Pending<()> = Pending::new();
+
+/// Requests that wait at the same time are never 2^32 apart.
+fn key(id: RequestId) -> Identity {
+    Identity(id.0 as u32)
+}
+
+fn request_of(recorder: &Recorder, id: RequestId) -> Option<&Arc<Request>> {
+    recorder.request().filter(|request| request.id == id)
+}
+
+/// A thread that is in a request already begins no other.
+pub fn begin(env: Env<'_>, container: usize, head: &Object) -> Option<RequestId> {
+    let root = CONTAINERS.get(container).filter(|_| state::is_tracing())?.root(true)?;
+    thread::with(|recorder| {
+        if recorder.is_recording() {
+            return None;
+        }
+        let name = Name::Known(tracecast_trace::RequestName::Method(root));
+        thread::start_request(recorder, env, name, root);
+        recorder.begin_agent_work();
+        let request = recorder.request()?;
+        http::describe(request, &env.text(head, LONGEST_HEAD)?);
+        Some(request.id)
+    })
+}
+
+pub fn suspend(id: RequestId) {
+    thread::if_recording(|recorder| {
+        if let Some(request) = request_of(recorder, id) {
+            request.state.lock().suspension =
+                Some(Suspension { response: None, keys: [key(id); 2] });
+            SUSPENDED.add(key(id), Arc::clone(request), ());
+        }
+    });
+}
+
+pub fn resume(env: Env<'_>, container: usize, id: RequestId) -> Option<()> {
+    let (request, ()) = SUSPENDED.peek(key(id))?;
+    let root = CONTAINERS.get(container)?.root(false)?;
+    thread::with(|recorder| {
+        let join = |it: &mut Recorder| thread::join_request(it, env, request, Origin::Entry, root);
+        (!recorder.is_recording() && join(recorder) != Token::NONE).then_some(())
+    })
+}
+
+pub fn leave(env: Env<'_>, id: RequestId, ending: Ending<'_>, route: Option<&Object>) {
+    thread::if_recording(|recorder| {
+        recorder.begin_agent_work();
+        let Some(request) = request_of(recorder, id) else { return };
+        ending.apply(env, request);
+        let route = route.and_then(|route| env.text(route, LONGEST_ROUTE));
+        if let (Some(route), Name::Http(http)) = (route, &mut request.state.lock().name) {
+            // One that does not fit is the route of a forward or an error page.
+            http.route = Some(paths::join([&*route])).filter(|it| paths::fits(it, &http.path));
+        }
+        recorder.end_segment();
+    });
+}
+
+pub fn complete(env: Env<'_>, id: RequestId, ending: Ending<'_>) {
+    if let Some((request, ())) = SUSPENDED.take(key(id)) {
+        ending.apply(env, &request);
+        request.resume(clock::now());
+    }
+}
+
+/// What a listener knows so far of how a request ends.
+#[derive(Clone, Copy)]
+pub struct Ending<'a> {
+    pub status: i32,
+    pub error: Option<&'a Object>,
+}
+
+impl Ending<'_> {
+    fn apply(self, env: Env<'_>, request: &Request) {
+        let outcome = self.error.map(|error| entry_points::threw(env, Some(error)));
+        let mut state = request.state.lock();
+        state.status = u16::try_from(self.status).ok().filter(|&it| it > 0).or(state.status);
+        state.outcome = outcome.unwrap_or(state.outcome);
+    }
+}
+
+pub fn failed() {
+    failure::warn_once(
+        "a listener has failed in this container, so some requests are missing or unnamed: record \
+         with `--level hooks`",
+    );
+}
+
+pub(super) fn release_stale() {
+    let now = clock::now();
+    SUSPENDED.release(&|request| request.is_stale(now));
+}
+
+pub(super) fn release_all() {
+    SUSPENDED.release(&|_| true);
+}

@@ -1,0 +1,122 @@
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::*;
+
+/// Requests, and every text that has been written for them.
+#[derive(Default)]
+struct Trace {
+    paths: Paths,
+    requests: Vec<TextId>,
+    written: Vec<Text>,
+}
+
+impl Trace {
+    fn serve(&mut self, path: &str, route: Option<&str>, status: u16) {
+        let route = route.map(String::from);
+        let http =
+            HttpName { verb: "GET".into(), path: path.into(), route, parameters: Vec::new() };
+        let RequestName::Http { path, .. } = self.paths.name(&http, Some(status)) else { panic!() };
+        self.requests.push(path);
+    }
+
+    fn get(&mut self, path: &str) {
+        self.serve(path, None, 200);
+    }
+
+    /// The requests of each name, as a reader finds them `seconds` from now.
+    fn rows(&mut self, seconds: u64, is_end: bool) -> BTreeMap<String, usize> {
+        self.paths.review(Instant::now() + Duration::from_secs(seconds), is_end);
+        self.written.extend(self.paths.take_unwritten());
+        let texts = FxHashMap::from_iter(self.written.iter().map(|it| (it.id, &it.text)));
+        let mut rows = BTreeMap::new();
+        for id in &self.requests {
+            *rows.entry(texts.get(id).map_or("none", |it| it).to_owned()).or_default() += 1;
+        }
+        rows
+    }
+
+    #[track_caller]
+    fn assert_ends_with<const N: usize>(&mut self, rows: [(&str, usize); N]) {
+        assert_eq!(self.rows(0, true), rows.map(|(name, count)| (name.to_owned(), count)).into());
+        assert!(!self.written.iter().any(|it| it.text.contains("hush")), "{:?}", self.written);
+    }
+}
+
+/// A word with no digit, which is not taken for an id.
+fn word(number: usize) -> String {
+    number.to_string().bytes().map(|digit| char::from(digit - b'0' + b'k')).collect()
+}
+
+#[test]
+fn a_few_words_are_kept_and_many_are_never_written() {
+    let mut trace = Trace::default();
+    for number in 0..300 {
+        trace.get(&format!("/users/hush{}/posts/hush{}", word(number / 3), word(number)));
+        trace.get(&format!("/api/{}", ["orders", "carts", "items"][number % 3]));
+        trace.rows(0, false);
+    }
+    trace.get("/rare");
+    trace.assert_ends_with([
+        ("/users/{id}/posts/{id}", 300),
+        ("/api/orders", 100),
+        ("/api/carts", 100),
+        ("/api/items", 100),
+        ("/rare", 1),
+    ]);
+}
+
+#[test]
+fn a_dozen_words_that_come_once_are_names_but_pages_never_are() {
+    let mut trace = Trace::default();
+    (0..12).for_each(|number| trace.get(&format!("/reset/hush{}", word(number))));
+    trace.assert_ends_with([("/reset/{id}", 12)]);
+    (0..100).for_each(|number| trace.get(&format!("/shop/{}.jsp", word(number))));
+    assert_eq!(trace.rows(0, true).len(), 101);
+}
+
+#[test]
+fn a_busy_position_settles_before_the_end_and_a_quiet_one_does_not() {
+    let mut trace = Trace::default();
+    (0..200).for_each(|_| trace.get("/api/orders"));
+    trace.get("/users/ann");
+    let mut names = |seconds| Vec::from_iter(trace.rows(seconds, false).into_keys());
+    assert_eq!(names(1), ["/api/{id}", "/users/{id}"]);
+    assert_eq!(names(31), ["/api/orders", "/users/{id}"]);
+}
+
+#[test]
+fn a_route_replaces_the_paths_that_it_fits_even_earlier_ones() {
+    let mut trace = Trace::default();
+    trace.serve("/users/hushA", None, 401);
+    trace.serve("/users/hushB", None, 404);
+    trace.serve("/hush", None, 404);
+    trace.rows(0, false);
+    trace.serve("/users/hushC", Some("/users/{name}"), 200);
+    trace.serve("/users/hushD", None, 401);
+    trace.assert_ends_with([("/users/{name}", 4), (NOT_FOUND, 1)]);
+}
+
+#[test]
+fn missing_paths_fold_no_real_ones() {
+    let mut trace = Trace::default();
+    (0..5000).for_each(|number| trace.serve(&format!("/api/hush{}", word(number)), None, 404));
+    trace.get("/api/orders");
+    trace.assert_ends_with([(NOT_FOUND, 5000), ("/api/orders", 1)]);
+}
+
+#[test]
+fn a_busy_path_keeps_all_its_requests_among_endless_others() {
+    let mut trace = Trace::default();
+    for number in 0..30_000 {
+        trace.get(&format!("/{}/page", word(number)));
+        if number >= 20_000 && number % 100 == 0 {
+            trace.get("/checkout/pay");
+        }
+    }
+    let rows = trace.rows(0, true);
+    assert_eq!(rows["/checkout/pay"], 100);
+    assert!(
+        rows.len() < 2 * FREE_PATHS && trace.paths.paths.len() <= FREE_PATHS + MOST_WAITING + 1
+    );
+}

@@ -1,0 +1,144 @@
+//! Tells the words of paths that name an endpoint from those that name a user or an article.
+//!
+//! No look at one word can: `orders` and `olivia` are alike. But a position in a path, such as the
+//! one after `/api` or after `/users`, shows a few words again and again or ever new ones. That
+//! takes time to see, and a word that has reached the file cannot be taken back. So each word is
+//! held back until its position has settled or the trace ends, and never let go if there are many.
+
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHashMap;
+
+use super::ids::ID;
+
+/// An API's resources are seldom more. More are names.
+const MOST_WORDS: usize = 40;
+/// So are this many, if they come less than twice on average.
+const MOST_RARE_WORDS: usize = 11;
+/// A position has settled once it has shown no new word for this long, and in this many requests.
+const SETTLING: (Duration, u64) = (Duration::from_secs(30), 100);
+/// A word with one of these endings names the application's code.
+const PAGES: [&str; 6] = [".jsp", ".jspx", ".jsf", ".xhtml", ".do", ".action"];
+
+#[derive(Default)]
+struct Position {
+    /// Each with whether it has been let go. Empty once it is folded.
+    words: FxHashMap<String, bool>,
+    is_folded: bool,
+    requests: u64,
+    /// When its newest word came, and the requests since.
+    changed: Option<Instant>,
+    unchanged_for: u64,
+    is_in_use: bool,
+}
+
+/// The positions, each by the path up to it. The first is not among them: its words are kept.
+#[derive(Default)]
+pub struct Words(FxHashMap<String, Position>);
+
+/// Rebuilds `path`, with `{id}` for each later word that `keeps` refuses at its position.
+fn rebuild(path: &str, mut keeps: impl FnMut(&str, &str) -> bool) -> String {
+    let mut built = String::with_capacity(path.len());
+    for (index, word) in path.split('/').enumerate() {
+        let is_fixed = index < 2
+            || word.is_empty()
+            || word.starts_with(ID)
+            || PAGES.iter().any(|ending| word.ends_with(ending));
+        let word = if is_fixed || keeps(&built, word) { word } else { ID };
+        built.extend([if index == 0 { "" } else { "/" }, word]);
+    }
+    built
+}
+
+impl Words {
+    /// Counts a request for `path`, and gives that with the positions folded that have too many words.
+    pub fn count(&mut self, path: &str, now: Instant) -> String {
+        self.visit(path, |position, word| {
+            position.unchanged_for += 1;
+            position.count(word, 1, now)
+        })
+    }
+
+    fn visit(&mut self, path: &str, mut keeps: impl FnMut(&mut Position, &str) -> bool) -> String {
+        rebuild(path, |before, word| match self.0.get_mut(before) {
+            Some(position) => keeps(position, word),
+            None => keeps(self.0.entry(before.into()).or_default(), word),
+        })
+    }
+
+    /// `path` as it may be written now.
+    pub fn shown(&self, path: &str) -> String {
+        let folded = rebuild(path, |before, _| self.0.get(before).is_some_and(|it| !it.is_folded));
+        // A position goes by the words before it, whether those have been let go or not.
+        let slashes = Vec::from_iter(folded.match_indices('/').map(|(at, _)| at));
+        rebuild(&folded, |shown, word| {
+            let position = self.0.get(&folded[..slashes[shown.matches('/').count()]]);
+            position.is_some_and(|position| position.words.get(word) == Some(&true))
+        })
+    }
+
+    /// Counts anew what `paths` hold, each with its requests. Where a position has been folded, the
+    /// positions after its words are one from then on, and may have too many words in their turn.
+    pub fn recount<'a>(
+        &mut self,
+        paths: impl Iterator<Item = (&'a str, u64)> + Clone,
+        now: Instant,
+    ) {
+        loop {
+            let folded = self.folded();
+            self.0.values_mut().for_each(|it| (it.requests, it.is_in_use) = (0, false));
+            for (path, requests) in paths.clone() {
+                self.visit(path, |position, word| position.count(word, requests, now));
+            }
+            if self.folded() == folded {
+                return self.0.retain(|_, position| position.is_in_use);
+            }
+        }
+    }
+
+    pub fn folded(&self) -> usize {
+        self.0.values().filter(|position| position.is_folded).count()
+    }
+
+    /// Folds the positions whose words hardly ever come twice. Only the end of a trace can tell.
+    pub fn fold_rare(&mut self) {
+        for position in self.0.values_mut() {
+            let words = position.words.len();
+            if words > MOST_RARE_WORDS && position.requests < 2 * words as u64 {
+                position.fold();
+            }
+        }
+    }
+
+    /// Lets go of the words of the positions that have settled, or of `all`. Says whether any were held.
+    pub fn release(&mut self, now: Instant, all: bool) -> bool {
+        let has_settled = |position: &&mut Position| {
+            position.changed.is_some_and(|at| now - at >= SETTLING.0)
+                && position.unchanged_for >= SETTLING.1
+        };
+        let settled = self.0.values_mut().filter(|position| all || has_settled(position));
+        let words = settled.flat_map(|position| position.words.values_mut());
+        words.fold(false, |any, is_released| any | !std::mem::replace(is_released, true))
+    }
+}
+
+impl Position {
+    /// Says whether its words still stand for themselves.
+    fn count(&mut self, word: &str, requests: u64, now: Instant) -> bool {
+        self.is_in_use = true;
+        self.requests += requests;
+        if !self.is_folded && !self.words.contains_key(word) {
+            self.words.insert(word.into(), false);
+            (self.changed, self.unchanged_for) = (Some(now), 0);
+            if self.words.len() > MOST_WORDS {
+                self.fold();
+            }
+        }
+        !self.is_folded
+    }
+
+    fn fold(&mut self) {
+        self.is_folded = true;
+        self.words = FxHashMap::default();
+    }
+}
