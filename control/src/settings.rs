@@ -49,6 +49,8 @@ pub struct Settings {
     /// A request that takes this long keeps its calls too.
     pub slow: Option<Duration>,
     pub timing: Timing,
+    /// The mean time between two stack samples, unless the budget lengthens it.
+    pub interval: Option<Duration>,
     pub counters: Vec<Counter>,
     pub phase: Vec<Pattern>,
     /// In bytes.
@@ -134,6 +136,7 @@ impl Default for Settings {
             sample: None,
             slow: None,
             timing: Timing::Full,
+            interval: Some(Duration::from_millis(10)),
             counters: Vec::new(),
             phase: Vec::new(),
             buffer: 32 << 20,

@@ -33,6 +33,12 @@ impl ThreadClock {
         (error == 0).then_some(Self(clock))
     }
 
+    /// Of a thread of this process, by the kernel's id. Linux packs that above three bits of kind.
+    pub fn of(os_id: u32) -> Self {
+        const ONE_THREAD_BY_THE_SCHEDULER: libc::clockid_t = 6;
+        Self(!(os_id as libc::clockid_t) << 3 | ONE_THREAD_BY_THE_SCHEDULER)
+    }
+
     /// `None` once the thread has ended.
     pub fn read(self) -> Option<Ticks> {
         read(self.0).map(|time| Ticks::from_nanos(time.0))

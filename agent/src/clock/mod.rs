@@ -9,6 +9,7 @@ mod counter;
 pub mod cpu;
 pub mod named_threads;
 pub mod run_queue;
+pub mod scheduler;
 pub mod ticker;
 mod wall;
 

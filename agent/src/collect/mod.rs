@@ -5,6 +5,7 @@ pub mod listeners;
 pub mod memory;
 pub mod native;
 pub mod requests;
+pub mod stacks;
 
 use std::time::Duration;
 
@@ -18,6 +19,7 @@ use crate::record::state::{self, When};
 const ALL: &[fn(Env<'_>, &Context<'_>) -> Started] = &[
     requests::start,
     listeners::start,
+    stacks::start,
     counters::start,
     native::start,
     // Its stop may collect the whole heap, which the others should not count.

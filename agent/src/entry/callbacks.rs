@@ -9,7 +9,7 @@ use jvmti_bindings::sys::jvmti::{jvmtiEnv, jvmtiEventCallbacks};
 use super::{lifecycle, method_events};
 use crate::collect::memory::{self, pauses};
 use crate::collect::requests::{hand_off, locks};
-use crate::collect::{listeners, native};
+use crate::collect::{listeners, native, stacks};
 use crate::failure::{self, guard};
 use crate::instrument;
 use crate::jvm::probe_class::Loader;
@@ -74,7 +74,7 @@ const EXTENSION_CALLBACKS: [(&str, ThreadCallback); 2] = [
     ),
     (
         "com.sun.hotspot.events.VirtualThreadUnmount",
-        callback!((it: jobject) it => |_, _| virtual_threads::unmount()),
+        callback!((it: jobject) it => virtual_threads::unmount),
     ),
 ];
 
@@ -86,10 +86,12 @@ fn callbacks() -> Callbacks {
         native::threads::started(env, it);
         memory::thread_started(env, it);
         listeners::thread_started(env, it);
+        stacks::thread_started(env, it);
         hand_off::thread_started(env, it);
     }));
     table.ThreadEnd = Some(callback!((it: jobject) it => |env, it| {
         native::threads::ended(env, it);
+        stacks::thread_ended(env, it);
         thread::ended(env);
     }));
     table.NativeMethodBind = Some(native::transitions::native_method_bind);

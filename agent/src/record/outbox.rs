@@ -11,12 +11,14 @@ use tracecast_trace::{Events, PieceHeader, Record, RequestEnd};
 
 use super::HttpName;
 use super::log::{Block, Position};
+use super::stack_table::SampleBatch;
 use crate::failure;
 
 pub enum Message {
     Parcel(Parcel),
     /// An HTTP request has yet to be given its name.
     End(RequestEnd, Option<Box<HttpName>>, Reservation),
+    Samples(SampleBatch, Reservation),
     Record(Box<Record>, Option<Reservation>),
     /// A block to look into now and then, for requests that are still running.
     Watch(Weak<Block>, Reservation),
@@ -139,6 +141,12 @@ pub fn record_if_room(record: impl Into<Record>) {
 pub fn large_record(record: impl Into<Record>, bytes: usize) {
     let reservation = Reservation::forced(size_of::<Record>() + bytes);
     OUTBOX.queue.push(Message::Record(Box::new(record.into()), Some(reservation)));
+}
+
+/// Its sender minds [`is_full`].
+pub fn samples(batch: SampleBatch) {
+    let reservation = Reservation::forced(size_of_val(&*batch.samples));
+    OUTBOX.queue.push(Message::Samples(batch, reservation));
 }
 
 pub fn is_full() -> bool {

@@ -15,6 +15,7 @@ use super::edges::Edge;
 use super::gate::Pass;
 use super::lease::Lease;
 use super::log::Log;
+use super::open_segments::{self, OpenSegment};
 use super::segment::Segment;
 use super::stack_mark::StackMark;
 use super::stopwatch::{Mode, Stopwatch, ThisThread};
@@ -148,6 +149,10 @@ impl Recorder {
         self.segment.as_ref().map(|segment| &segment.request)
     }
 
+    pub(super) fn open_segment(&self) -> Option<OpenSegment> {
+        self.segment.as_ref().map(|segment| (&segment.header).into())
+    }
+
     /// Whether the thread is at work that was handed to it.
     pub fn is_handed_off(&self) -> bool {
         self.segment.as_ref().is_some_and(|segment| !segment.is_entry())
@@ -182,6 +187,7 @@ impl Recorder {
         self.begin_counting();
         let segment = Segment::begin(request, origin, thread, holds, &mut self.watch);
         self.log.restart(segment.label());
+        open_segments::enter(&segment.header);
         self.segment = Some(segment);
         self.push(method)
     }
@@ -291,6 +297,7 @@ impl Recorder {
         self.watch.stop();
         self.notes.clear();
         if let Some(segment) = self.segment.take() {
+            open_segments::leave(&segment.header);
             let _edge = Edge::of(segment.request.id);
             if action == Action::Throw && segment.is_entry() {
                 let outcome = &mut segment.request.state.lock().outcome;
@@ -386,6 +393,7 @@ impl Recorder {
 
     pub(super) fn suspend(&mut self) {
         if let Some(segment) = &mut self.segment {
+            open_segments::leave(&segment.header);
             segment.stack = None;
             self.meter.iter_mut().for_each(|meter| meter.advance());
             segment.meter.suspend();
@@ -394,7 +402,10 @@ impl Recorder {
     }
 
     pub(super) fn resume(&mut self) {
-        self.segment.iter_mut().for_each(|segment| segment.meter.resume());
+        if let Some(segment) = &mut self.segment {
+            open_segments::enter(&segment.header);
+            segment.meter.resume();
+        }
         if self.is_recording() {
             self.watch.resume();
             self.meter.iter_mut().for_each(|meter| meter.resume());

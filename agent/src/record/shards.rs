@@ -21,6 +21,17 @@ impl<K: Hash, V> Shards<K, V> {
         self.0[(FxBuildHasher.hash_one(key) >> 32) as usize % SHARDS].lock()
     }
 
+    /// At least `share` of the shards, from one that `random` picks, and the share that they are.
+    pub fn some(
+        &self,
+        share: f64,
+        random: f64,
+    ) -> (impl Iterator<Item = MutexGuard<'_, FxHashMap<K, V>>>, f64) {
+        let count = ((share * SHARDS as f64).ceil() as usize).clamp(1, SHARDS);
+        let shards = self.0.iter().cycle().skip((random * SHARDS as f64) as usize).take(count);
+        (shards.map(Mutex::lock), count as f64 / SHARDS as f64)
+    }
+
     pub fn each(&self) -> impl Iterator<Item = MutexGuard<'_, FxHashMap<K, V>>> {
         self.0.iter().map(Mutex::lock)
     }

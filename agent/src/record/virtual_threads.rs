@@ -4,15 +4,17 @@
 //! unmount to the next mount it is off the CPU.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use tracecast_trace::ThreadId;
+use tracecast_trace::{ThreadId, Ticks};
 
+use super::open_segments::OpenSegment;
 use super::{Recorder, Shards, thread};
-use crate::jvm::{Env, Object};
+use crate::jvm::{Env, Object, Weak};
 
 /// The recorders of unmounted threads. One that is in no request leaves none.
-static PARKED: Shards<ThreadId, Box<Recorder>> = Shards::new();
+static PARKED: Shards<ThreadId, (Box<Recorder>, Option<ParkedThread>)> = Shards::new();
 static PARKED_COUNT: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
@@ -20,8 +22,31 @@ thread_local! {
     static DISPLACED: RefCell<Option<Box<Recorder>>> = const { RefCell::new(None) };
 }
 
+/// What the stack sampler needs of a virtual thread that has left its carrier within a request.
+#[derive(Clone)]
+pub struct ParkedThread {
+    pub object: Arc<Weak>,
+    pub segment: OpenSegment,
+    pub since: Ticks,
+}
+
+/// About `most` of those, and the chance that each had. `random` lies between 0 and 1.
+pub fn some_parked(most: usize, random: f64) -> (Vec<ParkedThread>, f64) {
+    let (count, mut found) = (PARKED_COUNT.load(Relaxed), Vec::new());
+    if count == 0 {
+        return (found, 1.0);
+    }
+    let (shards, chance) = PARKED.some(most as f64 / count as f64, random);
+    shards.for_each(|shard| found.extend(shard.values().filter_map(|(_, it)| it.clone())));
+    (found, chance)
+}
+
+pub fn parked(id: ThreadId) -> Option<ParkedThread> {
+    PARKED.of(&id).get(&id)?.1.clone()
+}
+
 fn take_parked(id: ThreadId) -> Option<Box<Recorder>> {
-    let recorder = (PARKED_COUNT.load(Relaxed) > 0).then(|| PARKED.of(&id).remove(&id))??;
+    let (recorder, _) = (PARKED_COUNT.load(Relaxed) > 0).then(|| PARKED.of(&id).remove(&id))??;
     PARKED_COUNT.fetch_sub(1, Relaxed);
     Some(recorder)
 }
@@ -43,7 +68,7 @@ pub fn mount(env: Env<'_>, virtual_thread: &Object) -> bool {
     goes_on
 }
 
-pub fn unmount() {
+pub fn unmount(env: Env<'_>, virtual_thread: &Object) {
     let Some(id) = thread::set_mounted(None) else { return };
     let mut carriers = DISPLACED.take();
     let restores = carriers.is_some();
@@ -51,8 +76,12 @@ pub fn unmount() {
     match thread::swap(carriers, |own| !restores && !own.is_in_use()) {
         Some(mut own) if own.is_in_use() => {
             own.suspend();
+            let parked = own.open_segment().and_then(|segment| {
+                let object = Arc::new(Weak::new(env, virtual_thread)?);
+                Some(ParkedThread { object, segment, since: own.now() })
+            });
             PARKED_COUNT.fetch_add(1, Relaxed);
-            PARKED.of(&id).insert(id, own);
+            PARKED.of(&id).insert(id, (own, parked));
         }
         idle => idle.into_iter().for_each(thread::retire),
     }

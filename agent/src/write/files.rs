@@ -12,8 +12,10 @@ use tracecast_control::{Rotation, Settings};
 use tracecast_trace::{Closed, Piece, Record, RequestEnd, RequestId, Ticks};
 
 use super::destination::{Destination, numbered};
+use super::stacks::FileStacks;
 use crate::clock;
 use crate::record::outbox;
+use crate::record::stack_table::SampleBatch;
 
 /// Longer than a request waits for work that it handed off.
 const STAYS_OPEN: Duration = Duration::from_secs(12);
@@ -25,6 +27,7 @@ struct Open {
     opened: Instant,
     /// When a newer file took its place.
     followed: Option<(Instant, Ticks)>,
+    stacks: FileStacks,
 }
 
 impl Open {
@@ -60,6 +63,7 @@ impl Files {
             first_request,
             opened: Instant::now(),
             followed: None,
+            stacks: FileStacks::default(),
         });
         self.count += 1;
         outbox::count_file();
@@ -89,6 +93,21 @@ impl Files {
 
     pub fn end(&mut self, end: &RequestEnd) -> io::Result<()> {
         self.of(end.request).map_or(Ok(()), |file| file.out.end(end))
+    }
+
+    /// A sample goes into the file of its request, or else into the newest.
+    pub fn samples(&mut self, batch: &SampleBatch) -> io::Result<()> {
+        for (sample, thread) in &batch.samples {
+            let is_its = |file: &&mut Open| {
+                sample.segment.is_none_or(|(request, _)| file.first_request <= request)
+            };
+            if let Some(file) = self.open.iter_mut().rfind(is_its) {
+                file.stacks.add(&batch.table, *sample, thread.as_deref());
+            }
+        }
+        self.open.iter_mut().try_for_each(|file| {
+            file.stacks.take_records().try_for_each(|record| file.destination.out.record(record))
+        })
     }
 
     /// For what a request in any open file may need.

@@ -14,6 +14,7 @@ pub mod paths;
 pub mod progress;
 mod running;
 mod slow_filter;
+mod stacks;
 mod threads;
 mod trace;
 mod watched;

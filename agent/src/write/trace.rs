@@ -169,7 +169,10 @@ impl Trace {
             {
                 return Ok(());
             }
-            Record::ProbeCost(_) | Record::Sampling(_) | Record::Counters(_) => {
+            Record::ProbeCost(_)
+            | Record::Sampling(_)
+            | Record::StackSampling(_)
+            | Record::Counters(_) => {
                 self.header.retain(|earlier| discriminant(earlier) != discriminant(record));
                 self.header.push(record.clone());
             }

@@ -168,6 +168,9 @@ impl Writer {
                     self.names.remember(&record);
                     self.with_trace(|trace, _| trace.record(&record))?;
                 }
+                Message::Samples(batch, _reservation) => {
+                    self.with_trace(|trace, _| trace.files.samples(&batch))?;
+                }
                 Message::Watch(block, _reservation) => self.blocks.watch(block),
             }
         }

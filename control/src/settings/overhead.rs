@@ -1,4 +1,8 @@
-//! The settings that trade detail for a lower cost: `budget`, `sample`, `slow` and `timing`.
+//! The settings that trade detail for a lower cost: `budget`, `interval`, `sample`, `slow` and
+//! `timing`.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
 
 use super::{Probes, Settings, Task, Timing};
 use crate::{format_duration, parse_duration};
@@ -10,6 +14,7 @@ const OFF: &str = "off";
 /// With `slow` or `task=memory` alone: enough for profiles on a run that is long enough to need it.
 const SMALL_SAMPLE: u32 = 100;
 const LARGEST_SAMPLE: u32 = 1_000_000;
+const INTERVALS: RangeInclusive<Duration> = Duration::from_millis(1)..=Duration::from_secs(10);
 
 impl Settings {
     /// The budget, unless other settings leave the agent nothing to give up.
@@ -76,6 +81,20 @@ pub(super) fn set_budget(settings: &mut Settings, text: &str) -> Result<(), Stri
             ));
         }
     };
+    Ok(())
+}
+
+pub(super) fn get_interval(settings: &Settings) -> String {
+    settings.interval.map_or(OFF.to_owned(), format_duration)
+}
+
+pub(super) fn set_interval(settings: &mut Settings, text: &str) -> Result<(), String> {
+    let time = (!is_off(text)).then(|| parse_duration(text)).transpose();
+    settings.interval = time.map_err(|error| error.to_string())?;
+    if settings.interval.is_some_and(|interval| !INTERVALS.contains(&interval)) {
+        let text = text.trim();
+        return Err(format!("`{text}` is no time from 1ms to 10s; write it like 10ms, or {OFF}"));
+    }
     Ok(())
 }
 

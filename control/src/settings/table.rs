@@ -113,6 +113,11 @@ pub const SETTINGS: &[Setting] = &[
         Access::Value(overhead::get_budget, overhead::set_budget),
     ),
     row(
+        ["interval", "TIME", "10ms"],
+        "The mean time between stack samples, or `off`; the budget may lengthen it",
+        Access::Value(overhead::get_interval, overhead::set_interval),
+    ),
+    row(
         ["sample", "N", "1, or 100 with slow or task=memory"],
         "Keep the calls of one request in N, at random; the others are only counted and timed",
         Access::Value(overhead::get_sample, overhead::set_sample),

@@ -88,7 +88,8 @@ fn start_sampling(env: Env<'_>, settings: &Settings) {
     jobs::post(look);
 }
 
-fn as_agent<T>(work: impl FnOnce() -> T) -> T {
+/// Neither the calls nor the allocations of `work` are the application's.
+pub(super) fn as_agent<T>(work: impl FnOnce() -> T) -> T {
     thread::as_agent(|| sampler::ignoring(work))
 }
 
@@ -130,7 +131,7 @@ fn pause_ended() {
     });
 }
 
-fn pauses_so_far() -> u64 {
+pub(super) fn pauses_so_far() -> u64 {
     PAUSES.load(Relaxed)
 }
 

@@ -20,7 +20,7 @@ use crate::record::{outbox, thread};
 const PAUSE: Ticks = Ticks::from_nanos(900_000_000);
 /// The threads that are listed by name among those that end between two samples.
 const MOST_ENDED: usize = 1024;
-const HOUSEKEEPER: &str = "Tracecast";
+const OWN_THREADS: [&str; 2] = ["Tracecast", "Tracecast stack"];
 
 struct Enrolled {
     /// `None` for a carrier, which its virtual thread cannot name.
@@ -80,13 +80,14 @@ pub(super) fn enrol(env: Env<'_>) -> Option<Book> {
     Some(book)
 }
 
-/// `None` for the agent's own thread.
+/// `None` for the agent's own threads.
 fn describe(env: Env<'_>, thread: &Object) -> Option<(ThreadId, NativeThread)> {
     let (tools, id) = (env.tools(), env.thread_id(thread)?);
     if tools.class_name(&*env.class_of(thread)?)? == "jdk.internal.misc.CarrierThread" {
         return Some((id, NativeThread::Carriers));
     }
-    let name = tools.thread_name(env, thread).filter(|name| name != HOUSEKEEPER)?;
+    let name =
+        tools.thread_name(env, thread).filter(|name| !OWN_THREADS.contains(&name.as_str()))?;
     Some((id, NativeThread::Platform { id, name }))
 }
 

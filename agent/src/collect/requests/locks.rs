@@ -206,20 +206,23 @@ pub fn begin_await(recorder: &mut Recorder, call: &Call<'_>) -> Token {
 
 // Parks and sleeps.
 
-pub fn begin_wait(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+/// Whether a thread that is parked on `blocker` waits for a lock, and not for a signal.
+pub fn is_lock(env: Env<'_>, blocker: &Object) -> bool {
     const LOCKS: [&str; 3] = [
         "java.util.concurrent.locks.Reentrant",
         "java.util.concurrent.locks.StampedLock",
         "java.util.concurrent.Semaphore",
     ];
+    classes::facts_of_object(env, blocker)
+        .is_some_and(|facts| LOCKS.iter().any(|lock| facts.name.starts_with(lock)))
+}
+
+pub fn begin_wait(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     let token = call.watched(recorder);
     if recorder.is_recording() {
         recorder.begin_agent_work();
-        let is_lock = |blocker: &&Object| {
-            classes::facts_of_object(call.env, blocker)
-                .is_some_and(|facts| LOCKS.iter().any(|lock| facts.name.starts_with(lock)))
-        };
-        let cause = match call.first.filter(is_lock).and_then(|lock| resource(call.env, lock)) {
+        let lock = call.first.filter(|blocker| is_lock(call.env, blocker));
+        let cause = match lock.and_then(|lock| resource(call.env, lock)) {
             _ if call.hook.role == Role::Sleep => WaitCause::Sleep,
             Some(lock) => WaitCause::Lock(lock),
             None => WaitCause::Signal,

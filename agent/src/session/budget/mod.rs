@@ -15,7 +15,7 @@ use tracecast_trace::{MethodId, Nanos, Sampling};
 use self::cost_model::{Costs, Prices, Seen};
 use crate::instrument::{Changes, Selection};
 use crate::jvm::Env;
-use crate::record::{Request, outbox, probe_cost, sampling, skipped_calls};
+use crate::record::{Request, outbox, overhead, probe_cost, sampling, skipped_calls};
 use crate::write::costs;
 use crate::{clock, failure};
 
@@ -36,6 +36,8 @@ pub struct Governor {
     is_program: bool,
     /// The moment, the process's CPU time and the requests begun, at the start of the period.
     since: Option<(Instant, Nanos, u64)>,
+    /// The stack sampler's CPU time by then.
+    sampler: Nanos,
     /// Smoothed, as are the methods' figures.
     costs: Option<Costs>,
     methods: FxHashMap<MethodId, Seen>,
@@ -59,6 +61,7 @@ impl Governor {
             budget: settings.budget_in_force()?,
             is_program: settings.any_method_is_a_root(),
             since: None,
+            sampler: Nanos(0),
             costs: None,
             methods: FxHashMap::default(),
             passing_calls: 0.0,
@@ -91,6 +94,8 @@ impl Governor {
         }
         let now = (Instant::now(), clock::cpu::of_process(), Request::started_so_far());
         let entries = costs::take();
+        let total = overhead::totals().sampler;
+        let sampler = total.since(std::mem::replace(&mut self.sampler, total)).0 as f64;
         let (began, process, requests) = self.since.replace(now)?;
         let seconds = (now.0 - began).as_secs_f64();
         let (requests, one_in) =
@@ -101,7 +106,8 @@ impl Governor {
             process: now.1.since(process).0 as f64 / seconds,
             requests: requests / seconds,
             calls: entries.cost_of_calls(prices.recorded) * one_in / seconds,
-            rest: (entries.other_cost(prices.recorded) + passing * prices.turned_away) / seconds,
+            rest: (entries.other_cost(prices.recorded) + passing * prices.turned_away + sampler)
+                / seconds,
             one_in,
         };
         self.methods.values_mut().for_each(|seen| seen.fade(MEMORY));

@@ -1,0 +1,113 @@
+//! Programs that could make a sampler crash, hold up the JVM, cost too much, or lie.
+
+use tracecast_tests::{Jdk, Jvm, Running, on_each_jdk};
+use tracecast_trace::Nanos;
+
+use crate::samples::Samples;
+
+/// Tracing is on, and no class of the program has probes.
+const NO_PROBES: &str = "include=Awkward::main";
+
+fn awkward(jdk: &'static Jdk, way: &str) -> Jvm {
+    jdk.program("Awkward").args([way])
+}
+
+fn awaiting(jvm: &mut Running, what: &str, is_enough: impl Fn(&Samples) -> bool) -> Samples {
+    let trace = jvm.trace();
+    Samples::awaiting(jvm, trace.path(), what, is_enough)
+}
+
+/// Gives its stderr.
+fn assert_exits(jvm: Running) -> String {
+    let run = jvm.wait();
+    assert!(run.status.code() == Some(3) && run.stdout.is_empty(), "{}", *run);
+    assert_eq!(run.trace_left().info()["truncated"], false);
+    run.stderr.clone()
+}
+
+/// The fault holds every sample up between its walk and its names, and collects the heap there. So
+/// the JVM also exits in mid-sample.
+#[test]
+fn a_frame_whose_class_is_unloaded_before_it_is_named_reads_unknown() {
+    on_each_jdk(8, |jdk| {
+        let program = awkward(jdk, "unloading").env("TRACECAST_FAULT", "unloading");
+        let mut jvm = program.agent(NO_PROBES).start();
+        let samples = awaiting(&mut jvm, "unknown frames", |it| it.with("unknown").len() >= 2);
+        for sample in samples.with("unknown") {
+            assert!(sample.has("java.lang.Thread::run"), "{sample:?}");
+        }
+        assert_eq!(assert_exits(jvm), "");
+    });
+}
+
+#[test]
+fn threads_that_end_while_they_are_sampled_leave_whole_samples_or_none() {
+    on_each_jdk(8, |jdk| {
+        let mut jvm = awkward(jdk, "unloading").agent(&format!("{NO_PROBES},interval=1ms")).start();
+        let samples = awaiting(&mut jvm, "samples of many threads", |it| it.threads.len() >= 60);
+        assert!(samples.with("Awkward$Guest::call").len() >= 30);
+        for sample in &samples.all {
+            assert!(!sample.frames.is_empty() && samples.threads.contains_key(&sample.thread));
+        }
+        assert_eq!(assert_exits(jvm), "");
+    });
+}
+
+#[test]
+fn among_idle_threads_a_deep_stack_is_found_and_cut_and_the_budget_lengthens_the_interval() {
+    on_each_jdk(8, |jdk| {
+        let options = format!("{NO_PROBES},interval=1ms,budget=3%");
+        let mut jvm = awkward(jdk, "deep").unchecked().agent(&options).start();
+        let samples = awaiting(&mut jvm, "cut stacks and a longer interval", |it| {
+            it.all.iter().filter(|it| it.is_cut).count() >= 5
+                && it.intervals.last() > Some(&Some(Nanos(5_000_000)))
+        });
+        for sample in samples.all.iter().filter(|it| it.is_cut) {
+            assert_eq!(sample.frames, ["Awkward::descend"; 1024]);
+        }
+        // An idle thread runs once, on its way to its park.
+        let idle = samples.with("Awkward::idle");
+        assert!(idle.iter().all(|it| it.cpu().is_some()) && idle.len() < 2000, "{}", idle.len());
+        assert_eq!(assert_exits(jvm), "");
+    });
+}
+
+#[test]
+fn a_loop_with_no_safepoint_poll_turns_down_a_sampler_that_stops_all_threads() {
+    on_each_jdk(8, |jdk| {
+        let program = awkward(jdk, "counted").unchecked().flags(["-Xbatch"]);
+        let mut jvm = program.agent(NO_PROBES).start();
+        if jdk.version <= 11 {
+            jvm.await_error("-XX:+UseCountedLoopSafepoints");
+            let is_down =
+                |it: &Samples| it.intervals.iter().any(|it| *it >= Some(Nanos(5_000_000_000)));
+            awaiting(&mut jvm, "a long interval", is_down);
+            assert_eq!(assert_exits(jvm).lines().count(), 1);
+        } else {
+            let is_late = |it: &&crate::samples::Sample| it.weight.nanos() > Nanos(100_000_000);
+            awaiting(&mut jvm, "samples that waited for the loop", |it| {
+                it.with("Awkward::countAgainAndAgain").into_iter().filter(is_late).count() >= 2
+            });
+            assert_eq!(assert_exits(jvm), "");
+        }
+    });
+}
+
+/// Ticks in step with the work would find all of it in one half.
+#[test]
+fn work_in_step_with_the_interval_gets_its_true_share() {
+    on_each_jdk(8, |jdk| {
+        let options = "root=Awkward::keepTime,include=Awkward::keepTime";
+        let mut jvm = awkward(jdk, "in-step").unchecked().agent(options).start();
+        awaiting(&mut jvm, "samples", |it| it.with("Awkward::keepTime").len() >= 250);
+        let run = jvm.wait();
+        let samples = Samples::read(run.trace_left().path());
+        let weight = |method| samples.with(method).iter().map(|it| it.weight.0 as f64).sum::<f64>();
+        let sampled = weight("Awkward::early") / weight("Awkward::keepTime");
+        let measured: f64 = run.value("early").parse().unwrap();
+        assert!(
+            (sampled - measured).abs() < 0.2,
+            "{sampled} of the samples, {measured} of the time"
+        );
+    });
+}
