@@ -22,4 +22,5 @@ pub mod threads;
 mod transaction_trees;
 pub mod tree;
 pub mod validation;
+pub mod waits;
 pub mod why;

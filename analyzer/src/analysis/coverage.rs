@@ -1,9 +1,11 @@
 //! How much of the process's CPU time the requests explain, and what the rest is.
 
+mod overhead;
 mod track;
 
 use serde::Serialize;
 
+pub use self::overhead::Overhead;
 use self::track::{Slot, Track};
 use crate::collect::Request;
 use crate::format::percent;
@@ -26,7 +28,7 @@ pub struct Coverage {
     pub covered_requests: u64,
     pub all_requests: u64,
     pub process_cpu_ns: Time,
-    /// In the agent's thread, in rewriting classes, and in probes.
+    /// In the agent's threads, in rewriting classes, and in probes.
     pub agent_cpu_ns: Time,
     pub request_cpu_ns: Time,
     /// The requests' share of the process's CPU time, less the agent's.
@@ -63,16 +65,20 @@ impl<'a> Meter<'a> {
         self.tracks[request.trace_index].add(request);
     }
 
-    /// `None` if no request ran between two samples.
-    pub fn finish(self) -> Option<Coverage> {
-        let (mut busy, mut idle) = (Vec::new(), Vec::new());
+    /// The coverage is `None` if no request ran between two samples. The overhead is taken over the
+    /// same seconds, and over those in which the agent made the JVM compile. With no requests it is
+    /// taken over all.
+    pub fn finish(self) -> (Option<Coverage>, Option<Overhead>) {
+        let (mut busy, mut idle, mut costly) = (Vec::new(), Vec::new(), Vec::new());
         for (file, track) in self.traces.files.iter().zip(self.tracks) {
-            let Some((first, last)) = track.busy else { continue };
+            let (load, mut slots) = (track.busy, track.into_slots());
+            slots.retain(|slot| file.window.covers(slot.start, slot.end));
+            let Some((first, last)) = load else {
+                costly.extend(slots.into_iter().filter(|_| self.requests == 0));
+                continue;
+            };
             let mut loaded = Vec::new();
-            for mut slot in track.into_slots().into_iter().filter(|slot| slot.end > first) {
-                if !file.window.covers(slot.start, slot.end) {
-                    continue;
-                }
+            for mut slot in slots.iter().copied().filter(|slot| slot.end > first) {
                 if file.dropped_requests > 0 && slot.started > slot.seen && slot.seen > 0 {
                     // Dropped requests are taken to have cost what the others did.
                     let scale = slot.started as f64 / slot.seen as f64;
@@ -90,8 +96,24 @@ impl<'a> Meter<'a> {
             if loaded.iter().any(is_filled) {
                 loaded.retain(is_filled);
             }
+            let is_loaded =
+                |slot: &Slot| loaded.binary_search_by_key(&slot.start, |it| it.start).is_ok();
+            costly.extend(
+                slots.iter().filter(|it| it.recompiling > Some(Time::ZERO) && !is_loaded(it)),
+            );
+            costly.extend(&loaded);
+            let is_calm = |slot: &Slot| !file.disturbances.exclude(slot.start, slot.end);
+            if loaded.iter().any(is_calm) {
+                loaded.retain(is_calm);
+            }
             busy.append(&mut loaded);
         }
+        (Coverage::over(&busy, &idle, self.requests), Overhead::over(&costly))
+    }
+}
+
+impl Coverage {
+    fn over(busy: &[Slot], idle: &[Slot], all_requests: u64) -> Option<Self> {
         let sum = |time: fn(&Slot) -> Time| busy.iter().map(time).sum::<Time>();
         let (window_ns, process_cpu_ns) = (sum(Slot::length), sum(|slot| slot.process));
         let tracing = sum(|slot| slot.tracing).min(sum(|slot| slot.requests));
@@ -101,13 +123,13 @@ impl<'a> Meter<'a> {
         let requests = busy.iter().map(|slot| slot.started).fold(0, u64::saturating_add);
         let jit_cpu_ns = busy.iter().map(|slot| slot.jit).sum::<Option<Time>>();
         let steady = sum(Slot::lost).max(Time::ZERO);
-        let fixed = idle_rate(&idle).or_else(|| fitted_rate(&busy));
+        let fixed = idle_rate(idle).or_else(|| fitted_rate(busy));
         let fixed = fixed.map(|share| (window_ns * share).min(steady));
         let mut coverage = Coverage {
             window_ns,
             requests,
             covered_requests: busy.iter().map(|slot| slot.seen).sum(),
-            all_requests: self.requests,
+            all_requests,
             process_cpu_ns,
             agent_cpu_ns,
             request_cpu_ns,
@@ -118,7 +140,7 @@ impl<'a> Meter<'a> {
             lost_per_request_ns: fixed.and_then(|fixed| (steady - fixed).per(requests)),
             warnings: Vec::new(),
         };
-        if let Some(sign) = coverage.coldness(&busy) {
+        if let Some(sign) = coverage.coldness(busy) {
             coverage.warnings.push(format!(
                 "{sign}, so the figures are those of a cold JVM; run the load for longer, and \
                  leave out its start with --from"
@@ -132,9 +154,7 @@ impl<'a> Meter<'a> {
         }
         Some(coverage)
     }
-}
 
-impl Coverage {
     fn coldness(&self, busy: &[Slot]) -> Option<String> {
         let jit = self.jit_cpu_ns.and_then(|jit| jit.share_of(self.process_cpu_ns));
         if let Some(share) = jit.filter(|&share| share > WARM_JIT_SHARE) {

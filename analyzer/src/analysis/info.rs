@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use serde::Serialize;
-use tracecast_trace::{Jvm, Machine, ProbeCost};
+use tracecast_trace::{Jvm, Level, Machine, ProbeCost};
 
-use super::coverage::{Coverage, Meter};
+use super::coverage::{Coverage, Meter, Overhead};
 use crate::collect::Tally;
 use crate::input::TraceFile;
 use crate::{Time, Traces};
@@ -16,7 +16,12 @@ use crate::{Time, Traces};
 pub struct Info {
     #[serde(flatten)]
     pub tally: Tally,
+    /// The lowest of the traces'.
+    pub level: Level,
     pub calls: u64,
+    /// The stack samples in the window.
+    pub samples: u64,
+    pub overhead: Option<Overhead>,
     pub coverage: Option<Coverage>,
     pub traces: Vec<Recording>,
     pub skipped: Vec<Skipped>,
@@ -24,6 +29,15 @@ pub struct Info {
     /// What the budget gave up: single methods, and the calls of some requests.
     pub untraced: Vec<Untraced>,
     pub sampling: Vec<Sampling>,
+    pub disturbances: Vec<Disturbance>,
+}
+
+/// A stretch in which the agent made a warm JVM compile its code again.
+#[derive(Clone, Debug, Serialize)]
+pub struct Disturbance {
+    pub trace: String,
+    pub start_ns: Time,
+    pub length_ns: Time,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -52,6 +66,10 @@ pub struct Recording {
     /// Since 1970.
     pub started_ns: u64,
     pub duration_ns: Time,
+    pub level: Level,
+    pub samples: u64,
+    /// The mean time between stack samples, as the budget last left it. `None` if there are none.
+    pub interval_ns: Option<Time>,
     pub requests: u64,
     pub dropped_requests: u64,
     pub truncated: bool,
@@ -100,7 +118,7 @@ pub fn info(traces: &Traces) -> Result<Info> {
         calls = calls.saturating_add(request.cost().calls);
         meter.add(request);
     })?;
-    let coverage = meter.finish();
+    let (coverage, overhead) = meter.finish();
     tally.warnings.extend(coverage.iter().flat_map(|coverage| coverage.warnings.clone()));
     let files = || traces.files.iter();
     let skipped = files().flat_map(|file| &file.skipped).map(|skipped| Skipped {
@@ -121,7 +139,27 @@ pub fn info(traces: &Traces) -> Result<Info> {
         })
     });
     let sampling = sampling.collect();
-    Ok(Info { tally, calls, coverage, traces: recordings, skipped, unmatched, untraced, sampling })
+    let disturbances = files().flat_map(|file| {
+        file.disturbances.stretches.iter().map(|it| Disturbance {
+            trace: file.path.display().to_string(),
+            start_ns: file.since_start(it.start),
+            length_ns: it.end.since(it.start).into(),
+        })
+    });
+    Ok(Info {
+        tally,
+        level: traces.level(),
+        calls,
+        samples: recordings.iter().map(|it| it.samples).sum(),
+        overhead,
+        coverage,
+        traces: recordings,
+        skipped,
+        unmatched,
+        untraced,
+        sampling,
+        disturbances: disturbances.collect(),
+    })
 }
 
 fn untraced<'a>(traces: &'a Traces, file: &'a TraceFile) -> impl Iterator<Item = Untraced> {
@@ -156,6 +194,20 @@ impl Recording {
             pid: file.recording.pid,
             started_ns: (file.recording.started + file.start().nanos()).0,
             duration_ns: file.since_start(file.end()),
+            level: file.level,
+            samples: file
+                .stack_samples
+                .all()
+                .iter()
+                .filter(|it| file.window.contains(it.at))
+                .count() as u64,
+            interval_ns: file
+                .stack_samples
+                .intervals
+                .iter()
+                .rev()
+                .find_map(|it| it.interval)
+                .map(Time::from),
             requests: 0,
             dropped_requests: file.dropped_requests,
             truncated: file.closed.is_none(),

@@ -8,7 +8,7 @@ use tracecast_control::Glob;
 use tracecast_trace::{Outcome, RequestId};
 
 use crate::collect::{Breakdown, Request, State, Tally};
-use crate::format::hex;
+use crate::format::{hex, rfc_3339};
 use crate::input::names::Names;
 use crate::{Time, Traces};
 
@@ -25,8 +25,11 @@ pub struct RequestRow {
     pub trace: String,
     pub transaction: Arc<str>,
     pub state: State,
-    /// Whether it kept its calls, and so can be explained.
+    /// With its calls or with samples, it can be explained.
     pub has_calls: bool,
+    pub samples: usize,
+    /// In RFC 3339.
+    pub started_at: Option<String>,
     /// From the trace's start.
     pub start_ns: Option<Time>,
     /// For a request that did not end, up to when it was last seen.
@@ -42,8 +45,13 @@ pub struct RequestRow {
 }
 
 impl RequestRow {
+    pub fn is_explained(&self) -> bool {
+        self.has_calls || self.samples > 0
+    }
+
     pub(super) fn of(names: &Names, request: &Request<'_>) -> Self {
         let (split, is_sound) = (request.split(), request.state != State::Incomplete);
+        let began = request.trace.recording.started;
         let parent = request.end.and_then(|end| end.trace_parent);
         Self {
             id: request.id,
@@ -51,6 +59,9 @@ impl RequestRow {
             transaction: request.transaction.name.clone(),
             state: request.state,
             has_calls: request.has_calls(),
+            samples: request.samples().len(),
+            started_at: (!request.segments.is_empty() && began.0 > 0)
+                .then(|| rfc_3339(began + request.start.nanos())),
             start_ns: (!request.segments.is_empty())
                 .then(|| request.trace.since_start(request.start)),
             wall_ns: split.wall(),
@@ -62,7 +73,7 @@ impl RequestRow {
             }),
             trace_id: parent.map(|parent| hex(&parent.trace)),
             parent_span_id: parent.map(|parent| hex(&parent.span)),
-            split: (is_sound && request.has_calls())
+            split: (is_sound && request.is_explained())
                 .then(|| split.breakdown(1, request.knows_run_queue().then_some(&split))),
         }
     }

@@ -14,6 +14,7 @@ use super::memory::heap::{Gc, MeanAllocated, gc};
 use super::metrics::{Catalog, MeanUsed, RequestSums};
 use super::resources::{Lock, Pool, Resources};
 use super::statements::{JdbcCalls, RepeatedQuery, Statement, Statements};
+use super::waits::{SampledWaits, WaitRow};
 use crate::collect::calls::Cost;
 use crate::collect::{
     Breakdown, Counts, OUTSIDE_REQUESTS, PerTransaction, Request, Split, StackSums, State, Tally,
@@ -74,6 +75,8 @@ pub struct TransactionSummary {
     pub max_wall_ns: Option<Time>,
     /// The parts of `mean_wall_ns`.
     pub split: Option<Breakdown>,
+    /// The waits among them, by where they were.
+    pub waits: Vec<WaitRow>,
     /// How many requests measured their time in the run queue. The others' is estimated.
     pub run_queue_requests: u64,
     /// Its stack samples, and the CPU time of all its requests by them.
@@ -122,6 +125,7 @@ pub(super) struct Sums {
     used: RequestSums,
     unfinished: Cost,
     stacks: StackSums,
+    waits: SampledWaits,
 }
 
 pub fn summary(traces: &Traces, only: Option<&Glob>) -> Result<Summary> {
@@ -150,6 +154,8 @@ pub fn summary(traces: &Traces, only: Option<&Glob>) -> Result<Summary> {
     let (names, mut profile) = (&traces.names, CpuProfile::default());
     for (transaction, (_, sums)) in transactions.iter_mut().zip(&sums) {
         transaction.used = sums.used.means(&catalog);
+        transaction.waits =
+            transaction.split.map(|it| sums.waits.rows(names, it)).unwrap_or_default();
         if traces.has_samples() {
             let cpu = sums.cost.net().cpu + sums.unfinished.net().cpu;
             let own = CpuProfile::of(&sums.stacks, Some(cpu));
@@ -166,7 +172,7 @@ pub fn summary(traces: &Traces, only: Option<&Glob>) -> Result<Summary> {
     tally.warnings.extend(too_few_samples(traces, samples.sum()));
     transactions.sort_by(|a, b| a.total_wall().descending(b.total_wall()));
     // One transaction does not explain the process.
-    let coverage = meter.finish().filter(|_| only.is_none());
+    let (coverage, _) = if only.is_none() { meter.finish() } else { (None, None) };
     tally.warnings.extend(coverage.iter().flat_map(|coverage| coverage.warnings.clone()));
     let ((statements, mut repeated_queries), (pools, locks)) =
         (statements.finish(), resources.finish());
@@ -250,6 +256,7 @@ impl Sums {
     fn time(&mut self, request: &Request<'_>) {
         let split = request.split();
         self.timed += 1;
+        self.waits.add(request);
         self.walls.add(split.wall());
         self.split.add(&split, 1.0);
         if request.weight() > 0 {
@@ -288,10 +295,13 @@ impl Sums {
             p95_wall_ns: self.walls.quantile(0.95),
             p99_wall_ns: self.walls.quantile(0.99),
             max_wall_ns: self.walls.quantile(1.0),
-            split: self.explained_split().map(|split| split.breakdown(self.timed, sample)),
+            split: self
+                .explained_split()
+                .map(|split| self.waits.explain(split.breakdown(self.timed, sample))),
             run_queue_requests: self.run_queue_requests,
             samples: self.stacks.total().samples(),
             libraries: Vec::new(),
+            waits: Vec::new(),
             statements_per_request: jdbc_calls.map(|calls| calls.execute),
             jdbc_calls,
             unfinished_wall_ns: unfinished.map(|net| net.wall),

@@ -1,11 +1,12 @@
 //! Each thread's CPU time and states over time.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use tracecast_trace::{Nanos, Ticks};
+use tracecast_trace::{Nanos, ThreadId, Ticks};
 
 use crate::collect::{Doing, Tally};
 use crate::input::TraceFile;
@@ -28,6 +29,9 @@ pub struct ThreadRow {
     pub os_id: Option<u32>,
     /// How many stretches of requests it ran.
     pub segments: u64,
+    /// Its stack samples, and the method outside the JDK that they found running longest.
+    pub samples: u64,
+    pub busiest_method: Option<Arc<str>>,
     #[serde(flatten)]
     pub total: Usage,
     pub timeline: Vec<Bucket>,
@@ -95,10 +99,7 @@ pub fn threads(traces: &Traces, buckets: usize) -> Result<Threads> {
     let tally = traces.replay(|request| {
         let chart = &mut charts[request.trace_index];
         for segment in request.segments {
-            let (os_id, name) = match request.trace.threads.get(&segment.header.thread) {
-                Some(thread) => (Some(thread.os_id), thread.name.as_str()),
-                None => (None, "(virtual threads)"),
-            };
+            let (os_id, name) = thread(request.trace, segment.header.thread);
             chart.row(os_id, name).segments += segment.count;
             for stretch in segment.stretches() {
                 let usage =
@@ -109,6 +110,11 @@ pub fn threads(traces: &Traces, buckets: usize) -> Result<Threads> {
     })?;
     let threads = charts.into_iter().flat_map(|chart| chart.finish(&traces.names)).collect();
     Ok(Threads { tally, threads })
+}
+
+/// The key and the name of a thread's row.
+fn thread(file: &TraceFile, id: ThreadId) -> (Option<u32>, &str) {
+    file.threads.get(&id).map_or((None, "(virtual threads)"), |it| (Some(it.os_id), &it.name))
 }
 
 impl<'a> Chart<'a> {
@@ -130,6 +136,8 @@ impl<'a> Chart<'a> {
             name: name.to_owned(),
             os_id,
             segments: 0,
+            samples: 0,
+            busiest_method: None,
             total: Usage::default(),
             timeline: (0..self.buckets).map(bucket).collect(),
         })
@@ -146,6 +154,24 @@ impl<'a> Chart<'a> {
                 row.total.add(usage, share);
                 row.timeline[index].usage.add(usage, share);
             }
+        }
+    }
+
+    fn add_stacks(&mut self, names: &Names) {
+        let (file, mut used) = (self.file, BTreeMap::<_, Time>::new());
+        for sample in file.stack_samples.all().iter().filter(|it| file.window.contains(it.at)) {
+            let (os_id, name) = thread(file, sample.thread);
+            self.row(os_id, name).samples += 1;
+            if let Some(cpu) = sample.cpu() {
+                *used.entry((os_id, names.stacks[sample.stack].charged())).or_default() +=
+                    cpu.into();
+            }
+        }
+        let mut used = Vec::from_iter(used);
+        used.sort_by(|a, b| a.1.descending(b.1));
+        for ((os_id, method), _) in used {
+            let busiest = &mut self.row(os_id, "").busiest_method;
+            busiest.get_or_insert_with(|| names.methods[method].full_name.clone());
         }
     }
 
@@ -175,6 +201,7 @@ impl<'a> Chart<'a> {
             }
             since = Some(samples.at);
         }
+        self.add_stacks(names);
         let mut rows: Vec<ThreadRow> = self.rows.into_values().collect();
         for row in rows.iter_mut().filter(|row| row.total.cpu_ns.is_some()) {
             // A sampled thread is left out of the samples only while it stands still.

@@ -1,6 +1,7 @@
 //! Why one request was slow: how it differs from its kind, and who kept it waiting.
 
 mod chain;
+mod places;
 mod witness;
 
 use std::cell::LazyCell;
@@ -9,13 +10,15 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use tracecast_trace::RequestId;
+use tracecast_trace::{Level, RequestId};
 
 pub use chain::{Chain, Ending, Link, Party};
+pub use places::Place;
 
 use self::witness::Witness;
 use super::slow::RequestRow;
 use super::summary::Sums;
+use super::waits::SampledWaits;
 use crate::collect::calls::{Cost, sites};
 use crate::collect::{Breakdown, PerTransaction, Request, Split, State, Tally};
 use crate::input::names::{MethodRef, Names, Symbol};
@@ -38,6 +41,8 @@ pub struct Why {
     pub typical: Option<Typical>,
     /// By how much more exclusive wall time they took than in the typical request.
     pub differences: Vec<Difference>,
+    /// Where its stack samples found it, the most frequent first.
+    pub places: Vec<Place>,
     /// One for each thing that took much of its time, the largest first.
     pub causes: Vec<Chain>,
 }
@@ -70,6 +75,7 @@ struct Subject {
     trace_index: usize,
     row: RequestRow,
     costs: Costs,
+    places: Vec<Place>,
     witness: Witness,
     /// The requests that held something while it ran.
     others: Vec<Witness>,
@@ -88,12 +94,13 @@ struct Peers {
     split: Split,
     costs: Costs,
     knows_run_queue: bool,
+    waits: SampledWaits,
 }
 
 pub fn why(traces: &Traces, id: RequestId) -> Result<Why> {
     let found = find(traces, |request| request.id == id)?;
     match (&found.subjects[..], found.tally.warnings.last()) {
-        ([subject], _) if !subject.row.has_calls => bail!(
+        ([subject], _) if !subject.row.is_explained() => bail!(
             "request {} took {}, and is not among those that kept their calls; record with --slow TIME \
              to keep those of every slow request, or with --exact to keep all",
             id.0,
@@ -116,7 +123,7 @@ pub fn why(traces: &Traces, id: RequestId) -> Result<Why> {
 }
 
 /// The same for several requests, each named by its trace's place and its id, in the time of one.
-/// They must have kept their calls.
+/// They must have calls or samples.
 pub fn why_each(traces: &Traces, wanted: &[(usize, RequestId)]) -> Result<Vec<Why>> {
     let mut found = find(traces, |request| wanted.contains(&(request.trace_index, request.id)))?;
     found.subjects.sort_by_key(|it| wanted.iter().position(|&key| key == it.key()));
@@ -138,11 +145,14 @@ fn find(traces: &Traces, is_wanted: impl Fn(&Request<'_>) -> bool) -> Result<Fou
             sums.of(request.transaction).add(request);
         } else if subjects.len() < MOST_SUBJECTS {
             let mut costs = Costs::default();
-            add_costs(names, request, &mut costs);
+            if request.has_calls() && request.trace.level > Level::Stacks {
+                add_costs(names, request, &mut costs);
+            }
             subjects.push(Subject {
                 trace_index: request.trace_index,
                 row: RequestRow::of(names, request),
                 costs,
+                places: places::of(names, request),
                 witness: Witness::of(names, request, (request.start, request.finish())),
                 others: Vec::new(),
                 peers: 0,
@@ -172,22 +182,25 @@ fn explain(traces: &Traces, mut found: Found) -> Result<Vec<Why>> {
                 it.split.add(&own, 1.0);
                 add_costs(names, request, &mut it.costs);
                 it.knows_run_queue |= request.knows_run_queue();
+                it.waits.add(request);
                 it.requests += 1;
             }
         }
     })?;
     let why = |subject: Subject| {
-        let Peers { requests, ref split, ref costs, knows_run_queue, .. } = peers[subject.peers];
+        let Peers { requests, ref split, ref costs, ref waits, knows_run_queue, .. } =
+            peers[subject.peers];
         let trace = &traces.files[subject.trace_index];
         Why {
             tally: tally.clone(),
             typical: split.wall().per(requests).map(|wall_ns| Typical {
                 requests,
                 wall_ns,
-                split: split.breakdown(requests, knows_run_queue.then_some(split)),
+                split: waits.explain(split.breakdown(requests, knows_run_queue.then_some(split))),
             }),
             differences: differences(names, &subject.costs, costs, requests),
             causes: chain::chains(names, trace, &subject.witness, &subject.others),
+            places: subject.places,
             request: subject.row,
         }
     };

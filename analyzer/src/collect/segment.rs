@@ -10,6 +10,7 @@ use super::{Contention, Stretch};
 use crate::Time;
 use crate::collect::calls::{Amounts, Call, Cost, Frame, NodeId, Tree};
 use crate::input::names::MethodRef;
+use crate::input::{StackSample, TraceFile};
 use crate::walk::{Context, Probes, Walker};
 
 /// The exclusive figures of one node, in the trace's own units.
@@ -61,6 +62,11 @@ pub struct Segment {
 impl Segment {
     pub fn stretches(&self) -> &[Stretch] {
         self.timeline.stretches()
+    }
+
+    /// In order of time.
+    pub fn samples<'a>(&self, trace: &'a TraceFile) -> &'a [StackSample] {
+        trace.stack_samples.of_segment(self.header.request, self.header.segment)
     }
 
     /// By its own nodes.
@@ -165,5 +171,9 @@ impl Segment {
         calls[self.offset].cost += cost(self.tree[NodeId::ROOT]);
         let probes = calls[self.offset..].iter().map(|call| call.cost.probes).sum();
         self.timeline.finish(probes, context.costs);
+        let samples = self.samples(context.trace);
+        if !samples.is_empty() && self.count == 1 {
+            self.timeline.explain(samples, &context.trace.pauses);
+        }
     }
 }

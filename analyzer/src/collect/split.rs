@@ -51,6 +51,8 @@ pub struct Breakdown {
     pub database_ns: Time,
     pub replication_ns: Time,
     pub other_remote_ns: Time,
+    /// Only stack samples tell of it.
+    pub disk_ns: Time,
     pub sleep_ns: Time,
     pub gc_pause_ns: Time,
     pub remainder_ns: Time,
@@ -64,6 +66,12 @@ impl Split {
 
     pub(super) fn add_run_queue(&mut self, cause: Cause, time: Time) {
         self.queued[cause as usize] += time;
+    }
+
+    /// The time in the run queue that followed a wait of no known cause now follows one of `cause`.
+    pub(super) fn explain_run_queue(&mut self, cause: Cause) {
+        let queued = std::mem::take(&mut self.queued[Cause::Unknown as usize]);
+        self.add_run_queue(cause, queued);
     }
 
     pub fn add(&mut self, other: &Self, share: f64) {
@@ -140,6 +148,7 @@ impl Split {
             database_ns: wait(Cause::Database),
             replication_ns: wait(Cause::Replication),
             other_remote_ns: wait(Cause::Remote),
+            disk_ns: wait(Cause::Disk),
             sleep_ns: wait(Cause::Sleep),
             gc_pause_ns: mean(self.gc),
             remainder_ns: Time::ZERO,
@@ -155,7 +164,7 @@ impl Split {
 }
 
 impl Breakdown {
-    pub const LABELS: [&str; 10] = [
+    pub const LABELS: [&str; 11] = [
         "CPU",
         "run queue",
         "lock",
@@ -163,13 +172,14 @@ impl Breakdown {
         "database",
         "replication",
         "other remote",
+        "disk",
         "sleep",
         "GC pause",
         "remainder",
     ];
 
     /// In the order of [`Breakdown::LABELS`].
-    pub fn parts(&self) -> [Option<Time>; 10] {
+    pub fn parts(&self) -> [Option<Time>; Self::LABELS.len()] {
         [
             Some(self.cpu_ns),
             self.run_queue_ns,
@@ -178,6 +188,7 @@ impl Breakdown {
             Some(self.database_ns),
             Some(self.replication_ns),
             Some(self.other_remote_ns),
+            Some(self.disk_ns),
             Some(self.sleep_ns),
             Some(self.gc_pause_ns),
             Some(self.remainder_ns),
@@ -186,6 +197,24 @@ impl Breakdown {
 
     pub fn total(&self) -> Time {
         self.parts().into_iter().flatten().sum()
+    }
+
+    /// The part that holds such waits.
+    pub fn wait_mut(&mut self, cause: Cause) -> &mut Time {
+        match cause {
+            Cause::Lock => &mut self.lock_ns,
+            Cause::Pool => &mut self.pool_ns,
+            Cause::Database => &mut self.database_ns,
+            Cause::Replication => &mut self.replication_ns,
+            Cause::Remote => &mut self.other_remote_ns,
+            Cause::Disk => &mut self.disk_ns,
+            Cause::Sleep => &mut self.sleep_ns,
+            Cause::Signal | Cause::Unknown => &mut self.remainder_ns,
+        }
+    }
+
+    pub fn wait(mut self, cause: Cause) -> Time {
+        *self.wait_mut(cause)
     }
 
     /// The largest part, with its label.
@@ -202,6 +231,7 @@ impl Breakdown {
             &mut self.database_ns,
             &mut self.replication_ns,
             &mut self.other_remote_ns,
+            &mut self.disk_ns,
             &mut self.sleep_ns,
             &mut self.gc_pause_ns,
         ];

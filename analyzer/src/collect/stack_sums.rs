@@ -110,6 +110,11 @@ impl<'a> Request<'a> {
     pub fn samples(&self) -> &'a [StackSample] {
         self.trace.stack_samples.of(Some(self.id))
     }
+
+    /// Whether its calls or its samples tell what it waited for.
+    pub fn is_explained(&self) -> bool {
+        self.has_calls() || !self.samples().is_empty()
+    }
 }
 
 impl Traces {

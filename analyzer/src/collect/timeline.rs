@@ -1,5 +1,7 @@
 //! When a segment did what, coarsely enough to keep.
 
+mod sampled;
+
 use tracecast_trace::{PieceHeader, Resource, Ticks};
 
 use super::Split;

@@ -5,6 +5,7 @@ use std::iter::Sum;
 use std::ops::{Add, AddAssign, Div, Mul, Sub};
 use std::time::Duration;
 
+use chrono::{DateTime, SecondsFormat};
 use serde::{Serialize, Serializer};
 use tracecast_trace::{Nanos, Ticks};
 
@@ -140,6 +141,12 @@ impl fmt::Display for Time {
         };
         write!(f, "{} {unit}", three_digits(value))
     }
+}
+
+/// To the microsecond, in UTC.
+pub fn rfc_3339(since_1970: Nanos) -> String {
+    let date = DateTime::from_timestamp_nanos(since_1970.0.try_into().unwrap_or(i64::MAX));
+    date.to_rfc3339_opts(SecondsFormat::Micros, true)
 }
 
 #[cfg(test)]

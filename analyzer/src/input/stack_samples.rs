@@ -67,6 +67,12 @@ impl StackSamples {
         &rest[..rest.iter().take_while(|it| it.request == request).count()]
     }
 
+    pub fn of_segment(&self, request: RequestId, segment: SegmentId) -> &[StackSample] {
+        let key = (Some(request), segment);
+        let rest = &self.list[self.list.partition_point(|it| (it.request, it.segment) < key)..];
+        &rest[..rest.iter().take_while(|it| (it.request, it.segment) == key).count()]
+    }
+
     /// Those of the threads that waited for a lock which `request` held.
     pub fn blocked_by(&self, request: RequestId) -> impl Iterator<Item = &StackSample> {
         self.by_owner.get(&request).into_iter().flatten().map(|&place| &self.list[place])

@@ -59,8 +59,15 @@ pub fn cause(page: &mut Page, chain: &Chain) {
             page.line(format!("  (who held it is known for {} of that wait)", percent(known)));
         }
     }
+    if let Some(link @ Link { holder_thread: Some(thread), .. }) = chain.links.last() {
+        let outside =
+            if chain.ending == Ending::OutsideRequests { ", outside any request" } else { "" };
+        let ran = link.holder_method.as_ref().map(|it| format!(", which ran {it}"));
+        return page
+            .line(format!("  held by the thread {thread}{outside}{}", ran.unwrap_or_default()));
+    }
     match chain.ending {
-        Ending::Cause => {}
+        Ending::Cause | Ending::OutsideRequests => {}
         Ending::Cycle => page.line("  That closes a cycle: these requests waited for one another."),
         Ending::TooLong => {
             page.line("  The chain goes on; ask `why` of the last request for more.")
@@ -68,6 +75,9 @@ pub fn cause(page: &mut Page, chain: &Chain) {
         Ending::HoldsNotRecorded => page.line(
             "  Who held it is not known: holds of a Semaphore or a StampedLock are never recorded.",
         ),
+        Ending::UnknownHolder if chain.links.last().is_some_and(|it| it.resource.is_none()) => {
+            page.line("  Who held it is not known: only stack samples saw that wait.")
+        }
         Ending::UnknownHolder => page.line(
             "  Who held it is not known: a thread outside any request, a request that kept no \
              calls or was dropped, left out or unfinished, or many whose holds were too short to be noted.",
@@ -88,27 +98,57 @@ fn holders(link: &Link) -> String {
 }
 
 fn deed(link: &Link) -> String {
-    let resource = link.resource.as_deref().unwrap_or("(unknown)");
+    let lock = link.resource.as_ref().map_or("a lock".to_owned(), |it| format!("the lock {it}"));
+    let pool = link.resource.as_deref().unwrap_or("a pool");
     let time = format!("{}{}", link.time_ns, if link.requests.len() > 1 { " in all" } else { "" });
     let deed = match link.doing {
         Doing::Cpu => format!("ran on the CPU for {time}"),
         Doing::RunQueue => format!("waited {time} for a CPU"),
         Doing::GcPause => format!("stood still for {time} in GC pauses"),
         Doing::TaskQueue => format!("waited {time} for its task to start"),
-        Doing::Waiting(Cause::Lock) => format!("waited {time} for the lock {resource}"),
-        Doing::Waiting(Cause::Pool) => format!("waited {time} for a connection from {resource}"),
+        Doing::Waiting(Cause::Lock) => format!("waited {time} for {lock}"),
+        Doing::Waiting(Cause::Pool) => format!("waited {time} for a connection from {pool}"),
         Doing::Waiting(Cause::Database) => format!("waited {time} for the database"),
         Doing::Waiting(Cause::Replication) => format!("waited {time} for the replication server"),
         Doing::Waiting(Cause::Remote) => format!("waited {time} for a remote service"),
+        Doing::Waiting(Cause::Disk) => format!("waited {time} for a file"),
         Doing::Waiting(Cause::Sleep) => format!("slept {time}"),
         Doing::Waiting(Cause::Signal) => format!("waited {time} for another thread"),
         Doing::Waiting(Cause::Unknown) => {
             format!("was off the CPU for {time}, for no known reason,")
         }
     };
+    if let (Some(library), Some(method), Some(site)) = (&link.library, &link.method, &link.site) {
+        let under = if site == method { String::new() } else { format!(", under {site}") };
+        return match link.doing {
+            Doing::Cpu => {
+                format!("{deed}, mostly in {library}; its busiest method is {method}{under}")
+            }
+            _ => format!("{deed} in {site} ({library})"),
+        };
+    }
     match (&link.site, link.doing) {
         (Some(site), Doing::Cpu) => format!("{deed}; its busiest method is {site}"),
         (Some(site), _) => format!("{deed} in {site}"),
         (None, _) => deed.trim_end_matches(',').to_owned(),
+    }
+}
+
+/// As the parts of a wall time are headed.
+pub fn label(doing: Doing) -> &'static str {
+    match doing {
+        Doing::Cpu => "CPU",
+        Doing::RunQueue => "run queue",
+        Doing::GcPause => "GC pause",
+        Doing::TaskQueue => "task queue",
+        Doing::Waiting(Cause::Lock) => "lock",
+        Doing::Waiting(Cause::Pool) => "pool",
+        Doing::Waiting(Cause::Database) => "database",
+        Doing::Waiting(Cause::Replication) => "replication",
+        Doing::Waiting(Cause::Remote) => "other remote",
+        Doing::Waiting(Cause::Disk) => "disk",
+        Doing::Waiting(Cause::Sleep) => "sleep",
+        Doing::Waiting(Cause::Signal) => "another thread",
+        Doing::Waiting(Cause::Unknown) => "remainder",
     }
 }

@@ -1,9 +1,10 @@
 //! What is said of a recording, in `info` and in the report.
 
 use super::Page;
-use crate::analysis::coverage::Coverage;
+use crate::analysis::coverage::{Coverage, Overhead};
 use crate::analysis::info::Recording;
 use crate::format::{grouped, percent, quantity, utc};
+use tracecast_trace::Level;
 
 pub fn facts(it: &Recording) -> Vec<(&'static str, String)> {
     let ending = if it.truncated { "truncated" } else { "closed in good order" };
@@ -28,6 +29,15 @@ pub fn facts(it: &Recording) -> Vec<(&'static str, String)> {
     };
     facts.push(("GC", pauses));
     facts.push(("agent", format!("{}, trace format {}", it.agent_version, it.format_version)));
+    let level = match it.level {
+        Level::Stacks => "stacks: no class has probes, so there is no SQL and no count of calls",
+        Level::Hooks => "hooks: the application's methods have no probes, so no count of calls",
+        Level::Calls => "calls",
+    };
+    facts.push(("level", level.to_owned()));
+    facts.extend(it.interval_ns.map(|interval| {
+        ("stacks", format!("{}, at last every {interval}", quantity(it.samples, "sample")))
+    }));
     facts.push(("traced", format!("{} beside the hooks", quantity(it.traced_methods, "method"))));
     facts.extend(it.probe_cost.map(|probe| {
         let (call, inside, clock) =
@@ -57,4 +67,15 @@ pub fn coverage(page: &mut Page, it: &Coverage) {
         None => "the load varied too little to tell a fixed part from one per request".to_owned(),
     });
     page.line(format!("Lost CPU {}: {}.", it.lost_cpu_ns, parts.join("; ")));
+}
+
+pub fn overhead(it: &Overhead) -> Option<String> {
+    let parts = [
+        (Some(it.probes_ns), "in probes and the agent's threads"),
+        (it.sampler_ns, "in the stack sampler"),
+        (it.compiler_ns, "in compiling again"),
+    ];
+    let parts = parts.into_iter().filter_map(|(time, place)| Some(format!("{} {place}", time?)));
+    let parts = Vec::from_iter(parts).join(", ");
+    Some(format!("Tracing added an estimated {} to the CPU time: {parts}.", percent(it.share?)))
 }

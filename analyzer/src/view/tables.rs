@@ -6,4 +6,5 @@ pub mod memory;
 pub mod programs;
 pub mod recording;
 pub mod requests;
+pub mod samples;
 pub mod summary;

@@ -5,8 +5,8 @@ use tracecast_control::Wait as Declared;
 use tracecast_trace::{Resource, Ticks, WaitCause};
 
 use super::Step;
-use crate::input::Pauses;
-use crate::input::names::Scope;
+use crate::input::names::{Scope, WaitKind};
+use crate::input::{Pauses, StackSample};
 
 /// Why a thread was off the CPU, when neither the collector nor the scheduler kept it there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -17,6 +17,7 @@ pub enum Cause {
     Database,
     Replication,
     Remote,
+    Disk,
     Sleep,
     /// It waited for another thread's word.
     Signal,
@@ -25,10 +26,15 @@ pub enum Cause {
 }
 
 impl Cause {
-    pub const ALL: [Self; 8] = {
+    pub const ALL: [Self; 9] = {
         use Cause::*;
-        [Lock, Pool, Database, Replication, Remote, Sleep, Signal, Unknown]
+        [Lock, Pool, Database, Replication, Remote, Disk, Sleep, Signal, Unknown]
     };
+
+    /// What a sampled thread waited for. `None` if it was running.
+    pub fn of_sample(sample: &StackSample) -> Option<Self> {
+        sample.cpu().is_none().then(|| sample.wait.map_or(Self::Unknown, Self::from))
+    }
 
     /// Whether the thread waits for another process to answer.
     pub fn is_remote(self) -> bool {
@@ -36,16 +42,24 @@ impl Cause {
     }
 }
 
+impl From<WaitKind> for Cause {
+    fn from(wait: WaitKind) -> Self {
+        match wait {
+            WaitKind::Lock => Self::Lock,
+            WaitKind::Pool => Self::Pool,
+            WaitKind::Database => Self::Database,
+            WaitKind::Replication => Self::Replication,
+            WaitKind::Remote => Self::Remote,
+            WaitKind::Disk => Self::Disk,
+            WaitKind::Sleep => Self::Sleep,
+            WaitKind::Signal => Self::Signal,
+        }
+    }
+}
+
 impl From<Declared> for Cause {
     fn from(wait: Declared) -> Self {
-        match wait {
-            Declared::Database => Self::Database,
-            Declared::Replication => Self::Replication,
-            Declared::Remote => Self::Remote,
-            Declared::Lock => Self::Lock,
-            Declared::Pool => Self::Pool,
-            Declared::Sleep => Self::Sleep,
-        }
+        WaitKind::from(wait).into()
     }
 }
 

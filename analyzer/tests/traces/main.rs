@@ -17,6 +17,7 @@ mod one_reading;
 mod paper;
 mod phases;
 mod sampled_trees;
+mod sampled_waits;
 mod sampling;
 mod script;
 mod script_samples;

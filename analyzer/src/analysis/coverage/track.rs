@@ -1,7 +1,7 @@
 //! The process's CPU time between each two samples of one trace, and the requests' beside it.
 
 use rustc_hash::FxHashMap;
-use tracecast_trace::{Nanos, Ticks};
+use tracecast_trace::{Nanos, Overhead, Ticks};
 
 use crate::Time;
 use crate::collect::Request;
@@ -20,7 +20,11 @@ pub struct Slot {
     pub end: Ticks,
     pub started: u64,
     pub process: Time,
+    /// With the sampler.
     pub agent: Time,
+    pub sampler: Option<Time>,
+    /// The part of `jit` that changes of classes caused.
+    pub recompiling: Option<Time>,
     pub jit: Option<Time>,
     /// Of the requests, tracing included.
     pub requests: Time,
@@ -106,14 +110,10 @@ fn sum(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
 
 fn slots(names: &Names, file: &TraceFile) -> Vec<Slot> {
     let compiled = compiler_cpu(names, file);
-    // Threads are sampled less often than the process when there are many of them.
-    let compiled_at = |moment: Ticks| {
-        let next = compiled.partition_point(|(at, _)| *at < moment);
-        let &(start, before) = compiled.get(next.saturating_sub(1))?;
-        let (end, after) = compiled.get(next).copied().unwrap_or((start, before));
-        let share = Time::from(moment.since(start)).share_of(end.since(start).into());
-        Some(before + (after - before) * share.unwrap_or(0.0))
+    let totals = |of: fn(&Overhead) -> Option<Nanos>| {
+        Vec::from_iter(file.overhead.iter().filter_map(|it| Some((it.at, Time::from(of(it)?)))))
     };
+    let (sampler, recompiling) = (totals(|it| Some(it.sampler)), totals(|it| it.compiler));
     // A rotated file does not say when the first of its series began.
     let began = if file.setting("rotate").is_some() { Ticks(0) } else { file.start() };
     let slots = file.samples.array_windows().map(|[before, after]| Slot {
@@ -121,12 +121,28 @@ fn slots(names: &Names, file: &TraceFile) -> Vec<Slot> {
         end: after.at,
         started: after.requests.saturating_sub(before.requests),
         process: after.process_cpu.since(before.process_cpu).into(),
-        agent: after.agent_cpu.since(before.agent_cpu).into(),
-        jit: compiled_at(after.at).zip(compiled_at(before.at)).map(|(a, b)| a.less(b)),
+        agent: Time::from(after.agent_cpu.since(before.agent_cpu))
+            + growth(&sampler, before.at, after.at).unwrap_or_default(),
+        sampler: growth(&sampler, before.at, after.at),
+        recompiling: growth(&recompiling, before.at, after.at),
+        jit: growth(&compiled, before.at, after.at),
         is_start_up: after.at.since(began) <= START_UP,
         ..Slot::default()
     });
     slots.filter(|slot| slot.start < slot.end).collect()
+}
+
+/// Of a running total between two moments. It may be read less often than the process is, as the
+/// threads are when there are many of them.
+fn growth(totals: &[(Ticks, Time)], from: Ticks, to: Ticks) -> Option<Time> {
+    let total_at = |moment: Ticks| {
+        let next = totals.partition_point(|(at, _)| *at < moment);
+        let &(start, before) = totals.get(next.saturating_sub(1))?;
+        let (end, after) = totals.get(next).copied().unwrap_or((start, before));
+        let share = Time::from(moment.since(start)).share_of(end.since(start).into());
+        Some(before + (after - before) * share.unwrap_or(0.0))
+    };
+    Some(total_at(to)?.less(total_at(from)?))
 }
 
 /// The running total of the JIT compiler's CPU time.

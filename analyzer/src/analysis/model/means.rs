@@ -229,7 +229,7 @@ fn of_request(measured: &TransactionSummary) -> [(Cause, Time, &'static str, &'s
         (Cause::Sleep, split.sleep_ns, SLEEP, "measured"),
         (
             Cause::Unknown,
-            split.remainder_ns,
+            split.remainder_ns + split.disk_ns,
             REMAINDER,
             "measured; assumed not to grow with the load",
         ),

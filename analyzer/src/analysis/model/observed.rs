@@ -121,7 +121,7 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
     let economy = economy::exponent(gathered.iter().map(|(_, it)| &it.costs));
     let (trees, picks): (Vec<_>, _) =
         gathered.into_iter().map(|(name, it)| ((name, it.trees), it.picks)).unzip();
-    let coverage = meter.finish();
+    let (coverage, _) = meter.finish();
     tally.warnings.extend(coverage.iter().flat_map(|coverage| coverage.warnings.clone()));
     let started = coverage.as_ref().map(|it| it.requests as f64 / it.window_ns.seconds());
     let (mut load, throughput) = load(&arrivals, started.filter(|_| tally.dropped_requests > 0));

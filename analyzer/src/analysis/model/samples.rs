@@ -39,7 +39,7 @@ pub fn choose(
         (Work::Wait(Cause::Replication), "repl-io", split.replication_ns),
         (Work::Wait(Cause::Remote), "remote-io", split.other_remote_ns),
         (Work::Wait(Cause::Sleep), "base", split.sleep_ns),
-        (Work::Wait(Cause::Unknown), "base", split.remainder_ns),
+        (Work::Wait(Cause::Unknown), "base", split.remainder_ns + split.disk_ns),
     ] {
         if !scale(&mut chosen, |leg| leg.work == work, |leg| &mut leg.time, target) {
             let leg = Leg::new(category, work, target);

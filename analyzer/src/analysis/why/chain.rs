@@ -9,9 +9,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::Serialize;
-use tracecast_trace::{RequestId, Resource};
+use tracecast_trace::{CodeOrigin, RequestId, Resource};
 
-use super::witness::{Activity, Period, Witness, length, union, within};
+use super::places;
+use super::witness::{Activity, Owner, Period, Witness, length, union, within};
 use crate::Time;
 use crate::collect::Doing;
 use crate::input::TraceFile;
@@ -42,6 +43,8 @@ pub enum Ending {
     Cycle,
     /// The trace does not tell who held its resource, or what they did meanwhile.
     UnknownHolder,
+    /// A thread outside any request held its lock.
+    OutsideRequests,
     /// Its resource is of a class whose holds are never recorded.
     HoldsNotRecorded,
     /// It goes on, and was not followed further.
@@ -57,6 +60,11 @@ pub struct Link {
     pub method: Option<Arc<str>>,
     /// The application's method at or above it.
     pub site: Option<Arc<str>>,
+    /// The library that `method` is in, if the stack samples tell of one.
+    pub library: Option<String>,
+    /// The thread that held the lock, if no request is known to have, and what it mostly ran.
+    pub holder_thread: Option<String>,
+    pub holder_method: Option<Arc<str>>,
     /// Summed over the requests.
     pub time_ns: Time,
     /// That time's share of all that the holders spent while they were waited for.
@@ -111,12 +119,15 @@ impl<'a> Follower<'a> {
         let ending = loop {
             let activity = spent.main_activity();
             let link = links.push_mut(self.link(&suspects, &spent, activity));
-            let resource = match (activity.resource, activity.doing) {
-                (Some(resource), _) if followed.contains(&resource) => break Ending::Cycle,
-                (Some(resource), _) => resource,
-                (None, Doing::Waiting(Cause::Lock | Cause::Pool)) => break Ending::UnknownHolder,
-                (None, _) => break Ending::Cause,
-            };
+            let resource =
+                match (activity.resource.or(activity.owner.map(|it| it.lock)), activity.doing) {
+                    (Some(resource), _) if followed.contains(&resource) => break Ending::Cycle,
+                    (Some(resource), _) => resource,
+                    (None, Doing::Waiting(Cause::Lock | Cause::Pool)) => {
+                        break Ending::UnknownHolder;
+                    }
+                    (None, _) => break Ending::Cause,
+                };
             if OWNERLESS.contains(&self.names.text(self.trace, resource.class)) {
                 break Ending::HoldsNotRecorded;
             }
@@ -125,20 +136,33 @@ impl<'a> Follower<'a> {
                 break Ending::TooLong;
             }
             let waits = union(spent.periods);
-            suspects = self.holders(resource, &waits);
+            suspects = self.holders(&[Some(resource), activity.owner.map(|it| it.lock)], &waits);
             let held = union(suspects.iter().flat_map(|(_, held)| held.clone()).collect());
             link.holders_known = total(&held).share_of(total(&waits));
-            match rank(&suspects).into_iter().next() {
-                Some(largest) => spent = largest,
-                None => break Ending::UnknownHolder,
+            match (rank(&suspects).into_iter().next(), activity.owner) {
+                (Some(largest), _) => spent = largest,
+                (None, Some(owner)) => break self.name_thread(link, owner, &waits),
+                (None, None) => break Ending::UnknownHolder,
             }
         };
         Chain { ending, links }
     }
 
-    fn holders(&self, resource: Resource, waits: &[Period]) -> Suspects<'a> {
+    fn name_thread(&self, link: &mut Link, owner: Owner, waits: &[Period]) -> Ending {
+        let outside = self.trace.stack_samples.of(None).iter().filter(|it| {
+            it.thread == owner.thread && within(waits, (it.at, it.at + it.weight)).next().is_some()
+        });
+        let busiest =
+            places::busiest(self.names, outside).map(|(method, site)| site.unwrap_or(method));
+        link.holder_thread = Some(self.names.text(self.trace, owner.name).to_owned());
+        link.holder_method = busiest.map(|method| self.names.methods[method].full_name.clone());
+        if owner.is_in_request { Ending::UnknownHolder } else { Ending::OutsideRequests }
+    }
+
+    /// `aliases` are what one resource is known by.
+    fn holders(&self, aliases: &[Option<Resource>], waits: &[Period]) -> Suspects<'a> {
         let holders = self.witnesses.iter().map(|&witness| {
-            let holds = witness.holds.iter().filter(|hold| hold.resource == resource);
+            let holds = witness.holds.iter().filter(|hold| aliases.contains(&Some(hold.resource)));
             (witness, union(holds.flat_map(|hold| within(waits, (hold.start, hold.end))).collect()))
         });
         holders.filter(|(_, held)| !held.is_empty()).collect()
@@ -157,6 +181,14 @@ impl<'a> Follower<'a> {
             resource: activity.resource.map(|it| self.names.resource(self.trace, it)),
             method: activity.place.map(|(method, _)| name(method)),
             site: activity.place.map(|(_, site)| name(site)),
+            library: activity.place.and_then(|(method, _)| {
+                match &self.names.methods[method].origin {
+                    CodeOrigin::Library(name) => Some(name.clone()),
+                    _ => None,
+                }
+            }),
+            holder_thread: None,
+            holder_method: None,
             time_ns: spent.time,
             share: spent.time.share_of(all).unwrap_or(0.0).min(1.0),
             holders_known: None,
@@ -169,9 +201,7 @@ impl<'a> Follower<'a> {
 impl Spent {
     fn main_activity(&self) -> Activity {
         let largest = self.places.iter().min_by(|a, b| a.1.descending(*b.1));
-        let nothing =
-            Activity { doing: Doing::Waiting(Cause::Unknown), resource: None, place: None };
-        largest.map_or(nothing, |(activity, _)| *activity)
+        largest.map_or(Activity::of(Doing::Waiting(Cause::Unknown)), |(activity, _)| *activity)
     }
 }
 

@@ -2,13 +2,21 @@
 
 use std::sync::Arc;
 
-use tracecast_trace::{RequestId, Resource, Ticks};
+use tracecast_trace::{HoldKind, Level, RequestId, Resource, TextId, ThreadId, Ticks};
+
+use super::places;
+use crate::input::StackSample;
 
 use crate::Time;
 use crate::collect::calls::sites;
 use crate::collect::{Doing, Request, Segment, State, Stretch, Unclaimed};
-use crate::input::names::{MethodRef, Names};
+use crate::input::names::{MethodRef, Names, Standing};
 use crate::walk::{Cause, Hold};
+
+/// A sample says nothing of what lies further from it than this.
+const REACH: Ticks = Ticks::from_nanos(20_000_000);
+/// It takes this many running samples to name a request's busiest method.
+const LEAST_RUNNING: usize = 2;
 
 /// A start and an end.
 pub type Period = (Ticks, Ticks);
@@ -54,6 +62,48 @@ pub struct Activity {
     pub resource: Option<Resource>,
     /// The method that waited and its site. For CPU time, those with the most in the request.
     pub place: Option<(MethodRef, MethodRef)>,
+    pub owner: Option<Owner>,
+}
+
+impl Activity {
+    pub fn of(doing: Doing) -> Self {
+        Self { doing, resource: None, place: None, owner: None }
+    }
+}
+
+/// The thread that held a lock when a sample was taken of one that waited for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Owner {
+    /// As the sampler knows it, which may be by an object inside the one that a hook names.
+    pub lock: Resource,
+    pub thread: ThreadId,
+    pub name: TextId,
+    pub is_in_request: bool,
+}
+
+impl Owner {
+    fn of(sample: &StackSample) -> Option<Self> {
+        let (lock, owner) = (sample.lock().0.unwrap_or_default(), sample.lock().1?);
+        Some(Self {
+            lock,
+            thread: owner.thread,
+            name: owner.name,
+            is_in_request: owner.request.is_some(),
+        })
+    }
+}
+
+/// Of a segment's samples, the one that best shows a wait. Where a wait lies in its interval is
+/// known only roughly, so one of the same cause may lie beside it.
+fn sample_of<'a>(samples: &'a [StackSample], wait: &Stretch) -> Option<&'a StackSample> {
+    let [from, to] = [wait.start.since(REACH), wait.end + REACH];
+    let [from, to] = [from, to].map(|at| samples.partition_point(|it| it.at < at));
+    let (cause, middle) = (wait.episode?.cause, wait.start.0.midpoint(wait.end.0));
+    let fits = |it: &&StackSample| match Cause::of_sample(it) {
+        Some(own) => own == cause || (wait.start..wait.end).contains(&it.at),
+        None => false,
+    };
+    samples[from..to.max(from)].iter().filter(fits).min_by_key(|it| it.at.0.abs_diff(middle))
 }
 
 pub struct Witness {
@@ -73,16 +123,31 @@ impl Witness {
             |call: usize| (names.methods[request.calls[call].frame.method].java, sites[call]);
         let cpu = |call: &usize| request.calls[*call].cost.net().cpu;
         let busiest = (1..request.calls.len()).min_by(|a, b| cpu(a).descending(cpu(b))).map(place);
+        let running = request.samples().iter().filter(|it| it.cpu().is_some());
+        let is_enough = running.clone().count() >= LEAST_RUNNING;
+        let sampled = places::busiest(names, running).filter(|_| is_enough);
+        let busiest = sampled.map(|(method, site)| (method, site.unwrap_or(method))).or(busiest);
+        let has_probes = request.has_calls() && request.trace.level == Level::Calls;
+        let is_exact = |(_, site): &(_, MethodRef)| {
+            has_probes && names.methods[*site].standing == Standing::Application
+        };
         let mut activities = Vec::new();
         let mut add = |segment: &Segment, stretch: &Stretch, part: Period, is_queued: bool| {
             let whole = length((stretch.start, stretch.end));
+            let samples = segment.samples(request.trace);
+            let sample = stretch.episode.and_then(|_| sample_of(samples, stretch));
+            let stack = sample.map(|sample| &names.stacks[sample.stack]);
+            let sampled = stack.map(|it| (it.charged(), it.site.unwrap_or(it.charged())));
             activities.extend(stretch.split.doings().map(|(doing, time)| {
                 let episode = stretch.episode.filter(|it| doing == Doing::Waiting(it.cause));
                 let waited_in = episode.map(|it| place(segment.call(it.node).index()));
+                let waited_in =
+                    waited_in.map(|it| if is_exact(&it) { it } else { sampled.unwrap_or(it) });
+                let owner = episode.and(sample).and_then(Owner::of);
                 let place = if doing == Doing::Cpu { busiest } else { waited_in };
                 let resource = episode.and_then(|episode| episode.resource);
                 let doing = if is_queued && episode.is_some() { Doing::TaskQueue } else { doing };
-                (Activity { doing, resource, place }, part, time.0 / whole.0)
+                (Activity { doing, resource, place, owner }, part, time.0 / whole.0)
             }));
         };
         let last = request.finish().max(request.last_seen());
@@ -116,9 +181,12 @@ impl Witness {
                 let doing =
                     if is_queued { Doing::TaskQueue } else { Doing::Waiting(Cause::Signal) };
                 let shares = [(doing, 1.0 - paused), (Doing::GcPause, paused)];
-                activities.extend(shares.into_iter().filter(|(_, share)| *share > 0.0).map(
-                    |(doing, share)| (Activity { doing, resource: None, place: None }, part, share),
-                ));
+                activities.extend(
+                    shares
+                        .into_iter()
+                        .filter(|(_, share)| *share > 0.0)
+                        .map(|(doing, share)| (Activity::of(doing), part, share)),
+                );
             }
         }
         let (id, transaction) = (request.id, request.transaction.name.clone());
@@ -131,7 +199,23 @@ impl Witness {
     }
 }
 
+/// Those that it noted, and those that the samples of other threads show.
 fn holds<'a>(request: &Request<'a>, period: Period) -> impl Iterator<Item = Hold> + use<'a> {
-    let all = request.segments.iter().flat_map(|segment| &segment.contention.holds);
-    all.copied().filter(move |hold| intersection((hold.start, hold.end), period).is_some())
+    let noted = request.segments.iter().flat_map(|segment| &segment.contention.holds).copied();
+    let segments = request.segments;
+    let is_noted = move |it| {
+        segments.iter().any(|own| {
+            own.contention.usage.get(&it).is_some_and(|(_, usage)| usage.longest_hold.is_some())
+        })
+    };
+    let sampled = request.trace.stack_samples.blocked_by(request.id).map(|sample| {
+        let (resource, reach) = (sample.lock().0.unwrap_or_default(), sample.weight.min(REACH));
+        let (start, end) = (sample.at.since(reach), sample.at + reach);
+        Hold { resource, kind: HoldKind::Exclusive, start, end }
+    });
+    let (first, last) = (request.start, request.last_seen());
+    let sampled = sampled.filter(move |hold| !is_noted(hold.resource));
+    let sampled =
+        sampled.map(move |it| Hold { start: it.start.max(first), end: it.end.min(last), ..it });
+    noted.chain(sampled).filter(move |hold| intersection((hold.start, hold.end), period).is_some())
 }

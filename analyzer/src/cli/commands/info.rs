@@ -37,6 +37,7 @@ fn text(page: &mut Page, info: &Info) {
     if let Some(found) = &info.coverage {
         coverage(page, found);
     }
+    info.overhead.iter().filter_map(crate::view::recording::overhead).for_each(|it| page.line(it));
     budget(page, info);
     if !info.unmatched.is_empty() {
         page.section("Patterns that matched nothing");

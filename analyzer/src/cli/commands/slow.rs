@@ -59,10 +59,10 @@ fn text(page: &mut Page, found: &Slowest) {
     });
     page.gap();
     page.table(&columns, rows);
-    if found.slowest.iter().any(|row| !row.has_calls) {
+    if found.slowest.iter().any(|row| !row.is_explained()) {
         page.section("A request with no cause kept no calls; record with --slow TIME to keep all slow ones'.");
     }
-    if let Some(first) = found.slowest.iter().find(|row| row.has_calls) {
+    if let Some(first) = found.slowest.iter().find(|row| row.is_explained()) {
         page.section(format!("To explain one: tracecast why {} {}", first.trace, first.id.0));
     }
 }

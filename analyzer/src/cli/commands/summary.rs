@@ -1,7 +1,5 @@
 //! `tracecast summary`.
 
-mod samples;
-
 use anyhow::Result;
 
 use crate::Time;
@@ -42,7 +40,7 @@ impl Arguments {
             page.line(summary.tally.describe());
             transactions(page, &summary.transactions);
             splits(page, &summary.transactions);
-            samples::cpu_time(page, summary);
+            stack_samples(page, summary);
             show(page, tables::counters(&summary.transactions));
             show(page, tables::jdbc_calls(&summary.transactions));
             if summary.tally.counts.is_sampled() {
@@ -146,6 +144,34 @@ fn resources(page: &mut Page, summary: &Summary) {
     show(page, tables::pools(&summary.pools));
     show(page, tables::locks(&summary.locks, TOP));
     more(page, summary.locks.len(), "locks");
+}
+
+fn stack_samples(page: &mut Page, summary: &Summary) {
+    use crate::view::tables::samples;
+    let waits = samples::waits(summary, TOP);
+    if !waits.is_empty() {
+        page.gap();
+        page.show(waits);
+    }
+    if summary.hot_methods.is_empty() {
+        return;
+    }
+    page.gap();
+    page.show(samples::libraries(summary, TOP));
+    more(page, summary.libraries.len(), "libraries");
+    page.gap();
+    page.show(samples::hot_methods(summary, TOP));
+    more(page, summary.hot_methods.len(), "hot_methods");
+    if !summary.transactions.is_empty() {
+        page.gap();
+        page.show(samples::libraries_by_transaction(summary));
+    }
+    if !summary.handlers.is_empty() {
+        page.gap();
+        page.show(samples::handlers(summary, TOP));
+        more(page, summary.handlers.len(), "handlers");
+    }
+    page.section(samples::SAMPLED);
 }
 
 fn more(page: &mut Page, count: usize, table: &str) {

@@ -14,8 +14,8 @@ use crate::{Time, Traces};
 
 const TEXT_LIMIT: usize = 40;
 const LEGEND: &str = "Each letter is the longest state in its time: C CPU, Q run queue, L lock, \
-    P pool, D database, R replication, O other remote, S sleep, G GC pause, W another wait in a \
-    request. Capital: busy over half the time. Dot: under 2%.";
+    P pool, D database, R replication, O other remote, F file, S sleep, G GC pause, W another \
+    wait in a request. Capital: busy over half the time. Dot: under 2%.";
 
 /// Show each thread's CPU time and states over time
 #[derive(clap::Args)]
@@ -95,6 +95,7 @@ fn letter(bucket: &Bucket) -> char {
         Doing::Waiting(Cause::Database) => 'd',
         Doing::Waiting(Cause::Replication) => 'r',
         Doing::Waiting(Cause::Remote) => 'o',
+        Doing::Waiting(Cause::Disk) => 'f',
         Doing::Waiting(Cause::Sleep) => 's',
         Doing::TaskQueue | Doing::Waiting(Cause::Signal | Cause::Unknown) => 'w',
     };

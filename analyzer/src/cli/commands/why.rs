@@ -41,7 +41,13 @@ impl Arguments {
             heading(page, why);
             why.causes.iter().for_each(|chain| cause(page, chain));
             splits(page, why);
-            differences(page, why);
+            if !why.differences.is_empty() {
+                differences(page, why);
+            }
+            if !why.places.is_empty() {
+                page.gap();
+                page.show(tables::samples::places(&why.places));
+            }
         })
     }
 }

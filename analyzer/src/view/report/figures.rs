@@ -44,7 +44,7 @@ pub struct Figures {
 /// Both lists have the slowest first.
 pub struct Slowest {
     pub all: Vec<RequestRow>,
-    /// Of those that kept their calls, each with its waterfall.
+    /// Of those with calls or samples, each with its waterfall.
     pub explained: Vec<(Why, Html)>,
 }
 
@@ -87,7 +87,7 @@ fn single_requests(traces: &Traces, count: usize) -> Result<(Latencies, Slowest)
     let trace_of =
         |path: &str| traces.files.iter().position(|it| it.path.display().to_string() == path);
     let rows = slowest(traces, None, count * CANDIDATES)?.slowest;
-    let wanted = rows.iter().filter(|row| row.has_calls).take(count);
+    let wanted = rows.iter().filter(|row| row.is_explained()).take(count);
     let wanted = Vec::from_iter(wanted.filter_map(|row| Some((trace_of(&row.trace)?, row.id))));
     let mut stopwatch = Stopwatch::new(traces);
     let mut waterfalls = vec![Html::default(); wanted.len()];

@@ -18,7 +18,8 @@ pub struct Paint {
 impl Paint {
     /// One of the parts of a [`Breakdown`], by its place.
     pub fn part(index: usize) -> Self {
-        Self { colour: index, label: Breakdown::LABELS[index].to_owned() }
+        const COLOURS: [usize; Breakdown::LABELS.len()] = [0, 1, 2, 3, 4, 5, 6, 10, 7, 8, SERIES];
+        Self { colour: COLOURS[index], label: Breakdown::LABELS[index].to_owned() }
     }
 
     /// One of several things, by its place among them. Neighbours differ clearly.
@@ -43,8 +44,9 @@ impl From<Doing> for Paint {
             Doing::Waiting(Cause::Database) => 4,
             Doing::Waiting(Cause::Replication) => 5,
             Doing::Waiting(Cause::Remote) => 6,
-            Doing::Waiting(Cause::Sleep) => 7,
-            Doing::GcPause => 8,
+            Doing::Waiting(Cause::Disk) => 7,
+            Doing::Waiting(Cause::Sleep) => 8,
+            Doing::GcPause => 9,
             Doing::TaskQueue | Doing::Waiting(Cause::Signal | Cause::Unknown) => {
                 return Self::grey("other wait");
             }

@@ -3,6 +3,7 @@
 mod calls;
 mod capacity;
 mod findings;
+mod libraries;
 mod memory;
 mod native;
 mod phases;
@@ -30,6 +31,7 @@ pub fn report(traces: &Traces, figures: &Figures, forecast: &Forecast) -> Result
         findings::section(figures, forecast),
         transactions::section(figures),
         calls::section(&figures.trees)?,
+        libraries::section(&figures.summary),
         slow::section(&figures.slowest),
         sql::section(&figures.summary),
         waits::section(&figures.summary),

@@ -4,7 +4,7 @@ use crate::Time;
 use crate::analysis::profile::Row;
 use crate::analysis::threads::ThreadRow;
 use crate::analysis::why::Difference;
-use crate::format::{estimate, grouped, number, or_missing};
+use crate::format::{MISSING, estimate, grouped, number, or_missing};
 use crate::view::{Cell, Table};
 
 pub fn categories<'a, C: Cell>(rows: impl IntoIterator<Item = &'a Row>) -> Table<&'a Row, C> {
@@ -42,5 +42,10 @@ pub fn threads<C: Cell>(all: &[ThreadRow]) -> Table<&ThreadRow, C> {
         .figure(C::either("segments", "stretches of requests"), |it| grouped(it.segments))
         .figure(C::either("in them", "time in them"), |it| {
             it.total.in_requests_ns.values().copied().sum::<Time>()
+        })
+        .when(all.iter().any(|it| it.busiest_method.is_some()), |table| {
+            table.name("busiest method", |it| {
+                C::short(it.busiest_method.as_deref().unwrap_or(MISSING))
+            })
         })
 }

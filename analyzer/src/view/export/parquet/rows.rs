@@ -56,7 +56,7 @@ impl Rows<'_> {
         let is_timed = is_whole || request.state == State::Unfinished && end.is_some();
         let has_calls = is_whole && request.has_calls();
         let (split, cost) = (request.split(), request.cost());
-        let parts = (is_timed && request.has_calls())
+        let parts = (is_timed && request.is_explained())
             .then(|| split.breakdown(1, request.knows_run_queue().then_some(&split)));
         let part = |time: Option<Time>| Number(time.map(|time| time.0));
         let exception = end.and_then(|end| match end.outcome {
@@ -92,6 +92,7 @@ impl Rows<'_> {
             ("other_remote_ns", part(parts.map(|it| it.other_remote_ns))),
             ("sleep_ns", part(parts.map(|it| it.sleep_ns))),
             ("gc_pause_ns", part(parts.map(|it| it.gc_pause_ns))),
+            ("disk_ns", part(parts.map(|it| it.disk_ns))),
         ];
         table.push(&[&self.key()[..], &row].concat())
     }

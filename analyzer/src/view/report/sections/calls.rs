@@ -46,6 +46,12 @@ pub fn section(trees: &Trees) -> Result<Section> {
     if trees.tally.counts.is_sampled() {
         section.note(super::SAMPLED);
     }
+    if trees.nodes.iter().any(|node| node.figures.sampled) {
+        section.note(
+            "≈ marks a time from stack samples. Such a method has no count, and a self time beside \
+             one is approximate, since a thread stops only at a safepoint.",
+        );
+    }
     section
         .note(html!(r##"The flame graph of allocation is under <a href="#memory">Memory</a>."##));
     if counted.is_empty() {

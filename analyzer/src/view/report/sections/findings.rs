@@ -1,7 +1,8 @@
 //! What the report has to say, in sentences.
 
 use super::{
-    Forecast, capacity, memory, native, phases, recording, slow, sql, transactions, waits,
+    Forecast, capacity, libraries, memory, native, phases, recording, slow, sql, transactions,
+    waits,
 };
 use crate::view::report::{Figures, Html, Section};
 
@@ -10,6 +11,7 @@ pub fn section(figures: &Figures, forecast: &Forecast) -> Section {
     let findings = [
         ("Costliest", "transactions", transactions::finding(summary)),
         ("Errors", "transactions", transactions::errors(summary)),
+        ("CPU time", "libraries", libraries::finding(summary)),
         ("Largest wait", "waits", waits::finding(summary)),
         ("N+1 queries", "sql", sql::finding(summary)),
         ("Leaks", "memory", Some(memory::finding(&figures.memory))),

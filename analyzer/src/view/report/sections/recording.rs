@@ -14,18 +14,19 @@ const MOST_TRACES: usize = 50;
 const MOST_WARNINGS: usize = 10;
 
 pub fn finding(figures: &Figures) -> Html {
-    let Info { tally, coverage, traces, .. } = &figures.info;
+    let Info { tally, coverage, overhead, traces, .. } = &figures.info;
     let mut text = Vec::new();
-    match coverage {
+    text.extend(overhead.and_then(|it| it.share).map(|share| {
+        html!("Tracing added an estimated <b>{}</b> to the process's CPU time.", percent(share))
+    }));
+    text.push(match coverage {
         Some(it) => {
-            let own = it.process_cpu_ns.less(it.agent_cpu_ns);
-            text.extend(it.agent_cpu_ns.share_of(own).map(|share| {
-                html!("Tracing added an estimated <b>{}</b> to the process's CPU time.", percent(share))
-            }));
-            text.push(html!("Requests explain {} of the application's own CPU time.", percent(it.share)));
+            html!("Requests explain {} of the application's own CPU time.", percent(it.share))
         }
-        None => text.push("No request ran between two samples of the process, so the overhead and the coverage are unknown.".into()),
-    }
+        None => {
+            "No request ran between two samples of the process, so the coverage is unknown.".into()
+        }
+    });
     text.push(match tally.raw {
         true => "The probes' cost is left in the figures.".into(),
         false => "The probes' cost is taken out of the figures, as far as it is known.".into(),
@@ -61,6 +62,10 @@ pub fn section(info: &Info) -> Section {
     let mut section = Section::new("recording", "Recording");
     section.paragraph(format!("{}, {}.", info.tally.describe(), quantity(info.calls, "call")));
     info.tally.warnings.iter().for_each(|it| section.add(warning(it)));
+    info.overhead
+        .iter()
+        .filter_map(crate::view::recording::overhead)
+        .for_each(|it| section.paragraph(it));
     info.coverage.iter().for_each(|it| coverage(&mut section, it));
     for recording in info.traces.iter().take(MOST_TRACES) {
         section.heading(&recording.path);

@@ -33,7 +33,7 @@ pub fn anchor(slowest: &Slowest) -> &'static str {
 pub fn finding(slowest: &Slowest) -> Option<Html> {
     let (first, explained) = (slowest.all.first()?, slowest.explained.first());
     let explained = explained.map(|(why, _)| account(why)).unwrap_or_default();
-    Some(match first.has_calls {
+    Some(match first.is_explained() {
         true => explained,
         false => html!(
             "Request {} of {} took <b>{}</b>, but kept no calls to tell why. {}",
@@ -68,7 +68,7 @@ pub fn section(slowest: &Slowest) -> Section {
     if slowest.all.is_empty() {
         return super::without_requests(section);
     }
-    let is_sampled = slowest.all.iter().any(|row| !row.has_calls);
+    let is_sampled = slowest.all.iter().any(|row| !row.is_explained());
     if is_sampled {
         let flag = Html::code("--slow TIME");
         section.paragraph(html!(
@@ -88,7 +88,7 @@ pub fn section(slowest: &Slowest) -> Section {
         ));
     }
     if is_sampled {
-        let rows = slowest.all.iter().filter(|row| !row.has_calls).map(|it| {
+        let rows = slowest.all.iter().filter(|row| !row.is_explained()).map(|it| {
             let (outcome, wall) = (or_missing(outcome(it)), it.wall_ns.to_string());
             let figures = [
                 it.id.0.to_string(),
@@ -150,5 +150,6 @@ fn explanation(why: &Why, waterfall: &Html) -> Html {
         );
         Html::from_iter(name)
     })));
+    parts.push(shown(crate::view::tables::samples::places(&why.places)));
     parts.into_iter().collect()
 }

@@ -10,6 +10,7 @@ use crate::view::report::paint::Paint;
 use crate::view::report::{Html, Section};
 use crate::view::tables::summary as tables;
 
+const MOST_WAITS: usize = 100;
 const MOST_LOCKS: usize = 100;
 
 /// In the order of [`Breakdown::LABELS`].
@@ -61,6 +62,7 @@ pub fn finding(summary: &Summary) -> Option<Html> {
         "database" => "waiting for the database",
         "replication" => "waiting for the replication server",
         "other remote" => "waiting for remote services",
+        "disk" => "waiting for files",
         "sleep" => "asleep",
         "GC pause" => "in GC pauses",
         _ => "in waits that no hook explains, or for other threads",
@@ -131,6 +133,7 @@ pub fn section(summary: &Summary) -> Section {
         section
             .note("Waits, pools and locks are estimated from the requests that kept their calls.");
     }
+    section.show(crate::view::tables::samples::waits(summary, MOST_WAITS));
     pools(&mut section, summary);
     locks(&mut section, summary);
     section

@@ -1,0 +1,125 @@
+//! Gives a cause to the waits that no hook explains, by the segment's stack samples.
+//!
+//! Between two events, the clocks tell how long a thread ran and how long it did not. The samples
+//! tell in what order, and what it waited for. So the lengths come from the clocks, and each sample
+//! gets a share of them by the time that lies nearer to it than to any other.
+
+use tracecast_trace::{Resource, Ticks};
+
+use super::{Episode, Stretch, Timeline};
+use crate::Time;
+use crate::collect::Split;
+use crate::input::{Pauses, StackSample};
+use crate::walk::Cause;
+
+/// Samples in a row that found the thread running, or in the same wait.
+struct Run {
+    wait: Option<(Cause, Option<Resource>)>,
+    /// The time that they stand for.
+    covered: Time,
+}
+
+impl Timeline {
+    /// It is finished, and `samples` are its own, in order.
+    pub fn explain(&mut self, mut samples: &[StackSample], pauses: &Pauses) {
+        let mut stretches = std::mem::take(&mut self.closed).into_iter().peekable();
+        while let Some(stretch) = stretches.next() {
+            let episode = stretch.episode.filter(|it| it.cause == Cause::Unknown);
+            let rest = episode.and_then(|_| stretches.next_if(|it| it.episode.is_none()));
+            let Some((episode, rest)) = episode.zip(rest) else {
+                self.closed.push(stretch);
+                continue;
+            };
+            samples = &samples[samples.partition_point(|it| it.at < stretch.start)..];
+            match &samples[..samples.partition_point(|it| it.at < rest.end)] {
+                [] => self.closed.extend([stretch, rest]),
+                seen => {
+                    let runs = runs(seen, (stretch.start, rest.end), pauses);
+                    self.lay_out(episode, &stretch, rest, &runs, seen.len());
+                }
+            }
+        }
+    }
+
+    /// Replaces a wait, and the stretch from its end to the next.
+    fn lay_out(
+        &mut self,
+        episode: Episode,
+        wait: &Stretch,
+        rest: Stretch,
+        runs: &[Run],
+        samples: usize,
+    ) {
+        let covered = |is_wait| runs.iter().filter(move |it| it.wait.is_some() == is_wait);
+        let [running, waiting] =
+            [false, true].map(|it| covered(it).map(|run| run.covered).sum::<Time>());
+        let unknown = wait.split.total().less(wait.split.gc);
+        // A thread that was ready for longer than it ran was in the run queue. One sample's worth
+        // of that may be a wait which fell between two samples.
+        let ready = running.less(rest.split.total() + (running + waiting) / samples as f64);
+        let queued = if self.knows_run_queue { Time::ZERO } else { ready.min(unknown) };
+        let longest = covered(true).min_by(|a, b| a.covered.descending(b.covered));
+        let mut work = rest.split;
+        work.add_run_queue(Cause::Unknown, queued);
+        work.explain_run_queue(longest.and_then(|it| it.wait).map_or(Cause::Unknown, |it| it.0));
+
+        let first = self.closed.len();
+        let (mut start, mut laid) = (wait.start, Time::ZERO);
+        let mut lay = |split: Split, episode| {
+            laid += split.total();
+            let end = (wait.start + Ticks::from_nanos(laid.0 as u64)).min(rest.end);
+            if end > start {
+                self.closed.push(Stretch { start, end, split, episode, ..Stretch::default() });
+            }
+            start = end.max(start);
+        };
+        let waited = |cause, time, is_sure| {
+            let mut split = Split::default();
+            split.add_wait(cause, time, is_sure);
+            split
+        };
+        let mut paused = Split::default();
+        paused.gc = wait.split.gc;
+        lay(paused, None);
+        if waiting == Time::ZERO {
+            lay(waited(Cause::Unknown, unknown - queued, self.knows_run_queue), Some(episode));
+        }
+        for Run { wait, covered } in runs {
+            let share = covered.share_of(if wait.is_some() { waiting } else { running });
+            match *wait {
+                Some((cause, resource)) => {
+                    let time = (unknown - queued) * share.unwrap_or(0.0);
+                    lay(
+                        waited(cause, time, self.knows_run_queue),
+                        Some(Episode { cause, resource, ..episode }),
+                    );
+                }
+                None => {
+                    let mut split = Split::default();
+                    split.add(&work, share.unwrap_or(0.0));
+                    lay(split, None);
+                }
+            }
+        }
+        if running == Time::ZERO {
+            lay(work, None);
+        }
+        self.closed[first..].last_mut().into_iter().for_each(|last| last.end = rest.end);
+    }
+}
+
+fn runs(samples: &[StackSample], (mut from, end): (Ticks, Ticks), pauses: &Pauses) -> Vec<Run> {
+    let mut runs = Vec::<Run>::new();
+    for (index, sample) in samples.iter().enumerate() {
+        let to = samples.get(index + 1).map_or(end, |next| Ticks(sample.at.0.midpoint(next.at.0)));
+        let covered = to.since(from).since(pauses.overlap(from, to)).into();
+        let lock = |cause| sample.lock().0.filter(|_| cause == Cause::Lock);
+        let wait = Cause::of_sample(sample).map(|cause| (cause, lock(cause)));
+        match runs.last_mut() {
+            Some(last) if last.wait == wait => last.covered += covered,
+            _ => runs.push(Run { wait, covered }),
+        }
+        from = to;
+    }
+    runs
+}

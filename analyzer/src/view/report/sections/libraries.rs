@@ -1,0 +1,49 @@
+//! The CPU time by library and by method, as the stack samples tell it.
+
+use crate::analysis::libraries::ENOUGH_SAMPLES;
+use crate::analysis::summary::Summary;
+use crate::format::{percent, quantity};
+use crate::view::report::{Html, Section};
+use crate::view::tables::samples;
+
+const MOST_ROWS: usize = 30;
+
+pub fn finding(summary: &Summary) -> Option<Html> {
+    let (library, method) = (summary.libraries.first()?, summary.hot_methods.first()?);
+    let count: u64 = summary.libraries.iter().map(|it| it.samples).sum();
+    if count < ENOUGH_SAMPLES {
+        return Some(
+            format!("Too few to tell where it went: {}.", quantity(count, "stack sample")).into(),
+        );
+    }
+    let share = |cpu: crate::Time| cpu.share_of(samples::total(&summary.libraries)).map(percent);
+    Some(html!(
+        "About <b>{}</b> is in {}. The hottest method is {} of {}, with about {}.",
+        share(library.cpu_ns)?,
+        Html::code(&library.name),
+        Html::short(&method.method),
+        Html::code(&method.library),
+        share(method.cpu_ns)?
+    ))
+}
+
+pub fn section(summary: &Summary) -> Section {
+    let mut section = Section::new("libraries", "Libraries");
+    if summary.hot_methods.is_empty() {
+        return section.missing(
+            "No stack sample found a thread running. Record under load, with the sampler on:",
+            &["tracecast record PID -d 60s --interval 10ms -o shop.tct"],
+        );
+    }
+    section.show(samples::libraries(summary, MOST_ROWS));
+    section.rest(
+        MOST_ROWS,
+        summary.libraries.len(),
+        "tracecast summary --format csv --table libraries",
+    );
+    section.show(samples::hot_methods(summary, MOST_ROWS));
+    section.show(samples::libraries_by_transaction(summary));
+    section.show(samples::handlers(summary, MOST_ROWS));
+    section.note(samples::SAMPLED);
+    section
+}
