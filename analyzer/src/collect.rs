@@ -24,7 +24,7 @@ mod unclaimed;
 use anyhow::{Result, anyhow};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracecast_control::Glob;
-use tracecast_trace::{Entry, RequestEnd, RequestId};
+use tracecast_trace::{Entry, RequestEnd, RequestId, Ticks};
 
 pub use contention::{Contention, Usage};
 pub use phase_spans::{Pass, Span, Spans};
@@ -154,6 +154,10 @@ impl Replay {
         };
         // Of a request that lost every piece, only the end is known, and not when that came.
         let start = segments.iter().map(|segment| segment.header.start).min();
+        let is_disturbed = |(start, end): (Ticks, &RequestEnd)| {
+            state == State::Whole && trace.disturbances.exclude(start, start + end.wall)
+        };
+        let state = if start.zip(end).is_some_and(is_disturbed) { State::Disturbed } else { state };
         if start.map_or(trace.window == Default::default(), |start| trace.window.contains(start)) {
             let recorded = end.map(|end| &end.name);
             match self.namer.name(names, trace, recorded, &self.calls) {

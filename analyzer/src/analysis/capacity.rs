@@ -30,7 +30,8 @@ pub struct CapacityReport {
     pub objective: Option<Objective>,
     #[serde(flatten)]
     pub base: Capacity,
-    /// `None` for a model file.
+    /// The top throughput over the traced one. This and `measured` are `None` for a model file.
+    pub headroom: Option<f64>,
     pub measured: Option<Measured>,
     pub what_ifs: Vec<Variant<Capacity>>,
     pub cheapest: Option<Cheapest>,
@@ -80,5 +81,14 @@ pub fn capacity(
         variants.push(Variant { what_if: what_if.to_string(), result });
     }
     let objective = objective.clone();
-    Ok(CapacityReport { objective, base, measured, what_ifs: variants, cheapest, warnings })
+    let headroom = measured.as_ref().map(|it| base.top_throughput / it.throughput);
+    Ok(CapacityReport {
+        objective,
+        base,
+        headroom,
+        measured,
+        what_ifs: variants,
+        cheapest,
+        warnings,
+    })
 }

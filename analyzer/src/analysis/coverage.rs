@@ -112,6 +112,21 @@ impl<'a> Meter<'a> {
     }
 }
 
+/// The CPU time of a warm process that is not traced, and the time in which it used that.
+pub fn steady_cpu(traces: &Traces) -> (Time, Time) {
+    let (mut cpu, mut length) = (Time::ZERO, Time::ZERO);
+    for file in &traces.files {
+        for slot in Track::new(&traces.names, file).into_slots() {
+            if file.window.covers(slot.start, slot.end)
+                && !file.disturbances.exclude(slot.start, slot.end)
+            {
+                (cpu, length) = (cpu + slot.lost(), length + slot.length());
+            }
+        }
+    }
+    (cpu, length)
+}
+
 impl Coverage {
     fn over(busy: &[Slot], idle: &[Slot], all_requests: u64) -> Option<Self> {
         let sum = |time: fn(&Slot) -> Time| busy.iter().map(time).sum::<Time>();

@@ -8,10 +8,12 @@ mod basis;
 mod calibration;
 mod client;
 mod economy;
+pub mod headroom;
 pub mod hints;
 mod journal;
 mod means;
 pub(super) mod observed;
+mod sampled;
 mod samples;
 mod servers;
 mod steps;
@@ -28,7 +30,7 @@ use tracecast_simulator::{Model, Transaction};
 
 pub(super) use app_node::APP;
 pub(super) use client::as_the_server_sees_it;
-pub use observed::Measured;
+pub use observed::{Measured, NoRequests};
 pub(super) use servers::SERVER_CATEGORIES;
 pub use servers::{DiskLoad, Server, ServerCpu};
 pub use sysstat::{read_iostat, read_mpstat};
@@ -66,10 +68,13 @@ pub struct Derived {
 /// A trace whose window has no start gets one after its warm-up.
 pub fn derive(traces: &mut Traces, knowledge: &Knowledge) -> Result<Derived> {
     stretches::cut(traces, &knowledge.stretches)?;
-    let seen = observed::observe(traces)?;
+    let mut seen = observed::observe(traces)?;
     let traces = &*traces;
     let mut tally = seen.tally.clone();
-    let journals = journal::read(traces, &seen, &knowledge.methods)?;
+    let methods = sampled::Methods::new(&traces.names, &knowledge.methods)?;
+    let mut journals = journal::read(traces, &seen, &methods.patterns)?;
+    methods.add(&seen.stacks, &mut journals)?;
+    tally.warnings.extend(sampled::add_waits(traces, &mut seen, &mut journals));
     let mut hosts = watched::Hosts::of(traces);
     let mut remote = servers::fit(knowledge, &mut hosts, &seen, &journals, &mut tally.warnings)?;
     let client = knowledge.client_response.map(|response| (response, hosts.claim(client::CLIENT)));

@@ -46,7 +46,7 @@ pub struct Profile {
     pub calls: Vec<CalledTransaction>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Row {
     pub category: String,
     /// Calls in one run of the transaction.

@@ -1,11 +1,12 @@
 //! Connection pools and locks: who waits for them, and how long they are held.
 
 use std::cell::LazyCell;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use tracecast_trace::{RequestId, Resource};
+use tracecast_trace::{Level, RequestId, Resource};
 
 use crate::collect::calls::sites;
 use crate::collect::{Request, Usage};
@@ -16,16 +17,17 @@ use crate::{Time, Traces};
 /// Past this many locks, those of one class share a row, with identity 0.
 const MAX_RESOURCES: usize = 1 << 14;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Pool {
     /// Its class and identity hash.
     pub pool: String,
     pub size: Option<u32>,
-    pub borrows: u64,
+    /// `None` at the level `stacks`, where only its size is known.
+    pub borrows: Option<u64>,
     /// The total time off the CPU while asking for a connection.
-    pub wait_ns: Time,
+    pub wait_ns: Option<Time>,
     pub mean_wait_ns: Option<Time>,
-    pub max_wait_ns: Time,
+    pub max_wait_ns: Option<Time>,
     pub mean_hold_ns: Option<Time>,
     pub max_hold_ns: Option<Time>,
 }
@@ -120,10 +122,10 @@ impl<'a> Resources<'a> {
                 pools.push(Pool {
                     pool: name,
                     size: file.pool_sizes.get(&resource).copied().flatten(),
-                    borrows: usage.borrows,
-                    wait_ns: usage.waited,
+                    borrows: Some(usage.borrows),
+                    wait_ns: Some(usage.waited),
                     mean_wait_ns: usage.waited.per(usage.borrows),
-                    max_wait_ns: usage.longest_wait,
+                    max_wait_ns: Some(usage.longest_wait),
                     mean_hold_ns: usage.held.per(usage.holds),
                     max_hold_ns: usage.longest_hold,
                 });
@@ -142,6 +144,15 @@ impl<'a> Resources<'a> {
                     max_hold_ns: usage.longest_hold,
                 });
             }
+        }
+        for file in self.traces.files.iter().filter(|file| file.level == Level::Stacks) {
+            pools.extend(BTreeMap::from_iter(&file.pool_sizes).into_iter().map(
+                |(&pool, &size)| Pool {
+                    pool: self.traces.names.resource(file, pool),
+                    size,
+                    ..Pool::default()
+                },
+            ));
         }
         (pools, locks)
     }

@@ -249,7 +249,7 @@ impl Sums {
                 self.stacks.add(request);
                 self.unfinished += Cost { wall, ..request.cost() };
             }
-            State::Expired | State::Incomplete => {}
+            State::Disturbed | State::Expired | State::Incomplete => {}
         }
     }
 

@@ -19,6 +19,9 @@ pub struct TransactionTrees {
     /// Unfinished and expired requests: right as far as they go.
     running: Part,
     incomplete: Part,
+    disturbed: Part,
+    /// Their calls, at the times of the whole requests'.
+    undisturbed: OnceLock<Tree<Cost>>,
 }
 
 /// The trees of the transactions that `only` matches, and then those of threads outside requests.
@@ -89,9 +92,11 @@ impl Part {
 impl TransactionTrees {
     pub fn add(&mut self, request: &Request<'_>) {
         self.counts.count(request);
+        self.undisturbed.take();
         match request.state {
             State::Whole => self.whole.add(request),
             State::Unfinished | State::Expired => self.running.add(request),
+            State::Disturbed => self.disturbed.add(request),
             State::Incomplete => self.incomplete.add(request),
         }
     }
@@ -99,9 +104,11 @@ impl TransactionTrees {
     /// The trees to show, and how many requests they hold. What is left of incomplete requests is
     /// shown only if there is nothing else: a program's one long request may be all there is.
     pub fn shown(&self) -> (Vec<&Tree<Cost>>, u64) {
-        match self.whole.requests + self.running.requests {
+        let undisturbed = || self.disturbed.tree().at_means_of(self.whole.tree());
+        let undisturbed = self.undisturbed.get_or_init(undisturbed);
+        match self.whole.requests + self.running.requests + self.disturbed.requests {
             0 => (vec![self.incomplete.tree()], self.counts.requests),
-            requests => (vec![self.whole.tree(), self.running.tree()], requests),
+            requests => (vec![self.whole.tree(), self.running.tree(), undisturbed], requests),
         }
     }
 
@@ -109,6 +116,7 @@ impl TransactionTrees {
     pub fn stacks(&self) -> StackSums {
         let mut stacks = self.whole.stacks.clone();
         match self.whole.requests + self.running.requests {
+            0 if self.disturbed.requests > 0 => stacks.absorb(&self.disturbed.stacks),
             0 => stacks.absorb(&self.incomplete.stacks),
             _ => stacks.absorb(&self.running.stacks),
         }
@@ -122,7 +130,9 @@ impl TransactionTrees {
 
     /// The tree to take means from, and how many requests it holds: the best kind that there is.
     pub fn best(&self) -> (&Tree<Cost>, u64) {
-        let best = [&self.whole, &self.running].into_iter().find(|part| part.requests > 0);
+        let best = [&self.whole, &self.running, &self.disturbed]
+            .into_iter()
+            .find(|part| part.requests > 0);
         let best = best.unwrap_or(&self.incomplete);
         (best.tree(), best.requests)
     }

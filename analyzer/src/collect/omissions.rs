@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::Counts;
-use crate::Traces;
 use crate::format::quantity;
+use crate::{Time, Traces};
 
 /// `unsampled` are the transactions of which no request is in the sample.
 pub(super) fn warnings(traces: &Traces, counts: &Counts, unsampled: &[Arc<str>]) -> Vec<String> {
@@ -22,6 +22,7 @@ pub(super) fn warnings(traces: &Traces, counts: &Counts, unsampled: &[Arc<str>])
              recording with `exact` keeps all"
         ));
     }
+    warnings.extend(disturbance(traces, counts));
     if !unsampled.is_empty() {
         let names = Vec::from_iter(unsampled.iter().take(NAMED).map(|name| &**name)).join(", ");
         let more = if unsampled.len() > NAMED { " and others" } else { "" };
@@ -45,4 +46,21 @@ pub(super) fn warnings(traces: &Traces, counts: &Counts, unsampled: &[Arc<str>])
         );
     }
     warnings
+}
+
+fn disturbance(traces: &Traces, counts: &Counts) -> Option<String> {
+    let all = || traces.files.iter().map(|file| &file.disturbances);
+    let length: Time = all().map(|it| Time::from(it.total())).sum();
+    let cause = format!("for {length} the agent made the JVM compile its code again");
+    if all().any(|it| !it.are_left_out) {
+        return Some(format!(
+            "{cause}, and nearly all requests ran then, so their times are too long; record for longer"
+        ));
+    }
+    (counts.disturbed_requests > 0).then(|| {
+        format!(
+            "{cause}: {} of that time are counted, but left out of means and models",
+            quantity(counts.disturbed_requests, "request")
+        )
+    })
 }

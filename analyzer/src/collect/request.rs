@@ -15,6 +15,8 @@ use crate::input::TraceFile;
 pub enum State {
     /// All of it. Only these go into means.
     Whole,
+    /// All of it, but it ran while the agent made the JVM compile its code again.
+    Disturbed,
     /// It was still running when the trace stopped.
     Unfinished,
     /// It went asynchronous and was not seen to complete.
@@ -28,6 +30,7 @@ impl State {
     pub fn name(self) -> &'static str {
         match self {
             Self::Whole => "whole",
+            Self::Disturbed => "disturbed",
             Self::Unfinished => "unfinished",
             Self::Expired => "expired",
             Self::Incomplete => "incomplete",

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde::Serialize;
+use tracecast_trace::Level;
 
 use super::{Request, State};
 use crate::Traces;
@@ -18,6 +19,7 @@ pub struct Counts {
     pub unfinished_requests: u64,
     pub expired_requests: u64,
     pub incomplete_requests: u64,
+    pub disturbed_requests: u64,
     /// Those whose calls are a fair sample. If that is not all, figures of calls are estimates.
     pub sampled_requests: u64,
 }
@@ -28,6 +30,7 @@ impl Counts {
         self.sampled_requests += u64::from(request.weight() > 0);
         match request.state {
             State::Whole => {}
+            State::Disturbed => self.disturbed_requests += 1,
             State::Unfinished => self.unfinished_requests += 1,
             State::Expired => self.expired_requests += 1,
             State::Incomplete => self.incomplete_requests += 1,
@@ -35,7 +38,8 @@ impl Counts {
     }
 
     pub fn whole(&self) -> u64 {
-        self.requests - self.unfinished_requests - self.expired_requests - self.incomplete_requests
+        let partial = self.unfinished_requests + self.expired_requests + self.incomplete_requests;
+        self.requests - partial - self.disturbed_requests
     }
 
     pub fn is_sampled(&self) -> bool {
@@ -48,6 +52,7 @@ impl Counts {
             (self.unfinished_requests, "unfinished"),
             (self.expired_requests, "expired"),
             (self.incomplete_requests, "incomplete"),
+            (self.disturbed_requests, "disturbed"),
         ];
         let sample = || format!("calls estimated from {}", grouped(self.sampled_requests));
         let partial: Vec<String> = (partial.iter().filter(|(count, _)| *count > 0))
@@ -195,6 +200,14 @@ fn advice(traces: &Traces, left_out: LeftOut) -> String {
     if skipped > 0 {
         let skipped = grouped(skipped);
         advice.push(format!("`tracecast info` lists skipped methods and classes ({skipped})"));
+    }
+    if files().all(|file| file.level == Level::Stacks && file.listeners.is_empty()) {
+        advice.push(
+            "at the level `stacks` only those of Tomcat, Jetty and the JDK's HttpServer are counted; \
+             record with --level hooks for others"
+                .to_owned(),
+        );
+        return advice.join("; ");
     }
     advice.push(match files().all(|file| file.setting("task") == Some("program")) {
         true if files().all(|file| file.included_methods == 0) => {

@@ -16,6 +16,7 @@ const MOSTLY: f64 = 0.8;
 pub fn outcome(request: &RequestRow) -> Option<String> {
     let state = match request.state {
         State::Whole => None,
+        State::Disturbed => Some("disturbed"),
         State::Unfinished => Some("unfinished"),
         State::Expired => Some("expired"),
         State::Incomplete => Some("incomplete"),

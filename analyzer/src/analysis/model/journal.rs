@@ -5,7 +5,7 @@ mod trips;
 
 use std::collections::{BTreeMap, BinaryHeap};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::Result;
 use rustc_hash::FxHashMap;
 use tracecast_control::Pattern;
 use tracecast_trace::{Entry, RequestId, SegmentId};
@@ -119,12 +119,8 @@ impl Picks {
 pub fn read<'a>(
     traces: &'a Traces,
     seen: &Observed,
-    methods: &'a [String],
+    patterns: &[(Pattern, &'a str)],
 ) -> Result<Vec<Vec<Journal<'a>>>> {
-    let parse = |text: &'a String| {
-        Ok((text.parse::<Pattern>().map_err(|why| anyhow!("`{text}`: {why}"))?, text.as_str()))
-    };
-    let patterns = methods.iter().map(parse).collect::<Result<Vec<_>>>()?;
     let mut wanted = FxHashMap::default();
     for (transaction, picks) in seen.picks.iter().enumerate() {
         wanted.extend(picks.best().map(|pick| ((pick.trace, pick.id), transaction)));
@@ -133,7 +129,7 @@ pub fn read<'a>(
     let mut legs = vec![0; journals.len()];
     for (index, file) in traces.files.iter().enumerate() {
         let walk = walk::Context::new(traces, file);
-        let context = Context { walk, index, tokens: &seen.tokens, patterns: &patterns };
+        let context = Context { walk, index, tokens: &seen.tokens, patterns };
         let mut open = FxHashMap::<RequestId, BTreeMap<SegmentId, Draft<'a>>>::default();
         file.entries(|entry| match entry {
             Entry::Piece(piece) => {
@@ -157,14 +153,6 @@ pub fn read<'a>(
         })?;
     }
     journals.iter_mut().for_each(|journals| trips::separate(journals));
-    for method in methods {
-        let mut legs = journals.iter().flatten().flat_map(|journal| &journal.legs);
-        ensure!(
-            legs.any(|leg| leg.method == Some(method)),
-            "no sampled request spent CPU time in `{method}`, outside the other methods named; \
-             `tracecast methods` lists the traced ones"
-        );
-    }
     Ok(journals)
 }
 

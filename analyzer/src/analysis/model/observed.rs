@@ -14,7 +14,7 @@ use crate::analysis::memory::heap;
 use crate::analysis::profile::{self, Profile};
 use crate::analysis::summary::{Sums, TransactionSummary, run_queue_sample};
 use crate::analysis::transaction_trees::TransactionTrees;
-use crate::collect::{Breakdown, PerTransaction, Tally};
+use crate::collect::{Breakdown, PerTransaction, StackSums, Tally};
 use crate::format::quantity;
 use crate::{Time, Traces};
 
@@ -47,6 +47,7 @@ pub struct Observed {
     pub all: TransactionSummary,
     pub measured: Measured,
     pub(super) picks: Vec<Picks>,
+    pub(super) stacks: Vec<StackSums>,
     pub(super) coverage: Option<Coverage>,
     pub(super) load: Load,
     pub(super) tokens: Tokens,
@@ -58,6 +59,16 @@ pub struct Observed {
     pub(super) allocated: Option<f64>,
     /// What tracing added to the mean response time.
     pub(super) tracing: Time,
+}
+
+/// The error for traces without a request, with its advice.
+#[derive(Debug)]
+pub struct NoRequests(String);
+
+impl std::fmt::Display for NoRequests {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
 }
 
 /// When the first and the last request of one trace started, and how many there were.
@@ -105,7 +116,7 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
         }
     })?;
     if let (0, Some(advice)) = (tally.counts.requests, tally.warnings.last()) {
-        bail!("{advice}");
+        bail!(NoRequests(advice.clone()));
     }
     ensure!(
         tally.counts.whole() > 0,
@@ -163,6 +174,7 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
         profiles: profile::build(&traces.names, &trees),
         measured: Measured { throughput, utilization, response: response(&all), threads },
         picks,
+        stacks: trees.iter().map(|(_, trees)| trees.stacks()).collect(),
         coverage,
         load,
         tokens: census.finish(&all),

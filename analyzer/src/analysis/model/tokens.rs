@@ -155,6 +155,13 @@ impl Tokens {
         self.places.get(&(trace, resource)).copied()
     }
 
+    /// Adds a pool of which only the size is known, and returns its place.
+    pub fn assume_pool(&mut self, class: String, size: u32) -> usize {
+        let site = "what is assumed to be each wait for the database".to_owned();
+        self.list.push(Token { class, site, size: Some(Some(size)) });
+        self.list.len() - 1
+    }
+
     pub fn is_lock(&self, token: usize) -> bool {
         self.list[token].size.is_none()
     }

@@ -8,8 +8,10 @@ use tracecast_simulator::{
 use super::model::source::Source;
 use super::simulate::{signed, time};
 use crate::analysis::capacity::{CapacityReport, Question, UNCHANGED, Variant, capacity};
+use crate::analysis::model::NoRequests;
+use crate::analysis::model::headroom::Headroom;
 use crate::cli::arguments::Output;
-use crate::format::{grouped, number, or_missing, percent, quantity};
+use crate::format::{grouped, number, or_missing, percent, quantity, three_digits};
 use crate::view::Column::{Figure, Name};
 use crate::view::{Page, terminal};
 
@@ -44,7 +46,13 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        let (loaded, _) = self.source.load()?;
+        let loaded = match self.source.load() {
+            Err(error) if error.is::<NoRequests>() && self.slo.is_empty() => {
+                let found = self.source.headroom()?.ok_or(error)?;
+                return self.output.show(&found, "handlers", &found.warnings, multiples);
+            }
+            loaded => loaded?.0,
+        };
         let terms = Vec::from_iter(self.slo.into_iter().flat_map(|objective| objective.terms));
         let question = Question {
             objective: (!terms.is_empty()).then_some(Objective { terms }),
@@ -107,6 +115,29 @@ fn text(page: &mut Page, report: &CapacityReport) {
     if !report.what_ifs.is_empty() {
         side_by_side(page, report);
     }
+}
+
+fn multiples(page: &mut Page, found: &Headroom) {
+    const MOST_HANDLERS: usize = 10;
+    let times = |headroom| format!("{} times the traced load", three_digits(headroom));
+    page.facts([
+        ("top load", times(found.base.headroom)),
+        ("traced at", format!("{} busy", percent(found.utilization))),
+    ]);
+    let rows = found.handlers.iter().take(MOST_HANDLERS);
+    page.gap();
+    page.table(
+        &[Figure("CPU"), Figure("samples"), Name("handler")],
+        rows.map(|it| vec![format!("≈{}", it.cpu_ns), grouped(it.samples), it.name.to_string()]),
+    );
+    if !found.what_ifs.is_empty() {
+        let rows =
+            found.what_ifs.iter().map(|it| vec![it.what_if.clone(), times(it.result.headroom)]);
+        page.gap();
+        page.table(&[Name("what if"), Figure("top load")], rows);
+    }
+    page.section("This assumes:");
+    found.assumptions.iter().for_each(|it| page.line(format!("  {it}")));
 }
 
 fn cheapest(it: &Cheapest) -> String {

@@ -63,7 +63,10 @@ impl Arguments {
 fn transactions(page: &mut Page, transactions: &[TransactionSummary]) {
     page.gap();
     page.show(tables::transactions(transactions));
-    for it in transactions.iter().filter(|it| it.counts.whole() < it.counts.requests) {
+    for it in transactions
+        .iter()
+        .filter(|it| it.counts.whole() + it.counts.disturbed_requests < it.counts.requests)
+    {
         let so_far = it
             .unfinished_wall_ns
             .zip(it.unfinished_cpu_ns)

@@ -183,6 +183,27 @@ impl Tree<Cost> {
         scaled
     }
 
+    /// The same calls, each with the mean time that it has in `usual`, if it is there.
+    pub fn at_means_of(&self, usual: &Self) -> Self {
+        if self.size() == 1 {
+            return self.clone();
+        }
+        let known = usual.ids().map(|node| ((usual.parent(node), usual.frame(node)), node));
+        let known = FxHashMap::from_iter(known);
+        let (mut tree, mut places) = (self.clone(), vec![Some(NodeId::ROOT)]);
+        for node in self.ids() {
+            let parent = places[self.parent(node).index()];
+            let place = parent.and_then(|parent| known.get(&(parent, self.frame(node))).copied());
+            if let Some(mean) = place.map(|it| usual[it]).filter(|it| it.calls > 0) {
+                let Cost { wall, cpu, agent, probes, .. } =
+                    mean.times(self[node].calls as f64 / mean.calls as f64);
+                tree[node] = Cost { wall, cpu, agent, probes, ..self[node] };
+            }
+            places.push(place);
+        }
+        tree
+    }
+
     /// The inclusive times, by [`NodeId::index`]: exactly a node's own plus its children's.
     pub fn totals(&self) -> Vec<Net> {
         let mut totals: Vec<Net> = self.nodes.iter().map(|node| node.value.net()).collect();

@@ -73,9 +73,9 @@ pub fn pools<C: Cell>(all: &[Pool]) -> Table<&Pool, C> {
     Table::of(all)
         .name("pool", |it| C::short(&it.pool))
         .figure("size", |it| or_missing(it.size))
-        .figure("borrows", |it| grouped(it.borrows))
+        .figure("borrows", |it| or_missing(it.borrows.map(grouped)))
         .figure("mean wait", |it| or_missing(it.mean_wait_ns))
-        .figure("max wait", |it| it.max_wait_ns)
+        .figure("max wait", |it| or_missing(it.max_wait_ns))
         .figure("mean hold", |it| or_missing(it.mean_hold_ns))
         .figure("max hold", |it| or_missing(it.max_hold_ns))
 }

@@ -13,7 +13,7 @@ use crate::analysis::model::{Knowledge, Server, ServerCpu, read_iostat, read_mps
 use crate::cli::arguments::{moment, share};
 use crate::view::terminal::Usage;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Load")]
 pub struct LoadFlags {
     /// Requests a second, arriving at random, whatever the response time

@@ -8,6 +8,7 @@ use tracecast_simulator::{Model, WhatIf};
 use tracecast_trace::{ChunkReader, OpenError};
 
 use super::flags::{LoadFlags, ServerFlags};
+use crate::analysis::model::headroom::{Headroom, headroom};
 use crate::analysis::model::{Knowledge, Measured, derive};
 use crate::cli::arguments::Reading;
 use crate::view::terminal::Usage;
@@ -53,6 +54,16 @@ impl Source {
             what_ifs.iter().map(|it| changed(&loaded.model, it)).collect::<Result<_>>()?;
         Ok((loaded, variants))
     }
+
+    /// For traces in which nothing counted requests. `None` if they lack stack samples too, or if a
+    /// load is given, which there is nothing to compare with.
+    pub fn headroom(&self) -> Result<Option<Headroom>> {
+        let traces = self.reading.open(&self.paths)?;
+        let mut totals = traces.files.iter().flat_map(|file| &file.samples);
+        let is_fit = traces.has_samples() && totals.all(|it| it.requests == 0);
+        let answer = || headroom(&traces, &self.what_ifs, &methods(&self.what_ifs));
+        (is_fit && self.load == LoadFlags::default()).then(answer).transpose()
+    }
 }
 
 pub fn changed(model: &Model, what_if: &WhatIf) -> Result<Model> {
@@ -75,13 +86,18 @@ pub fn load(
         }
         return Ok(Loaded { model: Model::read(path)?, measured: None, warnings: Vec::new() });
     }
-    let mut methods = Vec::from_iter(what_ifs.iter().flat_map(WhatIf::methods).map(str::to_owned));
-    methods.sort();
-    methods.dedup();
+    let methods = methods(what_ifs);
     let derived =
         derive(&mut reading.open(paths)?, &Knowledge { methods, ..servers.knowledge()? })?;
     let (measured, warnings) = (Some(derived.measured), derived.tally.warnings);
     Ok(Loaded { model: derived.model, measured, warnings })
+}
+
+fn methods(what_ifs: &[WhatIf]) -> Vec<String> {
+    let mut methods = Vec::from_iter(what_ifs.iter().flat_map(WhatIf::methods).map(str::to_owned));
+    methods.sort();
+    methods.dedup();
+    methods
 }
 
 /// The ending decides, or else the content. A pipe can only be a model.

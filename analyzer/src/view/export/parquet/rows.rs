@@ -52,7 +52,8 @@ impl Rows<'_> {
 
     pub fn request(&self, table: &mut Table) -> Result<()> {
         let Self { names, request, .. } = *self;
-        let (trace, end, is_whole) = (request.trace, request.end, request.state == State::Whole);
+        let (trace, end) = (request.trace, request.end);
+        let is_whole = matches!(request.state, State::Whole | State::Disturbed);
         let is_timed = is_whole || request.state == State::Unfinished && end.is_some();
         let has_calls = is_whole && request.has_calls();
         let (split, cost) = (request.split(), request.cost());

@@ -83,8 +83,12 @@ pub fn finding(summary: &Summary) -> Option<Html> {
             let (lock, site) = (Html::short(&it.lock), Html::short(&it.site));
             html!("The lock {}, used in {}, was waited for longest: {}.", lock, site, it.wait_ns)
         }),
-        "pool" => summary.pools.first().map(|it| {
-            html!("The pool {} was waited for longest: {}.", Html::short(&it.pool), it.wait_ns)
+        "pool" => summary.pools.first().and_then(|it| {
+            Some(html!(
+                "The pool {} was waited for longest: {}.",
+                Html::short(&it.pool),
+                it.wait_ns?
+            ))
         }),
         "database" => summary.statements().first().map(|it| {
             html!(
@@ -141,6 +145,9 @@ pub fn section(summary: &Summary) -> Section {
 
 fn pools(section: &mut Section, summary: &Summary) {
     section.heading("Connection pools");
+    if summary.pools.is_empty() && summary.statements.is_none() {
+        return section.paragraph("No pool was found. At the level stacks, only common ones are.");
+    }
     if summary.pools.is_empty() {
         return section.paragraph("No request borrowed a connection.");
     }
@@ -149,6 +156,9 @@ fn pools(section: &mut Section, summary: &Summary) {
 
 fn locks(section: &mut Section, summary: &Summary) {
     section.heading("Locks");
+    if summary.statements.is_none() {
+        return section.paragraph("At the level stacks, only the samples above tell of locks.");
+    }
     if summary.locks.is_empty() {
         return section.paragraph("No request waited for a lock, or was seen to hold one.");
     }

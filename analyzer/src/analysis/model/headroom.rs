@@ -1,0 +1,95 @@
+//! How many times its traced load a server takes, where nothing counted its requests.
+//!
+//! The model cuts the measured CPU time into nominal requests. Their number cancels out of the
+//! answer, and their response times would mean nothing, so only the multiple is given.
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+use tracecast_simulator::{
+    self as simulator, Load, Model, Resource, RunOptions, Step, Transaction, WhatIf,
+};
+
+use super::sampled::Methods;
+use super::{APP, app_node};
+use crate::analysis::capacity::Variant;
+use crate::analysis::coverage::steady_cpu;
+use crate::analysis::summary::{Handler, summary};
+use crate::collect::StackSums;
+use crate::{Time, Traces};
+
+/// Requests a second.
+const NOMINAL_RATE: f64 = 100.0;
+/// A JVM that keeps fewer cores busy than this had no load.
+const IDLE: f64 = 0.01;
+const ASSUMPTIONS: [&str; 3] = [
+    "no request was counted, so loads are multiples of the traced one, and response times are unknown",
+    "all of the JVM's CPU time is assumed to grow in step with the load",
+    "only the CPU is assumed to limit: no pool, lock or other server is in the answer",
+];
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Headroom {
+    #[serde(flatten)]
+    pub base: Multiple,
+    /// Of the JVM's cores, without the agent and the JIT compiler.
+    pub utilization: f64,
+    pub handlers: Vec<Handler>,
+    pub what_ifs: Vec<Variant<Multiple>>,
+    pub assumptions: Vec<&'static str>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Multiple {
+    /// The top load, over the traced one.
+    pub headroom: f64,
+    /// Always `None`.
+    pub top_throughput: Option<f64>,
+    pub bottleneck: Option<Resource>,
+}
+
+pub fn headroom(traces: &Traces, what_ifs: &[WhatIf], methods: &[String]) -> Result<Headroom> {
+    let (cpu, length) = steady_cpu(traces);
+    let Some(busy) = cpu.share_of(length).filter(|&cores| cores >= IDLE) else {
+        bail!("no request was counted, and the JVM was idle; record it under load");
+    };
+    let mut stacks = StackSums::default();
+    traces.outside_requests(false).values().for_each(|sums| stacks.absorb(sums));
+    let methods = Methods::new(&traces.names, methods)?;
+    let mut parts = methods.cpu(&stacks);
+    methods.check(|method| parts.contains_key(&Some(method)))?;
+    // The collector's and the kernel's time is on no stack.
+    let named: Time = parts.iter().filter(|it| it.0.is_some()).map(|it| *it.1).sum();
+    parts.insert(None, cpu.less(named));
+    let whole: Time = parts.values().copied().sum();
+    let steps = parts.into_iter().filter(|it| it.1 > Time::ZERO).map(|(method, part)| {
+        let each = Time::SECOND * (busy / NOMINAL_RATE * part.0 / whole.0);
+        Step::visit(APP, simulator::Time::exponential(each.duration()))
+            .with_category(WhatIf::category("base", method))
+    });
+    let node = app_node::hardware(traces);
+    let utilization = busy / node.usable_cores();
+    let model = Model {
+        nodes: vec![node],
+        loads: vec![Load::open(NOMINAL_RATE)],
+        transactions: vec![Transaction::new("all", 1.0, steps.collect())],
+        ..Model::default()
+    };
+    let multiple = |model: &Model| -> Result<Multiple> {
+        let found = simulator::capacity(model, None, &RunOptions { requests: 10_000, seed: 1 })?;
+        let headroom = found.top_throughput / NOMINAL_RATE;
+        Ok(Multiple { headroom, top_throughput: None, bottleneck: found.bottleneck })
+    };
+    let variant = |it: &WhatIf| {
+        Ok(Variant { what_if: it.to_string(), result: multiple(&it.apply(&model)?)? })
+    };
+    let summary = summary(traces, None)?;
+    Ok(Headroom {
+        base: multiple(&model)?,
+        utilization,
+        handlers: summary.handlers,
+        what_ifs: what_ifs.iter().map(variant).collect::<Result<_>>()?,
+        assumptions: ASSUMPTIONS.into(),
+        warnings: summary.tally.warnings,
+    })
+}

@@ -1,0 +1,152 @@
+//! What stack samples add to a model: waits that no hook saw, and methods that have no probes.
+//!
+//! Most requests have no sample, so a transaction's samples give shares, and those are applied to
+//! each of its requests alike.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, anyhow, ensure};
+use rustc_hash::FxHashMap;
+use tracecast_control::Pattern;
+use tracecast_trace::Level;
+
+use super::journal::{Hold, Journal, Leg, Work, mean};
+use super::observed::Observed;
+use crate::analysis::profile::Row;
+use crate::collect::StackSums;
+use crate::input::names::Names;
+use crate::walk::Cause;
+use crate::{Time, Traces};
+
+const SERVERS: [(Cause, &str); 3] =
+    [(Cause::Database, "db-io"), (Cause::Replication, "repl-io"), (Cause::Remote, "remote-io")];
+
+/// The methods that what-ifs name.
+pub struct Methods<'a> {
+    names: &'a Names,
+    pub patterns: Vec<(Pattern, &'a str)>,
+}
+
+impl<'a> Methods<'a> {
+    pub fn new(names: &'a Names, texts: &'a [String]) -> Result<Self> {
+        let parse = |text: &'a String| {
+            Ok((text.parse::<Pattern>().map_err(|why| anyhow!("`{text}`: {why}"))?, text.as_str()))
+        };
+        Ok(Self { names, patterns: texts.iter().map(parse).collect::<Result<_>>()? })
+    }
+
+    /// The samples' CPU time by the innermost of these methods on their stacks.
+    pub fn cpu(&self, stacks: &StackSums) -> BTreeMap<Option<&'a str>, Time> {
+        let (mut sums, mut known) = (BTreeMap::new(), FxHashMap::default());
+        for (sampled, weights) in stacks.iter().filter(|(_, it)| it.cpu > Time::ZERO) {
+            let named = self.names.stacks.frames(sampled.stack).into_iter().rev().find_map(|it| {
+                let method = &self.names.methods[it];
+                let matches = |it: &&(Pattern, _)| it.0.matches(&method.class, &method.name);
+                *known
+                    .entry(it)
+                    .or_insert_with(|| self.patterns.iter().find(matches).map(|it| it.1))
+            });
+            *sums.entry(named).or_default() += weights.cpu;
+        }
+        sums
+    }
+
+    /// Gives each method that no probe timed its share of the CPU time outside those that one did.
+    pub fn add(&self, stacks: &[StackSums], journals: &mut [Vec<Journal<'a>>]) -> Result<()> {
+        let has = |journals: &[Journal<'_>], method| {
+            journals.iter().flat_map(|journal| &journal.legs).any(|leg| leg.method == method)
+        };
+        for (stacks, journals) in
+            stacks.iter().zip(&mut *journals).filter(|_| !self.patterns.is_empty())
+        {
+            let mut parts = self.cpu(stacks);
+            parts.retain(|&method, _| method.is_none() || !has(journals, method));
+            let whole: Time = parts.values().copied().sum();
+            for journal in journals.iter_mut().filter(|_| whole > Time::ZERO) {
+                for leg in std::mem::take(&mut journal.legs) {
+                    if leg.work != Work::Cpu || leg.method.is_some() {
+                        journal.legs.push(leg);
+                        continue;
+                    }
+                    for (&method, cpu) in &parts {
+                        let part = journal.legs.push_mut(leg.clone());
+                        (part.method, part.time) = (method, leg.time * (cpu.0 / whole.0));
+                    }
+                }
+            }
+        }
+        self.check(|method| journals.iter().any(|journals| has(journals, Some(method))))
+    }
+
+    pub fn check(&self, has_cpu_time: impl Fn(&'a str) -> bool) -> Result<()> {
+        for (_, method) in &self.patterns {
+            ensure!(
+                has_cpu_time(method),
+                "no sampled request spent CPU time in `{method}`, outside the other methods named; \
+                 `tracecast methods` lists the traced ones"
+            );
+        }
+        Ok(())
+    }
+}
+
+/// Gives each request one round trip to each server that only samples saw it wait for. Returns
+/// what that assumes.
+pub fn add_waits(
+    traces: &Traces,
+    seen: &mut Observed,
+    journals: &mut [Vec<Journal<'_>>],
+) -> Vec<String> {
+    let has_database = seen.split().database_ns > Time::ZERO;
+    let pool = sole_pool(traces).filter(|_| has_database);
+    let token = pool.map(|(class, size)| seen.tokens.assume_pool(class, size));
+    let unknown = |leg: &Leg<'_>| leg.work == Work::Wait(Cause::Unknown);
+    let mut is_assumed = false;
+    for ((summary, profile), journals) in
+        seen.summaries.iter().zip(&mut seen.profiles).zip(journals)
+    {
+        let Some(split) = summary.split.filter(|_| summary.samples > 0) else { continue };
+        let usual = mean(journals, |leg| if unknown(leg) { leg.time } else { Time::ZERO });
+        for (cause, category) in SERVERS {
+            let (time, work) = (split.wait(cause), Work::Wait(cause));
+            let mut legs = journals.iter().flat_map(|journal| &journal.legs);
+            if time == Time::ZERO || legs.any(|leg| leg.work == work) {
+                continue;
+            }
+            for journal in journals.iter_mut() {
+                // A request that waited longer than its kind does is taken to have done so here too.
+                let own: Time =
+                    journal.legs.iter().filter(|it| unknown(it)).map(|it| it.time).sum();
+                let mut leg = Leg::new(category, work, time * own.share_of(usual).unwrap_or(1.0));
+                let token = token.filter(|_| cause == Cause::Database);
+                leg.held.extend(token.map(|token| Hold { token, number: 0 }));
+                journal.off_cpu.insert((category, cause), leg.time);
+                journal.legs.insert(0, leg);
+            }
+            let rows = &mut profile.categories;
+            let row = match rows.iter().position(|row| row.category == category) {
+                Some(at) => &mut rows[at],
+                None => rows.push_mut(Row { category: category.to_owned(), ..Row::default() }),
+            };
+            row.waits.insert(cause, time);
+            row.count = row.count.max(1.0);
+            is_assumed = true;
+        }
+    }
+    let trips = "stack samples tell how long a request waits for a server, but not how often, so \
+        the model has one round trip, and a what-if on latency adds too little";
+    let hold = "a connection is assumed to be held only while its request waits for the database, \
+        so the pool may limit sooner than the model says; record with --level hooks to measure both";
+    let doubts = [is_assumed.then_some(trips), token.map(|_| hold)];
+    doubts.into_iter().flatten().map(str::to_owned).collect()
+}
+
+/// Its class and size. With several, nothing tells which a wait for the database is in.
+fn sole_pool(traces: &Traces) -> Option<(String, u32)> {
+    let file =
+        traces.files.first().filter(|_| traces.files.iter().all(|it| it.level == Level::Stacks))?;
+    match Vec::from_iter(&file.pool_sizes)[..] {
+        [(pool, &Some(size))] => Some((traces.names.class(file, pool.class), size)),
+        _ => None,
+    }
+}

@@ -1,0 +1,72 @@
+//! What tracing cost, and the requests that it disturbed.
+
+use tracecast_trace::*;
+
+use crate::script::*;
+
+/// Ten requests in each of ten seconds. Up to `disturbed` seconds they take ten times as long.
+fn attached(disturbed: u64) -> Saved {
+    let mut script = Script::new();
+    script.record(Level::Hooks);
+    script.record(Disturbance { start: Ticks(0), end: Ticks(1) });
+    script.record(Disturbance { start: Ticks(0), end: micros(disturbed as f64 * 1e6) });
+    for second in 0..=10 {
+        let (at, millis) = (micros(second as f64 * 1e6), |each: u64| Nanos(each * 1_000_000));
+        let compiler = 100 * second.min(disturbed);
+        let (process_cpu, agent_cpu) = (millis(1010 * second + compiler), millis(4 * second));
+        script.record(Sample {
+            at,
+            requests: 10 * second,
+            process_cpu,
+            agent_cpu,
+            ..Sample::default()
+        });
+        script.record(Overhead {
+            at,
+            sampler: millis(6 * second),
+            compiler: Some(millis(compiler)),
+        });
+    }
+    for request in 0..100 {
+        let cpu = if request < 10 * disturbed { 90_000 } else { 9000 };
+        script.request("buy", request as f64 * 1e5, &format!("buy{{ price{{ c{cpu} }} }}"));
+    }
+    Saved::of(&script.closed_at(1e7))
+}
+
+#[test]
+fn the_overhead_holds_the_sampler_and_the_compiler() {
+    let saved = attached(2);
+    let info = saved.json("info t.tct");
+    assert_eq!(fields(&info, "level samples"), "hooks 0");
+    assert_eq!(
+        fields(&info["overhead"], "probes_ns sampler_ns compiler_ns share"),
+        "40000 60000 200000 0.03"
+    );
+    assert_has(&saved.text("info t.tct"), "Tracing added an estimated 3.0%");
+    assert_has(
+        &saved.text("report t.tct --simulate 0 -o -"),
+        "Tracing added an estimated <b>3.0%</b>",
+    );
+}
+
+#[test]
+fn disturbed_requests_are_counted_but_left_out_of_means_and_models() {
+    let saved = attached(2);
+    let summary = saved.json("summary t.tct");
+    let keys = "requests disturbed_requests mean_cpu_ns";
+    assert_eq!(fields(&summary["transactions"][0], keys), "100 20 9000");
+    assert_has(&summary["warnings"].to_string(), "20 requests of that time are counted");
+    assert_eq!(rows(&saved.json("tree t.tct")["nodes"], "calls cpu_ns"), ["100 900000"; 2]);
+    assert_eq!(saved.json("slow t.tct")["slowest"][0]["state"], "disturbed");
+    let found = saved.json("simulate t.tct --from 0s --requests 200");
+    assert_eq!(found["measured"]["response"]["mean_ns"], 9_000_000);
+    assert_near(&found["measured"]["throughput"], 10.0, 0.01);
+}
+
+#[test]
+fn a_recording_that_is_disturbed_throughout_keeps_its_means_and_says_so() {
+    let summary = attached(10).json("summary t.tct");
+    assert_eq!(fields(&summary["transactions"][0], "disturbed_requests mean_cpu_ns"), "0 90000");
+    assert_has(&summary["warnings"].to_string(), "nearly all requests ran then");
+}
