@@ -34,6 +34,8 @@ pub struct Split {
     pub gc: Time,
     /// No thread ran the request, or all that did were waiting for another's word.
     pub idle: Time,
+    /// In the run queue by the stack samples, in a segment that did not measure that.
+    pub ready: Time,
     blocked: [Time; CAUSES],
     queued: [Time; CAUSES],
     /// Blocked or queued.
@@ -79,6 +81,7 @@ impl Split {
         self.tracing += other.tracing * share;
         self.gc += other.gc * share;
         self.idle += other.idle * share;
+        self.ready += other.ready * share;
         for cause in 0..CAUSES {
             self.blocked[cause] += other.blocked[cause] * share;
             self.queued[cause] += other.queued[cause] * share;
@@ -109,7 +112,7 @@ impl Split {
         });
         let others = [
             (Doing::Cpu, self.cpu.less(self.tracing)),
-            (Doing::RunQueue, self.queued.into_iter().sum()),
+            (Doing::RunQueue, self.ready + self.queued.into_iter().sum()),
             (Doing::GcPause, self.gc),
         ];
         others.into_iter().chain(waits).filter(|(_, time)| *time > Time::ZERO)
@@ -118,7 +121,7 @@ impl Split {
     /// As it was recorded, tracing included.
     pub fn total(&self) -> Time {
         let waits = self.blocked.iter().chain(&self.queued).chain(&self.either);
-        self.cpu + self.gc + self.idle + waits.copied().sum()
+        self.cpu + self.gc + self.idle + self.ready + waits.copied().sum()
     }
 
     /// The total without the cost of tracing.
@@ -142,7 +145,8 @@ impl Split {
         };
         let mut parts = Breakdown {
             cpu_ns: mean(self.cpu.less(self.tracing)),
-            run_queue_ns: sample.map(|_| mean(self.queued.into_iter().chain(hidden).sum())),
+            run_queue_ns: sample
+                .map(|_| mean(self.ready + self.queued.into_iter().chain(hidden).sum())),
             lock_ns: wait(Cause::Lock),
             pool_ns: wait(Cause::Pool),
             database_ns: wait(Cause::Database),

@@ -59,7 +59,7 @@ fn disturbed_requests_are_counted_but_left_out_of_means_and_models() {
     assert_has(&summary["warnings"].to_string(), "20 requests of that time are counted");
     assert_eq!(rows(&saved.json("tree t.tct")["nodes"], "calls cpu_ns"), ["100 900000"; 2]);
     assert_eq!(saved.json("slow t.tct")["slowest"][0]["state"], "disturbed");
-    let found = saved.json("simulate t.tct --from 0s --requests 200");
+    let found = saved.json("capacity t.tct --from 0s --requests 200");
     assert_eq!(found["measured"]["response"]["mean_ns"], 9_000_000);
     assert_near(&found["measured"]["throughput"], 10.0, 0.01);
 }

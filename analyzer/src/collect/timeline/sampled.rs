@@ -60,7 +60,7 @@ impl Timeline {
         let queued = if self.knows_run_queue { Time::ZERO } else { ready.min(unknown) };
         let longest = covered(true).min_by(|a, b| a.covered.descending(b.covered));
         let mut work = rest.split;
-        work.add_run_queue(Cause::Unknown, queued);
+        work.ready += queued;
         work.explain_run_queue(longest.and_then(|it| it.wait).map_or(Cause::Unknown, |it| it.0));
 
         let first = self.closed.len();

@@ -62,7 +62,8 @@ impl Stack {
             Some(WaitKind::Database) if self.scope.replicating => Some(WaitKind::Replication),
             other => other,
         };
-        let by_rule = self.scope.wait.map(WaitKind::from);
+        let is_asleep = self.innermost == Some(WaitKind::Sleep);
+        let by_rule = self.scope.wait.filter(|_| !is_asleep).map(WaitKind::from);
         beneath.or(is_blocked.then_some(WaitKind::Lock)).or(by_rule).or(self.innermost)
     }
 }
