@@ -23,7 +23,7 @@ pub use connection::Connection;
 pub use destination::{Destination, check_trace};
 pub use interrupts::Interrupts;
 pub use jvm::Jvm;
-pub use level::{say_cost, say_level};
+pub use level::{say_cost, say_level, warn_if_uncounted};
 pub use process::Process;
 pub use recording::{Ending, record};
 

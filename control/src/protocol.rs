@@ -102,6 +102,8 @@ pub struct Status {
     pub tracing: bool,
     /// `None` if there has been no trace.
     pub level: Option<Level>,
+    /// At level `stacks`: whether some server has had a listener, which counts its requests.
+    pub has_listeners: bool,
     /// `None` if there has been no trace, or it goes to a client.
     pub file: Option<String>,
     pub elapsed_ns: u64,

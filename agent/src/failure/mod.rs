@@ -21,7 +21,7 @@ static SAID: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
 static LAST: Mutex<Option<String>> = Mutex::new(None);
 static STOPPED: AtomicBool = AtomicBool::new(false);
 static PANICKED: AtomicBool = AtomicBool::new(false);
-/// The warnings on their way to the trace, each with whether standard error has had it.
+/// The warnings on their way to the trace, each with whether to keep it from standard error.
 static WARNINGS: SegQueue<(Warning, bool)> = SegQueue::new();
 
 /// Writes one line to the JVM's standard error. Standard output belongs to the application.
@@ -39,15 +39,24 @@ pub fn warn(message: impl Display) {
 /// Warns of something that may happen on every request. The writer says it, so that no request
 /// waits for a stream that nobody reads.
 pub fn warn_once(message: &'static str) {
+    once(message, false);
+}
+
+/// Only tells the trace's reader, of something that is no fault.
+pub fn note_once(message: &'static str) {
+    once(message, true);
+}
+
+fn once(message: &'static str, is_quiet: bool) {
     if SAID.try_lock().is_some_and(|mut said| said.insert(message)) {
-        WARNINGS.push((Warning { at: clock::now(), text: message.into() }, false));
+        WARNINGS.push((Warning { at: clock::now(), text: message.into() }, is_quiet));
     }
 }
 
 /// For the writer, which says those that have not been said.
 pub fn take_warnings() -> impl Iterator<Item = Warning> {
-    (0..WARNINGS.len()).map_while(|_| WARNINGS.pop()).map(|(warning, is_said)| {
-        if !is_said {
+    (0..WARNINGS.len()).map_while(|_| WARNINGS.pop()).map(|(warning, is_quiet)| {
+        if !is_quiet {
             say(&warning.text);
         }
         warning

@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 use tracecast_control::protocol::{Plan, Status, Wishes};
 use tracecast_control::{Probes, Settings};
 
+use crate::collect::listeners;
 use crate::jvm::{Env, jobs};
 use crate::record::expanded;
 use crate::record::state::{self, When};
@@ -32,6 +33,7 @@ pub fn status() -> Status {
         // A class that has just been revealed is not in the queue yet.
         pending_classes: instrument::waiting_classes().max(expanded::is_waiting().into()) as u64,
         level: *session::LATEST_LEVEL.lock(),
+        has_listeners: listeners::found_any(),
         failure: failure::last(),
         ..progress::latest()
     }

@@ -104,7 +104,7 @@ impl Segment {
     pub fn send(&mut self, log: &mut Log, state: PieceState) {
         if self.began.has_lacked_probes() {
             self.header.detail.calls = Calls::Outline;
-            failure::warn_once(
+            failure::note_once(
                 "some requests ran before all that the root reaches had its probes; they are \
                  counted and timed, and left out of trees. To have none, name the classes with \
                  `include`",

@@ -23,7 +23,7 @@ pub fn choose(settings: &Settings, when: When) -> Result<(Level, Installation), 
             return Ok((level, installation));
         }
     }
-    at(if least == Level::Stacks { Level::Calls } else { least })
+    at(least)
 }
 
 /// Whether the session may go on to change classes, as the budget does.

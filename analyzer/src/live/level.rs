@@ -1,7 +1,7 @@
 //! What the commands say of a recording's level: what it costs to reach, and what it lacks.
 
 use tracecast_control::Level;
-use tracecast_control::protocol::{Discards, Plan, Wishes};
+use tracecast_control::protocol::{Discards, Plan, Status, Wishes};
 
 use super::Connection;
 use crate::view::terminal;
@@ -44,4 +44,14 @@ pub fn say_level(level: Option<Level>) {
         }
         Some(Level::Calls) => "Level calls: the selected methods are counted and timed.",
     });
+}
+
+/// A server may be found late, so this is known only at a trace's end.
+pub fn warn_if_uncounted(status: &Status) {
+    if status.level == Some(Level::Stacks) && !status.has_listeners {
+        terminal::warn(&["no Tomcat, Jetty or HttpServer was found, so the trace has samples and no \
+                          requests; --level hooks finds more kinds of request, and --root names any \
+                          method as one"
+            .to_owned()]);
+    }
 }

@@ -3,7 +3,8 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use proptest::prelude::*;
 use tempfile::NamedTempFile;
-use tracecast_control::{Probes, Rules, SETTINGS, Settings, SettingsError, Task};
+use tracecast_control::protocol::Wishes;
+use tracecast_control::{Level, Probes, Rules, SETTINGS, Settings, SettingsError, Task};
 
 use crate::{assert_says, seeded};
 
@@ -156,4 +157,14 @@ fn shares_and_samples_are_read_as_people_write_them() {
     assert_eq!(read("budget=0.05,sample=1_000"), (Some(0.05), 1000));
     assert_eq!(read("budget=Off,slow=10 ms"), (None, 100));
     assert_eq!(read("exact"), (None, 1));
+}
+
+#[test]
+fn a_level_that_the_agent_was_loaded_with_yields_to_what_a_client_needs() {
+    let loaded = Settings::from_agent_options("level=hooks").unwrap();
+    let with = |name, value| loaded.clone().with(&Wishes::read([(name, value)]).unwrap()).unwrap();
+    assert_eq!(with("buffer", "1m").level, Some(Level::Hooks));
+    assert_eq!(with("level", "auto").level, None);
+    let exact = with("exact", "on");
+    assert_eq!((exact.level, exact.needed_level()), (None, Some((Level::Calls, "`exact`"))));
 }

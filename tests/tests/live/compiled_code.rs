@@ -37,8 +37,9 @@ fn record(jdk: &Jdk, desk: &Desk, flags: &str) -> (String, Option<bool>) {
 fn assert_cost_is_foretold(jdk: &Jdk, program: &Jvm) -> bool {
     let mut desk = Desk::start(&program.clone().flags(["-XX:CompileCommand=quiet", "-Xbatch"]));
     desk.order("metaspace");
-    let (said, lost_most) = record(jdk, &desk, "--level stacks");
+    let (said, lost_most) = record(jdk, &desk, "");
     assert!(said.starts_with("Level stacks") && lost_most != Some(true), "{said}");
+    assert_contains(&said, "samples and no requests");
     assert_eq!(desk.status()["rewritten_classes"], 0);
 
     let (said, lost_most) = record(jdk, &desk, "--level hooks");
@@ -127,7 +128,7 @@ fn a_busy_jvms_classes_change_in_batches_the_cheapest_first_and_the_trace_has_th
         let traced = "--root Turns::request --include Turns --sample 1000 --budget off";
         // It counts as disturbed only once it has warmed up.
         eventually("a change disturbs it", || {
-            operator.run("record --level stacks -d 1ms -o none.tct --overwrite");
+            operator.run("record -d 1ms -o none.tct --overwrite");
             operator.run("stop --restore");
             let earlier = fs::read_to_string(&log).unwrap().len();
             operator.run(&format!("record -d 1s {traced} -o turns.tct --overwrite"));

@@ -43,7 +43,8 @@ fn auto_takes_the_richest_level_that_changes_no_class_and_dormant_probes_record_
             let (said, packages) = record("--level stacks");
             assert!(said.starts_with("Level stacks:") && !packages.contains("sample"), "{said}");
             operator.run("stop --restore");
-            assert!(record("").0.contains("changes classes"));
+            let (said, _) = record("");
+            assert!(said.starts_with("Level stacks:") && !said.contains("warning"), "{said}");
         });
         server.stop();
     });

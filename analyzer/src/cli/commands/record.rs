@@ -93,6 +93,7 @@ fn report(ending: &Ending, destination: &Destination, target: &Target) -> Result
         Some(_) => terminal::print(result + "\n")?,
         None => terminal::say(&result),
     }
+    live::warn_if_uncounted(status);
     let failure = status.failure.clone().map_or(Ok(()), |failure| Err(anyhow!(failure)));
     failure.context("tracing stopped early")
 }

@@ -38,6 +38,7 @@ impl Arguments {
             }
             None => "Not tracing. There has been no trace\n".to_owned(),
         })?;
+        live::warn_if_uncounted(&status);
         if status.rewritten_classes > 0 {
             let classes = live::classes(status.rewritten_classes);
             terminal::say(&format!("The probes in {classes} are dormant; --restore removes them."));
