@@ -16,6 +16,7 @@ pub mod protocol;
 mod rules;
 mod settings;
 mod text_file;
+pub mod trace_file;
 mod units;
 
 pub use counters::Counter;

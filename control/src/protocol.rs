@@ -56,6 +56,9 @@ pub struct Wishes {
     /// A settings file travels as its text, since the JVM may not see the client's files.
     #[serde(default)]
     pub config: Option<ConfigFile>,
+    /// For `record`: the agent ends it after this long, even if the client has been suspended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub duration_ns: Option<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -209,7 +212,7 @@ mod tests {
         let start =
             request("{\"version\":1,\"command\":\"start\",\"options\":[[\"exact\",\"on\"]]}\n");
         let options = vec![("exact".to_owned(), "on".to_owned())];
-        assert_eq!(start.unwrap(), Command::Start(Wishes { options, config: None }));
+        assert_eq!(start.unwrap(), Command::Start(Wishes { options, ..Wishes::default() }));
     }
 
     #[test]

@@ -62,6 +62,8 @@ pub struct Settings {
     pub rotate: Option<Rotation>,
     /// The most bytes that the files of a rotated trace take together.
     pub keep: Option<u64>,
+    /// Without `keep`, tracing stops before the trace has more bytes than this.
+    pub max_size: Option<u64>,
     /// Other processes to sample: a name and a process id for each.
     pub watch: Vec<(String, u32)>,
     pub memory: MemorySettings,
@@ -146,6 +148,7 @@ impl Default for Settings {
             paused: false,
             rotate: None,
             keep: None,
+            max_size: Some(1 << 30),
             watch: Vec::new(),
             memory: MemorySettings::default(),
             config: None,
@@ -280,6 +283,11 @@ impl Settings {
         file_name::expand(&self.file, pid, now).into()
     }
 
+    /// Whether a file of this name may be a part of a trace that was written under `file`.
+    pub fn may_name_file(&self, name: &str) -> bool {
+        file_name::may_give(&self.file, name)
+    }
+
     fn values(&self) -> impl Iterator<Item = (&'static Setting, String)> {
         SETTINGS.iter().map(|setting| (setting, setting.get(self)))
     }
@@ -300,7 +308,7 @@ impl Wishes {
         };
         let named = options.iter().rfind(|(name, path)| name == CONFIG && !path.is_empty());
         let config = named.map(|(_, path)| read(Path::new(path))).transpose()?;
-        Ok(Wishes { options, config })
+        Ok(Wishes { options, config, duration_ns: None })
     }
 }
 

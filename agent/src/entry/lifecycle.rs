@@ -5,10 +5,11 @@ use parking_lot::Mutex;
 use tracecast_control::{Probes, Settings};
 
 use crate::collect::native;
+use crate::instrument::origin;
 use crate::jvm::{self, Callbacks, Capability, Env, Error, Event, Tools, Vm, compiled_code, jobs};
 use crate::record::state::When;
 use crate::session::{self, LOADED_WITH, housekeeper};
-use crate::write::{Destination, FileError};
+use crate::write::{Destination, FileError, writer};
 use crate::{clock, failure, manage};
 
 /// The first trace, from the JVM's start until it is up.
@@ -30,7 +31,7 @@ pub fn load(vm: Vm, callbacks: &Callbacks, options: &str) -> Result<(), String> 
     }
     clock::start();
     let settings = LOADED_WITH.get_or_init(|| settings);
-    match (!settings.paused).then(|| Destination::file(settings)).transpose() {
+    match (!settings.paused).then(|| Destination::first_file(settings)).transpose() {
         Ok(destination) => *FIRST.lock() = destination,
         Err(FileError::Mistake(message)) => return Err(message),
         Err(FileError::Refused(message)) => {
@@ -131,6 +132,9 @@ pub fn start(env: Env<'_>) {
 
 pub fn die(env: Env<'_>) {
     manage::close();
+    if LOADED_WITH.get().is_some_and(|it| it.overwrite) && origin::main_class_has_run(env) {
+        writer::replace_old_trace();
+    }
     session::end_with_jvm(env);
     manage::take_leave();
 }

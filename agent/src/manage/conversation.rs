@@ -102,14 +102,18 @@ pub fn hold(socket: UnixStream) {
     });
 }
 
-/// The recording lasts as long as the client's side of the connection, so a client that is killed ends it.
+/// The recording lasts as long as the client's side of the connection, so a client that is killed ends it,
+/// and no longer than the client has asked for.
 fn record(wishes: &Wishes, mut socket: &UnixStream, sending: &Sending) -> Result<Status, String> {
     let recording = orders::record(wishes, Box::new(sending.clone()))?;
     *RECORDER.lock() = Arc::downgrade(&sending.0);
+    let (began, duration) =
+        (Instant::now(), wishes.duration_ns.map_or(Duration::MAX, Duration::from_nanos));
     let mut goes_on = || {
         let status = orders::status_of(recording).filter(|status| status.tracing)?;
         sending.send(&Reply::Status(status), &[]).ok()?;
-        socket.set_read_timeout(Some(STATUS_EVERY)).ok()?;
+        let left = duration.checked_sub(began.elapsed())?;
+        socket.set_read_timeout(Some(STATUS_EVERY.min(left))).ok()?;
         socket
             .read(&mut [0])
             .err()

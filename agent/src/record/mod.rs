@@ -6,6 +6,7 @@
 //! requests may begin.
 
 mod allocated;
+mod allowance;
 pub mod bytecodes;
 pub mod edges;
 pub mod expanded;
@@ -18,6 +19,7 @@ pub mod open_segments;
 pub mod outbox;
 pub mod overhead;
 pub mod probe_cost;
+mod rare;
 mod recorder;
 mod request;
 pub mod sampling;

@@ -182,7 +182,7 @@ impl Recorder {
         method: MethodId,
     ) -> Token {
         let _edge = Edge::of(request.id);
-        self.deepest = if request.calls == Calls::Outline { 0 } else { MAX_DEPTH };
+        self.deepest = if request.calls() == Calls::Outline { 0 } else { MAX_DEPTH };
         self.lease_if_offered(thread.id);
         self.begin_counting();
         let segment = Segment::begin(request, origin, thread, holds, &mut self.watch);
@@ -190,6 +190,19 @@ impl Recorder {
         open_segments::enter(&segment.header);
         self.segment = Some(segment);
         self.push(method)
+    }
+
+    /// For a request that has just begun and been named: one of a rare transaction keeps its calls.
+    pub fn sample_by_name(&mut self) {
+        let is_fresh = |it: &&mut Segment| self.depth == 1 && it.header.segment.0 == 0;
+        if let Some(segment) =
+            self.segment.as_mut().filter(is_fresh).filter(|it| it.request.draw_again())
+        {
+            segment.keep(segment.request.calls());
+            self.deepest = MAX_DEPTH;
+            self.watch.end_agent_work();
+            self.watch.choose(Mode::for_calls());
+        }
     }
 
     /// Does nothing outside a segment, and in an outline.
@@ -356,7 +369,17 @@ impl Recorder {
         let segment = &mut self.segment;
         if !self.log.grow(|| segment.as_ref()?.label()) {
             match segment {
-                Some(segment) => segment.send(&mut self.log, PieceState::Spilled),
+                Some(segment) => {
+                    if self.deepest != 0 && !segment.affords(&self.log, self.watch.latest()) {
+                        segment.keep(Calls::Outline);
+                        (self.deepest, self.lessee) = (0, None);
+                        crate::failure::warn_once(
+                            "a request made too many calls for the budget, so it is counted and \
+                             timed without them: `exclude` its tiny methods, or set `exact`",
+                        );
+                    }
+                    segment.send(&mut self.log, PieceState::Spilled);
+                }
                 None => self.keep_rehearsed(),
             }
         }

@@ -1,7 +1,8 @@
 //! A request, shared by the threads that work on it. Its end is written when the last lets go.
 
-use std::sync::Arc;
+use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use tracecast_trace::{
@@ -36,9 +37,25 @@ pub struct HttpName {
     pub parameters: Vec<(String, String)>,
 }
 
+/// Alike for the requests of one transaction, as far as that is known when they begin.
+impl Hash for HttpName {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let words =
+            self.path.split('/').map(|segment| segment.split(';').next().unwrap_or_default());
+        let is_id = |word: &str| {
+            word.starts_with(|it: char| it.is_ascii_digit())
+                || word.bytes().filter(u8::is_ascii_digit).count() > 2
+        };
+        words.for_each(|word| (!is_id(word)).then_some(word).hash(hasher));
+        (&self.verb, &self.parameters).hash(hasher);
+    }
+}
+
 pub struct Request {
     pub id: RequestId,
-    pub calls: Calls,
+    drawn: Calls,
+    /// In place of that, if its transaction is rare.
+    rare: OnceLock<Calls>,
     /// Whether it gets the costlier measurements.
     pub sampled: bool,
     /// Never held across a call into the JVM.
@@ -101,7 +118,26 @@ impl Request {
         };
         let calls = sampling::calls_of(id);
         let sampled = matches!(calls, Calls::Sample { .. }) && sampling::picks(id);
-        Arc::new(Self { id, calls, sampled, state: Mutex::new(state) })
+        Arc::new(Self {
+            id,
+            drawn: calls,
+            rare: OnceLock::new(),
+            sampled,
+            state: Mutex::new(state),
+        })
+    }
+
+    pub fn calls(&self) -> Calls {
+        *self.rare.get().unwrap_or(&self.drawn)
+    }
+
+    /// Gives it its transaction's chance to keep its calls, and says whether that changed anything.
+    pub(super) fn draw_again(&self) -> bool {
+        let calls = match &self.state.lock().name {
+            Name::Known(name) => sampling::calls_of_rare(self.id, name),
+            Name::Http(http) => sampling::calls_of_rare(self.id, http),
+        };
+        calls.is_some_and(|calls| self.rare.set(calls).is_ok())
     }
 
     pub fn started_so_far() -> u64 {

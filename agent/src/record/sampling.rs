@@ -1,15 +1,18 @@
 //! Picks the requests that keep their calls, and among them those that get the costlier
 //! measurements: run-queue delay, and every lock's holds.
 //!
-//! Each request has the same chance. For the measurements it follows the recent rate of requests. Taking the first
+//! Each request has the same chance, but for those of [rare](super::rare) transactions. For the measurements it follows the recent rate of requests. Taking the first
 //! so many of each second would be simpler, but would favour those that arrive after a lull, and
 //! these wait the least.
 
+use std::hash::Hash;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use tracecast_control::Settings;
 use tracecast_trace::{Calls, RequestId};
+
+use super::rare::Transactions;
 
 /// At some tens of microseconds each, this is a few tenths of a percent of one core.
 const WANTED_PER_SECOND: f64 = 100.0;
@@ -31,7 +34,10 @@ static ODDS: Odds = Odds {
     keeps_slow: AtomicBool::new(false),
 };
 
+static RARE: Transactions = Transactions::new();
+
 pub fn begin(settings: &Settings) {
+    RARE.reset();
     ODDS.wished.store(settings.one_in(), Relaxed);
     ODDS.keeps_slow.store(settings.slow.is_some(), Relaxed);
     afford(1);
@@ -55,8 +61,19 @@ fn lot(request: RequestId) -> u64 {
     mixed ^ mixed >> 31
 }
 
+pub(super) fn wins(request: RequestId, one_in: u32) -> bool {
+    lot(request).checked_mul(one_in.into()).is_some()
+}
+
+/// What a request keeps in place of [`calls_of`], if its transaction has had too few picked.
+pub fn calls_of_rare(request: RequestId, transaction: impl Hash) -> Option<Calls> {
+    let (wished, afforded) = (ODDS.wished.load(Relaxed), ODDS.afforded.load(Relaxed));
+    let pick = || RARE.pick(transaction, wished, afforded, |one_in| wins(request, one_in));
+    (afforded > wished).then(pick).flatten().map(|one_in| Calls::Sample { one_in })
+}
+
 pub fn calls_of(request: RequestId) -> Calls {
-    let wins = |one_in: u32| lot(request).checked_mul(one_in.into()).is_some();
+    let wins = |one_in| wins(request, one_in);
     let one_in = ODDS.wished.load(Relaxed).max(ODDS.afforded.load(Relaxed));
     if wins(one_in) {
         Calls::Sample { one_in }
@@ -76,11 +93,14 @@ pub fn picks(request: RequestId) -> bool {
 pub struct Pace {
     requests: u64,
     per_second: f64,
+    age: Duration,
 }
 
 impl Pace {
     /// `requests` is the running total, and `elapsed` the time since the last call.
     pub fn adjust(&mut self, requests: u64, elapsed: Duration) {
+        RARE.refill(self.age, self.age + elapsed);
+        self.age += elapsed;
         let new = requests - std::mem::replace(&mut self.requests, requests);
         self.per_second = self.per_second * (-elapsed.as_secs_f64()).exp() + new as f64;
         let threshold = WANTED_PER_SECOND / self.per_second * u64::MAX as f64;

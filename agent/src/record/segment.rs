@@ -5,13 +5,14 @@ use std::sync::Arc;
 use tracecast_trace::{Calls, Detail, Parent, PieceHeader, PieceState, Ticks};
 
 use super::allocated::Meter;
+use super::allowance::Allowance;
 use super::expanded::Turn;
 use super::gate::Pass;
 use super::log::{Label, Log, Position};
 use super::stack_mark::StackMark;
 use super::stopwatch::{Mode, Stopwatch};
 use super::thread::Identity;
-use super::{Request, outbox};
+use super::{Request, outbox, probe_cost, state};
 use crate::clock::cpu::ThreadClock;
 use crate::failure;
 
@@ -34,6 +35,7 @@ pub struct Segment {
     pub stack: Option<StackMark>,
     pub meter: Meter,
     position: Position,
+    allowance: Allowance,
     began: Turn,
     cpu: Option<(ThreadClock, Ticks)>,
     /// After one piece is lost the later ones cannot be placed, so they are not sent.
@@ -50,7 +52,7 @@ impl Segment {
         holds: bool,
         watch: &mut Stopwatch,
     ) -> Self {
-        let is_outline = request.calls == Calls::Outline;
+        let is_outline = request.calls() == Calls::Outline;
         let pass = if is_outline { Pass::for_outline(thread.id) } else { Pass::new(thread.id) };
         watch.choose(if is_outline { Mode::Outline } else { Mode::for_calls() });
         let (start, cpu) = watch.start(request.sampled);
@@ -68,7 +70,7 @@ impl Segment {
             detail: Detail {
                 run_queue: watch.measures_run_queue(),
                 all_holds: holds && request.sampled,
-                calls: request.calls,
+                calls: request.calls(),
             },
             ..PieceHeader::default()
         };
@@ -79,11 +81,31 @@ impl Segment {
             stack: Some(StackMark::here()),
             meter: Meter::start(),
             position: Position::default(),
+            allowance: Allowance::new(start),
             began: Turn::now(),
             cpu,
             lost: false,
             _pass: pass,
         }
+    }
+
+    /// Whether the calls in a full log, on top of those before, are within the budget. A program has
+    /// no other request whose calls could stand for these, so there the budget only removes probes.
+    pub fn affords(&mut self, log: &Log, now: Ticks) -> bool {
+        let budget =
+            state::settings(|it| it.budget_in_force().filter(|_| !it.any_method_is_a_root()));
+        let op_bytes = log.events().ops.len();
+        budget
+            .flatten()
+            .is_none_or(|budget| self.allowance.pay(op_bytes, probe_cost::call_cost(), budget, now))
+    }
+
+    /// From now on. The header of its last piece counts for all of it.
+    pub fn keep(&mut self, calls: Calls) {
+        let thread = self.header.thread;
+        self._pass =
+            if calls == Calls::Outline { Pass::for_outline(thread) } else { Pass::new(thread) };
+        self.header.detail.calls = calls;
     }
 
     pub fn is_entry(&self) -> bool {

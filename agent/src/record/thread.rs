@@ -149,7 +149,12 @@ pub fn enter_on(recorder: &mut Recorder, env: Env<'_>, method: MethodId) -> Toke
     let in_callback = recorder.armed.as_ref().is_some_and(|armed| armed.root.is_none());
     // What a carrier does between two virtual threads is the scheduler's work.
     if in_callback || in_program && identity(env).is_some_and(|thread| !thread.is_carrier) {
-        return start_request(recorder, env, Name::Known(RequestName::Method(method)), method);
+        return start_named_request(
+            recorder,
+            env,
+            Name::Known(RequestName::Method(method)),
+            method,
+        );
     }
     Token::NONE
 }
@@ -169,6 +174,18 @@ pub fn start_request(recorder: &mut Recorder, env: Env<'_>, name: Name, method: 
     }
     failure::panic_if_injected("probe");
     join_request(recorder, env, Request::start(name), Origin::Entry, method)
+}
+
+/// For a request whose name is final. An HTTP request is named, and sampled by it, once it has begun.
+pub fn start_named_request(
+    recorder: &mut Recorder,
+    env: Env<'_>,
+    name: Name,
+    method: MethodId,
+) -> Token {
+    let token = start_request(recorder, env, name, method);
+    recorder.sample_by_name();
+    token
 }
 
 /// Begins a segment of `request`, whose root is a call of `method`.

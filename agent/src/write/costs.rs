@@ -7,7 +7,7 @@ use tracecast_trace::{Action, Calls, Events, MethodId, Ticks};
 use crate::record::edges::{self, LONGEST_WORK};
 use crate::record::log::Position;
 use crate::record::outbox::Parcel;
-use crate::record::probe_cost;
+use crate::record::{probe_cost, sampling};
 
 /// The bytes of ops that are decoded of each kind of request, each time that the writer wakes.
 const READ_AT_A_TIME: usize = 4 << 10;
@@ -119,7 +119,14 @@ pub(super) fn enter_parcel(parcel: &Parcel) {
     let Some(entries) = held.as_mut() else { return };
     let (events, is_outline) = (parcel.events(), parcel.header.detail.calls == Calls::Outline);
     let account = if is_outline { &mut entries.outlines } else { &mut entries.with_calls };
-    account.bytes += events.ops.len();
+    // The budget scales the calls up by the usual odds, and a rare transaction's were better.
+    let usual = sampling::recorded_one_in();
+    account.bytes += match parcel.header.detail.calls {
+        Calls::Sample { one_in } if one_in < usual => {
+            events.ops.len() * one_in as usize / usual as usize
+        }
+        _ => events.ops.len(),
+    };
     if account.to_read == 0 && account.read > 0 {
         return;
     }

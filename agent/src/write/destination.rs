@@ -6,20 +6,26 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
+use tracecast_control::trace_file::{self, Replacement};
 use tracecast_control::{Place, Settings};
 use tracecast_trace::TraceWriter;
 
 use crate::failure;
 
 const PRIVATE: u32 = 0o600;
+/// Each start passes over the files of those before it, however many a rotation has left.
+const MOST_NAMES: u64 = 1_000_000;
 
 pub struct Destination {
     pub(super) out: TraceWriter<Counted>,
     /// `None` for a client.
     pub(super) path: Option<PathBuf>,
     file: Option<Arc<File>>,
+    is_regular: bool,
+    /// Present until it has taken the place of the file at `path`.
+    replacement: Option<Replacement>,
 }
 
 pub(super) struct Counted {
@@ -49,13 +55,30 @@ pub enum FileError {
 
 impl Destination {
     pub fn client(out: Box<dyn Write + Send>) -> io::Result<Self> {
-        Ok(Self { out: TraceWriter::new(Counted { out, bytes: 0 })?, path: None, file: None })
+        Ok(Self {
+            out: TraceWriter::new(Counted { out, bytes: 0 })?,
+            path: None,
+            file: None,
+            is_regular: false,
+            replacement: None,
+        })
+    }
+
+    /// The first trace of a JVM that starts with the agent.
+    pub fn first_file(settings: &Settings) -> Result<Self, FileError> {
+        let started = std::env::var(trace_file::RUN_STARTED).ok().and_then(|it| it.parse().ok());
+        let started = started.map(|nanos| SystemTime::UNIX_EPOCH + Duration::from_nanos(nanos));
+        Self::file_since(settings, started.unwrap_or_else(SystemTime::now))
     }
 
     pub fn file(settings: &Settings) -> Result<Self, FileError> {
+        Self::file_since(settings, SystemTime::now())
+    }
+
+    fn file_since(settings: &Settings, started: SystemTime) -> Result<Self, FileError> {
         let wanted = settings.trace_path(std::process::id(), SystemTime::now());
         let shown = wanted.display();
-        let destination = Self::near(&wanted, settings.overwrite).map_err(|error| match error.kind() {
+        let destination = Self::near(&wanted, settings.overwrite.then_some(started)).map_err(|error| match error.kind() {
             ErrorKind::NotFound | ErrorKind::NotADirectory => FileError::Mistake(format!(
                 "cannot create {shown}, because its folder does not exist: create that, or set `file` to another path"
             )),
@@ -67,27 +90,46 @@ impl Destination {
             destination.path.as_ref().filter(|path| path.file_name() != wanted.file_name())
         {
             failure::say(format_args!(
-                "{shown} is taken, so this trace goes to {}; the option `overwrite` replaces a file of your own",
+                "{shown} is taken, so this trace goes to {}; `overwrite` replaces only an older file of your own that is not being written",
                 path.display()
             ));
         }
         Ok(destination)
     }
 
-    pub(super) fn near(wanted: &Path, overwrite: bool) -> io::Result<Self> {
-        let (path, file) = create(&std::path::absolute(wanted)?, overwrite)?;
+    /// A file that was last written before `replaces_before` is replaced, by [`Self::replace_old`].
+    pub(super) fn near(wanted: &Path, replaces_before: Option<SystemTime>) -> io::Result<Self> {
+        let (path, mut file, is_old) = create(&std::path::absolute(wanted)?, replaces_before)?;
+        let mut replacement = None;
+        if is_old {
+            let (draft, begun) = Replacement::begin(&path, file)?;
+            (file, replacement) = (draft, Some(begun));
+        }
         let file = Arc::new(file);
         Ok(Self {
             path: Some(path),
             file: Some(Arc::clone(&file)),
+            is_regular: file.metadata()?.is_file(),
+            replacement,
             ..Self::client(Box::new(file))?
         })
     }
 
+    pub(super) fn is_draft(&self) -> bool {
+        self.replacement.is_some()
+    }
+
+    pub(super) fn replace_old(&mut self) -> io::Result<()> {
+        self.replacement.take().map_or(Ok(()), Replacement::finish)
+    }
+
+    pub(super) fn regular_file(&self) -> Option<&File> {
+        self.file.as_deref().filter(|_| self.is_regular)
+    }
+
     /// Writing to such a file succeeds, and fills the disk where nobody can see it.
     pub(super) fn is_deleted(&self) -> bool {
-        let found = self.file.as_ref().and_then(|file| file.metadata().ok());
-        found.is_some_and(|found| found.is_file() && found.nlink() == 0)
+        self.regular_file().is_some_and(|file| file.metadata().is_ok_and(|it| it.nlink() == 0))
     }
 }
 
@@ -97,20 +139,24 @@ pub(super) fn numbered(path: &Path, number: u64) -> PathBuf {
     path.with_extension(format!("{number}{}", extension.unwrap_or_default()))
 }
 
-/// A server must start again with the same options, so a name that is taken gets a number.
-fn create(wanted: &Path, overwrite: bool) -> io::Result<(PathBuf, File)> {
+/// A server must start again with the same options, so a name that is taken gets a number. Says too
+/// whether the file holds an old trace. It has its lock either way.
+fn create(wanted: &Path, replaces_before: Option<SystemTime>) -> io::Result<(PathBuf, File, bool)> {
     if wanted.is_dir() {
         return Err(ErrorKind::IsADirectory.into());
     }
     wanted.parent().map(Place::find).transpose()?;
     let mut path = wanted.to_owned();
-    for number in 1..1000 {
-        match OpenOptions::new().write(true).create_new(true).mode(PRIVATE).open(&path) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-            created => return Ok((path, created?)),
+    for number in 1..MOST_NAMES {
+        match OpenOptions::new().read(true).write(true).create_new(true).mode(PRIVATE).open(&path) {
+            Ok(file) if trace_file::lock(&file, &path) => return Ok((path, file, false)),
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
+            _ => {}
         }
-        if let Some(file) = (path == wanted).then(|| reuse(&path, overwrite)).flatten() {
-            return Ok((path, file));
+        if let Some((file, is_old)) =
+            (path == wanted).then(|| reuse(&path, replaces_before)).flatten()
+        {
+            return Ok((path, file, is_old));
         }
         path = numbered(wanted, number);
     }
@@ -119,18 +165,25 @@ fn create(wanted: &Path, overwrite: bool) -> io::Result<(PathBuf, File)> {
 
 /// An empty file, a pipe and a device hold nothing to lose. No link is followed, and nothing of
 /// another user's is written to: in a shared folder, either may have been planted.
-fn reuse(path: &Path, overwrite: bool) -> Option<File> {
+fn reuse(path: &Path, replaces_before: Option<SystemTime>) -> Option<(File, bool)> {
     // Opened for reading too, a pipe does not wait for its other end.
     let file =
         OpenOptions::new().read(true).write(true).custom_flags(libc::O_NOFOLLOW).open(path).ok()?;
     let found = file.metadata().ok()?;
     let own = found.uid() == rustix::process::geteuid().as_raw();
     if !found.is_file() {
-        return (own || found.uid() == 0).then_some(file);
+        return (own || found.uid() == 0).then_some((file, false));
     }
-    if !own || found.nlink() != 1 || found.len() > 0 && !overwrite {
+    if !own || found.nlink() != 1 || !trace_file::lock(&file, path) {
         return None;
     }
-    file.set_permissions(PermissionsExt::from_mode(PRIVATE)).and_then(|()| file.set_len(0)).ok()?;
-    Some(file)
+    if file.metadata().ok()?.len() == 0 {
+        return file
+            .set_permissions(PermissionsExt::from_mode(PRIVATE))
+            .ok()
+            .map(|()| (file, false));
+    }
+    // A date in the future is another machine's, and says nothing.
+    let recent = replaces_before?..=SystemTime::now();
+    (!recent.contains(&found.modified().ok()?)).then_some((file, true))
 }

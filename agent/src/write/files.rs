@@ -1,33 +1,46 @@
 //! The files of one trace. There is one, unless `rotate` is set.
 //!
-//! Each file can be read by itself, and a request lies wholly in the file that was the newest when
-//! it began. So an older file stays open for a while, for its requests to finish in.
+//! Each file can be read by itself, and a request lies wholly in one: the file that was the newest when
+//! it began. So an older file stays open until its requests have ended. If `keep` has no room for it
+//! before that, they move to the newest file.
 
 use std::collections::VecDeque;
-use std::io;
+use std::io::{self, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use tracecast_control::{Rotation, Settings};
 use tracecast_trace::{Closed, Piece, Record, RequestEnd, RequestId, Ticks};
 
 use super::destination::{Destination, numbered};
 use super::stacks::FileStacks;
-use crate::clock;
-use crate::record::outbox;
 use crate::record::stack_table::SampleBatch;
+use super::earlier::{self, Finished};
+use super::space::Space;
+use super::unended::{self, Unended};
+use crate::record::outbox;
+use crate::{clock, failure};
 
-/// Longer than a request waits for work that it handed off.
-const STAYS_OPEN: Duration = Duration::from_secs(12);
-const MOST_OPEN: usize = 8;
+/// By then each request that began in a file has sent it a piece.
+const STAYS_OPEN: Duration = Duration::from_secs(3);
+/// Each takes a descriptor. Past this, a request stays unfinished in the oldest.
+const MOST_OPEN: usize = 128;
+/// With no new request, a file is followed by another only once it has grown by this much.
+const LEAST_GROWTH: u64 = 64 << 10;
 
 struct Open {
     destination: Destination,
-    first_request: RequestId,
+    number: u64,
+    /// Those that began while it was the newest.
+    requests: Range<RequestId>,
+    unended: Unended,
     opened: Instant,
     /// When a newer file took its place.
     followed: Option<(Instant, Ticks)>,
     stacks: FileStacks,
+    /// The size of what every file begins with.
+    introduction: Option<u64>,
 }
 
 impl Open {
@@ -37,19 +50,34 @@ impl Open {
 }
 
 pub(super) struct Files {
-    /// The oldest first. Empty only once all are closed.
+    /// The oldest first, as are the next. Empty only once all are closed.
     open: VecDeque<Open>,
-    closed: VecDeque<(PathBuf, u64)>,
+    finished: VecDeque<Finished>,
     closed_bytes: u64,
+    has_found_earlier: bool,
     first_path: Option<PathBuf>,
+    first_request: RequestId,
+    /// With `overwrite`, the moment before which a file must have been written to be replaced.
+    replaces_before: Option<SystemTime>,
     count: u64,
+    space: Space,
     settings: Settings,
 }
 
 impl Files {
     pub fn new(first: Destination, first_request: RequestId, settings: Settings) -> Self {
-        let (open, closed, first_path) = (VecDeque::new(), VecDeque::new(), first.path.clone());
-        let mut files = Self { open, closed, closed_bytes: 0, first_path, count: 0, settings };
+        let mut files = Self {
+            open: VecDeque::new(),
+            finished: VecDeque::new(),
+            closed_bytes: 0,
+            has_found_earlier: false,
+            first_path: first.path.clone(),
+            first_request,
+            replaces_before: settings.overwrite.then(SystemTime::now),
+            count: 0,
+            space: Space::new(&settings, first.path.is_some() && first.regular_file().is_none()),
+            settings,
+        };
         files.add(first, first_request);
         files
     }
@@ -57,22 +85,26 @@ impl Files {
     fn add(&mut self, destination: Destination, first_request: RequestId) {
         if let Some(newest) = self.open.back_mut() {
             newest.followed = Some((Instant::now(), clock::now()));
+            newest.requests.end = first_request;
         }
+        self.count += 1;
         self.open.push_back(Open {
             destination,
-            first_request,
+            number: self.count,
+            requests: first_request..RequestId(u64::MAX),
+            unended: Unended::default(),
             opened: Instant::now(),
             followed: None,
             stacks: FileStacks::default(),
+            introduction: None,
         });
-        self.count += 1;
         outbox::count_file();
     }
 
     /// The newest file's; `None` for a client.
     pub fn path(&self) -> Option<&Path> {
         let newest = self.open.back().map(|file| file.destination.path.as_deref());
-        newest.unwrap_or_else(|| self.closed.back().map(|(path, _)| path.as_path()))
+        newest.unwrap_or_else(|| self.finished.back().map(|file| file.path.as_path()))
     }
 
     /// Of all files so far, deleted ones too.
@@ -80,28 +112,50 @@ impl Files {
         self.closed_bytes + self.open.iter().map(Open::bytes).sum::<u64>()
     }
 
-    fn of(&mut self, request: RequestId) -> Option<&mut Destination> {
-        self.open
-            .iter_mut()
-            .rfind(|file| file.first_request <= request)
-            .map(|file| &mut file.destination)
+    /// There is a new trace now, so with `overwrite` the old one goes.
+    pub fn replace_old(&mut self) -> io::Result<()> {
+        self.open.iter_mut().try_for_each(|file| file.destination.replace_old())
+    }
+
+    fn has_space(&mut self) -> bool {
+        let file = self.open.back().and_then(|newest| newest.destination.regular_file());
+        self.space.check(self.closed_bytes + self.open.iter().map(Open::bytes).sum::<u64>(), file);
+        !self.space.is_used_up()
+    }
+
+    fn of(&mut self, request: RequestId) -> Option<&mut Open> {
+        if request < self.first_request || !self.has_space() {
+            return None;
+        }
+        let begun = self.open.iter().position(|file| file.unended.contains_key(&request));
+        let place =
+            begun.or_else(|| self.open.iter().position(|it| it.requests.contains(&request)));
+        self.open.get_mut(place.or(self.open.len().checked_sub(1))?)
     }
 
     pub fn piece(&mut self, piece: &Piece<'_>) -> io::Result<()> {
-        self.of(piece.header.request).map_or(Ok(()), |file| file.out.piece(piece))
+        let rotates = self.settings.rotate.is_some();
+        let Some(file) = self.of(piece.header.request) else { return Ok(()) };
+        if rotates {
+            let bytes =
+                size_of_val(&piece.header) + piece.events.ops.len() + piece.events.values.len();
+            *file.unended.entry(piece.header.request).or_default() += bytes as u64;
+        }
+        file.destination.replace_old()?;
+        file.destination.out.piece(piece)
     }
 
     pub fn end(&mut self, end: &RequestEnd) -> io::Result<()> {
-        self.of(end.request).map_or(Ok(()), |file| file.out.end(end))
+        let Some(file) = self.of(end.request) else { return Ok(()) };
+        file.unended.remove(&end.request);
+        file.destination.out.end(end)
     }
 
     /// A sample goes into the file of its request, or else into the newest.
     pub fn samples(&mut self, batch: &SampleBatch) -> io::Result<()> {
         for (sample, thread) in &batch.samples {
-            let is_its = |file: &&mut Open| {
-                sample.segment.is_none_or(|(request, _)| file.first_request <= request)
-            };
-            if let Some(file) = self.open.iter_mut().rfind(is_its) {
+            let request = sample.segment.map_or(RequestId(u64::MAX), |(request, _)| request);
+            if let Some(file) = self.of(request) {
                 file.stacks.add(&batch.table, *sample, thread.as_deref());
             }
         }
@@ -120,7 +174,12 @@ impl Files {
     }
 
     pub fn flush(&mut self) -> io::Result<()> {
-        self.open.iter_mut().try_for_each(|file| file.destination.out.flush())
+        for file in &mut self.open {
+            file.destination.out.flush()?;
+            file.introduction = file.introduction.or(Some(file.bytes()));
+        }
+        self.has_space();
+        Ok(())
     }
 
     /// An error if the file has been deleted and no other is to follow it.
@@ -132,72 +191,136 @@ impl Files {
         Ok(is_deleted)
     }
 
-    pub fn is_due_to_rotate(&self) -> bool {
+    /// `has_requests` says whether any has begun since the newest file did.
+    pub fn is_due_to_rotate(&self, has_requests: bool) -> bool {
         let Some(newest) = self.open.back().filter(|_| self.first_path.is_some()) else {
             return false;
         };
+        let has_grown = newest.introduction.is_some_and(|it| newest.bytes() >= it + LEAST_GROWTH);
         // Under a cap there must always be an older file to delete.
-        self.settings.keep.is_some_and(|keep| newest.bytes() >= keep / 2)
+        let is_full = self.settings.keep.is_some_and(|keep| newest.bytes() >= keep / 2)
             || match self.settings.rotate {
                 Some(Rotation::Bytes(bytes)) => newest.bytes() >= bytes,
                 Some(Rotation::Time(time)) => newest.opened.elapsed() >= time,
                 None => false,
-            }
+            };
+        is_full && (has_requests || has_grown) && !self.space.is_used_up()
     }
 
     pub fn rotate(&mut self, first_request: RequestId) -> io::Result<()> {
+        self.replace_old()?;
         let Some(first) = &self.first_path else { return Ok(()) };
-        let next = Destination::near(&numbered(first, self.count), self.settings.overwrite)?;
+        let mut next = Destination::near(&numbered(first, self.count), self.replaces_before)?;
+        next.replace_old()?;
+        self.finished.retain(|file| Some(&file.path) != next.path.as_ref());
         self.add(next, first_request);
         Ok(())
     }
 
-    /// Closes the older files that have had their time, and deletes those that the cap has no room for.
+    /// Closes the older files whose requests have ended, and deletes those that the cap has no room for.
     pub fn tidy(&mut self) -> io::Result<()> {
-        loop {
-            let kept = self
-                .open
-                .iter()
-                .map(Open::bytes)
-                .chain(self.closed.iter().map(|(_, bytes)| *bytes));
-            let is_over_cap = self.settings.keep.is_some_and(|keep| kept.sum::<u64>() > keep);
-            let followed = self.open.front().and_then(|oldest| oldest.followed);
-            if let Some((path, _)) = self.closed.pop_front_if(|_| is_over_cap) {
-                // Someone may have moved it away, to keep it.
-                let _ = std::fs::remove_file(path);
-            } else if followed.is_some_and(|(since, _)| {
-                is_over_cap || self.open.len() > MOST_OPEN || since.elapsed() > STAYS_OPEN
-            }) {
-                self.close_oldest()?;
-            } else {
-                return Ok(());
+        self.find_earlier();
+        let is_done = |file: &Open| {
+            let is_old = file.followed.is_some_and(|(since, _)| since.elapsed() > STAYS_OPEN);
+            is_old && file.unended.is_empty()
+        };
+        while let Some(place) = self.open.iter().position(is_done) {
+            self.close_file(place)?;
+        }
+        if self.open.len() > MOST_OPEN {
+            let idle = self.open.range(..MOST_OPEN).position(|file| file.unended.is_empty());
+            self.close_file(idle.unwrap_or(0))?;
+        }
+        let older = self.open.len().saturating_sub(1);
+        if let Some(place) = self.open.range(..older).position(|file| file.destination.is_deleted())
+        {
+            self.vacate(place)?;
+        }
+        while self.is_over_cap() {
+            let oldest_open =
+                self.open.front().filter(|it| it.followed.is_some()).map(|it| it.number);
+            let is_older = |file: &mut Finished| oldest_open.is_none_or(|open| file.number < open);
+            match self.finished.pop_front_if(is_older) {
+                Some(file) => file.delete(),
+                None if oldest_open.is_some() => self.vacate(0)?,
+                None => break,
             }
         }
+        Ok(())
+    }
+
+    /// Until the old trace has been replaced, none of it may go.
+    fn find_earlier(&mut self) {
+        if let Some(first) = self.first_path.as_ref().filter(|_| self.settings.keep.is_some())
+            && !self.open.iter().any(|file| file.destination.is_draft())
+            && !std::mem::replace(&mut self.has_found_earlier, true)
+        {
+            self.finished = earlier::find(first, &self.settings).into();
+        }
+    }
+
+    fn is_over_cap(&self) -> bool {
+        let kept = self.open.iter().map(Open::bytes).chain(self.finished.iter().map(|it| it.bytes));
+        self.settings.keep.is_some_and(|keep| kept.sum::<u64>() > keep)
+    }
+
+    /// Closes an older file that will not be kept, and saves its requests that are still running.
+    fn vacate(&mut self, place: usize) -> io::Result<()> {
+        let [older @ .., newest] = self.open.make_contiguous() else { return Ok(()) };
+        let Open { destination, unended, .. } = &mut older[place];
+        destination.out.flush()?;
+        if let Some(file) = destination.regular_file() {
+            let (requests, most) =
+                (std::mem::take(unended), self.settings.keep.unwrap_or(u64::MAX) / 4);
+            newest.unended.extend(unended::copy(
+                requests,
+                most,
+                file,
+                &mut newest.destination.out,
+            )?);
+            (&*file).seek(SeekFrom::End(0))?;
+        }
+        self.close_file(place)
     }
 
     pub fn close(&mut self) -> io::Result<()> {
+        self.flush()?;
+        self.tidy()?;
+        self.has_found_earlier = true;
         while !self.open.is_empty() {
-            self.close_oldest()?;
+            self.close_file(0)?;
         }
-        self.tidy()
+        // The last file stays, whatever its size.
+        while self.finished.len() > 1 && self.is_over_cap() {
+            self.finished.pop_front().into_iter().for_each(Finished::delete);
+        }
+        Ok(())
     }
 
-    fn close_oldest(&mut self) -> io::Result<()> {
-        let Some(Open { destination: Destination { mut out, path, .. }, followed, .. }) =
-            self.open.pop_front()
-        else {
+    fn close_file(&mut self, place: usize) -> io::Result<()> {
+        let Some(Open { mut destination, number, followed, .. }) = self.open.remove(place) else {
             return Ok(());
         };
         // The mark of good order comes in a chunk of its own, after all the rest.
-        out.flush()?;
-        out.record(Closed { at: followed.map_or_else(clock::now, |(_, at)| at) })?;
-        let bytes = out.finish()?.bytes;
+        destination.out.flush()?;
+        destination.out.record(Closed { at: followed.map_or_else(clock::now, |(_, at)| at) })?;
+        destination.out.flush()?;
+        let bytes = destination.out.get_ref().bytes;
         self.closed_bytes += bytes;
+        if let Some(path) = destination.path.as_ref().filter(|_| destination.is_draft()) {
+            failure::say(format_args!(
+                "the program did not start, so {} is left as it was",
+                path.display()
+            ));
+        }
         // With no cap, only the last is ever asked for.
         if self.settings.keep.is_none() {
-            self.closed.clear();
+            self.finished.retain(|file| file.number > number);
         }
-        self.closed.extend(path.map(|path| (path, bytes)));
+        if let Some(path) = destination.path.clone().filter(|_| !destination.is_deleted()) {
+            let place = self.finished.partition_point(|file| file.number < number);
+            self.finished.insert(place, Finished { path, bytes, number });
+        }
         Ok(())
     }
 }

@@ -6,6 +6,7 @@
 
 pub mod costs;
 mod destination;
+mod earlier;
 mod files;
 pub mod header;
 mod machine;
@@ -14,9 +15,11 @@ pub mod paths;
 pub mod progress;
 mod running;
 mod slow_filter;
+mod space;
 mod stacks;
 mod threads;
 mod trace;
+mod unended;
 mod watched;
 pub mod writer;
 

@@ -24,6 +24,8 @@ use crate::record::outbox::{self, Parcel};
 use crate::record::{HttpName, Request, sampling, segment};
 use crate::{clock, failure, instrument};
 
+/// A JVM that cannot start its program has ended by then.
+const SURELY_STARTED: Duration = Duration::from_secs(10);
 const SAMPLE: Duration = Duration::from_secs(1);
 /// What has reached the writer is in the file within this time, so that `kill -9` loses little.
 const FLUSH: Duration = Duration::from_millis(500);
@@ -187,6 +189,9 @@ impl Trace {
         if self.started.is_none() {
             return Ok(());
         }
+        if self.started.is_some_and(|started| started.elapsed() >= SURELY_STARTED) {
+            self.files.replace_old()?;
+        }
         let samples = self.sampled.elapsed() >= SAMPLE;
         if samples {
             self.sampled = Instant::now();
@@ -199,8 +204,7 @@ impl Trace {
         if samples && self.files.check_deleted()? {
             failure::warn_once("the newest file of the trace was deleted, so another one begins");
             self.rotate(names)?;
-        } else if self.files.is_due_to_rotate() && Totals::now().requests > self.file_start.requests
-        {
+        } else if self.files.is_due_to_rotate(Totals::now().requests > self.file_start.requests) {
             self.rotate(names)?;
         }
         self.files.tidy()
@@ -213,7 +217,8 @@ impl Trace {
         self.files.rotate(RequestId(self.file_start.requests + 1))?;
         (self.threads, self.losses, self.unmatched) = Default::default();
         self.introduce(names)?;
-        self.sample(true)
+        self.sample(true)?;
+        self.files.flush()
     }
 
     fn sample(&mut self, is_first_or_last: bool) -> io::Result<()> {

@@ -2,15 +2,15 @@
 
 use std::fs::read_to_string;
 
+use procfs_core::FromRead;
+use procfs_core::process::{Io, Stat};
 use tracecast_trace::{Nanos, Ticks, Watched};
 
+use super::machine::{TICK, allowed_cores};
 use crate::failure;
 
-/// The unit of `/proc/PID/stat` is a hundredth of a second on every processor that HotSpot runs on.
-const UNIT: u64 = 10_000_000;
 /// Each costs the writer some tens of microseconds a second.
 const MOST_DESCENDANTS: usize = 2000;
-const MOST_CORES: usize = 8192;
 
 pub struct Watcher(Vec<Process>);
 
@@ -19,13 +19,6 @@ struct Process {
     pid: u32,
     /// Tells it from a later process with the same id. `None` before the first look.
     born: Option<u64>,
-}
-
-#[derive(Debug, PartialEq)]
-struct Stat {
-    /// With that of the children which it has waited for.
-    cpu: u64,
-    born: u64,
 }
 
 impl Watcher {
@@ -55,16 +48,16 @@ impl Watcher {
 
 impl Process {
     fn sample(&mut self, at: Ticks) -> Option<Watched> {
-        let born = stat(self.pid)?.born;
+        let born = stat(self.pid)?.starttime;
         if *self.born.get_or_insert(born) != born {
             return None;
         }
         let family = family(self.pid);
-        let (cores, own) = (cores(self.pid), cores(std::process::id()));
+        let (cores, own) = (allowed_cores(self.pid), allowed_cores("self"));
         Some(Watched {
             at,
             name: self.name.clone(),
-            cpu: Nanos(family.iter().filter_map(|&pid| stat(pid)).map(|it| it.cpu * UNIT).sum()),
+            cpu: Nanos(family.iter().filter_map(|&pid| stat(pid)).map(cpu_time).sum()),
             disk_bytes: family
                 .iter()
                 .filter_map(|&pid| disk_bytes(pid))
@@ -89,40 +82,18 @@ fn family(pid: u32) -> Vec<u32> {
 }
 
 fn stat(pid: u32) -> Option<Stat> {
-    parse_stat(&String::from_utf8_lossy(&std::fs::read(format!("/proc/{pid}/stat")).ok()?))
+    Stat::from_file(format!("/proc/{pid}/stat")).ok()
 }
 
-/// The name in brackets may hold anything, so the fields are counted from its end.
-fn parse_stat(text: &str) -> Option<Stat> {
-    let fields: Vec<&str> = text.rsplit_once(')')?.1.split_whitespace().collect();
-    let field = |number: usize| fields.get(number - 3)?.parse::<u64>().ok();
-    Some(Stat { cpu: (14..=17).map(field).sum::<Option<u64>>()?, born: field(22)? })
+/// With that of the children which it has waited for.
+fn cpu_time(it: Stat) -> u64 {
+    (it.utime + it.stime).saturating_add_signed(it.cutime + it.cstime) * TICK.0
 }
 
 /// Only the process's own user may read this.
 fn disk_bytes(pid: u32) -> Option<u64> {
-    let text = read_to_string(format!("/proc/{pid}/io")).ok()?;
-    let total = |key| text.lines().find_map(|line| line.strip_prefix(key)?.parse::<u64>().ok());
-    Some(total("read_bytes: ")?.saturating_add(total("write_bytes: ")?))
-}
-
-fn cores(pid: u32) -> Vec<u32> {
-    let status = std::fs::read(format!("/proc/{pid}/status")).unwrap_or_default();
-    let status = String::from_utf8_lossy(&status);
-    let list = status.lines().find_map(|line| line.strip_prefix("Cpus_allowed_list:"));
-    let online = parse_list(&read_to_string("/sys/devices/system/cpu/online").unwrap_or_default());
-    let mut cores = parse_list(list.unwrap_or_default());
-    cores.retain(|core| online.is_empty() || online.contains(core));
-    cores
-}
-
-/// The numbers of a list such as `0-3,8`.
-fn parse_list(list: &str) -> Vec<u32> {
-    let range = |range: &str| {
-        let (first, last) = range.split_once('-').unwrap_or((range, range));
-        Some(first.parse::<u32>().ok()?..=last.parse().ok()?)
-    };
-    list.trim().split(',').filter_map(range).flatten().take(MOST_CORES).collect()
+    let io = Io::from_file(format!("/proc/{pid}/io")).ok()?;
+    Some(io.read_bytes.saturating_add(io.write_bytes))
 }
 
 #[cfg(test)]
@@ -131,9 +102,8 @@ mod tests {
 
     #[test]
     fn the_times_of_a_process_and_its_reaped_children_are_summed_whatever_its_name() {
-        let line = "7 (a) b (c) S 1 7 7 0 -1 4194560 900 0 0 0 100 20 3 4 20 0 1 0 555 1000 10";
-        assert_eq!(parse_stat(line), Some(Stat { cpu: 127, born: 555 }));
-        assert_eq!(parse_stat("7 (a) S 1"), None);
-        assert_eq!(parse_list("\t0-2,8\n"), [0, 1, 2, 8]);
+        let start = "7 (a) b (c) S 1 7 7 0 -1 4194560 900 0 0 0 100 20 3 4 20 0 1 0 555";
+        let stat = Stat::from_read((start.to_owned() + &" 0".repeat(30)).as_bytes()).unwrap();
+        assert_eq!((stat.starttime, cpu_time(stat)), (555, 1_270_000_000));
     }
 }

@@ -78,10 +78,15 @@ pub fn add_source(source: impl FnMut() -> Option<Record> + Send + 'static) {
 
 /// The trace's figures of the process run from here. A JVM that is starting is not held up for it.
 pub fn mark_start(waits: bool) {
-    let done = post(|writer| writer.with_trace(|trace, names| trace.start(names)));
+    post(|writer| writer.with_trace(|trace, names| trace.start(names)));
     if waits {
-        in_time(&done);
+        in_time(&replace_old_trace());
     }
+}
+
+/// For `overwrite`, once the program is known to run. Its first request shows that too.
+pub fn replace_old_trace() -> Receiver<()> {
+    post(|writer| writer.with_trace(|trace, _| trace.files.replace_old()))
 }
 
 pub fn let_requests_finish() {

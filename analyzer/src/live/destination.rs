@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use tracecast_control::Place;
+use tracecast_control::trace_file::{self, Replacement};
 
 use crate::view::terminal::Usage;
 
@@ -17,7 +18,9 @@ pub struct Destination {
     file: File,
     /// `None` for the standard output.
     pub path: Option<PathBuf>,
-    draft: Option<PathBuf>,
+    replacement: Option<Replacement>,
+    /// There was no such file, and this one is not to be kept yet.
+    is_new: bool,
 }
 
 impl Destination {
@@ -28,27 +31,29 @@ impl Destination {
                 return Err(Usage(anyhow!("the standard output is a terminal; {fix}")).into());
             }
             let file = io::stdout().as_fd().try_clone_to_owned()?.into();
-            return Ok(Self { file, path: None, draft: None });
+            return Ok(Self { file, path: None, replacement: None, is_new: false });
         }
         check_trace(path, overwrite)?;
         let place = Place::find(path)?;
-        let draft = if place.is_stream {
+        let (mut replacement, mut is_new) = (None, false);
+        let file = if place.is_stream {
             // A pipe or a device is written to, and not replaced.
-            None
+            place.open_stream()
         } else if path.symlink_metadata().is_ok() && overwrite {
             ensure!(!path.is_symlink(), "{} is a link; give the file's own name", path.display());
-            Some(path.with_added_extension(format!("{}.part", std::process::id())))
+            let old = File::open(path).with_context(|| unwritable(path))?;
+            ensure!(trace_file::lock(&old, path), being_written(path));
+            Replacement::begin(path, old).map(|(file, begun)| {
+                replacement = Some(begun);
+                file
+            })
         } else {
-            Some(path.to_owned())
+            is_new = true;
+            File::options().write(true).create_new(true).mode(0o600).open(path)
         };
-        let file = match &draft {
-            Some(draft) => File::options().write(true).create_new(true).mode(0o600).open(draft),
-            None => place.open_stream(),
-        };
-        let file = file.with_context(|| {
-            format!("{} cannot be written; choose another place with -o", path.display())
-        })?;
-        Ok(Self { file, path: Some(path.to_owned()), draft })
+        let file = file.with_context(|| unwritable(path))?;
+        ensure!(!is_new || trace_file::lock(&file, path), being_written(path));
+        Ok(Self { file, path: Some(path.to_owned()), replacement, is_new })
     }
 
     pub fn name(&self) -> String {
@@ -59,20 +64,33 @@ impl Destination {
         self.file.write_all(bytes).with_context(|| format!("{} takes no more", self.name()))
     }
 
-    pub fn keep(&mut self) -> Result<()> {
-        if let (Some(draft), Some(path)) = (&self.draft, &self.path) {
-            fs::rename(draft, path)
-                .with_context(|| format!("{} cannot be replaced", path.display()))?;
-        }
-        self.draft = None;
-        Ok(())
+    /// Whether there is room for little more than what the agent has yet to send.
+    pub fn is_disk_nearly_full(&self) -> bool {
+        trace_file::room_on_disk(&self.file) == Some(0)
     }
+
+    pub fn keep(&mut self) -> Result<()> {
+        self.is_new = false;
+        let replaced = self.replacement.take().map_or(Ok(()), Replacement::finish);
+        replaced.with_context(|| format!("{} cannot be replaced", self.name()))
+    }
+}
+
+fn unwritable(path: &Path) -> String {
+    format!("{} cannot be written; choose another place with -o", path.display())
+}
+
+fn being_written(path: &Path) -> String {
+    format!(
+        "{} is being written; stop that trace first, or choose another name with -o",
+        path.display()
+    )
 }
 
 impl Drop for Destination {
     fn drop(&mut self) {
-        if let Some(draft) = &self.draft {
-            let _ = fs::remove_file(draft);
+        if let Some(path) = self.path.as_ref().filter(|_| self.is_new) {
+            let _ = fs::remove_file(path);
         }
     }
 }

@@ -7,6 +7,7 @@ use std::{process, thread};
 
 use anyhow::Result;
 use nix::sys::signal::{SigSet, Signal};
+use nix::sys::signalfd::{SfdFlags, SignalFd};
 
 use crate::view::terminal;
 
@@ -14,6 +15,8 @@ use crate::view::terminal;
 struct State {
     has_come: bool,
     recording: Option<UnixStream>,
+    /// Has something to read once the command has been suspended and resumed.
+    resumptions: Option<SignalFd>,
 }
 
 #[derive(Clone, Default)]
@@ -24,7 +27,12 @@ impl Interrupts {
     pub fn catch() -> Result<Self> {
         let signals = SigSet::from_iter([Signal::SIGINT, Signal::SIGTERM]);
         signals.thread_block()?;
+        // The kernel resumes a process whether or not it blocks the signal.
+        let resumed = SigSet::from(Signal::SIGCONT);
+        resumed.thread_block()?;
         let interrupts = Self::default();
+        interrupts.state().resumptions =
+            Some(SignalFd::with_flags(&resumed, SfdFlags::SFD_NONBLOCK)?);
         let shared = interrupts.clone();
         thread::Builder::new().spawn(move || {
             if signals.wait().is_ok() {
@@ -51,6 +59,11 @@ impl Interrupts {
 
     pub fn has_come(&self) -> bool {
         self.state().has_come
+    }
+
+    /// Whether the command has been suspended since this was last asked.
+    pub fn was_suspended(&self) -> bool {
+        self.state().resumptions.as_ref().is_some_and(|it| matches!(it.read_signal(), Ok(Some(_))))
     }
 
     /// Makes an interrupt, even an earlier one, end the recording on this connection.

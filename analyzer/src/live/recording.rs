@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use tracecast_control::protocol::{Command, Reply, Status, Wishes};
+use tracecast_control::trace_file;
 
 use super::connection::WORK_PATIENCE;
 use super::{Connection, Destination, Interrupts, describe, say_level};
@@ -27,9 +28,10 @@ pub fn record(
     destination: &mut Destination,
     interrupts: &Interrupts,
 ) -> Result<Ending> {
+    let wishes = Wishes { duration_ns: duration.as_nanos().try_into().ok(), ..wishes };
     connection.send(Command::Record(wishes), WORK_PATIENCE)?;
     interrupts.direct_to(connection.stream().try_clone()?);
-    let mut latest = None;
+    let (mut latest, mut is_disk_full) = (None, false);
     while let Some(reply) = connection.receive()? {
         let status = match reply {
             Reply::Status(status) => status,
@@ -37,6 +39,10 @@ pub fn record(
             Reply::Plan(_) => continue,
             Reply::Trace { bytes } => {
                 copy(&mut connection, bytes, destination)?;
+                if !is_disk_full && destination.is_disk_nearly_full() {
+                    is_disk_full = true;
+                    interrupts.raise();
+                }
                 continue;
             }
         };
@@ -54,7 +60,11 @@ pub fn record(
             })?;
         }
         if !status.tracing {
-            return Ok(Ending::Whole(status));
+            let failure = is_disk_full.then(|| trace_file::DISK_FULL.into());
+            return Ok(Ending::Whole(Status {
+                failure: status.failure.clone().or(failure),
+                ..status
+            }));
         }
         if !interrupts.has_come() {
             let (figures, duration) = (describe(&status), Time::from(duration));

@@ -58,7 +58,7 @@ impl Settings {
     }
 }
 
-fn is_off(word: &str) -> bool {
+pub(super) fn is_off(word: &str) -> bool {
     [OFF, "none", "false"].iter().any(|off| word.trim().eq_ignore_ascii_case(off))
 }
 

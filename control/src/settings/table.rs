@@ -186,6 +186,11 @@ pub const SETTINGS: &[Setting] = &[
         ),
     ),
     row(
+        ["max-size", "SIZE", "1g"],
+        "Stop tracing before the trace is larger than this, or `off`; `keep` takes its place",
+        Access::Value(|s| s.max_size.map_or("off".into(), format_size), set_max_size),
+    ),
+    row(
         ["watch", "NAME:PID", "none"],
         "Another process whose CPU time the model needs, such as database:4712",
         Access::List(watch::get, watch::set, |s| s.watch.clear()),
@@ -302,6 +307,17 @@ fn set_buffer(settings: &mut Settings, size: &str) -> Result<(), String> {
     }
     settings.buffer = bytes;
     Ok(())
+}
+
+fn set_max_size(settings: &mut Settings, size: &str) -> Result<(), String> {
+    let bytes = (!overhead::is_off(size)).then(|| parse_size(size)).transpose();
+    settings.max_size = bytes.map_err(|error| error.to_string())?;
+    match settings.max_size {
+        Some(bytes @ ..0x10_0000) => {
+            Err(format!("`{size}` is {bytes} bytes; give 1m or more, or off"))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn get_rotate(settings: &Settings) -> String {

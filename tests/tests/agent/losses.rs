@@ -50,14 +50,31 @@ fn with_mount(options: &str) -> Option<Vec<String>> {
 }
 
 #[test]
-fn a_full_file_system_ends_the_trace_and_leaves_it_readable() {
+fn a_trace_ends_before_it_fills_its_file_system() {
     let Some(launcher) = with_mount("size=1m") else { return };
     let mut jvm = into(steady(300), "file=/mnt/full.tct").through(launcher).start();
-    jvm.await_error("No space left on device");
-    let info = Trace::at(format!("/proc/{}/root/mnt/full.tct", jvm.id())).info();
-    let total = assert_goes_on(jvm, "the trace is readable up to here");
+    jvm.await_error("nearly full");
+    let trace = Trace::at(format!("/proc/{}/root/mnt/full.tct", jvm.id()));
+    let info =
+        jvm.poll("the trace's end", |_| Some(trace.info()).filter(|it| it["truncated"] == false));
+    let bytes = fs::metadata(trace.path()).unwrap().len();
+    let total = assert_goes_on(jvm, "nearly full");
     assert!((1..total).contains(&number(&info, "requests")), "{total} served: {info}");
-    assert_eq!(info["truncated"], true);
+    assert!(bytes < (1 << 20) * 9 / 10, "{bytes}");
+}
+
+#[test]
+fn a_disk_that_another_fills_ends_the_trace_and_leaves_it_readable() {
+    let Some(launcher) = with_mount("size=16m") else { return };
+    let mut jvm = into(steady(1), "file=/mnt/full.tct").through(launcher).start();
+    let folder = format!("/proc/{}/root/mnt", jvm.id());
+    let trace = Trace::at(format!("{folder}/full.tct"));
+    jvm.await_line("served");
+    jvm.poll("a request", |_| (number(&trace.info(), "requests") > 0).then_some(()));
+    fs::write(format!("{folder}/filler"), vec![0; 16 << 20]).unwrap_err();
+    jvm.await_error("tracing has stopped");
+    assert_ne!(trace.info()["requests"], 0);
+    jvm.wait().assert_success();
 }
 
 #[test]

@@ -2,6 +2,10 @@
 //! are in `java-harness/programs/defaults`.
 
 mod application;
+mod budget;
+mod limits;
+mod overwriting;
 mod pools;
+mod rotation;
 mod secrets;
 mod site;

@@ -31,7 +31,7 @@ fn enter(recorder: &mut Recorder, call: &Call<'_>, name: Option<TextId>) -> Toke
         return Token::NONE;
     };
     let name = Name::Known(name.map_or(RequestName::Method(method), RequestName::Text));
-    call.claim(thread::start_request(recorder, call.env, name, method))
+    call.claim(thread::start_named_request(recorder, call.env, name, method))
 }
 
 pub fn entry(recorder: &mut Recorder, call: &Call<'_>) -> Token {
@@ -112,7 +112,7 @@ pub fn name_target(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     if let Some(root) = root
         && let Some(name) = name()
     {
-        thread::start_request(recorder, call.env, Name::Known(RequestName::Text(name)), root);
+        thread::start_named_request(recorder, call.env, Name::Known(RequestName::Text(name)), root);
     }
     call.plain(recorder)
 }

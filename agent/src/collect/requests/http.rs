@@ -126,6 +126,7 @@ pub fn begin_servlet(recorder: &mut Recorder, call: &Call<'_>) -> Token {
             &READERS,
             &Sources { request: call.first, url: call.first, headers: call.first },
         );
+        recorder.sample_by_name();
     }
     token
 }
@@ -155,6 +156,7 @@ pub fn begin_exchange(recorder: &mut Recorder, call: &Call<'_>) -> Token {
             &READERS,
             &Sources { request: call.first, url: url.as_deref(), headers: headers.as_deref() },
         );
+        recorder.sample_by_name();
     }
     token
 }

@@ -50,6 +50,13 @@ fn main_classes(env: Env<'_>, program: &Program) -> Vec<Global> {
     tools.loaded_classes(env, is_main).unwrap_or_default()
 }
 
+/// False if the launcher could not find it, load it, or find its `main` method.
+pub fn main_class_has_run(env: Env<'_>) -> bool {
+    let has_run =
+        |program| main_classes(env, program).iter().any(|it| env.tools().is_initialized(it));
+    PROGRAM.get().is_some_and(has_run)
+}
+
 /// It runs none of the application's code, and takes some microseconds.
 pub fn of_class(env: Env<'_>, class: &Object) -> CodeOrigin {
     /// The first does not ask a security manager. Java 24 has neither it nor such a manager.

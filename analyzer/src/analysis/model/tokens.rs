@@ -115,7 +115,7 @@ impl<'a> Census<'a> {
             let is_sole = alike[&(key.0, class(key), row.site)] == 1 && !row.in_driver;
             let is_held = row.usage.held > negligible * self.sampled as f64;
             match row.usage.is_pool {
-                true => row.usage.holds > 0,
+                true => row.usage.holds > 0 && !files[key.0].pool_wrappers.contains(&key.1),
                 false if !row.is_exclusive || row.only_user.is_some() => false,
                 false => row.usage.waits > 0 || (is_sole && is_held),
             }

@@ -59,7 +59,7 @@ fn with_rows(text: &str, config: &str) -> Option<String> {
     let all = rows.fold(text.to_owned() + "\n", |all, line| all + line + "\n");
     let read = |text: &str| {
         let config = Some(ConfigFile { path: "settings".into(), text: text.to_owned() });
-        let settings = Settings::default().with(&Wishes { options: Vec::new(), config }).ok()?;
+        let settings = Settings::default().with(&Wishes { config, ..Wishes::default() }).ok()?;
         Some((settings.hooks.len(), settings.rules))
     };
     (read(&all)? == read(config)?).then(|| all.trim_end().to_owned() + "\n")

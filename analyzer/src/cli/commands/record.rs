@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use tracecast_control::{Settings, parse_duration};
+use tracecast_control::{Settings, parse_duration, protocol};
 
 use crate::cli::setting_flags::SettingFlags;
 use crate::format::printable;
@@ -60,7 +60,7 @@ impl Arguments {
         let ending = terminal::during("Starting", || {
             live::record(target.connect()?, wishes, self.duration, &mut destination, &interrupts)
         })?;
-        report(&ending, &destination, &target)
+        report(&ending, &destination, &target, interrupts.was_suspended())
     }
 }
 
@@ -75,10 +75,21 @@ fn check(settings: &Settings) -> Result<(), Usage> {
     Ok(())
 }
 
-fn report(ending: &Ending, destination: &Destination, target: &Target) -> Result<()> {
+fn report(
+    ending: &Ending,
+    destination: &Destination,
+    target: &Target,
+    was_suspended: bool,
+) -> Result<()> {
     let name = destination.name();
     let status = match ending {
         Ending::Whole(status) => status,
+        Ending::Cut(status) if was_suspended => bail!(
+            "this command was suspended, and the agent waits only {} s for it to take the trace; \
+             {name} can be read, and has about the first {}",
+            protocol::PATIENCE.as_secs(),
+            live::describe(status)
+        ),
         Ending::Cut(status) => {
             let loss = format!("{name} can be read, but lacks the last moments");
             if !target.process().is_some_and(Process::is_exiting) {

@@ -8,6 +8,7 @@ use std::time::SystemTime;
 use std::{env, io};
 
 use anyhow::{Result, anyhow};
+use tracecast_control::trace_file;
 
 use crate::cli::setting_flags::{SettingFlags, file_in};
 use crate::live::agent_library;
@@ -48,6 +49,10 @@ impl Arguments {
             options => option.extend(["=", options]),
         }
         let mut command = Command::new(program);
+        if settings.overwrite {
+            let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+            command.env(trace_file::RUN_STARTED, now.as_nanos().to_string());
+        }
         if is_java {
             command.arg(option);
         } else {
