@@ -159,7 +159,7 @@ impl Replay {
         };
         let state = if start.zip(end).is_some_and(is_disturbed) { State::Disturbed } else { state };
         if start.map_or(trace.window == Default::default(), |start| trace.window.contains(start)) {
-            let recorded = end.map(|end| &end.name);
+            let recorded = end.map(|end| &end.name).or(trace.unfinished_names.get(&id));
             match self.namer.name(names, trace, recorded, &self.calls) {
                 Some(transaction) => visit(&Request {
                     trace,

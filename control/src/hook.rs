@@ -114,6 +114,8 @@ roles! {
     Prepare "jdbc-prepare",
     /// Runs a JDBC statement: the SQL in its argument, or else the receiver's.
     Execute "jdbc-execute",
+    /// Adds the SQL in its argument to the batch of the receiver, a JDBC statement.
+    AddBatch "jdbc-batch",
     /// Moves to a result's next row.
     Fetch "jdbc-fetch",
     /// Commits or rolls back.

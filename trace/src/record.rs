@@ -10,7 +10,8 @@ use crate::memory::*;
 use crate::native::{NativeLibrary, NativeUnseen, NativeUsage, NativeWatch};
 use crate::stacks::{SampledMethod, StackNodes, StackSamples, StackSampling};
 use crate::{
-    CollectorSample, Counters, Damaged, MethodId, Nanos, Resource, TextId, ThreadId, Ticks, varint,
+    CollectorSample, Counters, Damaged, MethodId, Nanos, RequestId, RequestName, Resource, TextId,
+    ThreadId, Ticks, varint,
 };
 
 macro_rules! records {
@@ -65,6 +66,7 @@ records! {
     17 Untraced,
     18 Sampling,
     19 PoolWrapper,
+    20 Unfinished,
     24 NativeWatch,
     25 NativeLibrary,
     26 NativeUnseen,
@@ -258,6 +260,12 @@ bodies! {
     /// At level `stacks`: this kind of server has a listener, which counts its requests.
     pub struct Listener {
         pub container: String,
+    }
+
+    /// The name of a request that was still running when the trace closed, and so has no end.
+    pub struct Unfinished {
+        pub request: RequestId,
+        pub name: Option<RequestName>,
     }
 
     /// A message that the agent also wrote to the JVM's standard error.

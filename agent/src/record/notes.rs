@@ -18,6 +18,8 @@ pub struct Notes {
     /// The pool of the open request for a connection, and whether it tells its size.
     pub asked_pool: Option<(Resource, bool)>,
     pub jdbc: JdbcCall,
+    /// The statements that have a batch waiting, each with its SQL.
+    pub batches: Vec<(Identity, TextId)>,
     /// The methods that this outline has mentioned.
     pub(super) mentioned: Vec<MethodId>,
     /// Whether the segment's first call stands for a task, and has no probe to end it.
@@ -30,6 +32,7 @@ impl Notes {
         self.holds.clear();
         self.borrowed.clear();
         self.jdbc = JdbcCall::default();
+        self.batches.clear();
         self.mentioned.clear();
         (self.holds_noted, self.in_task) = (0, false);
     }

@@ -22,6 +22,7 @@ struct Counter(AtomicU64);
 
 static STARTED: Counter = Counter(AtomicU64::new(0));
 
+#[derive(Clone)]
 pub enum Name {
     Known(RequestName),
     Http(Box<HttpName>),
@@ -200,10 +201,13 @@ impl Request {
     }
 
     /// For the close of the trace, which cannot wait for work that runs on after the answer.
-    pub fn end_if_answered(&self) {
-        if self.is_answered() {
-            self.end();
+    /// Gives the name of a request that has not answered.
+    pub fn end_if_answered(&self) -> Option<Name> {
+        if !self.is_answered() {
+            return Some(self.state.lock().name.clone());
         }
+        self.end();
+        None
     }
 
     fn end(&self) {

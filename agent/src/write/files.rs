@@ -14,12 +14,12 @@ use tracecast_control::{Rotation, Settings};
 use tracecast_trace::{Closed, Piece, Record, RequestEnd, RequestId, Ticks};
 
 use super::destination::{Destination, numbered};
-use super::stacks::FileStacks;
-use crate::record::stack_table::SampleBatch;
 use super::earlier::{self, Finished};
 use super::space::Space;
+use super::stacks::FileStacks;
 use super::unended::{self, Unended};
 use crate::record::outbox;
+use crate::record::stack_table::SampleBatch;
 use crate::{clock, failure};
 
 /// By then each request that began in a file has sent it a piece.

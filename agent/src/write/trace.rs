@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use tracecast_control::protocol::Status;
 use tracecast_trace::{
     Calls, Detail, Losses, PieceHeader, Record, RequestEnd, RequestId, Sample, Skipped, Ticks,
-    Unmatched,
+    Unfinished, Unmatched,
 };
 
 use super::files::Files;
@@ -21,7 +21,7 @@ use super::slow_filter::{self, SlowFilter};
 use super::watched::Watcher;
 use super::{Destination, costs, machine, threads};
 use crate::record::outbox::{self, Parcel};
-use crate::record::{HttpName, Request, sampling, segment};
+use crate::record::{HttpName, Name, Request, sampling, segment};
 use crate::{clock, failure, instrument};
 
 /// A JVM that cannot start its program has ended by then.
@@ -154,6 +154,14 @@ impl Trace {
             self.transactions.count(end);
         }
         Ok(())
+    }
+
+    pub fn unfinished(&mut self, request: RequestId, name: Name) -> io::Result<()> {
+        let name = Some(match name {
+            Name::Known(name) => name,
+            Name::Http(http) => self.paths.name(&http, None),
+        });
+        self.files.record_in_all(&Unfinished { request, name }.into())
     }
 
     fn write_paths(&mut self) -> io::Result<()> {

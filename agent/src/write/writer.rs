@@ -188,10 +188,11 @@ impl Writer {
         let running = trace.write_running(&self.blocks)?;
         // Threads are still at work. One that has finished since the look must come before its end.
         self.drain()?;
-        running
-            .iter()
-            .filter_map(|request| request.upgrade())
-            .for_each(|request| request.end_if_answered());
+        for request in running.iter().filter_map(|request| request.upgrade()) {
+            if let Some(name) = request.end_if_answered() {
+                self.with_trace(|trace, _| trace.unfinished(request.id, name))?;
+            }
+        }
         self.with_trace(|trace, _| trace.last_sample())?;
         self.drain()?;
         self.with_trace(Trace::close)?;

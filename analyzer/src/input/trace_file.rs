@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 use tracecast_trace::{
     Chunk, ChunkKind, Disturbance, Entry, GcPause, Jvm, Level, Machine, MethodId, Overhead,
-    ProbeCost, Record, Recording, Resource, Sample, Sampling, Skipped, TextId, Thread, ThreadId,
-    ThreadSamples, Ticks, Untraced, Warning, Watched,
+    ProbeCost, Record, Recording, RequestId, RequestName, Resource, Sample, Sampling, Skipped,
+    TextId, Thread, ThreadId, ThreadSamples, Ticks, Untraced, Warning, Watched,
 };
 
 use super::counters::CounterRecords;
@@ -50,6 +50,7 @@ pub struct TraceFile {
     pub pool_sizes: FxHashMap<Resource, Option<u32>>,
     /// They were taken for pools at first.
     pub pool_wrappers: Vec<Resource>,
+    pub unfinished_names: FxHashMap<RequestId, RequestName>,
     /// The kinds of server whose requests a listener counted, at level `stacks`.
     pub listeners: Vec<String>,
     pub warnings: Vec<Warning>,
@@ -157,6 +158,9 @@ impl TraceFile {
                 self.pool_sizes.insert(pool.resource, pool.size);
             }
             Record::PoolWrapper(it) => self.pool_wrappers.push(it.resource),
+            Record::Unfinished(it) => {
+                self.unfinished_names.extend(it.name.map(|name| (it.request, name)))
+            }
             Record::Listener(listener) => self.listeners.push(listener.container),
             Record::Warning(warning) => self.warnings.push(warning),
             Record::Untraced(removal) => self.removals.push(removal),

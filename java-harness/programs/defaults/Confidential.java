@@ -30,6 +30,12 @@ public final class Confidential {
                 Wrappers.around(Connection.class, h2).prepareStatement("select $$private$$ as \"prepared\"")) {
             prepared.execute();
         }
+        Statement batch = Wrappers.around(Statement.class, h2.createStatement());
+        for (String second : new String[] {"set @a = 'private 2'", "set @b = 'private'"}) {
+            batch.addBatch("set @a = 'private'");
+            batch.addBatch(second);
+            batch.executeBatch();
+        }
         for (String name : new String[] {"to private.person@example.org", "get /a/private", "for private.person.x@a"}) {
             Thread thread = new Thread(Confidential::linger, name);
             thread.setDaemon(true);

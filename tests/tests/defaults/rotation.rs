@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use rustix::process::Signal;
 use tracecast_tests::{Process, Trace, number, scratch};
 
 use crate::site::{office_into, request, transaction};
@@ -44,6 +45,20 @@ fn a_request_that_hangs_across_files_keeps_its_name_its_error_and_its_calls() {
         assert_eq!([number(&hang, "requests"), number(&hang, "errors")], [1, 1], "{hang}");
         assert_eq!(trace.tree_with(&["--transaction", "GET /hang"]).calls("Office::step"), 9000);
     }
+}
+
+#[test]
+fn a_request_that_still_hangs_when_the_trace_closes_has_its_name() {
+    let folder = scratch();
+    let mut site = office_into(&folder.path().join("t.tct"), ",rotate=64k");
+    site.send_line("/hang 1 &");
+    request(&mut site, "/until-hanging", 1);
+    fill(&mut site, folder.path(), 1);
+    site.signal(Signal::TERM);
+    site.await_end();
+    let tree = Trace::at(folder.path()).tree();
+    let hang = tree.node("Office::hang");
+    assert_eq!((hang.transaction.as_str(), hang.unfinished), ("GET /hang", 1));
 }
 
 #[test]

@@ -27,6 +27,7 @@ fn no_literal_no_address_and_no_argument_is_in_any_record() {
     let mut texts = Vec::from_iter(statements.iter().map(|it| it["sql"].as_str().unwrap()));
     texts.sort_unstable();
     let expected = [
+        "(a batch of different statements)",
         "alter user a identified by ?",
         "select ? as \"prepared\"",
         "select ? as \"run\"",
@@ -35,6 +36,7 @@ fn no_literal_no_address_and_no_argument_is_in_any_record() {
         "select a from hashed ?",
         "select a from national where b = ?",
         "select a from nested ?",
+        "set @a = ?",
         "update memos set body = ?",
     ];
     assert_eq!(texts, expected);

@@ -21,6 +21,8 @@ use crate::record::{JdbcCall, Recorder, Token, texts};
 const PREPARES_NOTED: u32 = 10_000;
 static PREPARES_LEFT: AtomicU32 = AtomicU32::new(PREPARES_NOTED);
 
+const MIXED_BATCH: &str = "(a batch of different statements)";
+
 fn id_of(sql: &str, driver: Option<&str>) -> TextId {
     let dialect = driver.and_then(Dialect::of_driver).unwrap_or(Dialect::ANY);
     texts::STATEMENTS.id(&sql::mask(sql, dialect).text)
@@ -58,6 +60,34 @@ pub fn execute(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     begin_layer(recorder, call)
 }
 
+pub fn add_batch(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    const MOST_BATCHES: usize = 16;
+    if recorder.keeps_calls() {
+        recorder.begin_agent_work();
+        let statement = call.this.and_then(|it| call.env.tools().identity(it));
+        let text = sql_of(call).map(|sql| id_of(&sql, driver_of(call)));
+        let batches = &mut recorder.notes.batches;
+        if let Some((statement, text)) = statement.zip(text) {
+            match batches.iter().position(|(known, _)| *known == statement) {
+                Some(at) if batches[at].1 != text => {
+                    batches[at].1 = texts::STATEMENTS.id(MIXED_BATCH)
+                }
+                None if batches.len() < MOST_BATCHES => batches.push((statement, text)),
+                _ => {}
+            }
+        }
+    }
+    call.plain(recorder)
+}
+
+/// Each layer's statement forgets its batch as it is run.
+fn take_batch(recorder: &mut Recorder, call: &Call<'_>) -> Option<TextId> {
+    let batches =
+        Some(&mut recorder.notes.batches).filter(|it| !it.is_empty() && call.first.is_none())?;
+    let statement = call.env.tools().identity(call.this?)?;
+    Some(batches.remove(batches.iter().position(|(known, _)| *known == statement)?).1)
+}
+
 fn begin_layer(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     if let Some(token) = call.service(recorder) {
         recorder.begin_agent_work();
@@ -68,9 +98,10 @@ fn begin_layer(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     if !recorder.is_recording() || pools::is_borrowing(recorder) {
         return call.plain(recorder);
     }
+    let batch = take_batch(recorder, call);
     if recorder.notes.jdbc.depth != 0 && recorder.notes.jdbc.text.is_none() {
         recorder.begin_agent_work();
-        ask_inner_layer(recorder, call);
+        ask_inner_layer(recorder, call, batch);
     }
     let is_late = call.hook.role == Role::Prepare && !recorder.notes.jdbc.prepares;
     if is_late {
@@ -87,7 +118,7 @@ fn begin_outermost(recorder: &mut Recorder, call: &Call<'_>, token: Token) {
         Some(sql) => Some(sql::mask(sql, Dialect::ANY))
             .filter(|masked| !masked.is_ambiguous)
             .map(|masked| texts::STATEMENTS.id(&masked.text)),
-        None => tag_of(call),
+        None => take_batch(recorder, call).or_else(|| tag_of(call)),
     };
     let prepares = call.hook.role == Role::Prepare;
     recorder.notes.jdbc =
@@ -95,7 +126,7 @@ fn begin_outermost(recorder: &mut Recorder, call: &Call<'_>, token: Token) {
     note_if_known(recorder);
 }
 
-fn ask_inner_layer(recorder: &mut Recorder, call: &Call<'_>) {
+fn ask_inner_layer(recorder: &mut Recorder, call: &Call<'_>, batch: Option<TextId>) {
     let outer = &mut recorder.notes.jdbc;
     outer.driver = driver_of(call);
     if outer.sql.is_none() {
@@ -103,7 +134,7 @@ fn ask_inner_layer(recorder: &mut Recorder, call: &Call<'_>) {
     }
     outer.text = match &outer.sql {
         Some(sql) => outer.driver.map(|driver| id_of(sql, Some(driver))),
-        None => tag_of(call),
+        None => batch.or_else(|| tag_of(call)),
     };
     note_if_known(recorder);
 }

@@ -106,6 +106,7 @@ fn begin(recorder: &mut Recorder, call: &Call<'_>) -> Token {
         }
         Role::Prepare => jdbc::begin_prepare(recorder, call),
         Role::Execute => jdbc::execute(recorder, call),
+        Role::AddBatch => jdbc::add_batch(recorder, call),
         Role::Fetch | Role::Commit | Role::Jdbc => {
             call.service(recorder).unwrap_or_else(|| call.plain(recorder))
         }
