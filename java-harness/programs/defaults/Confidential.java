@@ -5,16 +5,16 @@ import java.sql.Statement;
 import java.util.Collections;
 import site.Site;
 
-/** Puts the word "private" into statements and the names of threads. */
+/** Puts the word "sesame" into statements and the names of threads. */
 public final class Confidential {
     private static final String[] FOR_AN_UNKNOWN_DRIVER = {
-        "update memos set body = 'a\\'" + String.join("", Collections.nCopies(700, "é private")) + "'",
-        "select a from hashed #it's\n where b = 'private'",
-        "select a from escaped where b = \"\\\" private\"",
-        "select a from nested /* /* */ it's */ where b = 'private'",
-        "select a from national where b = NQ'{it's private}'",
-        "alter user a identified by private1 replace private2",
-        "select a from bracketed where [it's] = 'private'",
+        "update memos set body = 'a\\'" + String.join("", Collections.nCopies(700, "é sesame")) + "'",
+        "select a from hashed #it's\n where b = 'sesame'",
+        "select a from escaped where b = \"\\\" sesame\"",
+        "select a from nested /* /* */ it's */ where b = 'sesame'",
+        "select a from national where b = NQ'{it's sesame}'",
+        "alter user a identified by sesame1 replace sesame2",
+        "select a from bracketed where [it's] = 'sesame'",
     };
 
     private Confidential() {}
@@ -25,18 +25,18 @@ public final class Confidential {
             unknown.execute(sql);
         }
         // Only the driver beneath the wrapper tells that these quotes hold names.
-        Wrappers.around(Statement.class, h2.createStatement()).execute("select 'private\\' as \"run\"");
+        Wrappers.around(Statement.class, h2.createStatement()).execute("select 'sesame\\' as \"run\"");
         try (PreparedStatement prepared =
-                Wrappers.around(Connection.class, h2).prepareStatement("select $$private$$ as \"prepared\"")) {
+                Wrappers.around(Connection.class, h2).prepareStatement("select $$sesame$$ as \"prepared\"")) {
             prepared.execute();
         }
         Statement batch = Wrappers.around(Statement.class, h2.createStatement());
-        for (String second : new String[] {"set @a = 'private 2'", "set @b = 'private'"}) {
-            batch.addBatch("set @a = 'private'");
+        for (String second : new String[] {"set @a = 'sesame 2'", "set @b = 'sesame'"}) {
+            batch.addBatch("set @a = 'sesame'");
             batch.addBatch(second);
             batch.executeBatch();
         }
-        for (String name : new String[] {"to private.person@example.org", "get /a/private", "for private.person.x@a"}) {
+        for (String name : new String[] {"to sesame.person@example.org", "get /a/sesame", "for sesame.person.x@a"}) {
             Thread thread = new Thread(Confidential::linger, name);
             thread.setDaemon(true);
             thread.start();
@@ -51,7 +51,7 @@ public final class Confidential {
     }
 
     public static void main(String[] args) throws Exception {
-        Connection h2 = DriverManager.getConnection("jdbc:h2:mem:", "private", "private");
+        Connection h2 = DriverManager.getConnection("jdbc:h2:mem:", "sesame", "sesame");
         Site.run(path -> serve(h2));
     }
 }

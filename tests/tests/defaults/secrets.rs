@@ -9,7 +9,7 @@ use crate::site::{program, request};
 
 #[test]
 fn no_literal_no_address_and_no_argument_is_in_any_record() {
-    let jvm = program(Jdk::newest(), "Confidential").flags(["-Dkey=private"]).args(["private"]);
+    let jvm = program(Jdk::newest(), "Confidential").flags(["-Dkey=sesame"]).args(["sesame"]);
     let mut site = jvm.agent("").start();
     request(&mut site, "/", 1);
     let trace = site.wait().trace();
@@ -20,7 +20,7 @@ fn no_literal_no_address_and_no_argument_is_in_any_record() {
             records.extend(found.iter().map(|record| format!("{record:?}\n")));
         }
     }
-    assert_eq!(Vec::from_iter(records.lines().filter(|it| it.contains("private"))), [""; 0]);
+    assert_eq!(Vec::from_iter(records.lines().filter(|it| it.contains("sesame"))), [""; 0]);
     assert_contains(&records, "\"get ?\"");
 
     let statements = trace.list(&["summary"], "statements");
