@@ -4,25 +4,11 @@
 //! type gives `None`, never a wrong call. So does a getter that throws.
 
 use std::ffi::CStr;
-use std::sync::OnceLock;
 
 use jvmti_bindings::sys::jni::{jfieldID, jmethodID, jvalue};
 
 use super::env::jni;
-use super::{ClassCache, Env, Global, Local, Object};
-
-/// A constant `String` to pass to a getter.
-pub struct TextArgument(&'static CStr, OnceLock<Option<Global>>);
-
-impl TextArgument {
-    pub const fn new(text: &'static CStr) -> Self {
-        Self(text, OnceLock::new())
-    }
-
-    fn get(&self, env: Env<'_>) -> Option<&Global> {
-        self.1.get_or_init(|| Global::new(env, &*env.new_string(self.0)?)).as_ref()
-    }
-}
+use super::{ClassCache, Env, Local, Object};
 
 pub struct Getter {
     /// Names and descriptors, tried in order.
@@ -65,15 +51,6 @@ impl Getter {
 
     pub fn object<'a>(&self, env: Env<'a>, object: &Object) -> Option<Local<'a>> {
         self.call(env, object, b"()L", jvalue { j: 0 })
-    }
-
-    pub fn object_named<'a>(
-        &self,
-        env: Env<'a>,
-        object: &Object,
-        name: &TextArgument,
-    ) -> Option<Local<'a>> {
-        self.call(env, object, b"(Ljava/lang/String;)L", jvalue { l: name.get(env)?.raw() })
     }
 
     pub fn object_at<'a>(&self, env: Env<'a>, object: &Object, index: i32) -> Option<Local<'a>> {

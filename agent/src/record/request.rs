@@ -34,6 +34,8 @@ pub struct HttpName {
     pub verb: String,
     /// As the client sent it, so it may hold secrets.
     pub path: String,
+    /// How much of the path is a context's or a servlet's, and so is no secret.
+    pub deployed: usize,
     pub route: Option<String>,
     pub parameters: Vec<(String, String)>,
 }

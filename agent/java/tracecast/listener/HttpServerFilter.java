@@ -5,7 +5,6 @@ import com.sun.net.httpserver.HttpContext;
 import com.sun.net.httpserver.HttpExchange;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.net.URI;
 import java.util.LinkedList;
 import java.util.List;
 
@@ -96,13 +95,7 @@ final class HttpServerFilter extends Filter {
 
     private static long enter(HttpExchange exchange) {
         try {
-            URI uri = exchange.getRequestURI();
-            return Requests.begin(
-                    Requests.HTTP_SERVER,
-                    exchange.getRequestMethod(),
-                    uri.getRawPath(),
-                    Requests.wantsQuery ? uri.getRawQuery() : null,
-                    exchange.getRequestHeaders().getFirst(Requests.TRACE_PARENT));
+            return Requests.begin(Requests.HTTP_SERVER, ExchangeReader.head(exchange, Requests.wantsQuery));
         } catch (Throwable error) {
             Requests.failed();
             return 0;

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.function.Function;
 import org.eclipse.jetty.http.HttpURI;
 import org.eclipse.jetty.http.MetaData;
+import org.eclipse.jetty.http.pathmap.MatchedResource;
 import org.eclipse.jetty.server.Context;
 import org.eclipse.jetty.server.Handler;
 import org.eclipse.jetty.server.HttpStream;
@@ -91,7 +92,7 @@ final class JettyListener implements ContextHandler.ContextScopeListener {
     @Override
     public void enterScope(Context context, Request request) {
         if (request != null) {
-            enter(request);
+            enter(context, request);
         }
     }
 
@@ -102,13 +103,13 @@ final class JettyListener implements ContextHandler.ContextScopeListener {
         }
     }
 
-    static void enter(Request request) {
+    static void enter(Context context, Request request) {
         try {
             Exchange exchange = (Exchange) request.getAttribute(ATTRIBUTE);
             if (exchange != null) {
                 exchange.enterAgain();
             } else if (request.getHeadersNanoTime() - since >= 0) {
-                new Exchange(request).begin();
+                new Exchange(request).begin(context);
             }
         } catch (Throwable error) {
             Requests.failed();
@@ -141,16 +142,17 @@ final class JettyListener implements ContextHandler.ContextScopeListener {
             this.request = request;
         }
 
-        void begin() {
+        void begin(Context context) {
             request.setAttribute(ATTRIBUTE, this);
             request.addHttpStreamWrapper(this);
             HttpURI uri = request.getHttpURI();
-            id = Requests.begin(
-                    Requests.JETTY,
+            String head = Requests.head(
                     request.getMethod(),
+                    request.getHeaders().get(Requests.TRACE_PARENT),
+                    context == null ? "" : Servlets.mapping(context, request),
                     uri.getPath(),
-                    Requests.wantsQuery ? uri.getQuery() : null,
-                    request.getHeaders().get(Requests.TRACE_PARENT));
+                    Requests.wantsQuery ? uri.getQuery() : null);
+            id = Requests.begin(Requests.JETTY, head);
             first = Thread.currentThread();
             depth = 1;
             Requests.suspend(id);
@@ -171,7 +173,7 @@ final class JettyListener implements ContextHandler.ContextScopeListener {
             }
             try {
                 if (context != null && route == null) {
-                    route = Spring.route(context, scoped);
+                    route = Servlets.springRoute(context, scoped);
                 }
             } finally {
                 if (--depth == 0) {
@@ -253,7 +255,7 @@ final class JettyListener implements ContextHandler.ContextScopeListener {
 
         @Override
         public boolean handle(Request request, Response response, Callback callback) {
-            enter(request);
+            enter(null, request);
             Throwable thrown = null;
             try {
                 return handler.handle(request, response, callback);
@@ -266,40 +268,41 @@ final class JettyListener implements ContextHandler.ContextScopeListener {
         }
     }
 
-    /** Each of Jetty's servlet environments has a class of its own for a request, so its getters are looked up. */
-    private static final class Spring extends ClassValue<Method[]> {
-        private static final Spring GETTERS = new Spring();
+    /** Each of Jetty's servlet environments has a class of its own for a request, so its getter is looked up. */
+    private static final class Servlets extends ClassValue<Method> {
+        private static final Servlets MATCH = new Servlets();
 
-        static String route(Context context, Request request) {
+        /** The context's path, and the pattern of the servlet if there is one. */
+        static String mapping(Context context, Request request) {
+            String path = context.getContextPath();
+            path = path == null || path.equals("/") ? "" : path;
+            try {
+                Method getter = MATCH.get(request.getClass());
+                MatchedResource match = getter == null ? null : (MatchedResource) getter.invoke(request);
+                return match == null ? path : path.concat(match.getPathSpec().getDeclaration());
+            } catch (ReflectiveOperationException error) {
+                return path;
+            }
+        }
+
+        static String springRoute(Context context, Request request) {
             Object application = request.getAttribute(Requests.SPRING_CONTEXT);
             if (application == null) {
                 return null;
             }
-            String prefix = context.getContextPath().equals("/") ? "" : context.getContextPath();
-            Object pattern = request.getAttribute(Requests.SPRING_PATTERN);
-            return Requests.springRoute(prefix.concat(servletPrefix(request)), pattern, application);
-        }
-
-        /** A servlet mapped to `/api/*` matches its routes against the rest of the path. */
-        private static String servletPrefix(Request request) {
-            Method[] getters = GETTERS.get(request.getClass());
-            try {
-                Object servletRequest = getters.length == 0 ? null : getters[0].invoke(request);
-                boolean hasRest = servletRequest != null && getters[1].invoke(servletRequest) != null;
-                return hasRest ? (String) getters[2].invoke(servletRequest) : "";
-            } catch (ReflectiveOperationException error) {
-                return "";
-            }
+            // A servlet mapped to `/api/*` matches its routes against the rest of the path.
+            String mapping = mapping(context, request);
+            boolean hasRest = mapping.endsWith("/*");
+            String prefix = hasRest ? mapping.substring(0, mapping.length() - 2) : context.getContextPath();
+            return Requests.springRoute(prefix, request.getAttribute(Requests.SPRING_PATTERN), application);
         }
 
         @Override
-        protected Method[] computeValue(Class<?> type) {
+        protected Method computeValue(Class<?> type) {
             try {
-                Method inner = type.getMethod("getServletApiRequest");
-                Class<?> servlet = inner.getReturnType();
-                return new Method[] {inner, servlet.getMethod("getPathInfo"), servlet.getMethod("getServletPath")};
+                return type.getMethod("getMatchedResource");
             } catch (NoSuchMethodException error) {
-                return new Method[0];
+                return null;
             }
         }
     }

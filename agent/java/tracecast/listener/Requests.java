@@ -35,22 +35,25 @@ final class Requests {
         isFaulty = faulty;
     }
 
-    /** The texts go to the agent as one, since each would take four JNI calls to read. */
-    static long begin(int container, String verb, String path, String query, String traceParent) {
+    /**
+     * What names a request, as one text, since each would take four JNI calls to read. The mapping is the path or
+     * pattern under which the application has deployed whatever serves it.
+     */
+    static String head(String verb, String traceParent, String mapping, String path, String query) {
         if (isFaulty) {
             throw new IllegalStateException("the injected fault");
         }
-        StringBuilder head = new StringBuilder(96).append(verb).append('\n');
+        StringBuilder head = new StringBuilder(128).append(verb).append('\n');
         if (traceParent != null && traceParent.length() <= LONGEST_TRACE_PARENT) {
             head.append(traceParent);
         }
-        head.append('\n').append(path).append('\n');
-        return begin(container, (query == null ? head : head.append(query)).toString());
+        head.append('\n').append(mapping).append('\n').append(path).append('\n');
+        return (query == null ? head : head.append(query)).toString();
     }
 
     /**
-     * The route that Spring MVC matched last, from the request's attributes. That may be the route of a
-     * forward or an error page, so the agent is also shown where the application declares its routes.
+     * The route that Spring MVC matched last, from the request's attributes, or else empty. It may be the route
+     * of a forward or an error page, so the agent is also shown the context that declares the routes, if one is given.
      */
     static String springRoute(String prefix, Object pattern, Object context) {
         if (context != null) {
@@ -58,7 +61,7 @@ final class Requests {
         }
         // The handler of static files takes whatever nothing else does, which says less than the path.
         if (!(pattern instanceof String) || pattern.equals("/**")) {
-            return null;
+            return "";
         }
         return prefix.concat((String) pattern);
     }
@@ -78,7 +81,7 @@ final class Requests {
         }
     }
 
-    private static native long begin(int container, String head);
+    static native long begin(int container, String head);
 
     /** The thread's request is not answered until {@link #complete}, even if the thread leaves it. */
     static native void suspend(long request);

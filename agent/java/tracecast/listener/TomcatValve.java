@@ -79,12 +79,7 @@ final class TomcatValve extends ValveBase {
                 Completion earlier = (Completion) request.getNote(NOTE);
                 return earlier != null && Requests.resume(Requests.TOMCAT, earlier.id) ? earlier.id : 0;
             }
-            return Requests.begin(
-                    Requests.TOMCAT,
-                    request.getMethod(),
-                    request.getRequestURI(),
-                    Requests.wantsQuery ? request.getQueryString() : null,
-                    request.getHeader(Requests.TRACE_PARENT));
+            return Requests.begin(Requests.TOMCAT, ServletReader.head(request, Requests.wantsQuery));
         } catch (Throwable error) {
             Requests.failed();
             return 0;
@@ -96,7 +91,7 @@ final class TomcatValve extends ValveBase {
         String route = null;
         try {
             Completion completion = (Completion) request.getNote(NOTE);
-            route = completion == null ? route(request) : null;
+            route = completion == null ? ServletReader.springRoute(request, true) : null;
             thrown = thrown == null ? error(request, response) : thrown;
             if (request.isAsync()) {
                 if (completion == null) {
@@ -115,17 +110,6 @@ final class TomcatValve extends ValveBase {
             Requests.failed();
         }
         Requests.leave(id, status, route, thrown);
-    }
-
-    private static String route(Request request) {
-        Object context = request.getAttribute(Requests.SPRING_CONTEXT);
-        if (context == null) {
-            return null;
-        }
-        // A servlet mapped to `/api/*` matches its routes against the rest of the path.
-        String servlet = request.getPathInfo() == null ? "" : request.getServletPath();
-        Object pattern = request.getAttribute(Requests.SPRING_PATTERN);
-        return Requests.springRoute(request.getContextPath().concat(servlet), pattern, context);
     }
 
     private static Throwable error(Request request, Response response) {

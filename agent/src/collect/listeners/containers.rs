@@ -6,7 +6,8 @@ use tracecast_control::hook::{Hook, Role};
 use tracecast_trace::MethodId;
 
 use crate::instrument::methods;
-use crate::jvm::MethodName;
+use crate::jvm::listener_classes::{define, supertype};
+use crate::jvm::{Env, Getter, Local, MethodName, Object};
 
 pub struct Container {
     /// As the trace has it.
@@ -14,7 +15,9 @@ pub struct Container {
     /// The class of a server.
     pub server: &'static str,
     /// The listener's class, with static methods `attach` and `detach`.
-    pub listener: &'static str,
+    listener: &'static str,
+    /// The class that it reads requests with, if that is another one.
+    reader: Option<&'static str>,
     /// The path from a server to the objects that those methods are given.
     pub targets: &'static str,
     /// The field of such an object that takes their result, if they have one.
@@ -51,6 +54,7 @@ pub static CONTAINERS: [Container; 3] = [
         name: "Tomcat",
         server: "org.apache.catalina.core.StandardEngine",
         listener: "TomcatValve",
+        reader: Some("ServletReader"),
         targets: "",
         field: None,
         frames: [TOMCAT_FRAME; 2],
@@ -60,6 +64,7 @@ pub static CONTAINERS: [Container; 3] = [
         name: "Jetty",
         server: "org.eclipse.jetty.server.Server",
         listener: "JettyListener",
+        reader: None,
         targets: "",
         field: Some("_handler"),
         frames: JETTY_FRAMES,
@@ -69,6 +74,7 @@ pub static CONTAINERS: [Container; 3] = [
         name: "HttpServer",
         server: "sun.net.httpserver.ServerImpl",
         listener: "HttpServerFilter",
+        reader: Some("ExchangeReader"),
         targets: "contexts.list.*",
         field: Some("ufilters"),
         frames: [HTTP_SERVER_FRAME; 2],
@@ -77,6 +83,17 @@ pub static CONTAINERS: [Container; 3] = [
 ];
 
 impl Container {
+    /// `Requests` and the listener, in the loader of the server's class.
+    pub fn classes<'a>(&self, env: Env<'a>, server: &Object) -> Option<[Local<'a>; 2]> {
+        let own = supertype(env, env.class_of(server)?, &[self.server])?;
+        let is_javax = self.name == "Tomcat" && has_javax_requests(env, &own);
+        let requests = define(env, &own, "Requests", false)?;
+        if let Some(reader) = self.reader {
+            define(env, &own, reader, is_javax)?;
+        }
+        Some([requests, define(env, &own, self.listener, is_javax)?])
+    }
+
     /// The call that stands for a segment.
     pub fn root(&self, is_first: bool) -> Option<MethodId> {
         let at = usize::from(!is_first);
@@ -86,4 +103,12 @@ impl Container {
             methods::id(&MethodName { class, name, descriptor }, Some(&hook))
         })
     }
+}
+
+/// Both servlet APIs may be on the class path, so this asks which one Tomcat implements.
+fn has_javax_requests(env: Env<'_>, tomcat: &Object) -> bool {
+    static INTERFACES: Getter = Getter::new(&[(c"getInterfaces", c"()[Ljava/lang/Class;")]);
+    let request = env.load_beside(tomcat, c"org.apache.catalina.connector.Request");
+    let interfaces = request.and_then(|class| INTERFACES.objects(env, &class)).unwrap_or_default();
+    interfaces.iter().filter_map(|it| env.tools().class_name(it)).any(|it| it.starts_with("javax."))
 }

@@ -1,13 +1,12 @@
 //! Counts and times requests with no class changed, through a container's own extension points.
 //!
 //! [`links`] leads from the JVM's threads to its servers and connection pools. Each server gets a
-//! listener, which is Java code that the agent carries and [`classes`] defines beside the
+//! listener, which is Java code that the agent carries and defines beside the
 //! container's own. The listener tells [`requests`] where each segment begins and ends.
 //!
 //! Servers are known by weak references, and a listener by its server alone. So whatever the
 //! application lets go of can be collected.
 
-mod classes;
 mod containers;
 mod links;
 pub mod requests;

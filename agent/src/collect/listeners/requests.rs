@@ -12,7 +12,6 @@ use crate::record::{Name, Origin, Recorder, Request, Suspension, Token, state, t
 use crate::write::paths;
 use crate::{clock, failure};
 
-const LONGEST_HEAD: usize = 4400;
 const LONGEST_ROUTE: usize = 300;
 
 static SUSPENDED: Pending<()> = Pending::new();
@@ -37,7 +36,7 @@ pub fn begin(env: Env<'_>, container: usize, head: &Object) -> Option<RequestId>
         thread::start_request(recorder, env, name, root);
         recorder.begin_agent_work();
         let request = recorder.request()?;
-        http::describe(request, &env.text(head, LONGEST_HEAD)?);
+        http::describe(request, &env.text(head, http::LONGEST_HEAD)?);
         Some(request.id)
     })
 }
@@ -66,7 +65,8 @@ pub fn leave(env: Env<'_>, id: RequestId, ending: Ending<'_>, route: Option<&Obj
         recorder.begin_agent_work();
         let Some(request) = request_of(recorder, id) else { return };
         ending.apply(env, request);
-        let route = route.and_then(|route| env.text(route, LONGEST_ROUTE));
+        let route =
+            route.and_then(|route| env.text(route, LONGEST_ROUTE)).filter(|it| !it.is_empty());
         if let (Some(route), Name::Http(http)) = (route, &mut request.state.lock().name) {
             // One that does not fit is the route of a forward or an error page.
             http.route = Some(paths::join([&*route])).filter(|it| paths::fits(it, &http.path));

@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use tracecast_trace::{Listener, Pool, Resource};
 
+use super::FOUND_ANY;
 use super::containers::{CONTAINERS, Container};
 use super::links::{self, TO_POOLS, TO_ROUTES, TO_SERVERS};
-use super::{FOUND_ANY, classes};
 use crate::failure;
 use crate::instrument::classes::{Facts, facts_of_object};
 use crate::jvm::{Env, Getter, Local, Object, Weak};
@@ -140,7 +140,7 @@ impl Server {
     /// Calls the listener's `attach` or `detach`. False if it does not fit this server.
     fn call(&self, env: Env<'_>, method: &std::ffi::CStr, wants_query: bool) -> bool {
         let Some(server) = self.object.upgrade(env) else { return true };
-        let Some([requests, listener]) = classes::of(env, self.container, &server) else {
+        let Some([requests, listener]) = self.container.classes(env, &server) else {
             return false;
         };
         env.set_flags(&requests, c"configure", [wants_query, failure::injected("listener")]);

@@ -1,39 +1,24 @@
 //! HTTP requests, in a servlet container or the JDK's own server.
-//!
-//! Only getters that change nothing are called. In particular `getParameter` is not: it would
-//! read a form from the request's body.
 
 use tracecast_trace::MethodId;
 
 use super::{Call, Ending, async_servlet, entry_points, suspended, trace_parent, under_way};
-use crate::jvm::{Env, Getter, Object, TextArgument};
+use crate::jvm::listener_classes::Reader;
+use crate::jvm::{Env, Getter, Object};
 use crate::record::{HttpName, Name, Recorder, Request, Token, state, thread};
 use crate::write::paths;
 
 const LONGEST_VERB: usize = 20;
-const LONGEST_URL: usize = 2048;
+/// Room for a long path and a long query.
+pub const LONGEST_HEAD: usize = 4400;
 
-static TRACE_PARENT: TextArgument = TextArgument::new(c"traceparent");
+pub(super) const SERVLET_REQUESTS: &[&str] =
+    &["jakarta.servlet.http.HttpServletRequest", "javax.servlet.http.HttpServletRequest"];
 
 /// Of a servlet's response or an exchange. `None` until one has been sent.
 pub fn status(env: Env<'_>, response: &Object) -> Option<u16> {
     static STATUS: Getter = Getter::new(&[(c"getStatus", c"()I"), (c"getResponseCode", c"()I")]);
     STATUS.int(env, response)?.try_into().ok()
-}
-
-/// The getters of one kind of server.
-struct Readers {
-    verb: Getter,
-    path: Getter,
-    query: Getter,
-    header: Getter,
-}
-
-/// The objects to use each [`Readers`] getter on.
-struct Sources<'a> {
-    request: Option<&'a Object>,
-    url: Option<&'a Object>,
-    headers: Option<&'a Object>,
 }
 
 /// The outermost entry point owns the request. A thread that was only handed some other request's
@@ -46,16 +31,18 @@ fn root_method(recorder: &mut Recorder, call: &Call<'_>) -> Option<MethodId> {
         .filter(|_| !recorder.is_recording() && !under_way::is_in_earlier_request(call.env))
 }
 
-/// Names a request by its head: the verb, the `traceparent` header, the path and the query, a line each.
+/// Names a request by its head, which `Requests.java` has made.
 pub fn describe(request: &Request, head: &str) -> Option<()> {
-    let mut lines = head.splitn(4, '\n');
-    let (verb, header, path) = (lines.next()?, lines.next()?, lines.next()?);
+    let mut lines = head.splitn(5, '\n');
+    let (verb, header, mapping, path) =
+        (lines.next()?, lines.next()?, lines.next()?, lines.next()?);
     let parameters = lines.next().filter(|query| !query.is_empty()).and_then(|query| {
         state::settings(|settings| paths::parameters(query, &settings.rules.query_parameters()))
     });
     let name = HttpName {
         verb: verb[..verb.floor_char_boundary(LONGEST_VERB)].into(),
         path: path.into(),
+        deployed: paths::deployed_length(mapping, path),
         route: None,
         parameters: parameters.unwrap_or_default(),
     };
@@ -65,22 +52,10 @@ pub fn describe(request: &Request, head: &str) -> Option<()> {
 }
 
 /// Reads the head once the request has begun, so that the reading counts as the agent's time.
-fn read_head(
-    recorder: &mut Recorder,
-    env: Env<'_>,
-    readers: &Readers,
-    sources: &Sources<'_>,
-) -> Option<()> {
-    let wants_query = state::settings(|settings| !settings.rules.query_parameters().is_empty())?;
-    let query = sources.url.filter(|_| wants_query);
-    let header = sources.headers.and_then(|it| readers.header.object_named(env, it, &TRACE_PARENT));
-    let head = [
-        readers.verb.text(env, sources.request?, LONGEST_VERB)?,
-        header.and_then(|header| env.text(&header, trace_parent::LONGEST)).unwrap_or_default(),
-        readers.path.text(env, sources.url?, LONGEST_URL)?,
-        query.and_then(|url| readers.query.text(env, url, LONGEST_URL)).unwrap_or_default(),
-    ];
-    describe(recorder.request()?, &head.join("\n"))
+fn read_head(recorder: &mut Recorder, call: &Call<'_>, reader: &Reader) -> Option<()> {
+    let request = recorder.request()?;
+    let with_query = state::settings(|settings| !settings.rules.query_parameters().is_empty())?;
+    describe(request, &reader.read(call.env, call.first?, with_query, LONGEST_HEAD)?)
 }
 
 /// A request that turns out not to be HTTP keeps the name of its entry point.
@@ -108,24 +83,14 @@ fn finish(recorder: &mut Recorder, call: &Call<'_>, ending: Ending<'_>, response
 }
 
 pub fn begin_servlet(recorder: &mut Recorder, call: &Call<'_>) -> Token {
-    static READERS: Readers = Readers {
-        verb: Getter::new(&[(c"getMethod", c"()Ljava/lang/String;")]),
-        path: Getter::new(&[(c"getRequestURI", c"()Ljava/lang/String;")]),
-        query: Getter::new(&[(c"getQueryString", c"()Ljava/lang/String;")]),
-        header: Getter::new(&[(c"getHeader", c"(Ljava/lang/String;)Ljava/lang/String;")]),
-    };
+    static HEAD: Reader = Reader::new(SERVLET_REQUESTS, "ServletReader", c"head");
     let Some(method) = root_method(recorder, call) else { return call.plain(recorder) };
     if let Some(token) = async_servlet::go_on(recorder, call, method) {
         return call.claim(token);
     }
     let token = start(recorder, call, method);
     if recorder.is_recording() {
-        read_head(
-            recorder,
-            call.env,
-            &READERS,
-            &Sources { request: call.first, url: call.first, headers: call.first },
-        );
+        read_head(recorder, call, &HEAD);
         recorder.sample_by_name();
     }
     token
@@ -137,25 +102,12 @@ pub fn end_servlet(recorder: &mut Recorder, call: &Call<'_>, ending: Ending<'_>)
 }
 
 pub fn begin_exchange(recorder: &mut Recorder, call: &Call<'_>) -> Token {
-    static URL: Getter = Getter::new(&[(c"getRequestURI", c"()Ljava/net/URI;")]);
-    static HEADERS: Getter =
-        Getter::new(&[(c"getRequestHeaders", c"()Lcom/sun/net/httpserver/Headers;")]);
-    static READERS: Readers = Readers {
-        verb: Getter::new(&[(c"getRequestMethod", c"()Ljava/lang/String;")]),
-        path: Getter::new(&[(c"getRawPath", c"()Ljava/lang/String;")]),
-        query: Getter::new(&[(c"getRawQuery", c"()Ljava/lang/String;")]),
-        header: Getter::new(&[(c"getFirst", c"(Ljava/lang/String;)Ljava/lang/String;")]),
-    };
+    static HEAD: Reader =
+        Reader::new(&["com.sun.net.httpserver.HttpExchange"], "ExchangeReader", c"head");
     let Some(method) = root_method(recorder, call) else { return call.plain(recorder) };
     let token = start(recorder, call, method);
-    if let Some(exchange) = call.first.filter(|_| recorder.is_recording()) {
-        let (url, headers) = (URL.object(call.env, exchange), HEADERS.object(call.env, exchange));
-        read_head(
-            recorder,
-            call.env,
-            &READERS,
-            &Sources { request: call.first, url: url.as_deref(), headers: headers.as_deref() },
-        );
+    if recorder.is_recording() {
+        read_head(recorder, call, &HEAD);
         recorder.sample_by_name();
     }
     token

@@ -2,8 +2,9 @@
 
 use tracecast_control::hook::Role;
 
-use super::{Call, async_servlet};
-use crate::jvm::{Env, Getter, Object, TextArgument};
+use super::{Call, async_servlet, http};
+use crate::jvm::listener_classes::Reader;
+use crate::jvm::{Env, Getter, Object};
 use crate::record::{Name, Recorder, Token};
 use crate::write::paths;
 
@@ -19,7 +20,10 @@ pub fn read(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     if let (Some(request), Some(source)) = (unrouted, call.first) {
         recorder.begin_agent_work();
         let route = if call.hook.role == Role::SpringRoute {
-            let fits = |route: &str| matches!(&request.state.lock().name, Name::Http(it) if paths::fits(route, &it.path));
+            let fits = |route: &str| match &request.state.lock().name {
+                Name::Http(http) => paths::fits(route, &http.path),
+                Name::Known(_) => false,
+            };
             // A filter may also change the path by a wrapper, as for a proxy's prefix.
             spring(call.env, source).filter(|it| {
                 fits(it) || async_servlet::is_first_dispatch(call.env, source) == Some(true)
@@ -35,20 +39,9 @@ pub fn read(recorder: &mut Recorder, call: &Call<'_>) -> Token {
 }
 
 fn spring(env: Env<'_>, request: &Object) -> Option<String> {
-    static PATTERN: TextArgument =
-        TextArgument::new(c"org.springframework.web.servlet.HandlerMapping.bestMatchingPattern");
-    static ATTRIBUTE: Getter =
-        Getter::new(&[(c"getAttribute", c"(Ljava/lang/String;)Ljava/lang/Object;")]);
-    static CONTEXT: Getter = Getter::new(&[(c"getContextPath", c"()Ljava/lang/String;")]);
-    static SERVLET: Getter = Getter::new(&[(c"getServletPath", c"()Ljava/lang/String;")]);
-    static REST: Getter = Getter::new(&[(c"getPathInfo", c"()Ljava/lang/String;")]);
-    // The handler of static files takes whatever nothing else does, which says less than the path.
-    let pattern = env
-        .text(&*ATTRIBUTE.object_named(env, request, &PATTERN)?, LONGEST)
-        .filter(|pattern| pattern != "/**")?;
-    // A servlet mapped to `/api/*` matches its routes against the rest of the path.
-    let servlet = REST.object(env, request).and_then(|_| SERVLET.text(env, request, LONGEST));
-    Some(join([CONTEXT.text(env, request, LONGEST), servlet, Some(pattern)].into_iter().flatten()))
+    static ROUTE: Reader = Reader::new(http::SERVLET_REQUESTS, "ServletReader", c"springRoute");
+    let route = ROUTE.read(env, request, false, LONGEST).filter(|route| !route.is_empty())?;
+    Some(paths::join([&*route]))
 }
 
 fn jersey(env: Env<'_>, request: &Object) -> Option<String> {
@@ -65,9 +58,6 @@ fn jersey(env: Env<'_>, request: &Object) -> Option<String> {
         |index| TEMPLATE.text(env, &*ELEMENT.object_at(env, &templates, index)?, LONGEST);
     // The innermost resource comes first.
     let parts = (0..SIZE.int(env, &templates)?).rev().filter_map(template);
-    Some(join(PATH.text(env, &*BASE.object(env, request)?, LONGEST).into_iter().chain(parts)))
-}
-
-fn join(parts: impl Iterator<Item = String>) -> String {
-    paths::join(Vec::from_iter(parts).iter().map(String::as_str))
+    let base = PATH.text(env, &*BASE.object(env, request)?, LONGEST);
+    Some(paths::join(Vec::from_iter(base.into_iter().chain(parts)).iter().map(String::as_str)))
 }

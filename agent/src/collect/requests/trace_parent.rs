@@ -3,8 +3,6 @@
 use tracecast_trace::TraceParent;
 
 /// Later versions may add fields, which are not read.
-pub const LONGEST: usize = 64;
-
 pub fn parse(header: &str) -> Option<TraceParent> {
     let mut fields = header.trim().split('-');
     let [version] = bytes(fields.next()?)?;

@@ -41,6 +41,13 @@ pub fn fold(path: &str) -> String {
     folded
 }
 
+/// The length of the whole segments with which both `path` and its `mapping` begin.
+pub fn deployed_length(mapping: &str, path: &str) -> usize {
+    let pairs = mapping.split('/').zip(path.split('/')).skip(1);
+    let same = pairs.take_while(|(ours, theirs)| theirs.split(';').next() == Some(ours));
+    if path.starts_with('/') { same.map(|(_, theirs)| theirs.len() + 1).sum() } else { 0 }
+}
+
 /// Words have a few digits at most, as in `v2` or `sha256`. Numbers, dates, codes and hashes have more.
 fn is_id(text: &str) -> bool {
     // The digits of an escape such as `%C3%A9` are a letter's.
@@ -106,6 +113,21 @@ mod tests {
             ("/cart;jsessionid=ABC/items", "/cart/items"),
         ] {
             assert_eq!(fold(path), folded);
+        }
+    }
+
+    #[test]
+    fn a_mapping_vouches_only_for_the_segments_that_it_spells_out() {
+        for (mapping, path, deployed) in [
+            ("/shop/cart", "/shop/cart;jsessionid=1", "/shop/cart;jsessionid=1"),
+            ("/shop/users/*", "/shop/users/ann", "/shop/users"),
+            ("/shop/", "/shop/ann", "/shop"),
+            ("/shop*.pdf", "/shop/ann.pdf", ""),
+            ("/api/user", "/api/userann", "/api"),
+            ("/shop/cart", "/shop/ann/../cart", "/shop"),
+            ("", "*", ""),
+        ] {
+            assert_eq!(&path[..deployed_length(mapping, path)], deployed);
         }
     }
 

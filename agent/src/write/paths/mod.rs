@@ -19,7 +19,7 @@ use rustc_hash::FxHashMap;
 use tracecast_control::Rules;
 use tracecast_trace::{NOT_FOUND, RequestName, Text, TextId};
 
-pub use self::ids::parameters;
+pub use self::ids::{deployed_length, parameters};
 use self::routes::Routes;
 pub use self::routes::{fits, join};
 use self::words::Words;
@@ -119,7 +119,10 @@ impl Paths {
             (Some(pattern), _) => self.fixed(&pattern),
             (None, Some(route)) => route,
             (None, None) if is_missing => self.missing(ids::fold(&http.path)),
-            (None, None) => self.path(&ids::fold(&http.path)),
+            (None, None) => {
+                self.words.keep(&ids::fold(&http.path[..http.deployed]));
+                self.path(&ids::fold(&http.path))
+            }
         };
         let mut parameter =
             |(name, value): &(String, String)| (self.fixed(name), self.value(value));

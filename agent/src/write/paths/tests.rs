@@ -7,15 +7,21 @@ use super::*;
 #[derive(Default)]
 struct Trace {
     paths: Paths,
+    mapping: String,
     requests: Vec<TextId>,
     written: Vec<Text>,
 }
 
 impl Trace {
     fn serve(&mut self, path: &str, route: Option<&str>, status: u16) {
-        let route = route.map(String::from);
-        let http =
-            HttpName { verb: "GET".into(), path: path.into(), route, parameters: Vec::new() };
+        let (route, deployed) = (route.map(String::from), deployed_length(&self.mapping, path));
+        let http = HttpName {
+            verb: "GET".into(),
+            path: path.into(),
+            deployed,
+            route,
+            parameters: Vec::new(),
+        };
         let RequestName::Http { path, .. } = self.paths.name(&http, Some(status)) else { panic!() };
         self.requests.push(path);
     }
@@ -119,4 +125,17 @@ fn a_busy_path_keeps_all_its_requests_among_endless_others() {
     assert!(
         rows.len() < 2 * FREE_PATHS && trace.paths.paths.len() <= FREE_PATHS + MOST_WAITING + 1
     );
+}
+
+#[test]
+fn the_paths_of_servlets_are_kept_at_once_however_many_there_are() {
+    let mut trace = Trace::default();
+    for number in 0..100 {
+        trace.mapping = format!("/shop/{}", word(number));
+        trace.get(&trace.mapping.clone());
+        trace.mapping = "/shop/".into();
+        trace.get(&format!("/shop/hush{}", word(number)));
+    }
+    let rows = trace.rows(0, false);
+    assert_eq!((rows.len(), rows["/shop/k"], rows["/shop/{id}"]), (101, 1, 100));
 }

@@ -7,7 +7,7 @@
 
 use std::time::{Duration, Instant};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ids::ID;
 
@@ -25,6 +25,8 @@ struct Position {
     /// Each with whether it has been let go. Empty once it is folded.
     words: FxHashMap<String, bool>,
     is_folded: bool,
+    /// The words that the application has deployed something under. They are always kept.
+    deployed: FxHashSet<String>,
     requests: u64,
     /// When its newest word came, and the requests since.
     changed: Option<Instant>,
@@ -51,6 +53,16 @@ fn rebuild(path: &str, mut keeps: impl FnMut(&str, &str) -> bool) -> String {
 }
 
 impl Words {
+    /// Lets every word of `path` stand.
+    pub fn keep(&mut self, path: &str) {
+        self.visit(path, |position, word| {
+            if !position.deployed.contains(word) {
+                position.deployed.insert(word.into());
+            }
+            true
+        });
+    }
+
     /// Counts a request for `path`, and gives that with the positions folded that have too many words.
     pub fn count(&mut self, path: &str, now: Instant) -> String {
         self.visit(path, |position, word| {
@@ -68,12 +80,15 @@ impl Words {
 
     /// `path` as it may be written now.
     pub fn shown(&self, path: &str) -> String {
-        let folded = rebuild(path, |before, _| self.0.get(before).is_some_and(|it| !it.is_folded));
+        let folded = rebuild(path, |before, word| {
+            self.0.get(before).is_some_and(|it| !it.is_folded || it.deployed.contains(word))
+        });
         // A position goes by the words before it, whether those have been let go or not.
         let slashes = Vec::from_iter(folded.match_indices('/').map(|(at, _)| at));
         rebuild(&folded, |shown, word| {
             let position = self.0.get(&folded[..slashes[shown.matches('/').count()]]);
-            position.is_some_and(|position| position.words.get(word) == Some(&true))
+            position
+                .is_some_and(|it| it.deployed.contains(word) || it.words.get(word) == Some(&true))
         })
     }
 
@@ -126,6 +141,9 @@ impl Position {
     /// Says whether its words still stand for themselves.
     fn count(&mut self, word: &str, requests: u64, now: Instant) -> bool {
         self.is_in_use = true;
+        if self.deployed.contains(word) {
+            return true;
+        }
         self.requests += requests;
         if !self.is_folded && !self.words.contains_key(word) {
             self.words.insert(word.into(), false);

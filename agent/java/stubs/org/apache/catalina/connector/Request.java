@@ -3,20 +3,6 @@ package org.apache.catalina.connector;
 import org.apache.catalina.core.AsyncContextImpl;
 
 public class Request {
-    public native String getMethod();
-
-    public native String getRequestURI();
-
-    public native String getQueryString();
-
-    public native String getHeader(String name);
-
-    public native String getContextPath();
-
-    public native String getServletPath();
-
-    public native String getPathInfo();
-
     public native Object getAttribute(String name);
 
     public native Object getNote(String name);

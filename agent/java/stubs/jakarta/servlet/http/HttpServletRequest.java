@@ -1,0 +1,25 @@
+package jakarta.servlet.http;
+
+import jakarta.servlet.ServletContext;
+
+public interface HttpServletRequest {
+    String getMethod();
+
+    String getRequestURI();
+
+    String getQueryString();
+
+    String getHeader(String name);
+
+    String getContextPath();
+
+    String getServletPath();
+
+    String getPathInfo();
+
+    Object getAttribute(String name);
+
+    ServletContext getServletContext();
+
+    HttpServletMapping getHttpServletMapping();
+}

@@ -1,0 +1,5 @@
+package org.eclipse.jetty.http.pathmap;
+
+public interface PathSpec {
+    String getDeclaration();
+}

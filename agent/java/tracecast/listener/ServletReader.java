@@ -1,0 +1,59 @@
+package tracecast.listener;
+
+import jakarta.servlet.http.HttpServletRequest;
+
+/**
+ * Reads a servlet request, for Tomcat's valve and for the hooks. Each method gives null for an object that
+ * is no request of this servlet API.
+ *
+ * <p>Only getters that change nothing are called. In particular {@code getParameter} is not: it would read a
+ * form from the request's body.
+ */
+final class ServletReader {
+    /** Before Servlet 4.0 a request does not say how it was mapped. */
+    private static boolean lacksMappings;
+
+    private ServletReader() {}
+
+    static String head(Object object, boolean withQuery) {
+        if (!(object instanceof HttpServletRequest)) {
+            return null;
+        }
+        HttpServletRequest request = (HttpServletRequest) object;
+        return Requests.head(
+                request.getMethod(),
+                request.getHeader(Requests.TRACE_PARENT),
+                mapping(request),
+                request.getRequestURI(),
+                withQuery ? request.getQueryString() : null);
+    }
+
+    private static String mapping(HttpServletRequest request) {
+        try {
+            String context = request.getServletContext().getContextPath();
+            return lacksMappings ? context : context.concat(request.getHttpServletMapping().getPattern());
+        } catch (LinkageError error) {
+            lacksMappings = true;
+            return "";
+        } catch (RuntimeException error) {
+            // It has matched no context.
+            return "";
+        }
+    }
+
+    /** Empty if it has none. See {@link Requests#springRoute}. */
+    static String springRoute(Object object, boolean introduces) {
+        if (!(object instanceof HttpServletRequest)) {
+            return null;
+        }
+        HttpServletRequest request = (HttpServletRequest) object;
+        Object pattern = request.getAttribute(Requests.SPRING_PATTERN);
+        Object context = introduces ? request.getAttribute(Requests.SPRING_CONTEXT) : null;
+        if (pattern == null && context == null) {
+            return "";
+        }
+        // A servlet mapped to `/api/*` matches its routes against the rest of the path.
+        String servlet = request.getPathInfo() == null ? "" : request.getServletPath();
+        return Requests.springRoute(request.getContextPath().concat(servlet), pattern, context);
+    }
+}
