@@ -65,10 +65,10 @@ impl Trace {
         self.tree_with(&[])
     }
 
-    /// With flags of `tracecast tree`, such as `--raw` or `--class`.
+    /// The calls that probes recorded, with flags of `tracecast tree`, such as `--raw` or `--class`.
     #[track_caller]
     pub fn tree_with(&self, flags: &[&str]) -> Tree {
-        Tree::from_json(&self.list(&[&["tree"], flags].concat(), "nodes"))
+        Tree::from_json(&self.list(&[&["tree", "--no-samples"], flags].concat(), "nodes"))
     }
 }
 

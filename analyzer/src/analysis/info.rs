@@ -70,6 +70,8 @@ pub struct Recording {
     pub samples: u64,
     /// The mean time between stack samples, as the budget last left it. `None` if there are none.
     pub interval_ns: Option<Time>,
+    /// The containers that told of their requests, at the level `stacks`.
+    pub listeners: Vec<String>,
     pub requests: u64,
     pub dropped_requests: u64,
     pub truncated: bool,
@@ -195,6 +197,7 @@ impl Recording {
             started_ns: (file.recording.started + file.start().nanos()).0,
             duration_ns: file.since_start(file.end()),
             level: file.level,
+            listeners: file.listeners.clone(),
             samples: file
                 .stack_samples
                 .all()

@@ -35,6 +35,7 @@ pub fn facts(it: &Recording) -> Vec<(&'static str, String)> {
         Level::Calls => "calls",
     };
     facts.push(("level", level.to_owned()));
+    facts.extend((!it.listeners.is_empty()).then(|| ("counted by", it.listeners.join(", "))));
     facts.extend(it.interval_ns.map(|interval| {
         ("stacks", format!("{}, at last every {interval}", quantity(it.samples, "sample")))
     }));

@@ -4,6 +4,7 @@ use tracecast_trace::*;
 
 use crate::every_command::{LINES, survive};
 use crate::script::*;
+use crate::script_samples::*;
 
 fn words(count: usize, each: impl Fn(usize) -> String) -> String {
     Vec::from_iter((0..count).map(each)).join(" ")
@@ -183,4 +184,30 @@ fn a_chain_of_locks_is_followed_only_so_far() {
     let why = script.save().json("why t.tct 1");
     assert_eq!(why["causes"][0]["ending"], "too_long");
     assert_eq!(why["causes"][0]["links"].as_array().unwrap().len(), 32);
+}
+
+#[test]
+fn stacks_that_loop_dangle_or_are_far_too_deep_are_read() {
+    let mut script = Sampled::new(Level::Stacks);
+    script.request("t", 0.0, "f{ c40000 }");
+    let (method, long) = (SampledMethodId(u32::MAX), "n".repeat(100_000));
+    let origin = CodeOrigin::Library(long.clone());
+    script.record(SampledMethod { id: method, class: long, origin, ..SampledMethod::default() });
+    let node = |id, parent| StackNode { id: StackNodeId(id), parent: StackNodeId(parent), method };
+    let chain = (10..200_000).map(|id| node(id, if id == 10 { 0 } else { id - 1 }));
+    let loops = [node(1, 2), node(2, 1), node(3, 3), node(0, 3)];
+    script.record(StackNodes { nodes: chain.chain(loops).collect() });
+    let sample = script.sample(1, "", running());
+    for stack in [2, 3, 199_999, u32::MAX].map(StackNodeId) {
+        script.repeat(StackSample { stack, ..sample }, 0.0, 1);
+    }
+    let saved = script.save();
+    let tree = saved.json("tree t.tct");
+    let levels = tree["nodes"].as_array().unwrap().iter().map(|it| it["level"].as_u64());
+    assert_eq!(levels.max(), Some(Some(4096)));
+    let mut outermost = rows(&saved.json("tree t.tct --depth 1")["nodes"], "samples");
+    outermost.sort();
+    assert_eq!(outermost, ["1", "1", "2", "4"]);
+    assert!(fields(&saved.json("summary t.tct")["libraries"][0], "name").len() <= 1024);
+    LINES.iter().for_each(|line| drop(survive(&saved, line)));
 }

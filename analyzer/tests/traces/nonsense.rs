@@ -95,7 +95,7 @@ const RECORDS: &[fn(&mut Absurd) -> Record] = makers! {
     Recording Jvm Machine ProbeCost Method Text Thread Skipped Unmatched Sample ThreadSamples GcPause
     Losses Pool Warning Closed Untraced Sampling NativeWatch NativeLibrary NativeUnseen NativeUsage
     Counters CollectorSample HeapUse AllocationSampling StackFrame AllocationStack Allocations Census
-    Watched
+    Watched Level Overhead Disturbance StackSampling SampledMethod StackNodes StackSamples
 };
 
 fn event(absurd: &mut Absurd, depth: &mut u32) -> Event {

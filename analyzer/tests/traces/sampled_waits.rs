@@ -63,6 +63,16 @@ fn the_frames_of_a_waiting_thread_name_its_cause() {
 }
 
 #[test]
+fn a_noted_wait_for_another_thread_is_one_for_the_database_inside_a_driver() {
+    let mut script = Sampled::new(Level::Stacks);
+    request(&mut script, "buy", 0.0, "signal w100000 moment signal w50000");
+    script.waits(1, 0.0, 10, "buy org.h2.jdbc.JdbcStatement::execute java.lang.Object::wait");
+    script.waits(1, 1e5, 5, "buy java.lang.Object::wait");
+    let why = script.save().json("why t.tct 1");
+    assert_eq!(parts(&why["request"]["split"]), "database 100, remainder 50");
+}
+
+#[test]
 fn the_few_short_waits_that_samples_hit_stand_for_the_others() {
     let mut script = Sampled::new(Level::Stacks);
     for id in 1..=1000 {

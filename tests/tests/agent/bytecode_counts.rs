@@ -45,7 +45,7 @@ fn total(row: &Value) -> Option<u64> {
 
 /// The nodes that have a count of their own, by the short names of the methods on their paths.
 fn contexts(trace: &Trace) -> BTreeMap<String, u64> {
-    let nodes = trace.list(&["tree"], "nodes");
+    let nodes = trace.list(&["tree", "--no-samples"], "nodes");
     let mut paths: Vec<String> = Vec::new();
     for node in &nodes {
         let name = node["method"].as_str().unwrap().rsplit("::").next().unwrap();
@@ -60,7 +60,7 @@ fn expected(contexts: &[(&str, u64)], calls: u64) -> BTreeMap<String, u64> {
 }
 
 fn method(trace: &Trace, name: &str) -> Value {
-    let methods = trace.list(&["methods"], "methods");
+    let methods = trace.list(&["methods", "--no-samples"], "methods");
     let found = methods.iter().find(|row| row["method"] == name);
     found.unwrap_or_else(|| panic!("{name} is not among {methods:?}")).clone()
 }
@@ -94,7 +94,7 @@ fn tree_methods_and_summary_add_them_up() {
         let program = jdk.program("Executed").args(["shapes", "3"]);
         let trace = program.trace("root=Executed::shapes,bytecodes");
         let request: u64 = SHAPES.iter().map(|(_, count)| count).sum();
-        assert_eq!(total(&trace.list(&["tree"], "nodes")[0]), Some(3 * request));
+        assert_eq!(total(&trace.list(&["tree", "--no-samples"], "nodes")[0]), Some(3 * request));
         let summary = &trace.list(&["summary"], "transactions")[0];
         assert_eq!(summary["mean_metrics"]["bytecodes"], request);
         assert_eq!(own(&method(&trace, "Executed::loop")), Some(3 * (loop_of(10) + loop_of(1))));
@@ -109,7 +109,7 @@ fn tree_methods_and_summary_add_them_up() {
         assert_eq!(contexts(&sampled), expected(&SHAPES, 3));
 
         let plain = program.trace("root=Executed::shapes");
-        assert_eq!(total(&plain.list(&["tree"], "nodes")[0]), None);
+        assert_eq!(total(&plain.list(&["tree", "--no-samples"], "nodes")[0]), None);
         let both = trace.command(&["methods", plain.path().to_str().unwrap()]);
         assert_contains(&both.assert_success().stderr, "was recorded without `bytecodes`");
     });

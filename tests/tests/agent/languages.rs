@@ -18,7 +18,7 @@ fn check(program: Jvm, options: &str, expected: &[(&str, u64)]) {
     let info = trace.info();
     println!("{} calls, {} skipped", info["calls"], info["skipped"]);
     assert_eq!(number(&info, "dropped_requests"), 0);
-    let methods = trace.list(&["methods"], "methods");
+    let methods = trace.list(&["methods", "--no-samples"], "methods");
     for &(method, calls) in expected {
         let rows = methods.iter().filter(|row| row["method"] == method);
         assert_eq!(rows.map(|row| number(row, "calls")).sum::<u64>(), calls, "{method}");

@@ -37,7 +37,12 @@ fn one_request_in_ten_keeps_its_calls_and_every_one_is_counted_under_its_name() 
         }
         let tree = trace.tree();
         assert_eq!([tree.calls("Turns::tiny"), tree.calls("Turns::ship")], [500_000, 1000]);
-        assert!(trace.list(&["tree"], "nodes").iter().all(|node| node["estimated"] == true));
+        assert!(
+            trace
+                .list(&["tree", "--no-samples"], "nodes")
+                .iter()
+                .all(|node| node["estimated"] == true)
+        );
         assert_contains(&trace.command(&["tree"]).stdout, "≈500,000");
     });
 }

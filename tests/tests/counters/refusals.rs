@@ -19,8 +19,9 @@ fn assert_unavailable(run: &Run, metric: &str, message: &[&str]) {
     }
     assert_contains(&summary.stdout, "unavailable");
     assert_contains(&trace.command(&["phases"]).stdout, "unavailable");
-    let figure =
-        |command, list, key: &str| trace.list(&[command], list)[0][key].get(metric).cloned();
+    let figure = |command, list, key: &str| {
+        trace.list(&[command, "--no-samples"], list)[0][key].get(metric).cloned()
+    };
     assert_eq!(figure("summary", "transactions", "mean_metrics"), Some(().into()));
     assert_eq!(figure("tree", "nodes", "metrics"), Some(().into()));
     assert_eq!(figure("phases", "phases", "metrics"), Some(().into()));

@@ -13,13 +13,14 @@ fn faults_are_counted_in_the_calls_that_cause_them() {
         let run = program(jdk, "Faults").run_harmlessly(&options);
         assert_eq!(run.stderr, "");
         let trace = run.trace();
-        let nodes = trace.list(&["tree", "--transaction", "Faults::request"], "nodes");
+        let nodes =
+            trace.list(&["tree", "--no-samples", "--transaction", "Faults::request"], "nodes");
         let faults =
             |rows: &[_], method| row(rows, "method", method)["metrics"]["page_faults"].clone();
         assert_within(&faults(&nodes, "Faults::request"), 8000.0, 8500.0);
         assert_within(&faults(&nodes, "Faults::fail"), 2000.0, 2200.0);
         assert_within(
-            &faults(&trace.list(&["methods"], "methods"), "Faults::descend"),
+            &faults(&trace.list(&["methods", "--no-samples"], "methods"), "Faults::descend"),
             4000.0,
             4200.0,
         );
@@ -67,6 +68,6 @@ fn with_no_counters_there_is_no_trace_of_them() {
     on_newest_jdk(8, |jdk| {
         let run = program(jdk, "Descriptors").agent("root=Descriptors::request").run();
         assert_eq!(run.value("most"), "0");
-        assert!(run.trace().list(&["tree"], "nodes")[0].get("metrics").is_none());
+        assert!(run.trace().list(&["tree", "--no-samples"], "nodes")[0].get("metrics").is_none());
     });
 }

@@ -24,7 +24,7 @@ fn pack(folder: &Path, name: &str, packages: &[&str]) -> String {
 
 #[track_caller]
 fn assert_only_its_own_code_has_probes(trace: &Trace) {
-    let methods = trace.list(&["methods"], "methods");
+    let methods = trace.list(&["methods", "--no-samples"], "methods");
     let probed = methods.iter().filter(|row| !row["calls"].is_null());
     let names = probed.filter_map(|row| row["method"].as_str());
     let names =

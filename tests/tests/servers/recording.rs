@@ -106,9 +106,9 @@ impl Recording {
         }))
     }
 
-    /// The nodes of all trees, none left out.
+    /// The nodes of all trees that probes recorded.
     pub fn nodes(&self) -> Vec<Value> {
-        list(&self.json("tree", &[])["nodes"]).to_vec()
+        list(&self.json("tree", &["--no-samples"])["nodes"]).to_vec()
     }
 
     /// How often one run of `caller` calls each transaction.

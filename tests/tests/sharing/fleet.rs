@@ -23,7 +23,9 @@ pub struct Fleet {
 
 pub fn record(rounds: u64, options: &str) -> Vec<u8> {
     let kiosk = Jdk::newest().jvm(["Kiosk", &rounds.to_string()]).class_path(crate::class_path());
-    fs::read(kiosk.unchecked().flags(QUICK).agent(options).run().trace().path()).unwrap()
+    // The tests know each path of calls, and samples would add others by chance.
+    let options = format!("{options},interval=off");
+    fs::read(kiosk.unchecked().flags(QUICK).agent(&options).run().trace().path()).unwrap()
 }
 
 impl Fleet {

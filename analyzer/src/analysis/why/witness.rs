@@ -126,7 +126,8 @@ impl Witness {
         let running = request.samples().iter().filter(|it| it.cpu().is_some());
         let is_enough = running.clone().count() >= LEAST_RUNNING;
         let sampled = places::busiest(names, running).filter(|_| is_enough);
-        let busiest = sampled.map(|(method, site)| (method, site.unwrap_or(method))).or(busiest);
+        let ran_in = sampled.map(|(method, site)| (method, site.unwrap_or(method)));
+        let busiest = ran_in.or(busiest);
         let has_probes = request.has_calls() && request.trace.level == Level::Calls;
         let is_exact = |(_, site): &(_, MethodRef)| {
             has_probes && names.methods[*site].standing == Standing::Application
@@ -144,7 +145,11 @@ impl Witness {
                 let waited_in =
                     waited_in.map(|it| if is_exact(&it) { it } else { sampled.unwrap_or(it) });
                 let owner = episode.and(sample).and_then(Owner::of);
-                let place = if doing == Doing::Cpu { busiest } else { waited_in };
+                let place = match doing {
+                    Doing::Cpu => busiest,
+                    Doing::RunQueue => ran_in,
+                    _ => waited_in,
+                };
                 let resource = episode.and_then(|episode| episode.resource);
                 let doing = if is_queued && episode.is_some() { Doing::TaskQueue } else { doing };
                 (Activity { doing, resource, place, owner }, part, time.0 / whole.0)

@@ -23,14 +23,17 @@ impl Timeline {
     /// It is finished, and `samples` are its own, in order.
     pub fn explain(&mut self, mut samples: &[StackSample], pauses: &Pauses) {
         let mut stretches = std::mem::take(&mut self.closed).into_iter().peekable();
-        while let Some(stretch) = stretches.next() {
+        while let Some(mut stretch) = stretches.next() {
+            samples = &samples[samples.partition_point(|it| it.at < stretch.start)..];
+            if stretch.awaits_signal() {
+                self.explain_signal(&mut stretch, samples);
+            }
             let episode = stretch.episode.filter(|it| it.cause == Cause::Unknown);
             let rest = episode.and_then(|_| stretches.next_if(|it| it.episode.is_none()));
             let Some((episode, rest)) = episode.zip(rest) else {
                 self.closed.push(stretch);
                 continue;
             };
-            samples = &samples[samples.partition_point(|it| it.at < stretch.start)..];
             match &samples[..samples.partition_point(|it| it.at < rest.end)] {
                 [] => self.closed.extend([stretch, rest]),
                 seen => {
@@ -38,6 +41,18 @@ impl Timeline {
                     self.lay_out(episode, &stretch, rest, &runs, seen.len());
                 }
             }
+        }
+    }
+
+    /// A driver or a pool may wait for another thread's word, and only the frames tell that it is one.
+    fn explain_signal(&self, wait: &mut Stretch, samples: &[StackSample]) {
+        let mut within = samples.iter().take_while(|it| it.at < wait.end);
+        let cause =
+            within.find_map(Cause::of_sample).filter(|it| it.is_remote() || *it == Cause::Pool);
+        if let Some((cause, episode)) = cause.zip(wait.episode.as_mut()) {
+            let told = std::mem::take(&mut wait.split);
+            (episode.cause, wait.split.gc) = (cause, told.gc);
+            wait.split.add_wait(cause, told.total().less(told.gc), self.knows_run_queue);
         }
     }
 

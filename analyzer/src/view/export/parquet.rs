@@ -22,7 +22,7 @@ use crate::input::TraceFile;
 use crate::input::digest::Digest;
 use crate::input::fleet::{Launch, in_file_name, refuse_copies};
 
-const TABLES: [&str; 3] = ["requests", "calls", "metrics"];
+const TABLES: [&str; 4] = ["requests", "calls", "metrics", "samples"];
 
 pub struct Parquet {
     pub folder: PathBuf,
@@ -60,7 +60,7 @@ impl Format for Parquet {
 }
 
 impl Parquet {
-    fn paths(&self, trace: &TraceFile) -> [PathBuf; 3] {
+    fn paths(&self, trace: &TraceFile) -> [PathBuf; TABLES.len()] {
         TABLES.map(|table| self.folder.join(table).join(partition(trace)))
     }
 }
@@ -80,7 +80,7 @@ struct Writing<'a> {
     format: &'a Parquet,
     traces: &'a Traces,
     /// The tables of the trace that is being read.
-    open: Option<(usize, Launch, [Table; 3])>,
+    open: Option<(usize, Launch, [Table; TABLES.len()])>,
     done: Vec<Draft>,
     calls: u64,
 }
@@ -90,7 +90,7 @@ impl Writing<'_> {
         if self.open.as_ref().is_some_and(|(index, ..)| *index != request.trace_index) {
             self.close()?;
         }
-        let (_, launch, [requests, calls, metrics]) = self.open.get_or_insert_with(|| {
+        let (_, launch, [requests, calls, metrics, samples]) = self.open.get_or_insert_with(|| {
             let new = |path| Table::new(path, self.format.overwrite);
             let tables = self.format.paths(request.trace).map(new);
             (request.trace_index, Launch::of(request.trace), tables)
@@ -98,6 +98,7 @@ impl Writing<'_> {
         let rows = Rows { names: &self.traces.names, launch, request };
         rows.request(requests)?;
         self.calls += rows.calls(calls)?;
+        rows.samples(samples)?;
         rows.metrics(metrics)
     }
 

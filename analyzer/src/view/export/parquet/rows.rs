@@ -1,4 +1,4 @@
-//! The columns of the three tables.
+//! The columns of the tables.
 //!
 //! A row's times are less the cost of tracing, and are neither rounded nor kept from going below
 //! zero. Either would bias their sums, which are what the tables are for.
@@ -11,11 +11,13 @@ use super::table::Cell::{Flag, Moment, Number, Text, Whole};
 use super::table::{Cell, Table};
 use crate::Time;
 use crate::collect::calls::{Call, Cost, NodeId};
-use crate::collect::{Request, State};
+use crate::collect::{Doing, Request, State};
 use crate::format::hex;
 use crate::input::digest::Digest;
 use crate::input::fleet::Launch;
-use crate::input::names::{Names, Symbol};
+use crate::input::names::{MethodRef, Names, Symbol};
+use crate::view::explanation::label;
+use crate::walk::Cause;
 
 pub struct Rows<'a> {
     pub names: &'a Names,
@@ -156,6 +158,28 @@ impl Rows<'_> {
             caller.wall += if call.frame.handed_off { Time::ZERO } else { wall };
         }
         places
+    }
+
+    pub fn samples(&self, table: &mut Table) -> Result<()> {
+        let Self { names, request, .. } = *self;
+        let name = |method: MethodRef| &*names.methods[method].full_name;
+        request.samples().iter().try_for_each(|sample| {
+            let stack = &names.stacks[sample.stack];
+            let frames = Vec::from_iter(names.stacks.frames(sample.stack).into_iter().map(name));
+            let (frames, at) = (frames.join(";"), self.launch.date(sample.at).0 / 1000);
+            let doing = Cause::of_sample(sample).map_or(Doing::Cpu, Doing::Waiting);
+            let row = [
+                ("sampled", Moment(Some(at as i64))),
+                ("doing", Text(Some(label(doing)))),
+                ("method", Text(Some(name(stack.charged())))),
+                ("library", Text(Some(names.methods[stack.charged()].library()))),
+                ("site", Text(stack.site.map(name))),
+                ("stack", Text(Some(&frames))),
+                ("wall_ns", Number(Some(Time::from(sample.weight).0))),
+                ("cpu_ns", Number(Some(Time::from(sample.cpu().unwrap_or_default()).0))),
+            ];
+            table.push(&[&self.key()[..], &row].concat())
+        })
     }
 
     pub fn metrics(&self, table: &mut Table) -> Result<()> {
