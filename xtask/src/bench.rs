@@ -104,7 +104,7 @@ pub struct Options {
     #[arg(long = "load", value_name = "PERCENT", value_delimiter = ',', help_heading = PINNED)]
     #[arg(default_value = "70,30,10", value_parser = value_parser!(u32).range(1..=100))]
     loads: Vec<u32>,
-    /// The level to record at, in attach, overhead and shares [default: the command's choice]
+    /// The level to record at, in attach, overhead, shares and cycles [default: auto, and calls in cycles]
     #[arg(long, value_parser = ["auto", "stacks", "hooks", "calls"], help_heading = PINNED)]
     level: Option<String>,
 }

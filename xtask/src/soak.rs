@@ -9,15 +9,15 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 
 use crate::harness::load::Load;
-use crate::harness::{Run, Server, alongside};
+use crate::harness::{Execute, Run, Server, alongside};
 use crate::measure::series::Series;
 
 /// The kinds of recording, which take turns.
 const SETTINGS: [&str; 5] = [
     "",
     "--rotate 1s --keep 1mb",
-    "--slow 5ms --timing sampled",
-    "--task memory",
+    "--level calls --slow 5ms --timing sampled",
+    "--level hooks --task memory",
     "--root sample.servlets.Work::perform",
 ];
 const REQUESTS: &str = "--get item=4:/items/{1..999} --get work=2:/work --get async=1:/async/complete \
@@ -86,7 +86,9 @@ fn record(run: &Run, tomcat: &Server, settings: &'static str) -> Result<Recordin
     let flags: Vec<_> = settings.split_whitespace().collect();
     run.tracecast.start(tomcat, &folder.join("soak.tct"), &flags)?;
     sleep(Duration::from_secs(5));
-    run.tracecast.stop(tomcat)?;
+    // After the last kind, the next turn begins with no probes again.
+    let restore = (SETTINGS.last() == Some(&settings)).then_some("--restore");
+    run.tracecast.on("stop", tomcat.pid()).args(restore).read()?;
     let info = run.tracecast.info(&folder)?;
     ensure!(!info.truncated, "the trace is cut short");
     ensure!(info.damaged_chunks == 0, "the trace is damaged");

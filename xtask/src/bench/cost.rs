@@ -64,15 +64,14 @@ fn compare(
         own_ratios = at_each_load(pinned)?.iter().map(Turns::ratio).collect();
         let start = || run.tracecast.start(&server, &trace, &[]);
         pinned.during(&at_load(&load, top, 30), start)?.1.flawless()?;
-        // Both get the same load, so that neither is warmer for it.
-        for it in [(&server, load), (plain, pinned.app.load(plain))] {
-            pinned.warm_up(&[it], options.warm_up())?;
-        }
+        let both = [(&server, load), (plain, pinned.app.load(plain))];
+        pinned.warm_up(&both, options.warm_up())?;
     }
     let found = at_each_load(pinned)?;
-    drop(server);
 
     if matches!(side, Side::Attach | Side::Start) {
+        run.tracecast.require_tracing(&server)?;
+        drop(server);
         let info = run.tracecast.info(&trace)?;
         ensure!(info.requests > 0, "the trace of `{name}` holds no request");
         println!("  {name}, at {}", info.level.as_deref().unwrap_or("calls"));

@@ -20,7 +20,7 @@ pub fn run(run: &Run, options: &Options) -> Result<()> {
     pairs.warm_up(&[&pairs.plain, &cycled], options.warm_up())?;
     show_cost("CPU over an untraced one, before")?;
     for cycles in [0..50, 50..200] {
-        cycle(run, &cycled, cycles.clone())?;
+        cycle(run, &cycled, options.level.as_deref().unwrap_or("calls"), cycles.clone())?;
         cycled.jcmd("GC.run")?;
         let (memory, descriptors) = (cycled.private_megabytes()?, cycled.descriptors()?);
         println!(
@@ -33,9 +33,9 @@ pub fn run(run: &Run, options: &Options) -> Result<()> {
 }
 
 /// Starts and stops tracing, under a load that must not see an error.
-fn cycle(run: &Run, server: &Server, mut cycles: std::ops::Range<u32>) -> Result<()> {
+fn cycle(run: &Run, server: &Server, level: &str, mut cycles: std::ops::Range<u32>) -> Result<()> {
     let switch = |done| {
-        let started = run.tracecast.start(server, &run.file("cycle.tct"), &[]);
+        let started = run.tracecast.start(server, &run.file("cycle.tct"), &["--level", level]);
         let stopped = started.and_then(|()| run.tracecast.stop(server));
         stopped.with_context(|| format!("tracing could not be switched after {done} cycles"))
     };

@@ -81,7 +81,7 @@ fn prepare(run: &Run, side: Side, trace: Utf8PathBuf) -> Result<Option<(Vec<Stri
         Side::Twin => (Vec::new(), nothing),
         Side::Paused => (agent("paused"), nothing),
         Side::Traced => (agent(""), nothing),
-        Side::Whole => (agent("budget=off"), nothing),
+        Side::Whole => (agent("budget=off,max-size=off"), nothing),
         Side::Memory => (agent("task=memory"), Box::new(move || require_allocations(run, &trace))),
         Side::Glowroot => {
             let Some(jar) = Peer::Glowroot.fetch(run) else { return Ok(None) };
@@ -116,6 +116,7 @@ fn measure(run: &Run, pairs: &Pairs, started: &Started, windows: u32) -> Result<
         return Ok(());
     }
 
+    run.tracecast.require_tracing(server)?;
     let whole = run.tracecast.info(trace)?;
     let [mut reported, mut one_in] = <[Series; 2]>::default();
     for (began_ms, plain_us) in untraced {

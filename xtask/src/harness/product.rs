@@ -2,13 +2,14 @@
 //!
 //! It is run as a program, so that `TRACECAST` can name any build, an older one too.
 
+use std::collections::BTreeMap;
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use std::collections::BTreeMap;
+use tracecast_control::protocol::Status;
 
 use super::load::Response;
 use super::{Execute, Server, scripts};
@@ -49,6 +50,13 @@ impl Tracecast {
     pub fn start(&self, server: &Server, trace: &Utf8Path, flags: &[&str]) -> Result<()> {
         let mut start = self.on("start", server.pid());
         start.args(["--overwrite", "-o", trace.as_str()]).args(flags).read().map(drop)
+    }
+
+    /// A trace that has stopped by itself costs nothing, which would pass for a good result.
+    pub fn require_tracing(&self, server: &Server) -> Result<()> {
+        let Status { tracing, failure, .. } = self.json("status", server.pid())?;
+        ensure!(tracing, "{} is no longer traced: {}", server.name, failure.unwrap_or_default());
+        Ok(())
     }
 
     pub fn stop(&self, server: &Server) -> Result<()> {
