@@ -12,6 +12,7 @@ mod attaching;
 mod budget;
 mod clients;
 mod compiled_code;
+mod fuseki;
 mod isolation;
 mod levels;
 mod recording;
