@@ -5,6 +5,7 @@ mod judge;
 mod limits;
 mod noise;
 mod paths;
+mod proportion;
 mod side;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,12 +14,15 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::{Serialize, Serializer};
 use tracecast_control::Glob;
+use tracecast_trace::Level;
 
 use self::judge::Judge;
 pub use self::judge::{Change, Verdict};
-pub use self::limits::{Failure, Limit};
-pub use self::paths::PathDiff;
-use self::side::{CALLS, CPU, Measured, RUN_QUEUE, STATEMENTS, Side, Subject, UNCERTAINTY, WALL};
+pub use self::limits::{Failure, Limit, Unchecked};
+pub use self::paths::{Finding, PathDiff};
+use self::proportion::Proportion;
+pub use self::side::{ALLOCATED, CLIENT_ERRORS, CPU, ERRORS, WALL};
+use self::side::{CALLS, Measured, Outcomes, RUN_QUEUE, STATEMENTS, Side, Subject, UNCERTAINTY};
 use crate::Traces;
 use crate::collect::Tally;
 use crate::input::TraceFile;
@@ -42,7 +46,11 @@ pub struct Diff {
     pub methods: Vec<MethodDiff>,
     pub statements: Vec<StatementDiff>,
     pub failures: Vec<Failure>,
+    pub unchecked: Vec<Unchecked>,
     pub warnings: Vec<String>,
+    /// The traces of the level `stacks`, which has no statements.
+    #[serde(skip)]
+    without_statements: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -55,13 +63,17 @@ pub struct Recordings {
 #[derive(Clone, Debug, Serialize)]
 pub struct TransactionDiff {
     pub name: Arc<str>,
-    /// Those in the figures.
+    /// All whose outcome is known.
+    pub answered_requests: Pair,
+    /// The share of errors changed, so only the requests that succeeded are in the costs.
+    pub only_successful: bool,
+    /// Those in the costs.
     pub requests: Pair,
     /// Those left out before them.
     pub warm_up_requests: Pair,
-    /// The same by launch.
+    /// The same among those that kept their calls, by launch.
     #[serde(skip)]
-    warm_ups: [BTreeMap<usize, u64>; 2],
+    sampled_warm_ups: [BTreeMap<usize, u64>; 2],
     #[serde(flatten)]
     pub figures: Figures,
 }
@@ -70,6 +82,18 @@ pub struct TransactionDiff {
 pub struct Pair {
     pub before: u64,
     pub after: u64,
+}
+
+impl Pair {
+    pub fn has_both(self) -> bool {
+        self.before > 0 && self.after > 0
+    }
+}
+
+impl From<[u64; 2]> for Pair {
+    fn from([before, after]: [u64; 2]) -> Self {
+        Self { before, after }
+    }
 }
 
 /// Its figures are without its callees', so that they point at the place of a change.
@@ -95,6 +119,10 @@ pub struct StatementDiff {
 pub struct Figures(pub Vec<(Arc<str>, Change)>);
 
 impl Figures {
+    pub fn get(&self, figure: &str) -> Option<&Change> {
+        self.0.iter().find(|(name, _)| **name == *figure).map(|(_, change)| change)
+    }
+
     pub fn real(&self) -> impl Iterator<Item = &(Arc<str>, Change)> {
         self.0.iter().filter(|(_, change)| change.is_real())
     }
@@ -112,25 +140,40 @@ impl Serialize for Figures {
     }
 }
 
+/// One transaction on both sides.
+struct Compared {
+    name: Arc<str>,
+    answered: Pair,
+    /// Its errors and its client errors.
+    outcomes: Figures,
+    only_successful: bool,
+    costs: [Option<Measured>; 2],
+}
+
+/// The chance of a false alarm in each of `tests` figures of one kind.
+///
+/// Errors, the transactions' costs and the details have a third each. A gate judges only the first
+/// two, and would be blunt if they shared with thousands of methods.
+fn chance(tests: usize) -> f64 {
+    noise::FALSE_ALARM / 3.0 / tests.max(1) as f64
+}
+
 pub fn diff(mut traces: [&mut Traces; 2], only: Option<&Glob>, noise: f64) -> Result<Diff> {
     Traces::hide_alike(&mut traces);
     let traces = traces.map(|traces| &*traces);
     let sides = [Side::read(traces[0], only)?, Side::read(traces[1], only)?];
-    let names = BTreeSet::from_iter(sides.iter().flat_map(|side| side.transactions.keys()));
-    if let Some(glob) = only.filter(|_| names.is_empty()) {
+    if let Some(glob) = only.filter(|_| sides.iter().all(|side| side.transactions.is_empty())) {
         return Err(NoMatch::new(glob, "`tracecast summary` lists them").into());
     }
-    let both = |name: &str| sides.each_ref().map(|side| side.transactions.get(name));
-    let plans = Vec::from_iter(names.into_iter().map(|name| (name, plan(both(name)))));
-    let tests: usize = plans.iter().flat_map(|(_, plan)| plan).map(|(_, it)| it.len()).sum();
-    let mut files = traces.iter().flat_map(|traces| &traces.files);
-    let is_program = files.all(|file| file.setting("task") == Some("program"));
+    let files = || traces.iter().flat_map(|traces| &traces.files);
+    let is_program = files().all(|file| file.setting("task") == Some("program"));
     let [before, after] = sides
         .each_ref()
         .map(|side| Recordings { launches: side.launches, tally: side.tally.clone() });
     let mut warnings = [&before, &after].map(|side| side.tally.warnings.clone()).concat();
     warnings.extend(mismatches(traces));
-    let (transactions, methods, statements, failures) = Default::default();
+    let without_statements = files().filter(|file| file.level < Level::Hooks);
+    let (transactions, methods, statements, failures, unchecked) = Default::default();
     let mut diff = Diff {
         before,
         after,
@@ -140,12 +183,28 @@ pub fn diff(mut traces: [&mut Traces; 2], only: Option<&Glob>, noise: f64) -> Re
         methods,
         statements,
         failures,
+        unchecked,
         warnings,
+        without_statements: without_statements.map(|it| it.path.display().to_string()).collect(),
     };
-    for (name, plan) in plans {
-        let chance = noise::FALSE_ALARM / tests as f64;
-        let judge = Judge { sides: both(name), noise, chance, is_program };
-        plan.into_iter().for_each(|(subject, figures)| diff.add(name, &judge, subject, &figures));
+    let compared = pair_up(traces, sides, is_program);
+    let plans = Vec::from_iter(compared.iter().map(|it| {
+        let sides = it.costs.each_ref().map(Option::as_ref);
+        (it, Judge { sides, noise, is_program }, plan(sides))
+    }));
+    let (mut totals, mut details) = (0, 0);
+    for (_, judge, plan) in &plans {
+        for (subject, figures) in plan {
+            let tests = if **subject == Subject::Transaction { &mut totals } else { &mut details };
+            *tests += figures.iter().filter(|it| judge.is_at_risk(subject, it)).count();
+        }
+    }
+    for (transaction, judge, plan) in plans {
+        for (subject, figures) in plan {
+            let chance = chance(if *subject == Subject::Transaction { totals } else { details });
+            let change = |figure| (key(subject, figure), judge.change(subject, figure, chance));
+            diff.add(transaction, subject, Figures(figures.into_iter().map(change).collect()));
+        }
     }
     let descending = |a: &Figures, b: &Figures| {
         let (a, b) = (a.interest(), b.interest());
@@ -156,17 +215,63 @@ pub fn diff(mut traces: [&mut Traces; 2], only: Option<&Glob>, noise: f64) -> Re
     Ok(diff)
 }
 
+/// Compares how the requests ended, which decides whose costs can be compared: a request that
+/// fails is mostly cheap, and would make a broken transaction seem faster.
+fn pair_up(traces: [&Traces; 2], mut sides: [Side; 2], is_program: bool) -> Vec<Compared> {
+    let names = BTreeSet::from_iter(sides.iter().flat_map(|it| it.transactions.keys().cloned()));
+    let usual: Proportion = sides[0].transactions.values().map(|it| it.outcomes.errors).sum();
+    let both = |name| sides.each_mut().map(|side| side.transactions.remove(&name));
+    let all = Vec::from_iter(names.iter().cloned().map(both));
+    let shares = |sides: &[Option<side::Recorded>; 2]| {
+        let [a, b]: [Outcomes; 2] =
+            sides.each_ref().map(|side| side.as_ref().map(|it| it.outcomes).unwrap_or_default());
+        [[a.errors, b.errors], [a.client_errors, b.client_errors]]
+    };
+    let chance = chance(all.iter().flat_map(shares).filter(|[a, b]| a.count + b.count > 0).count());
+    let compare = |(name, recorded): (Arc<str>, [Option<side::Recorded>; 2])| {
+        let shares = shares(&recorded);
+        let answered = Pair::from(shares[0].map(|it| it.of));
+        let [mut errors, client_errors] =
+            shares.map(|it| Change::of_shares(it, chance, is_program));
+        // A route may get another name by failing, so a new one is held to the old ones' errors.
+        if answered.before == 0
+            && answered.after >= noise::LEAST_BATCHES as u64
+            && Change::of_shares([usual, shares[0][1]], chance, false).verdict == Verdict::Higher
+        {
+            errors.verdict = Verdict::Higher;
+        }
+        let outcomes =
+            Figures(vec![(ERRORS.into(), errors), (CLIENT_ERRORS.into(), client_errors)]);
+        let only_successful = answered.has_both() && outcomes.real().next().is_some();
+        let mut names = traces.iter().map(|traces| &traces.names);
+        let costs = recorded.map(|side| {
+            let names = names.next()?;
+            side?.measure(names, only_successful)
+        });
+        Compared { name, answered, outcomes, only_successful, costs }
+    };
+    names.into_iter().zip(all).map(compare).collect()
+}
+
+/// A method's figures are its own, without its callees'.
+fn key(subject: &Subject, figure: &str) -> Arc<str> {
+    let is_own = matches!(subject, Subject::Method { .. }) && figure != CALLS;
+    if is_own { format!("self_{figure}").into() } else { figure.into() }
+}
+
 /// The figures to compare, by subject. A transaction that one side lacks has only its own.
-fn plan(sides: [Option<&Measured>; 2]) -> Vec<(&Subject, Vec<&str>)> {
+fn plan<'a>(sides: [Option<&'a Measured>; 2]) -> Vec<(&'a Subject, Vec<&'a str>)> {
     let all = || sides.into_iter().flatten().map(|side| &side.figures);
     let mut subjects = BTreeSet::from_iter(all().flat_map(|figures| figures.keys()));
     subjects.retain(|it| **it == Subject::Transaction || sides.iter().all(Option::is_some));
-    let with_figures = |subject| {
+    subjects.insert(&Subject::Transaction);
+    let with_figures = |subject: &'a Subject| {
         let keys =
             all().filter_map(|it| it.get(subject)).flat_map(|it| it.keys().map(|key| &**key));
-        let mut figures = Vec::from_iter(BTreeSet::from_iter(keys));
+        let first = [WALL, CPU, CALLS, STATEMENTS, ALLOCATED];
+        let always = first.into_iter().filter(|_| *subject == Subject::Transaction);
+        let mut figures = Vec::from_iter(BTreeSet::from_iter(keys.chain(always)));
         figures.retain(|figure| ![RUN_QUEUE, UNCERTAINTY].contains(figure));
-        let first = [WALL, CPU, CALLS, STATEMENTS];
         figures.sort_by_key(|figure| first.iter().take_while(|it| *it != figure).count());
         (subject, figures)
     };
@@ -174,33 +279,23 @@ fn plan(sides: [Option<&Measured>; 2]) -> Vec<(&Subject, Vec<&str>)> {
 }
 
 impl Diff {
-    fn add(
-        &mut self,
-        transaction: &Arc<str>,
-        judge: &Judge<'_>,
-        subject: &Subject,
-        figures: &[&str],
-    ) {
-        let change = |&figure: &&str| {
-            let is_own = matches!(subject, Subject::Method { .. }) && figure != CALLS;
-            let key = if is_own { format!("self_{figure}").into() } else { figure.into() };
-            (key, judge.change(subject, figure))
-        };
-        let (transaction, figures) =
-            (transaction.clone(), Figures(figures.iter().map(change).collect()));
+    fn add(&mut self, compared: &Compared, subject: &Subject, mut figures: Figures) {
+        let Compared { name, answered, outcomes, only_successful, costs } = compared;
+        if *subject == Subject::Transaction {
+            figures.0.extend(outcomes.0.iter().cloned());
+        }
         self.changes += figures.real().count();
-        let pair = |count: fn(&Measured) -> u64| {
-            let [before, after] = judge.sides.map(|side| side.map_or(0, count));
-            Pair { before, after }
-        };
+        let (transaction, costs) = (name.clone(), costs.each_ref().map(Option::as_ref));
+        let pair = |count: fn(&Measured) -> u64| costs.map(|side| side.map_or(0, count)).into();
         match subject.clone() {
             Subject::Transaction => self.transactions.push(TransactionDiff {
                 name: transaction,
+                answered_requests: *answered,
+                only_successful: *only_successful,
                 requests: pair(|side| side.requests),
-                warm_up_requests: pair(|side| side.warm_ups.values().sum()),
-                warm_ups: judge
-                    .sides
-                    .map(|side| side.map(|it| it.warm_ups.clone()).unwrap_or_default()),
+                warm_up_requests: pair(|side| side.warm_up_requests),
+                sampled_warm_ups: costs
+                    .map(|side| side.map(|it| it.sampled_warm_ups.clone()).unwrap_or_default()),
                 figures,
             }),
             Subject::Method { name: method, descriptor } => {
@@ -229,6 +324,8 @@ fn mismatches(sides: [&Traces; 2]) -> Vec<String> {
     };
     let mut found = Vec::from_iter(differ("the processor", "times", &processor));
     found.extend(differ("the JVM", "times", &|file| Some(file.jvm.as_ref()?.version.clone())));
+    let level = |file: &TraceFile| Some(format!("{:?}", file.level).to_lowercase());
+    found.extend(differ("the level", "the figures", &level));
     for name in SELECTING {
         let value = |file: &TraceFile| file.setting(name).map(str::to_owned);
         found.extend(differ(&format!("the setting {name}"), "the figures", &value));

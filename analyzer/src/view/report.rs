@@ -21,7 +21,7 @@ mod waterfall;
 
 pub use document::Document;
 pub use figures::Figures;
-pub use graph::{CallGraph, Frame, Metric, Unit};
+pub use graph::{CallGraph, Frame, Metric, Tint, Unit};
 pub use html::{Escaper, Html};
 pub use section::Section;
 pub use sections::{Forecast, report};

@@ -14,7 +14,7 @@ fn methods(browser: &mut Browser) -> String {
 }
 
 /// The flame graph's colour at a share of its width, in one of its rows.
-fn colour(browser: &mut Browser, across: f64, row: u32) -> String {
+pub fn colour(browser: &mut Browser, across: f64, row: u32) -> String {
     let pixel = format!("getImageData($('canvas').width * {across}, {row} * 20 + 1, 1, 1)");
     let copy = "Object.assign(document.createElement('canvas'), {width: 2000, height: 400}).getContext('2d')";
     let read =

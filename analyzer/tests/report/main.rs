@@ -3,6 +3,7 @@
 mod browser;
 mod calls;
 mod capacity;
+mod diff;
 mod files;
 mod names;
 mod page;

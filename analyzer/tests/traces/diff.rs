@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use tracecast_analyzer::analysis::diff::diff;
+use tracecast_analyzer::analysis::diff::{Finding, diff};
 use tracecast_analyzer::{Options, Traces};
 use tracecast_trace::*;
 
@@ -22,7 +22,7 @@ fn steady(words: &str) -> Script {
 }
 
 /// The folders `a` and `b`.
-fn sides(
+pub fn sides(
     before: impl IntoIterator<Item = Script>,
     after: impl IntoIterator<Item = Script>,
 ) -> Saved {
@@ -223,15 +223,20 @@ fn the_flame_graph_has_both_trees_per_request_without_the_warm_up() {
     let paths = diff([&mut a, &mut b], None, 0.1).unwrap().paths([&a, &b]).unwrap();
     let lines = paths.iter().map(|it| {
         let name = it.name.trim_start_matches("app.A::");
-        format!("{} {name} {:?} {}", it.depth, it.own, if it.is_noise { "noise" } else { "real" })
+        let findings = it.findings.map(|finding| match finding {
+            Finding::Noise => "-",
+            Finding::Own => "own",
+            Finding::Total => "total",
+        });
+        format!("{} {name} {:?} {}", it.depth, it.own, findings.join(" "))
     });
     let expected = [
-        "0 buy [[0, 0, 0], [0, 0, 0]] real",
-        "1 run [[0, 0, 1], [0, 0, 1]] real",
-        "2 gone [[1000, 1000, 1], [0, 0, 0]] real",
-        "2 pack [[500000, 500000, 1], [500000, 500000, 1]] noise",
-        "2 price [[500000, 500000, 1], [700000, 700000, 1]] real",
-        "3 <img> [[0, 0, 0], [0, 3000, 1]] real",
+        "0 buy [[0, 0, 0], [0, 0, 0]] total total -",
+        "1 run [[0, 0, 1], [0, 0, 1]] total total total",
+        "2 gone [[1000, 1000, 1], [0, 0, 0]] - - own",
+        "2 pack [[500000, 500000, 1], [500000, 500000, 1]] - - -",
+        "2 price [[500000, 500000, 1], [700000, 700000, 1]] own own total",
+        "3 <img> [[0, 0, 0], [0, 3000, 1]] - - own",
     ];
     assert_eq!(Vec::from_iter(lines.map(|line| line.replace(".0", ""))), expected);
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use tracecast_control::hook::Role;
-use tracecast_trace::Extent;
+use tracecast_trace::{Extent, Level};
 
 use super::noise::{Part, Spread};
 use crate::collect::Request;
@@ -20,6 +20,7 @@ pub enum Total {
     Cpu,
     RunQueue,
     Uncertainty,
+    Allocated,
     Calls,
     Statements,
     Metric(Symbol),
@@ -34,18 +35,53 @@ pub struct Own {
     pub uncertainty: f64,
 }
 
-#[derive(Debug, Default)]
+/// The requests of one transaction in one launch.
+#[derive(Clone, Debug, Default)]
+pub struct Series {
+    /// Each request, with what is known of every one.
+    pub all: Batches,
+    /// Those that kept their calls. Among all they might fill only a batch or two.
+    pub sampled: Batches,
+}
+
+impl Series {
+    pub fn add(&mut self, names: &Names, request: &Request<'_>) {
+        let (split, cost) = (request.split(), request.cost());
+        let add_times = |batch: &mut Batch| {
+            batch.requests += 1;
+            batch.count(Total::Wall, Part::of(split.wall().0, 1.0));
+            batch.count(Total::Cpu, Part::of((cost.cpu - cost.tracing()).0, 1.0));
+        };
+        let batch = self.all.open();
+        add_times(batch);
+        batch.count(Total::Uncertainty, Part::of(cost.net().uncertainty.0, 1.0));
+        if request.knows_run_queue() {
+            let queued = split.breakdown(1, Some(&split)).run_queue_ns.unwrap_or_default();
+            batch.count(Total::RunQueue, Part::of(queued.0, 1.0));
+        }
+        if let Some(bytes) = request.end.and_then(|end| end.allocated) {
+            batch.count(Total::Allocated, Part::of(bytes as f64, 1.0));
+        }
+        if request.weight() > 0 {
+            let batch = self.sampled.open();
+            add_times(batch);
+            batch.add_calls(names, request);
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct Batch {
     pub requests: u64,
-    /// How many requests the calls stand for.
-    pub weight: f64,
+    /// How many requests the calls stand for, with nothing summed.
+    pub weights: Part,
     pub totals: FxHashMap<Total, Part>,
     pub methods: FxHashMap<MethodRef, Own>,
     pub amounts: FxHashMap<(MethodRef, Symbol), f64>,
     pub statements: FxHashMap<Symbol, f64>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Batches {
     list: Vec<Batch>,
     /// Each holds two to the power of this many requests.
@@ -53,7 +89,8 @@ pub struct Batches {
 }
 
 impl Batches {
-    pub fn add(&mut self, names: &Names, request: &Request<'_>) {
+    /// The batch that takes the next request.
+    fn open(&mut self) -> &mut Batch {
         let is_full =
             |list: &[Batch], size: u32| list.last().is_none_or(|it| it.requests >> size > 0);
         if self.list.len() == MAX_BATCHES && is_full(&self.list, self.doublings) {
@@ -67,9 +104,8 @@ impl Batches {
         if is_full(&self.list, self.doublings) {
             self.list.push(Batch::default());
         }
-        if let Some(batch) = self.list.last_mut() {
-            batch.add(names, request);
-        }
+        let last = self.list.len() - 1;
+        &mut self.list[last]
     }
 
     /// The batches after the warm-up, and the number of requests before them.
@@ -96,34 +132,16 @@ impl Batches {
 }
 
 impl Batch {
-    pub fn total(&self, total: Total) -> Part {
+    fn total(&self, total: Total) -> Part {
         self.totals.get(&total).copied().unwrap_or_default()
     }
 
-    fn count(&mut self, total: Total, sum: f64, requests: f64) {
-        let part = self.totals.entry(total).or_default();
-        part.sum += sum;
-        part.requests += requests;
+    fn count(&mut self, total: Total, part: Part) {
+        *self.totals.entry(total).or_default() += part;
     }
 
-    fn add(&mut self, names: &Names, request: &Request<'_>) {
-        let (split, cost, weight) = (request.split(), request.cost(), request.weight() as f64);
-        self.requests += 1;
-        self.count(Total::Wall, split.wall().0, 1.0);
-        self.count(Total::Cpu, (cost.cpu - cost.tracing()).0, 1.0);
-        self.count(Total::Uncertainty, cost.net().uncertainty.0, 1.0);
-        if request.knows_run_queue() {
-            let queued = split.breakdown(1, Some(&split)).run_queue_ns.unwrap_or_default();
-            self.count(Total::RunQueue, queued.0, 1.0);
-        }
-        if weight > 0.0 {
-            self.add_calls(names, request, weight);
-            self.count(Total::Calls, cost.calls as f64 * weight, weight);
-        }
-    }
-
-    fn add_calls(&mut self, names: &Names, request: &Request<'_>, weight: f64) {
-        let mut statements = 0.0;
+    fn add_calls(&mut self, names: &Names, request: &Request<'_>) {
+        let (weight, mut statements) = (request.weight() as f64, 0.0);
         for call in request.calls.iter().skip(1) {
             let (method, cost) = (&names.methods[call.frame.method], call.cost);
             let calls = cost.calls as f64 * weight;
@@ -136,14 +154,20 @@ impl Batch {
             if method.role == Some(Role::Execute) && calls > 0.0 {
                 let sql = Some(call.frame.text).filter(|&text| text != Symbol::NONE);
                 *self.statements.entry(sql.unwrap_or(Symbol::UNKNOWN)).or_default() += calls;
-                statements += calls;
+                statements += cost.calls as f64;
             }
         }
-        self.weight += weight;
-        self.count(Total::Statements, statements, weight);
+        self.weights += Part::of(0.0, weight);
+        // At a lower level these were not counted, which is not the same as none.
+        if request.trace.level >= Level::Hooks {
+            self.count(Total::Statements, Part::of(statements, weight));
+        }
+        if request.trace.level >= Level::Calls {
+            self.count(Total::Calls, Part::of(request.cost().calls as f64, weight));
+        }
         if request.has_amounts() {
             for (metric, amount) in request.total_amounts() {
-                self.count(Total::Metric(metric.name), amount * weight, weight);
+                self.count(Total::Metric(metric.name), Part::of(amount, weight));
             }
             let amounts = request.amounts();
             for (call, metric, amount) in amounts.iter().filter(|it| it.1.extent == Extent::Own) {
@@ -155,9 +179,9 @@ impl Batch {
 
     fn absorb(&mut self, other: Self) {
         self.requests += other.requests;
-        self.weight += other.weight;
+        self.weights += other.weights;
         for (total, part) in other.totals {
-            self.count(total, part.sum, part.requests);
+            self.count(total, part);
         }
         for (method, own) in other.methods {
             self.methods.entry(method).or_default().add(own);

@@ -2,9 +2,10 @@
 
 use serde::{Serialize, Serializer};
 
-use super::noise::{Estimate, in_quadrature, margin};
+use super::noise::{Estimate, LEAST_BATCHES, LaunchNoise, ROUNDING, in_quadrature, margin};
+use super::proportion::{self, Proportion};
 use super::side::{
-    CALLS, CPU, EXECUTIONS, Measured, RUN_QUEUE, STATEMENTS, Subject, UNCERTAINTY, WALL,
+    ALLOCATED, CALLS, CPU, EXECUTIONS, Measured, RUN_QUEUE, STATEMENTS, Subject, UNCERTAINTY, WALL,
 };
 
 /// The same work gives the same counts in every launch.
@@ -12,8 +13,14 @@ const EXACT: [&str; 4] = [CALLS, STATEMENTS, EXECUTIONS, "bytecodes"];
 /// A small method's time depends on how it happened to be compiled, far more than a request's
 /// does. So its noise is taken to be at least that of this share of its transaction.
 const LEAST_SHARE: f64 = 0.25;
-/// Sums of the same numbers in another order differ by less than this share.
-const ROUNDING: f64 = 1e-9;
+/// A cold cache, a compiler on the next core or a change of clock speed lasts for milliseconds, and
+/// averages out as the root of the time that was measured. Launches that measured this many
+/// nanoseconds of a transaction are taken to differ by `--noise`, and briefer ones by more.
+const SETTLED_NS: f64 = 250e6;
+/// A brief launch of fewer requests than this may lie wholly before or after a compilation.
+const SETTLED_REQUESTS: f64 = 100.0;
+/// A wait for a core of this share of the CPU time is no sign of a busy machine.
+const USUAL_RUN_QUEUE: f64 = 0.1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -49,6 +56,34 @@ fn whole_if_so<S: Serializer>(number: &Option<f64>, serializer: S) -> Result<S::
 }
 
 impl Change {
+    fn new(before: Option<f64>, after: Option<f64>, margin: Option<f64>) -> Self {
+        let mut change = Self { before, after, change: None, margin, verdict: Verdict::Unknown };
+        if let (Some(before), Some(after)) = (before, after) {
+            let difference = after - before;
+            let is_same = difference.abs() <= ROUNDING * before;
+            change.change = if is_same { Some(0.0) } else { Some(difference / before) };
+            change.change.take_if(|share| !share.is_finite());
+            change.verdict = match margin {
+                None => Verdict::Unknown,
+                Some(margin) if is_same || difference.abs() <= margin => Verdict::Noise,
+                Some(_) if difference > 0.0 => Verdict::Higher,
+                Some(_) => Verdict::Lower,
+            };
+        }
+        change
+    }
+
+    /// For a share of the requests. A program's runs are compared exactly.
+    pub(super) fn of_shares(sides: [Proportion; 2], chance: f64, is_program: bool) -> Self {
+        let margin = proportion::margin(sides, chance).map(|it| if is_program { 0.0 } else { it });
+        let change = Self::new(sides[0].share(), sides[1].share(), margin);
+        let are_few = !is_program && sides.iter().any(|side| side.of < LEAST_BATCHES as u64);
+        match are_few && !change.is_real() {
+            true => Self::new(change.before, change.after, None),
+            false => change,
+        }
+    }
+
     pub fn is_real(&self) -> bool {
         matches!(self.verdict, Verdict::Higher | Verdict::Lower)
     }
@@ -63,37 +98,31 @@ pub struct Judge<'a> {
     pub sides: [Option<&'a Measured>; 2],
     /// The share by which a time may differ between two launches.
     pub noise: f64,
-    /// That of a false alarm in one figure.
-    pub chance: f64,
     /// Both sides are runs of a program, whose counts are exact however few its requests.
     pub is_program: bool,
 }
 
 impl Judge<'_> {
-    pub fn change(&self, subject: &Subject, figure: &str) -> Change {
+    /// `chance` is that of a false alarm in this one figure.
+    pub fn change(&self, subject: &Subject, figure: &str, chance: f64) -> Change {
         let estimates = self.estimates(subject, figure);
         let [before, after] = estimates.map(|estimate| estimate.map(|it| it.mean));
-        let mut change =
-            Change { before, after, change: None, margin: None, verdict: Verdict::Unknown };
-        if let [Some(before), Some(after)] = &estimates {
-            let difference = change.difference();
-            let is_same = difference.abs() <= ROUNDING * before.mean;
-            change.change = if is_same { Some(0.0) } else { Some(difference / before.mean) };
-            change.change.take_if(|share| !share.is_finite());
-            change.margin = self.margin(subject, figure, [before, after]);
-            change.verdict = match change.margin {
-                None => Verdict::Unknown,
-                Some(margin) if is_same || difference.abs() <= margin => Verdict::Noise,
-                Some(_) if difference > 0.0 => Verdict::Higher,
-                Some(_) => Verdict::Lower,
-            };
-        }
-        if figure.ends_with("_ns") {
-            for time in [&mut change.before, &mut change.after, &mut change.margin] {
-                *time = time.map(f64::round);
+        let margin = match &estimates {
+            [Some(before), Some(after)] => self.margin(subject, figure, [before, after], chance),
+            _ => None,
+        };
+        let mut change = Change::new(before, after, margin);
+        if figure.ends_with("_ns") || figure == ALLOCATED {
+            for amount in [&mut change.before, &mut change.after, &mut change.margin] {
+                *amount = amount.map(f64::round);
             }
         }
         change
+    }
+
+    /// Whether chance could make the figure seem to change.
+    pub fn is_at_risk(&self, subject: &Subject, figure: &str) -> bool {
+        matches!(self.estimates(subject, figure), [Some(a), Some(b)] if a.varies() || b.varies())
     }
 
     fn estimates(&self, subject: &Subject, figure: &str) -> [Option<Estimate>; 2] {
@@ -104,20 +133,56 @@ impl Judge<'_> {
         self.estimates(subject, figure).map(|estimate| estimate.map_or(0.0, |it| it.mean))
     }
 
-    fn margin(&self, subject: &Subject, figure: &str, sides: [&Estimate; 2]) -> Option<f64> {
+    fn margin(
+        &self,
+        subject: &Subject,
+        figure: &str,
+        sides: [&Estimate; 2],
+        chance: f64,
+    ) -> Option<f64> {
         if EXACT.contains(&figure) {
-            return margin(sides, self.chance, 0.0).or(self.is_program.then_some(0.0));
+            let margin = margin(sides, chance, LaunchNoise::default());
+            return margin.or(self.is_program.then_some(0.0));
         }
         // The smaller of the two, so that a change and its reversal are judged alike.
         let [before, after] = self.means(&Subject::Transaction, figure);
         let size = sides[0].mean.min(sides[1].mean).max(LEAST_SHARE * before.min(after));
-        let margin = margin(sides, self.chance, self.noise * size)?;
+        let least = self.noise * size;
+        let noise = LaunchNoise { least, most: least * self.unrest(figure) };
+        let margin = margin(sides, chance, noise)?;
         if figure != WALL && figure != CPU {
             return Some(margin);
         }
         let [before, after] = self.means(subject, UNCERTAINTY);
         let queue = if figure == WALL { self.run_queue(subject) } else { 0.0 };
         Some(in_quadrature(margin, before.max(after)) + queue)
+    }
+
+    /// The factor by which the noise may exceed `--noise`: because little was measured, or because
+    /// the machine was busy, or busier on one side, which costs cache misses and delays the compilers.
+    fn unrest(&self, figure: &str) -> f64 {
+        let clock = match figure {
+            ALLOCATED => return 1.0,
+            WALL => WALL,
+            _ => CPU,
+        };
+        let least = |of: fn(Estimate) -> f64| {
+            let sides = self.estimates(&Subject::Transaction, clock).into_iter().flatten();
+            sides.map(of).fold(f64::MAX, f64::min).max(1.0)
+        };
+        let brief = (SETTLED_NS / least(|it| it.mean * it.requests_per_launch())).max(1.0);
+        let few = (SETTLED_REQUESTS / least(|it| it.requests_per_launch())).clamp(1.0, brief);
+        let busy = match self.estimates(&Subject::Transaction, RUN_QUEUE) {
+            [Some(a), Some(b)] => {
+                let [before, after] =
+                    self.means(&Subject::Transaction, clock).map(|it| it.max(1.0));
+                let usual = USUAL_RUN_QUEUE * before.min(after);
+                let unequal = (a.mean.max(b.mean) + usual) / (a.mean.min(b.mean) + usual);
+                unequal.max(a.mean / before).max(b.mean / after)
+            }
+            _ => 1.0,
+        };
+        (brief * few * busy).sqrt()
     }
 
     /// A wait for a core tells of the machine's load, not of the code. It is not known by method,

@@ -1,13 +1,14 @@
 //! The limits of `--fail-over`.
 
+use std::collections::BTreeMap;
 use std::str::FromStr;
 use std::sync::Arc;
 
 use anyhow::{Error, Result, anyhow, ensure};
 use serde::Serialize;
 
-use super::side::{CALLS, CPU, STATEMENTS, WALL};
-use super::{Change, Diff, Verdict};
+use super::side::{CALLS, CPU, ERRORS, STATEMENTS, WALL};
+use super::{Change, Diff, TransactionDiff, Verdict};
 use crate::format::{percent, quantity};
 
 /// What a limit that names no figure is for.
@@ -27,6 +28,51 @@ pub struct Failure {
     pub limit: f64,
     #[serde(flatten)]
     pub change: Change,
+}
+
+/// A limit that could not be held against one transaction.
+#[derive(Clone, Debug, Serialize)]
+pub struct Unchecked {
+    pub transaction: Arc<str>,
+    pub figure: Arc<str>,
+    pub reason: Reason,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    OnlyBefore,
+    OnlyAfter,
+    NoSuccess,
+    NotMeasured,
+    TooFewRequests,
+}
+
+impl Reason {
+    fn of(row: &TransactionDiff, change: Option<&Change>) -> Self {
+        match change.and_then(|it| it.before.and(it.after)) {
+            _ if row.answered_requests.after == 0 => Self::OnlyBefore,
+            _ if row.answered_requests.before == 0 => Self::OnlyAfter,
+            None if row.only_successful && !row.requests.has_both() => Self::NoSuccess,
+            None => Self::NotMeasured,
+            Some(_) => Self::TooFewRequests,
+        }
+    }
+
+    fn explanation(self) -> &'static str {
+        match self {
+            Self::OnlyBefore => "no request was answered after the change",
+            Self::OnlyAfter => "no request was answered before the change",
+            Self::NoSuccess => "no request succeeded on one side",
+            Self::NotMeasured => {
+                "a side did not measure it; record both for longer, at the same level and with the \
+                 same settings"
+            }
+            Self::TooFewRequests => {
+                "too few requests measured it; record at least 5 a side, or give 3 launches a side"
+            }
+        }
+    }
 }
 
 impl FromStr for Limit {
@@ -54,52 +100,95 @@ impl Limit {
     }
 }
 
+/// The share by which `figure` may rise, if there is a gate on it. Every gate is one on errors.
+fn limit_of(limits: &[Limit], figure: &str) -> Option<f64> {
+    let fitting = limits.iter().filter_map(|it| Some((it.fit(figure)?, it.share)));
+    let closest = fitting.max_by_key(|(fit, _)| *fit).map(|(_, share)| share);
+    closest.or((figure == ERRORS && !limits.is_empty()).then_some(0.0))
+}
+
 impl Diff {
-    /// Fills in `failures`. It is an error if a limit could not have been broken.
+    /// Fills in `failures` and `unchecked`. It is an error if a limit could not have been broken.
     pub fn check(&mut self, limits: &[Limit]) -> Result<()> {
-        let all = || {
-            self.transactions.iter().flat_map(|row| {
-                row.figures.0.iter().map(move |(figure, change)| (&row.name, figure, change))
-            })
-        };
-        for limit in limits {
-            let covered = || all().filter(|(_, figure, _)| limit.fit(figure).is_some());
-            let name = limit.figure.as_deref().unwrap_or("any figure");
-            ensure!(
-                covered().any(|(.., change)| change.before.and(change.after).is_some()),
-                "--fail-over cannot check {name}: no transaction has it on both sides; the \
-                 figures are time, wall, cpu, calls, statements, and what both traces recorded, \
-                 such as bytecodes"
-            );
-            ensure!(
-                covered().any(|(.., change)| change.verdict != Verdict::Unknown),
-                "--fail-over cannot check {name}: record at least 5 requests of a transaction on \
-                 each side, or give 3 launches a side"
-            );
-        }
-        let (mut failures, mut doubts) = (Vec::new(), Vec::new());
-        for (transaction, figure, &change) in all() {
-            let fitting = limits.iter().filter_map(|it| Some((it.fit(figure)?, it.share)));
-            let Some((_, limit)) = fitting.max_by_key(|(fit, _)| *fit) else { continue };
-            let is_over = change.change.map_or(change.difference() > 0.0, |it| it > limit + 1e-9);
-            let (transaction, figure) = (transaction.clone(), figure.clone());
-            match change.verdict {
-                Verdict::Higher if is_over => {
-                    failures.push(Failure { transaction, figure, limit, change });
-                }
-                _ if is_over => doubts.push((transaction, figure, limit)),
-                _ => {}
+        let all = self.transactions.iter().flat_map(|row| &row.figures.0);
+        let mut gated = Vec::<(Arc<str>, f64)>::new();
+        for (figure, _) in all {
+            if gated.iter().all(|(known, _)| known != figure) {
+                gated.extend(limit_of(limits, figure).map(|limit| (figure.clone(), limit)));
             }
         }
-        if let Some((transaction, figure, limit)) = doubts.first() {
+        let mut doubts = Vec::new();
+        for row in &self.transactions {
+            for (figure, limit) in gated.iter().cloned() {
+                let (transaction, found) = (row.name.clone(), row.figures.get(&figure));
+                let Some(&change) = found.filter(|it| it.verdict != Verdict::Unknown) else {
+                    let reason = Reason::of(row, found);
+                    self.unchecked.push(Unchecked { transaction, figure, reason });
+                    continue;
+                };
+                // Only a rise from nothing has no share.
+                if change.change.is_some_and(|share| share <= limit + 1e-9) {
+                    continue;
+                }
+                match change.verdict {
+                    Verdict::Higher => {
+                        self.failures.push(Failure { transaction, figure, limit, change });
+                    }
+                    _ => doubts.push(format!("{figure} of {transaction} past {}", percent(limit))),
+                }
+            }
+        }
+        self.failures.sort_by_key(|it| *it.figure != *ERRORS);
+        self.warnings.extend(unchecked_warnings(&self.unchecked));
+        if !doubts.is_empty() {
             self.warnings.push(format!(
-                "{} rose past the limit but may be noise, such as {figure} of {transaction} past \
-                 {}; record for longer, or give more launches a side",
+                "{} rose past the limit but may be noise: {}; record for longer, or give more \
+                 launches a side",
                 quantity(doubts.len() as u64, "figure"),
-                percent(*limit)
+                doubts.join(", ")
             ));
         }
-        self.failures = failures;
+        limits.iter().try_for_each(|limit| self.could_break(limit))
+    }
+
+    fn could_break(&self, limit: &Limit) -> Result<()> {
+        let name = limit.figure.as_deref().unwrap_or("any figure");
+        ensure!(
+            name != STATEMENTS || self.without_statements.is_empty(),
+            "--fail-over cannot check statements: the level `stacks` records none, as in {}; \
+             record with --level hooks or --level calls",
+            self.without_statements.join(", ")
+        );
+        let all = self.transactions.iter().flat_map(|row| &row.figures.0);
+        let mut covered = all.filter(|(figure, _)| limit.fit(figure).is_some());
+        ensure!(
+            covered.clone().any(|(_, change)| change.before.and(change.after).is_some()),
+            "--fail-over cannot check {name}: no transaction has it on both sides; the figures are \
+             time, wall, cpu, calls, statements, allocated_bytes, errors, client_errors, and what \
+             both traces recorded, such as bytecodes"
+        );
+        ensure!(
+            covered.any(|(_, change)| change.verdict != Verdict::Unknown),
+            "--fail-over cannot check {name}: record at least 5 requests of a transaction on each \
+             side, or give 3 launches a side"
+        );
         Ok(())
     }
+}
+
+/// Transactions that lack the same figures for the same reason share a warning.
+fn unchecked_warnings(unchecked: &[Unchecked]) -> Vec<String> {
+    let mut figures = BTreeMap::<_, Vec<&str>>::new();
+    for it in unchecked {
+        figures.entry((it.reason, &*it.transaction)).or_default().push(&it.figure);
+    }
+    let mut transactions = BTreeMap::<_, Vec<&str>>::new();
+    for ((reason, transaction), figures) in figures {
+        transactions.entry((reason, figures.join(", "))).or_default().push(transaction);
+    }
+    let warning = |((reason, figures), names): ((Reason, String), Vec<&str>)| {
+        let (names, why) = (names.join(", "), reason.explanation());
+        format!("--fail-over did not check {figures} of {names}: {why}")
+    };
+    transactions.into_iter().map(warning).collect()
 }

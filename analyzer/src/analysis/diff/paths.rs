@@ -4,13 +4,28 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::side::{Subject, counts, launch_numbers};
-use super::{Diff, TransactionDiff};
+use super::side::{CALLS, CPU, Subject, WALL, counts, launch_numbers, succeeded};
+use super::{Change, Diff, Figures, TransactionDiff, key};
 use crate::Traces;
 use crate::collect::PerTransaction;
 use crate::collect::calls::{CallTree, Cost, Tree};
+
+/// The figures of a path, in their order.
+const FIGURES: [&str; 3] = [CPU, WALL, CALLS];
+
+/// What the tables say of one figure of a path.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Finding {
+    /// No change is real.
+    #[default]
+    Noise,
+    /// Its method's own figure really changed, whatever its callees did.
+    Own,
+    /// The figure of its transaction, or that of a method under it, really changed.
+    Total,
+}
 
 /// A transaction at depth 0, or the calls along one path under it.
 #[derive(Clone, Debug, Default)]
@@ -20,8 +35,8 @@ pub struct PathDiff {
     pub handed_off: bool,
     /// Before and after: its own CPU time, wall time and calls.
     pub own: [[f64; 3]; 2],
-    /// Neither its method nor any under it really changed.
-    pub is_noise: bool,
+    /// For each of those.
+    pub findings: [Finding; 3],
 }
 
 #[derive(Default)]
@@ -35,6 +50,8 @@ struct Gathered {
 #[derive(Default)]
 struct Node {
     path: PathDiff,
+    /// `None` for the transaction.
+    method: Option<Subject>,
     children: BTreeMap<(Subject, bool), usize>,
 }
 
@@ -42,8 +59,11 @@ impl Diff {
     /// Depth first, for the transactions that both sides have. It reads the traces again.
     pub fn paths(&self, traces: [&Traces; 2]) -> Result<Vec<PathDiff>> {
         let gathered = [self.gather(traces[0], 0)?, self.gather(traces[1], 1)?];
-        let changed = self.methods.iter().filter(|it| it.figures.real().next().is_some());
-        let changed = FxHashSet::from_iter(changed.map(|it| (&it.transaction, &it.method)));
+        let methods = FxHashMap::from_iter(
+            self.methods
+                .iter()
+                .map(|it| ((&it.transaction, &it.method, &it.descriptor), &it.figures)),
+        );
         let mut paths = Vec::new();
         for row in &self.transactions {
             let [Some(before), Some(after)] = gathered.each_ref().map(|it| it.get(&row.name))
@@ -56,11 +76,14 @@ impl Diff {
                 add(&mut nodes, side, traces[side], gathered);
             }
             for index in (0..nodes.len()).rev() {
-                let node = &nodes[index];
-                let is_quiet = node.children.values().all(|&child| nodes[child].path.is_noise)
-                    && !changed.contains(&(&row.name, &node.path.name));
-                nodes[index].path.is_noise =
-                    is_quiet && (index > 0 || row.figures.real().next().is_none());
+                let figures = match &nodes[index].method {
+                    Some(Subject::Method { name, descriptor }) => {
+                        methods.get(&(&row.name, name, descriptor)).copied()
+                    }
+                    _ => Some(&row.figures),
+                };
+                nodes[index].path.findings =
+                    std::array::from_fn(|figure| finding(&nodes, index, figure, figures));
             }
             let mut pending = vec![0];
             while let Some(index) = pending.pop() {
@@ -78,18 +101,38 @@ impl Diff {
             self.transactions.iter().map(|row| (&*row.name, row)).collect();
         let (launches, mut all) = (launch_numbers(traces), PerTransaction::<Gathered>::default());
         traces.replay(|request| {
-            let Some(row) = rows.get(&*request.transaction.name).filter(|_| counts(request)) else {
+            let Some(row) = rows.get(&*request.transaction.name) else { return };
+            if !counts(request)
+                || request.weight() == 0
+                || row.only_successful && !succeeded(request)
+            {
                 return;
-            };
+            }
             let (gathered, launch) = (all.of(request.transaction), launches[request.trace_index]);
             let seen = gathered.seen.entry(launch).or_default();
             *seen += 1;
-            if Some(&*seen) > row.warm_ups[side].get(&launch) && request.weight() > 0 {
+            if Some(&*seen) > row.sampled_warm_ups[side].get(&launch) {
                 gathered.weight += request.weight();
                 gathered.calls.add_weighted(request.calls, request.weight());
             }
         })?;
         Ok(all.into_sorted().into_iter().filter(|(_, it)| it.weight > 0).collect())
+    }
+}
+
+/// For a node whose callees have theirs. `figures` is the row of its method or transaction.
+fn finding(nodes: &[Node], index: usize, figure: usize, figures: Option<&Figures>) -> Finding {
+    let Node { path, method, children } = &nodes[index];
+    let subject = method.as_ref().unwrap_or(&Subject::Transaction);
+    let change = figures.and_then(|it| it.get(&key(subject, FIGURES[figure])));
+    // A method may be called along several paths, and have changed on only some.
+    let difference = path.own[1][figure] - path.own[0][figure];
+    let is_real = |child: &usize| nodes[*child].path.findings[figure] != Finding::Noise;
+    match change.copied().filter(Change::is_real) {
+        Some(_) if method.is_none() => Finding::Total,
+        Some(change) if change.difference() * difference > 0.0 => Finding::Own,
+        _ if method.is_some() && children.values().any(is_real) => Finding::Total,
+        _ => Finding::Noise,
     }
 }
 
@@ -102,10 +145,10 @@ fn add(nodes: &mut Vec<Node>, side: usize, traces: &Traces, gathered: &Gathered)
         let (subject, handed_off) =
             (Subject::method(&traces.names, frame.method), frame.handed_off);
         let place = *nodes[parent].children.entry((subject.clone(), handed_off)).or_insert(next);
-        if let (true, Subject::Method { name, .. }) = (place == next, subject) {
+        if let (true, Subject::Method { name, .. }) = (place == next, subject.clone()) {
             let depth = nodes[parent].path.depth + 1;
             let path = PathDiff { depth, name, handed_off, ..PathDiff::default() };
-            nodes.push(Node { path, ..Node::default() });
+            nodes.push(Node { path, method: Some(subject), ..Node::default() });
         }
         let (net, calls) = (tree[id].net(), tree[id].calls as f64);
         for (sum, figure) in

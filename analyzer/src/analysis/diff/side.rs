@@ -6,9 +6,11 @@ use std::sync::Arc;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 use tracecast_control::Glob;
+use tracecast_trace::Outcome;
 
-use super::batches::{Batch, Batches, Total};
+use super::batches::{Batch, Series, Total};
 use super::noise::{Estimate, Part};
+use super::proportion::Proportion;
 use crate::Traces;
 use crate::collect::{PerTransaction, Request, State, Tally};
 use crate::input::fleet::Launch;
@@ -18,6 +20,9 @@ pub const WALL: &str = "wall_ns";
 pub const CPU: &str = "cpu_ns";
 pub const CALLS: &str = "calls";
 pub const STATEMENTS: &str = "statements";
+pub const ALLOCATED: &str = "allocated_bytes";
+pub const ERRORS: &str = "errors";
+pub const CLIENT_ERRORS: &str = "client_errors";
 pub const EXECUTIONS: &str = "executions";
 /// These two only widen the margins of others.
 pub const RUN_QUEUE: &str = "(run queue)";
@@ -33,19 +38,50 @@ pub enum Subject {
 pub struct Side {
     pub tally: Tally,
     pub launches: usize,
-    pub transactions: BTreeMap<Arc<str>, Measured>,
+    pub transactions: BTreeMap<Arc<str>, Recorded>,
 }
 
 /// One transaction.
 #[derive(Default)]
+pub struct Recorded {
+    pub outcomes: Outcomes,
+    launches: BTreeMap<usize, Costs>,
+}
+
+/// How all the requests ended, those of the warm-up too.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Outcomes {
+    pub errors: Proportion,
+    pub client_errors: Proportion,
+}
+
+#[derive(Default)]
+struct Costs {
+    all: Series,
+    /// `None` while those are all.
+    successful: Option<Series>,
+}
+
+/// What one transaction's requests cost.
+#[derive(Default)]
 pub struct Measured {
     pub requests: u64,
-    /// By launch, how many requests came before those that count.
-    pub warm_ups: BTreeMap<usize, u64>,
+    /// How many came before those that count.
+    pub warm_up_requests: u64,
+    /// The same among those that kept their calls, by launch.
+    pub sampled_warm_ups: BTreeMap<usize, u64>,
     /// Each figure of each subject, batch by batch.
     pub figures: BTreeMap<Subject, BTreeMap<Arc<str>, Vec<Part>>>,
     /// The batches of something that was never called.
     never: Vec<Part>,
+}
+
+pub fn succeeded(request: &Request<'_>) -> bool {
+    !request.failed() && !is_client_error(request)
+}
+
+fn is_client_error(request: &Request<'_>) -> bool {
+    request.end.and_then(|end| end.status).is_some_and(|status| (400..500).contains(&status))
 }
 
 /// Only whole requests count, but a program may well exit inside its one request.
@@ -68,55 +104,84 @@ pub fn launch_numbers(traces: &Traces) -> Vec<usize> {
 impl Side {
     pub fn read(traces: &Traces, only: Option<&Glob>) -> Result<Self> {
         let launches = launch_numbers(traces);
-        let mut gathered = PerTransaction::<BTreeMap<usize, Batches>>::default();
+        let mut recorded = PerTransaction::<Recorded>::default();
         // It is no error here if nothing matches, since the other side may have the transaction.
         let tally = traces.replay(|request| {
-            if counts(request) && only.is_none_or(|glob| glob.matches(&request.transaction.name)) {
-                let batches = gathered.of(request.transaction).entry(launches[request.trace_index]);
-                batches.or_default().add(&traces.names, request);
+            let has_answered = request.end.is_some_and(|end| end.outcome != Outcome::Expired);
+            let is_wanted = only.is_none_or(|glob| glob.matches(&request.transaction.name));
+            if is_wanted && (has_answered || counts(request)) {
+                let launch = launches[request.trace_index];
+                recorded.of(request.transaction).add(&traces.names, launch, request);
             }
         })?;
-        let measure = |(name, launches)| (name, Measured::of(&traces.names, launches));
-        let transactions = gathered.into_sorted().into_iter().map(measure).collect();
+        let transactions = recorded.into_sorted().into_iter().collect();
         let launches = launches.into_iter().max().map_or(0, |last| last + 1);
         Ok(Self { tally, launches, transactions })
     }
 }
 
-impl Measured {
-    fn of(names: &Names, launches: BTreeMap<usize, Batches>) -> Self {
-        let (mut measured, mut all) = (Self::default(), Vec::new());
-        for (launch, batches) in launches {
-            let (batches, warm_up) = batches.steady();
-            measured.warm_ups.insert(launch, warm_up);
-            measured.requests += batches.iter().map(|batch| batch.requests).sum::<u64>();
-            measured.never.extend(batches.iter().map(|it| Part {
-                launch,
-                sum: 0.0,
-                requests: it.weight,
-            }));
-            all.extend(batches);
+impl Recorded {
+    fn add(&mut self, names: &Names, launch: usize, request: &Request<'_>) {
+        self.outcomes.errors.add(request.failed());
+        self.outcomes.client_errors.add(is_client_error(request));
+        if counts(request) {
+            let Costs { all, successful } = self.launches.entry(launch).or_default();
+            if !succeeded(request) {
+                successful.get_or_insert_with(|| all.clone());
+            } else if let Some(successful) = successful {
+                successful.add(names, request);
+            }
+            all.add(names, request);
         }
-        all.iter().enumerate().for_each(|(index, batch)| measured.take(names, index, batch));
-        measured
     }
 
-    fn take(&mut self, names: &Names, index: usize, batch: &Batch) {
-        let Self { figures, never, .. } = self;
+    /// `None` if no request counts.
+    pub fn measure(self, names: &Names, only_successful: bool) -> Option<Measured> {
+        let (mut measured, mut sampled) = (Measured::default(), Vec::new());
+        for (launch, Costs { all, successful }) in self.launches {
+            let series = successful.filter(|_| only_successful).unwrap_or(all);
+            let (batches, warm_up) = series.all.steady();
+            measured.warm_up_requests += warm_up;
+            for batch in batches {
+                measured.requests += batch.requests;
+                measured.take_totals(names, launch, &batch);
+            }
+            let (batches, warm_up) = series.sampled.steady();
+            measured.sampled_warm_ups.insert(launch, warm_up);
+            for mut batch in batches {
+                batch.totals.retain(|total, _| !matches!(total, Total::Wall | Total::Cpu));
+                measured.take_totals(names, launch, &batch);
+                measured.never.push(Part { launch, ..batch.weights });
+                sampled.push(batch);
+            }
+        }
+        for (index, batch) in sampled.iter().enumerate() {
+            measured.take_calls(names, index, batch);
+        }
+        (measured.requests > 0).then_some(measured)
+    }
+}
+
+impl Measured {
+    fn take_totals(&mut self, names: &Names, launch: usize, batch: &Batch) {
+        let figures = self.figures.entry(Subject::Transaction).or_default();
         for (total, part) in &batch.totals {
             let figure = match total {
                 Total::Wall => WALL,
                 Total::Cpu => CPU,
                 Total::RunQueue => RUN_QUEUE,
                 Total::Uncertainty => UNCERTAINTY,
+                Total::Allocated => ALLOCATED,
                 Total::Calls => CALLS,
                 Total::Statements => STATEMENTS,
                 Total::Metric(name) => &names.symbols[*name],
             };
-            let parts = figures.entry(Subject::Transaction).or_default().entry(figure.into());
-            let parts = parts.or_insert_with(|| vec![Part::default(); never.len()]);
-            parts[index] = Part { launch: never[index].launch, ..*part };
+            figures.entry(figure.into()).or_default().push(Part { launch, ..*part });
         }
+    }
+
+    fn take_calls(&mut self, names: &Names, index: usize, batch: &Batch) {
+        let Self { figures, never, .. } = self;
         let mut add = |subject: Subject, sums: &[(&str, f64)]| {
             let figures = figures.entry(subject).or_default();
             for &(figure, sum) in sums {
@@ -142,10 +207,11 @@ impl Measured {
 
     /// A method or a statement that this side lacks cost nothing, in each figure that it measures.
     pub fn estimate(&self, subject: &Subject, figure: &str) -> Option<Estimate> {
-        let parts = |subject| self.figures.get(subject)?.get(figure);
-        let is_measured = figure == EXECUTIONS || parts(&Subject::Transaction).is_some();
+        let parts = self.figures.get(subject).and_then(|figures| figures.get(figure));
+        let total = if figure == EXECUTIONS { STATEMENTS } else { figure };
+        let is_measured = self.figures[&Subject::Transaction].contains_key(total);
         let is_absent = *subject != Subject::Transaction && is_measured;
-        Estimate::of(parts(subject).or(is_absent.then_some(&self.never))?.iter().copied())
+        Estimate::of(parts.or(is_absent.then_some(&self.never))?.iter().copied())
     }
 }
 

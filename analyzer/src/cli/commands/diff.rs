@@ -5,7 +5,7 @@ mod text;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 
 use crate::Traces;
 use crate::analysis::diff::{Diff, Limit, diff};
@@ -27,8 +27,9 @@ pub struct Arguments {
     before: PathBuf,
     /// The same, after the change
     after: PathBuf,
-    /// Fail if a transaction's time, calls, statements or bytecodes really rose by more than this;
-    /// FIGURE=LIMIT is for one of them, or for wall, cpu or a recorded metric
+    /// Fail if a transaction's time, calls, statements or bytecodes really rose by more than this,
+    /// or its errors at all; FIGURE=LIMIT is for one of them, or for wall, cpu, allocated_bytes,
+    /// client_errors or a recorded metric
     #[arg(long, value_name = "[FIGURE=]LIMIT", value_delimiter = ',')]
     fail_over: Vec<Limit>,
     /// How far times may differ between two launches of the same code
@@ -79,8 +80,7 @@ impl Arguments {
             let paths = diff.paths([&before, &after])?;
             page::page(title, &diff, paths, self.all)?.save(path, self.overwrite)?;
         }
-        checked?;
-        fail(text::failures(&diff).collect())
+        fail(text::failures(&diff).collect(), checked)
     }
 
     fn compare(&self, sides: [&mut Traces; 2]) -> Result<Diff> {
@@ -107,14 +107,19 @@ impl Arguments {
                 terminal::warn(&[format!("left out, since they are only {side}: {nodes}")]);
             }
         }
-        checked?;
         let failures =
             results.iter().flat_map(|(node, diff)| text::failures(diff).map(|it| node.says(&it)));
-        fail(failures.collect())
+        fail(failures.collect(), checked)
     }
 }
 
-fn fail(failures: Vec<String>) -> Result<()> {
-    ensure!(failures.is_empty(), "over the limit: {}", failures.join("; "));
-    Ok(())
+/// A limit that was broken comes before one that could not be checked.
+fn fail(failures: Vec<String>, checked: Result<()>) -> Result<()> {
+    match failures.is_empty() {
+        true => checked,
+        false => {
+            let rest = checked.err().map(|error| format!("{error:#}"));
+            bail!("over the limit: {}", Vec::from_iter(failures.into_iter().chain(rest)).join("; "))
+        }
+    }
 }

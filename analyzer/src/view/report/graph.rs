@@ -47,6 +47,16 @@ impl Metric {
     }
 }
 
+/// Which change gives a node of a differential graph its colour. `view.js` has the same numbers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tint {
+    /// None is real.
+    #[default]
+    Grey = 0,
+    ByOwn = 1,
+    ByTotal = 2,
+}
+
 /// One node, with its own figures and not its callees'.
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
@@ -65,8 +75,8 @@ pub struct Frame {
     pub handed_off: bool,
     /// Its figures are scaled up from a sample of requests.
     pub is_estimate: bool,
-    /// Its change is within the noise.
-    pub is_noise: bool,
+    /// One for each metric, or none for grey.
+    pub tints: Vec<Tint>,
 }
 
 pub struct CallGraph {
@@ -127,6 +137,9 @@ impl CallGraph {
                 |index: usize| column(&|it| figures(it).get(index).copied().unwrap_or(0.0));
             Vec::from_iter((0..self.metrics.len()).map(metric))
         };
+        let tint = |metric: usize| {
+            column(&|it| (it.tints.get(metric).copied().unwrap_or_default() as u8).into())
+        };
         json!({
             "metrics": self.metrics,
             "names": names,
@@ -137,7 +150,7 @@ impl CallGraph {
             "uncertainty": column(&|it| it.uncertainty.round()),
             "handed_off": column(&|it| it.handed_off.into()),
             "estimate": column(&|it| it.is_estimate.into()),
-            "noise": column(&|it| it.is_noise.into()),
+            "tint": self.is_differential.then(|| Vec::from_iter((0..self.metrics.len()).map(tint))),
             "own": side(|it| &it.own),
             "before": self.is_differential.then(|| side(|it| &it.before)),
         })
@@ -167,7 +180,7 @@ impl CallGraph {
             let handed_off = crossed || frame.handed_off;
             let place = *path[caller].2[usize::from(handed_off)].get_or_insert_with(|| {
                 let (depth, name) = (caller + 1, FOLDED.into());
-                frames.push(Frame { depth, name, handed_off, is_noise: true, ..Frame::default() });
+                frames.push(Frame { depth, name, handed_off, ..Frame::default() });
                 frames.len() - 1
             });
             frames[place].absorb(&frame);
@@ -209,6 +222,9 @@ impl Frame {
             let measured = sums.iter_mut().zip(parts).filter(|(_, part)| !part.is_nan());
             measured.for_each(|(sum, part)| *sum += part);
         }
+        self.tints.resize(self.tints.len().max(other.tints.len()), Tint::Grey);
+        let real = self.tints.iter_mut().zip(&other.tints).filter(|(_, it)| **it != Tint::Grey);
+        real.for_each(|(tint, _)| *tint = Tint::ByTotal);
         self.calls = self.calls.saturating_add(other.calls);
         self.exceptions += other.exceptions;
         self.is_estimate |= other.is_estimate;

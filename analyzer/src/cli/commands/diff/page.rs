@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
-use super::text::{conclusions, sides, tables};
-use crate::analysis::diff::{Diff, PathDiff};
+use super::text::{conclusions, errors, sides, tables};
+use crate::analysis::diff::{Diff, Finding, PathDiff};
 use crate::format::grouped;
-use crate::view::report::{CallGraph, Document, Frame, Metric, Section, Unit};
+use crate::view::report::{CallGraph, Document, Frame, Metric, Section, Tint, Unit};
 
 const MOST_ROWS: usize = 1000;
 const HEADINGS: [&str; 3] = ["Transactions", "Methods", "Statements"];
@@ -13,7 +13,7 @@ const HEADINGS: [&str; 3] = ["Transactions", "Methods", "Statements"];
 pub fn page(title: String, diff: &Diff, paths: Vec<PathDiff>, all: bool) -> Result<Document> {
     let mut changes = Section::new("changes", "Changes");
     let lines = sides(diff).map(|(side, facts)| format!("{side}: {facts}"));
-    conclusions(diff).into_iter().for_each(|line| changes.paragraph(line));
+    errors(diff).into_iter().chain(conclusions(diff)).for_each(|line| changes.paragraph(line));
     lines.into_iter().chain(diff.warnings.clone()).for_each(|line| changes.note(line));
     for (table, heading) in tables(diff, all).into_iter().zip(HEADINGS) {
         let count = table.rows.len();
@@ -39,9 +39,14 @@ fn flames(paths: Vec<PathDiff>) -> Result<Section> {
         Metric::wall(),
         Metric::new("calls", Unit::Count),
     ]);
-    for PathDiff { depth, name, handed_off, own, is_noise } in paths {
+    for PathDiff { depth, name, handed_off, own, findings } in paths {
         let [before, own] = own.map(Vec::from);
-        graph.push(Frame { depth, name, own, before, handed_off, is_noise, ..Frame::default() });
+        let tints = Vec::from(findings.map(|finding| match finding {
+            Finding::Noise => Tint::Grey,
+            Finding::Own => Tint::ByOwn,
+            Finding::Total => Tint::ByTotal,
+        }));
+        graph.push(Frame { depth, name, own, before, handed_off, tints, ..Frame::default() });
     }
     let mut section = Section::new("calls", "Calls");
     section.calls(graph)?;

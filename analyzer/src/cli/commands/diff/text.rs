@@ -1,6 +1,9 @@
 //! A comparison in words and tables.
 
-use crate::analysis::diff::{Change, Diff, Figures, TransactionDiff, Verdict};
+use crate::analysis::diff::{
+    ALLOCATED, CLIENT_ERRORS, CPU, Change, Diff, ERRORS, Figures, TransactionDiff, Verdict, WALL,
+};
+use crate::analysis::memory::Bytes;
 use crate::format::{MISSING, grouped, or_missing, percent, quantity};
 use crate::view::Column::{self, Figure, Label, Name};
 use crate::view::{Page, Tone, metric_figure, metric_heading};
@@ -12,6 +15,8 @@ const COLUMNS: [Column<'_>; 6] =
 
 /// With `all`, the figures within the noise too.
 pub fn text(page: &mut Page, diff: &Diff, all: bool) {
+    errors(diff).into_iter().for_each(|line| page.line(line));
+    page.gap();
     page.facts(sides(diff));
     for table in tables(diff, all) {
         table.print(page, if all { usize::MAX } else { TEXT_LIMIT });
@@ -29,6 +34,30 @@ pub fn failures(diff: &Diff) -> impl Iterator<Item = String> {
             it.transaction
         )
     })
+}
+
+/// The transactions whose share of errors changed, the rises first. They come before all else.
+pub fn errors(diff: &Diff) -> Vec<String> {
+    let mut lines = Vec::new();
+    for verdict in [Verdict::Higher, Verdict::Lower] {
+        for (figure, verb) in [(ERRORS, "fails"), (CLIENT_ERRORS, "answers 4xx")] {
+            for row in &diff.transactions {
+                let change = row.figures.get(figure).filter(|it| it.verdict == verdict);
+                let Some(Change { before, after: Some(after), .. }) = change else { continue };
+                let before = before.map_or_else(
+                    || "and is new".to_owned(),
+                    |share| format!("against {} before", percent(share)),
+                );
+                let requests = quantity(row.answered_requests.after, "request");
+                lines.push(format!(
+                    "{} {verb} in {} of {requests}, {before}.",
+                    row.name,
+                    percent(*after)
+                ));
+            }
+        }
+    }
+    lines
 }
 
 pub fn sides(diff: &Diff) -> [(&'static str, String); 2] {
@@ -55,7 +84,10 @@ impl Table {
     ) -> Self {
         let mut rows = Vec::new();
         for (names, figures) in subjects {
-            for (figure, change) in figures.0.iter().filter(|(name, it)| is_shown(name, it)) {
+            let mut shown =
+                Vec::from_iter(figures.0.iter().filter(|(name, it)| is_shown(name, it)));
+            shown.sort_by_key(|(figure, change)| !(is_share(figure) && change.is_real()));
+            for (figure, change) in shown {
                 let tone = match change.verdict {
                     Verdict::Higher => Tone::Bad,
                     Verdict::Lower => Tone::Good,
@@ -88,16 +120,18 @@ impl Table {
 
 /// A transaction's times are always shown, and the rest if it changed.
 pub fn tables(diff: &Diff, all: bool) -> [Table; 3] {
-    let compared =
-        diff.transactions.iter().filter(|it| it.requests.before.min(it.requests.after) > 0);
-    let transactions = compared.map(|it| (vec![&*it.name], &it.figures));
+    let mut compared =
+        Vec::from_iter(diff.transactions.iter().filter(|it| it.answered_requests.has_both()));
+    compared
+        .sort_by_key(|it| it.figures.get(ERRORS).is_none_or(|it| it.verdict != Verdict::Higher));
+    let transactions = compared.into_iter().map(|it| (vec![&*it.name], &it.figures));
     let methods = diff.methods.iter().map(|it| (vec![&*it.transaction, &it.method], &it.figures));
     let statements =
         diff.statements.iter().map(|it| (vec![&*it.transaction, &it.sql], &it.figures));
     let changed = |_: &str, change: &Change| all || change.is_real();
     [
         Table::of("transactions", &["per request"], transactions, |figure, change| {
-            ["wall_ns", "cpu_ns"].contains(&figure) || changed(figure, change)
+            [WALL, CPU].contains(&figure) || changed(figure, change)
         }),
         Table::of("methods", &["per request", "method"], methods, changed),
         Table::of("statements", &["per request", "SQL"], statements, changed),
@@ -105,15 +139,31 @@ pub fn tables(diff: &Diff, all: bool) -> [Table; 3] {
 }
 
 fn heading(figure: &str) -> String {
-    metric_heading(figure).replace("cpu", "CPU")
+    match figure {
+        ALLOCATED => "allocated".to_owned(),
+        CLIENT_ERRORS => "4xx".to_owned(),
+        _ => metric_heading(figure).replace("cpu", "CPU"),
+    }
+}
+
+fn is_share(figure: &str) -> bool {
+    [ERRORS, CLIENT_ERRORS].contains(&figure)
+}
+
+fn amount(figure: &str, value: f64) -> String {
+    match figure {
+        ALLOCATED => Bytes(value).to_string(),
+        _ if is_share(figure) => percent(value),
+        _ => metric_figure(figure, value),
+    }
 }
 
 /// The cells under [`COLUMNS`].
 fn cells(figure: &str, it: &Change) -> [String; 6] {
-    let shown = |value: Option<f64>| or_missing(value.map(|value| metric_figure(figure, value)));
+    let shown = |value: Option<f64>| or_missing(value.map(|value| amount(figure, value)));
     let change = match it.change {
         Some(share) => format!("{:+.1}%", share * 100.0),
-        None if it.difference() > 0.0 => "new".to_owned(),
+        None if it.difference() > 0.0 || it.verdict == Verdict::Higher => "new".to_owned(),
         None => MISSING.to_owned(),
     };
     let margin = it.margin.zip(it.before.filter(|&before| before > 0.0));
@@ -140,11 +190,12 @@ pub fn conclusions(diff: &Diff) -> Vec<String> {
         let names = Vec::from_iter(rows().filter(is_listed).map(|it| &*it.name));
         lines.extend((!names.is_empty()).then(|| format!("{label}: {}", names.join(", "))));
     };
-    list("Only before", &|it| it.requests.after == 0);
-    list("Only after", &|it| it.requests.before == 0);
+    list("Only before", &|it| it.answered_requests.after == 0);
+    list("Only after", &|it| it.answered_requests.before == 0);
+    list("Costs are those of the requests that succeeded", &|it| it.only_successful);
     list("Too few requests to judge times", &|it| {
-        let is_unknown = it.figures.0.first().is_some_and(|it| it.1.verdict == Verdict::Unknown);
-        is_unknown && it.requests.before.min(it.requests.after) > 0
+        let is_unknown = it.figures.get(WALL).is_some_and(|it| it.verdict == Verdict::Unknown);
+        is_unknown && it.requests.has_both()
     });
     let before: u64 = rows().map(|it| it.warm_up_requests.before).sum();
     let after: u64 = rows().map(|it| it.warm_up_requests.after).sum();

@@ -33,14 +33,14 @@ export class Colours {
    * @param {number} node
    */
   of(view, node) {
-    const { graph, found, before, after } = view;
+    const { graph, found, before } = view;
     if (found) return found.matches[node] ? this.match : this.plain;
     if (node === 0 || node < view.focus) return this.plain;
     if (before) {
-      const [was, is] = [before.total[node], after.total[node]];
-      if (graph.noise[node] || was === is) return this.plain;
+      const [was, is] = view.realChange(node) ?? [0, 0];
+      if (was === is) return this.plain;
       const strength = Math.min(Math.abs(is - was) / Math.max(is, was) / LARGE_CHANGE, 1);
-      return `hsl(${is > was ? 4 : 214} ${15 + 70 * strength}% ${this.lightness}%)`;
+      return `hsl(${is > was ? 4 : 214} ${45 + 40 * strength}% ${this.lightness}%)`;
     }
     const name = graph.name(node);
     const hue = HUES[hash(splitPackage(name)[0]) % HUES.length];

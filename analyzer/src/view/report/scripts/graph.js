@@ -20,7 +20,7 @@
  * @property {number[]} uncertainty
  * @property {number[]} handed_off
  * @property {number[]} estimate
- * @property {number[]} noise
+ * @property {number[][] | null} tint By metric: which change of a differential graph is real.
  * @property {(number | null)[][]} own By metric. Null where it was not measured.
  * @property {number[][] | null} before
  */
@@ -58,7 +58,6 @@ export class Graph {
     this.exceptions = withTop(packed.exceptions);
     this.handedOff = withTop(packed.handed_off);
     this.estimate = withTop(packed.estimate);
-    this.noise = withTop(packed.noise);
     this.depth = new Int32Array(this.size);
     this.parent = new Int32Array(this.size);
     this.transaction = new Int32Array(this.size);

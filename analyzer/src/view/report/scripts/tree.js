@@ -119,7 +119,7 @@ export class TreeTable {
       return [
         ["before", (node) => figure(before.total[node], metric.unit)],
         ["after", (node) => figure(after.total[node], metric.unit)],
-        ["change", (node) => (graph.noise[node] ? "~" : "") + change(before.total[node], after.total[node])],
+        ["change", (node) => view.change(node)],
       ];
     }
     /** @type {TreeColumn[]} */

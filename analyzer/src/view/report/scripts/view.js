@@ -4,6 +4,9 @@ import { change, figure, percent } from "./units.js";
 
 /** @import { Graph } from "./graph.js" */
 
+/** The numbers of `Tint` in `graph.rs`. */
+const [BY_OWN, BY_TOTAL] = [1, 2];
+
 export class View {
   /** The node that is zoomed to. */
   focus = 0;
@@ -18,10 +21,11 @@ export class View {
    * @param {boolean} byBefore The widths of a differential graph are those of its earlier side.
    */
   constructor(graph, metric, byBefore) {
-    const { metrics, own, before } = graph.packed;
+    const { metrics, own, before, tint } = graph.packed;
     this.graph = graph;
     this.metric = metrics[metric];
     this.recorded = own[metric];
+    this.tint = tint?.[metric] ?? [];
     this.after = graph.sums(own[metric], this.metric.per_thread);
     this.before = before && graph.sums(before[metric], this.metric.per_thread);
     this.shown = (byBefore && this.before) || this.after;
@@ -74,13 +78,38 @@ export class View {
     return requests > 0 ? this.amount(node, "total", requests) : "-";
   }
 
+  /**
+   * Before and after, if the tables call a change in this metric real: the node's own figure where
+   * its method changed, and its total where something under it did.
+   * @param {number} node
+   * @returns {[number, number] | null}
+   */
+  realChange(node) {
+    const { before, after } = this;
+    const tint = this.tint[node - 1];
+    if (before && tint === BY_OWN) return [before.own[node], after.own[node]];
+    if (before && tint === BY_TOTAL) return [before.total[node], after.total[node]];
+    return null;
+  }
+
+  /**
+   * That of the total, after a `~` if it is within the noise, and with a real change of its own.
+   * @param {number} node
+   */
+  change(node) {
+    const total = change(this.before?.total[node] ?? 0, this.after.total[node]);
+    const real = this.realChange(node);
+    if (!real) return node === 0 ? total : `~${total}`;
+    return change(...real) === total ? total : `${total} (self ${change(...real)})`;
+  }
+
   /** @param {number} node */
   describe(node) {
     const { graph, before, after, metric } = this;
     if (before) {
       const [was, is] = [before.total[node], after.total[node]];
-      const noise = graph.noise[node] ? ", within the noise" : "";
-      return `${metric.label} from ${figure(was, metric.unit)} to ${figure(is, metric.unit)}: ${change(was, is)}${noise}`;
+      const changed = this.change(node).replace(/^~(.*)/, "$1, within the noise");
+      return `${metric.label} from ${figure(was, metric.unit)} to ${figure(is, metric.unit)}: ${changed}`;
     }
     const count = `${this.count(node)} ${graph.depth[node] > 1 ? "call" : "request"}`;
     return [

@@ -1,0 +1,44 @@
+//! The page of `diff -o`.
+
+use crate::browser::Browser;
+use crate::calls::colour;
+use crate::read;
+use crate::script::*;
+
+/// Whether the flame graph is red, blue or grey in the middle of a row.
+fn hue(browser: &mut Browser, row: u32) -> &'static str {
+    let parts =
+        Vec::from_iter(colour(browser, 0.1, row).split(',').map(str::parse::<i32>).flatten());
+    match parts[0] - parts[2] {
+        20.. => "red",
+        ..=-20 => "blue",
+        _ => "grey",
+    }
+}
+
+#[test]
+fn the_graph_agrees_with_the_table_in_each_figure() {
+    let record = |words: &str| {
+        let mut script = Script::new();
+        (0..20).for_each(|_| script.request("buy", 0.0, words));
+        script.bytes()
+    };
+    // Work moves from `pack` to its caller, so that no total changes. And `pack` is called twice.
+    let saved = Saved::of(&record("run{ price{ c200 pack{ c800 } } }"));
+    saved.write("u.tct", record("run{ price{ c600 pack{ c200 } pack{ c200 } } }"));
+    saved.text("diff t.tct u.tct -o diff.html");
+    read(&saved.folder().join("diff.html"), "calls", |browser| {
+        let hues = |browser: &mut Browser| [1, 3, 4].map(|row| hue(browser, row));
+        assert_eq!(hues(browser), ["grey", "red", "blue"]);
+        assert_has(&browser.texts(".tree tbody tr").join("\n"), "(self +200");
+        browser.ask("$('[name=metric]').focus()");
+        browser.press("End");
+        assert_eq!(hues(browser), ["red", "red", "red"]);
+    });
+    // Only the count of calls changes, and the time differs by chance.
+    saved.write("u.tct", record("run{ price{ c200 pack{ c420 } pack{ c420 } } }"));
+    saved.text("diff t.tct u.tct -o diff.html");
+    read(&saved.folder().join("diff.html"), "calls", |browser| {
+        assert_eq!([1, 3, 4].map(|row| hue(browser, row)), ["grey"; 3]);
+    });
+}
