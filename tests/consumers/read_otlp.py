@@ -27,6 +27,7 @@ for resource in export.resource_spans:
             trace_id=message.trace_id.hex(),
             parent_span_id=message.parent_span_id.hex(),
             span_kind=Message.SpanKind.Name(message.kind),
+            flags=message.flags,
             status=Status.StatusCode.Name(message.status.code),
         )
         if message.kind == Message.SPAN_KIND_SERVER:
@@ -35,6 +36,8 @@ for resource in export.resource_spans:
             kind = "task"
         else:
             kind = "call" if "code.function.name" in fields else "wait"
+        assert message.flags & 1, "not sampled"
+        assert ("error.type" in fields) == (message.status.code == Status.STATUS_CODE_ERROR)
         key = fields["trace_id"], message.span_id.hex()
         assert key not in by_id
         by_id[key] = Span(kind, message.name, message.start_time_unix_nano, message.end_time_unix_nano, fields)

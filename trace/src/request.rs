@@ -136,6 +136,12 @@ pub enum RequestName {
     },
 }
 
+impl RequestName {
+    /// The name of a parameter that is no part of the query, and holds `https`. Only a request
+    /// that came by TLS has it.
+    pub const SCHEME: &str = ":scheme";
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Outcome {
     /// It answered, with whatever status.

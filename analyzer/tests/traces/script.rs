@@ -231,6 +231,10 @@ impl Saved {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tracecast"));
         command.args(line.split(' ')).current_dir(self.folder());
         command.env("XDG_CACHE_HOME", self.folder()).env_remove("COLUMNS");
+        // With these, an export would be posted to whatever the developer has set up.
+        for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("OTEL_")) {
+            command.env_remove(name);
+        }
         command
     }
 

@@ -47,6 +47,9 @@ fn otlp_spans_sum_to_the_tree_and_join_their_callers_traces() {
         [("name", "GET /refund".into()), ("parent_span_id", "".into())],
         [("http.response.status_code", 500.into()), ("status", "STATUS_CODE_ERROR".into())],
         [("db.query.text", SQL.into()), ("span_kind", "SPAN_KIND_CLIENT".into())],
+        [("db.system.name", "h2database".into()), ("span_kind", "SPAN_KIND_CLIENT".into())],
+        [("url.scheme", "http".into()), ("error.type", "500".into())],
+        [("name", "GET /buy".into()), ("flags", 0x301.into())],
     ] {
         assert_eq!(count(&read, &fields), ROUNDS, "{fields:?}");
     }

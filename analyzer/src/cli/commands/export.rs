@@ -48,11 +48,12 @@ pub struct Arguments {
     /// perfetto, otlp: leave shorter calls out
     #[arg(long, value_name = "TIME", value_parser = arguments::moment)]
     min_duration: Option<Ticks>,
-    /// otlp: post to this collector by HTTP, and write no file
+    /// otlp: post to this collector by HTTP or HTTPS, and write no file [default, without -o:
+    /// OTEL_EXPORTER_OTLP_ENDPOINT, if that is set]
     #[arg(long, value_name = "URL", conflicts_with = "file")]
     endpoint: Option<String>,
     /// otlp: a header to post with; repeat it for more
-    #[arg(long, value_name = "NAME=VALUE", requires = "endpoint")]
+    #[arg(long, value_name = "NAME=VALUE", conflicts_with = "file")]
     header: Vec<String>,
     /// otlp: the service's name [default: the main class or jar]
     #[arg(long, value_name = "NAME")]
@@ -77,9 +78,12 @@ enum Kind {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        let (format, place) = self.check().and_then(|()| self.format()).map_err(Usage)?;
+        let collector = self.collector().map_err(Usage)?;
+        let is_posted = collector.is_some();
+        let (format, place) =
+            self.check(is_posted).and_then(|()| self.format(collector)).map_err(Usage)?;
         let exported = match format.export(self.input.open()?, self.selection.glob().as_ref()) {
-            Err(error) if self.endpoint.is_none() && terminal::is_closed_pipe(&error) => {
+            Err(error) if !is_posted && terminal::is_closed_pipe(&error) => {
                 return Ok(());
             }
             result => result?,
@@ -95,8 +99,15 @@ impl Arguments {
         self.file.as_ref().filter(|path| path.as_os_str() != "-")
     }
 
+    fn collector(&self) -> Result<Option<Collector>> {
+        match self.format == Kind::Otlp && self.file.is_none() {
+            true => Collector::find(self.endpoint.as_deref(), &self.header),
+            false => Ok(None),
+        }
+    }
+
     /// A flag that the format would ignore is a mistake.
-    fn check(&self) -> Result<()> {
+    fn check(&self, is_posted: bool) -> Result<()> {
         use Kind::*;
         let flags: [(&str, bool, &[Kind]); 6] = [
             ("--metric", self.metric.is_some(), &[Folded]),
@@ -116,8 +127,11 @@ impl Arguments {
                 Vec::from_iter(names).join(" or ")
             ));
         }
-        let is_shown =
-            self.file().is_none() && self.endpoint.is_none() && io::stdout().is_terminal();
+        anyhow::ensure!(
+            is_posted || self.header.is_empty(),
+            "--header is for posting: name the collector with --format otlp --endpoint URL"
+        );
+        let is_shown = self.file().is_none() && !is_posted && io::stdout().is_terminal();
         anyhow::ensure!(
             !is_shown || self.format == Folded,
             "this format is no text: say where to write it with -o"
@@ -126,7 +140,7 @@ impl Arguments {
     }
 
     /// With the place that it writes to, unless that is standard output.
-    fn format(&self) -> Result<(Box<dyn Format>, Option<String>)> {
+    fn format(&self, collector: Option<Collector>) -> Result<(Box<dyn Format>, Option<String>)> {
         let (by, overwrite) = (self.by, self.overwrite);
         let to = self
             .file()
@@ -145,8 +159,6 @@ impl Arguments {
             Kind::Perfetto => Box::new(Perfetto { to, sieve }),
             Kind::Pprof => Box::new(Pprof { to, by }),
             Kind::Otlp => {
-                let collector = self.endpoint.as_ref().map(|url| Collector::new(url, &self.header));
-                let collector = collector.transpose()?;
                 place = collector.as_ref().map(|it| it.address().to_owned()).or(place);
                 let to = collector.map_or(Receiver::File(to), Receiver::Collector);
                 Box::new(Otlp { to, sieve, service: self.service.clone() })

@@ -2,12 +2,16 @@
 //! call and wait. A request that came with a `traceparent` joins its caller's trace.
 
 mod collector;
+mod db_system;
+mod endpoint;
+mod environment;
 mod schema;
 mod spans;
+mod tls;
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use prost::Message;
 use tracecast_control::Glob;
 
@@ -18,7 +22,7 @@ use self::spans::{Spans, attributes, text};
 use super::timeline::{Placed, each_request};
 use super::{Destination, Exported, Format, Sieve};
 use crate::Traces;
-use crate::format::quantity;
+use crate::format::{grouped, quantity};
 use crate::input::fleet::Launch;
 
 /// Collectors refuse messages of more than a few megabytes.
@@ -42,17 +46,7 @@ impl Format for Otlp {
             Receiver::File(file) => {
                 file.write(|out| self.batches(&traces, only, |batch, _| Ok(out.write_all(batch)?)))
             }
-            Receiver::Collector(collector) => {
-                let (mut taken, mut remarks) = (0, BTreeSet::new());
-                let mut exported = self.batches(&traces, only, |batch, spans| {
-                    let failure = || format!("posting stopped after {}", quantity(taken, "span"));
-                    remarks.extend(collector.post(batch).with_context(failure)?);
-                    taken += spans as u64;
-                    Ok(())
-                })?;
-                exported.warnings.extend(remarks);
-                Ok(exported)
-            }
+            Receiver::Collector(collector) => self.post(&traces, only, collector),
         }
     }
 }
@@ -79,6 +73,39 @@ impl Batch {
 }
 
 impl Otlp {
+    /// Spans that the collector rejects do not keep the others from being posted.
+    fn post(&self, traces: &Traces, only: Option<&Glob>, to: &Collector) -> Result<Exported> {
+        const MOST_REMARKS: usize = 5;
+        let (mut taken, mut rejected, mut remarks) = (0, 0, BTreeSet::new());
+        let mut exported = self.batches(traces, only, |batch, spans| {
+            let answer = to.post(batch).with_context(|| match rejected {
+                0 => format!("posting stopped after {}", quantity(taken, "span")),
+                _ => format!(
+                    "posting stopped after {} taken and {} rejected",
+                    quantity(taken, "span"),
+                    grouped(rejected)
+                ),
+            })?;
+            let lost = answer.rejected_spans.clamp(0, spans as i64) as u64;
+            (taken, rejected) = (taken + spans as u64 - lost, rejected + lost);
+            if !answer.error_message.is_empty() && remarks.len() < MOST_REMARKS {
+                remarks.insert(answer.error_message);
+            }
+            Ok(())
+        })?;
+        let remarks = Vec::from_iter(remarks);
+        ensure!(
+            rejected == 0,
+            "{} rejected {} and took {}: {}",
+            to.address(),
+            quantity(rejected, "span"),
+            grouped(taken),
+            if remarks.is_empty() { "it gives no reason".to_owned() } else { remarks.join("; ") }
+        );
+        exported.warnings.extend(remarks.iter().map(|it| format!("{} says: {it}", to.address())));
+        Ok(exported)
+    }
+
     /// Gives `send` each encoded batch, and the number of its spans.
     fn batches(
         &self,
@@ -87,12 +114,14 @@ impl Otlp {
         mut send: impl FnMut(&[u8], usize) -> Result<()>,
     ) -> Result<Exported> {
         let (mut batch, mut launch) = (Batch::default(), None::<Launch>);
+        let mut database = "";
         let exported = each_request(traces, only, self.sieve, |request| {
             if launch.as_ref() != Some(request.launch) {
                 batch.flush(&mut send)?;
                 (batch.resource, launch) = (self.resource(request), Some(request.launch.clone()));
+                database = db_system::of_trace(request.names, request.trace);
             }
-            for span in Spans::of(request).all() {
+            for span in Spans::of(request, database).all() {
                 batch.bytes += span.encoded_len();
                 batch.spans.push(span);
                 if batch.bytes >= BATCH_BYTES {
@@ -117,6 +146,9 @@ impl Otlp {
             ("process.pid", Some(Whole((*pid).into()))),
             ("process.runtime.name", jvm.and_then(|jvm| text(&jvm.name))),
             ("process.runtime.version", jvm.and_then(|jvm| text(&jvm.version))),
+            ("telemetry.sdk.name", text("tracecast")),
+            ("telemetry.sdk.language", text("java")),
+            ("telemetry.sdk.version", text(env!("CARGO_PKG_VERSION"))),
         ]);
         Resource { attributes }
     }

@@ -6,6 +6,9 @@ pub const INTERNAL: i32 = 1;
 pub const SERVER: i32 = 2;
 pub const CLIENT: i32 = 3;
 pub const STATUS_ERROR: i32 = 2;
+/// W3C's flag `sampled`, and that it is known whether the parent is in another process.
+pub const FLAGS: u32 = 0x01 | 0x100;
+pub const REMOTE_PARENT: u32 = 0x200;
 
 /// An `ExportTraceServiceRequest` with one resource. Several in a row read as one with all theirs.
 #[derive(Message)]
@@ -64,6 +67,8 @@ pub struct Span {
     pub attributes: Vec<KeyValue>,
     #[prost(message, optional, tag = "15")]
     pub status: Option<Status>,
+    #[prost(fixed32, tag = "16")]
+    pub flags: u32,
 }
 
 #[derive(Message)]

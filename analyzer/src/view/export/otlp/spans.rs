@@ -1,27 +1,38 @@
 //! A request as spans, with the attributes of OpenTelemetry's semantic conventions.
 
+use tracecast_control::Wait;
 use tracecast_control::hook::Role;
 use tracecast_trace::{RequestName, SegmentId, Ticks};
 
+use super::db_system;
 use super::schema::Value::{self, Bool, Whole};
 use super::schema::{self, AnyValue, KeyValue, Span, Status};
 use crate::Time;
 use crate::input::digest::Digest;
+use crate::input::names::Method;
 use crate::view::export::timeline::{self, Placed, Strand, What};
+
+/// What the conventions put in place of a value that is not one of a few known ones.
+const OTHER: &str = "_OTHER";
+const HTTP_METHODS: [&str; 10] =
+    ["CONNECT", "DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT", "QUERY", "TRACE"];
 
 /// The spans of one request. Their ids follow from the trace, so a second export repeats them.
 pub struct Spans<'a> {
     request: &'a Placed<'a>,
     digest: Digest,
     trace_id: Vec<u8>,
+    /// For JDBC calls whose class is no driver's.
+    database: &'a str,
 }
 
 impl<'a> Spans<'a> {
-    pub fn of(request: &'a Placed<'a>) -> Self {
+    pub fn of(request: &'a Placed<'a>, database: &'a str) -> Self {
         let digest = Digest::of_launch(request.launch).number(request.id.0);
         let made = || [digest.text("trace").0, digest.0].map(u64::to_be_bytes).concat();
         let incoming = request.end.and_then(|end| end.trace_parent);
-        Self { request, digest, trace_id: incoming.map_or_else(made, |it| it.trace.to_vec()) }
+        let trace_id = incoming.map_or_else(made, |it| it.trace.to_vec());
+        Self { request, digest, trace_id, database }
     }
 
     pub fn all(&self) -> impl Iterator<Item = Span> {
@@ -46,6 +57,7 @@ impl<'a> Spans<'a> {
         Span {
             trace_id: self.trace_id.clone(),
             kind: schema::INTERNAL,
+            flags: schema::FLAGS,
             start_time_unix_nano: self.request.launch.date(start).0,
             end_time_unix_nano: self.request.launch.date(end).0,
             status: failed.then_some(Status { code: schema::STATUS_ERROR }),
@@ -54,29 +66,22 @@ impl<'a> Spans<'a> {
     }
 
     fn root(&self) -> Span {
-        let Placed { names, trace, heading, end, .. } = self.request;
-        let (verb, path, route) = match end.map(|end| &end.name) {
-            Some(RequestName::Http { verb, path, route, .. }) => (Some(*verb), Some(*path), *route),
-            _ => (None, None, None),
-        };
-        let named = |id: Option<_>| text(names.text(trace, id?));
+        let Placed { trace, heading, end, .. } = self.request;
         let status = end.and_then(|end| end.status);
-        let error = (self.request.exception().and_then(text))
-            .or_else(|| text(&status.filter(|_| heading.failed)?.to_string()));
-        let mut attributes = attributes([
-            ("http.request.method", named(verb)),
-            ("url.path", named(path)),
-            ("http.route", named(route)),
+        let code = status.map_or(OTHER.to_owned(), |status| status.to_string());
+        let error = self.request.exception().and_then(text).or_else(|| text(&code));
+        let mut all = self.http();
+        all.extend(attributes([
             ("http.response.status_code", status.map(|status| Whole(status.into()))),
-            ("error.type", error),
+            ("error.type", error.filter(|_| heading.failed)),
             ("tracecast.request.id", Some(Whole(self.request.id.0 as i64))),
             ("tracecast.request.state", text(heading.state.name())),
             ("tracecast.request.weight", Some(Whole(heading.weight as i64))),
             ("tracecast.request.wall_ns", nanos(heading.wall)),
             ("tracecast.request.cpu_ns", heading.cpu.and_then(nanos)),
-        ]);
+        ]));
         let first = self.request.strands.get(&SegmentId(0));
-        attributes.extend(first.into_iter().flat_map(|strand| self.thread(strand)));
+        all.extend(first.into_iter().flat_map(|strand| self.thread(strand)));
         let incoming = end.and_then(|end| end.trace_parent);
         let is_served = trace.setting("task") != Some("program");
         Span {
@@ -84,9 +89,28 @@ impl<'a> Spans<'a> {
             parent_span_id: incoming.map(|parent| parent.span.into()).unwrap_or_default(),
             name: heading.transaction.to_string(),
             kind: if is_served { schema::SERVER } else { schema::INTERNAL },
-            attributes,
+            flags: schema::FLAGS | incoming.map_or(0, |_| schema::REMOTE_PARENT),
+            attributes: all,
             ..self.between(heading.start, heading.finish, heading.failed)
         }
+    }
+
+    fn http(&self) -> Vec<KeyValue> {
+        let Placed { names, trace, end, .. } = self.request;
+        let Some(RequestName::Http { verb, path, route, parameters }) = end.map(|end| &end.name)
+        else {
+            return Vec::new();
+        };
+        let named = |id| names.text(trace, id);
+        let (verb, is_known) = (named(*verb), HTTP_METHODS.contains(&named(*verb)));
+        let scheme = parameters.iter().find(|(name, _)| named(*name) == RequestName::SCHEME);
+        attributes([
+            ("http.request.method", text(if is_known { verb } else { OTHER })),
+            ("http.request.method_original", text(verb).filter(|_| !is_known)),
+            ("url.scheme", text(scheme.map_or("http", |(_, value)| named(*value)))),
+            ("url.path", text(named(*path))),
+            ("http.route", route.map(named).and_then(text)),
+        ])
     }
 
     fn task(&self, strand: &Strand) -> Span {
@@ -112,32 +136,55 @@ impl<'a> Spans<'a> {
         ])
     }
 
+    fn method(&self, span: &timeline::Span) -> Option<&'a Method> {
+        match span.what {
+            What::Call(method) => Some(&self.request.names.methods[method]),
+            What::Wait(_) => None,
+        }
+    }
+
     fn call(&self, strand: &Strand, span: &timeline::Span) -> Span {
         let Placed { names, trace, .. } = self.request;
-        let method = match span.what {
-            What::Call(method) => Some(&names.methods[method]),
-            What::Wait(_) => None,
-        };
+        let method = self.method(span);
         let function = method.filter(|method| !method.class.is_empty());
-        let is_query =
-            method.is_some_and(|it| matches!(it.role, Some(Role::Execute | Role::Commit)));
+        let callers = std::iter::successors(span.parent, |&place| strand.spans[place].parent);
+        let mut callers = callers.filter_map(|place| self.method(&strand.spans[place]));
+        let is_client = method.is_some_and(is_remote_call) && !callers.any(is_remote_call);
+        let sql = span.sql(names);
+        let database = method.filter(|it| it.role.is_some_and(Role::is_jdbc));
+        let database = database.filter(|_| is_client || sql.is_some());
+        let database = database.map(|it| db_system::of_driver(&it.class).unwrap_or(self.database));
+        let ending = method.filter(|it| it.role == Some(Role::Commit));
         Span {
             span_id: self.id(strand.header.segment, Some(span)),
             parent_span_id: self.id_within(strand, span.parent),
             name: span.name(names, trace).to_string(),
-            kind: if is_query { schema::CLIENT } else { schema::INTERNAL },
+            kind: if is_client { schema::CLIENT } else { schema::INTERNAL },
             attributes: attributes([
                 (
                     "code.function.name",
                     function.and_then(|it| text(&format!("{}.{}", it.class, it.name))),
                 ),
-                ("db.query.text", span.sql(names).and_then(text)),
+                ("db.system.name", database.and_then(text)),
+                ("db.query.text", sql.and_then(text)),
+                ("db.operation.name", ending.and_then(|it| text(&it.name.to_uppercase()))),
+                // The class of an exception is recorded only where it leaves the request.
+                ("error.type", text(OTHER).filter(|_| span.threw)),
                 ("tracecast.cpu_ns", nanos(span.cpu.into())),
                 ("tracecast.calls", (span.calls > 1).then_some(Whole(span.calls as i64))),
                 ("tracecast.unfinished", span.unfinished.then_some(Bool(true))),
             ]),
             ..self.between(span.start, span.end, span.threw)
         }
+    }
+}
+
+/// It asks another server something. Reading on in an answer, by row or by buffer, does not.
+fn is_remote_call(method: &Method) -> bool {
+    match method.role {
+        Some(Role::Execute | Role::Commit) => true,
+        Some(role) if role.is_jdbc() => false,
+        _ => method.service.wait == Some(Wait::Remote) && method.name != "read",
     }
 }
 
