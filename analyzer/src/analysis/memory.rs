@@ -7,6 +7,8 @@ pub mod heap;
 mod leaks;
 mod runs;
 mod stacks;
+mod turnover;
+mod verdict;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -19,6 +21,7 @@ pub use leaks::Leak;
 use serde::Serialize;
 pub use stacks::{Frame, Site};
 use tracecast_control::Glob;
+pub use verdict::Doubt;
 
 use self::heap::{Gc, HeapReading, MeanAllocated, Pause};
 use self::runs::{Object, Run};
@@ -34,7 +37,7 @@ pub struct Memory {
     pub sampling: Option<Sampling>,
     /// The most suspect first.
     pub leaks: Vec<Leak>,
-    /// Those that look like leaks, but that no collection of the whole heap has judged.
+    /// Those that look like leaks, each with its doubt.
     pub unconfirmed_leaks: Vec<Leak>,
     /// These four are by falling bytes.
     pub transactions: Vec<TransactionRow>,

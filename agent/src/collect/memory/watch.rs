@@ -139,6 +139,8 @@ impl Watch {
         };
         if is_accepted && is_done {
             self.full = Some(FullCollection { horizon, cause });
+            // The reading that follows each pause comes too late for a trace that is ending.
+            heap_use::read_now(env);
         }
     }
 

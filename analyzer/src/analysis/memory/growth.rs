@@ -13,6 +13,8 @@
 //!
 //! Most leaks follow the load, and some follow the clock. So the thirds are taken both by the bytes
 //! that the process had allocated and by time, and steady growth by either counts.
+//!
+//! A leak may also begin late. Then the thirds are those of the time since it began.
 
 use rustc_hash::FxHashSet;
 use tracecast_trace::{ObjectId, Ticks};
@@ -22,11 +24,43 @@ const LEAST_IN_A_PART: usize = 2;
 /// With fewer surviving generations than this, nothing is called a leak.
 pub const LEAST_GENERATIONS: usize = PARTS * LEAST_IN_A_PART;
 
+/// Growth for less than this share of the run may be a burst.
+const LEAST_SHARE: f64 = 0.1;
+/// How many moments are tried as the start of a late leak.
+const MOST_ONSETS: usize = 64;
+
 /// A time, and the number of the JVM's sample then.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Moment {
     pub at: Ticks,
     pub object: ObjectId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Clock {
+    Allocation,
+    Time,
+}
+
+impl Clock {
+    const BOTH: [Self; 2] = [Self::Allocation, Self::Time];
+
+    /// Where a moment lies between two others, from 0 to 1.
+    pub fn progress(self, moments: [Moment; 3]) -> f64 {
+        let [from, moment, to] = moments.map(|it| match self {
+            Self::Allocation => it.object.0 as f64,
+            Self::Time => it.at.0 as f64,
+        });
+        (moment - from) / (to - from)
+    }
+}
+
+/// A site has left survivors at an even rate, from some moment to the census.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Growth {
+    pub from: Moment,
+    pub clock: Clock,
+    pub bytes: f64,
 }
 
 pub(super) struct Survivor {
@@ -51,35 +85,49 @@ impl Part {
     }
 }
 
-/// The bytes that have leaked between `first`, the site's first sample, and `end`, if there is a
-/// leak. A site that has been at work for under a third of the run since `start` has yet to show it.
-pub(super) fn leaked(survivors: &[Survivor], [start, first, end]: [Moment; 3]) -> Option<f64> {
-    let clocks: [fn(Moment) -> f64; 2] = [|it| it.object.0 as f64, |it| it.at.0 as f64];
-    clocks.into_iter().find_map(|clock| {
-        let span = clock(end) - clock(first);
-        if span <= 0.0 || span * (PARTS as f64) < clock(end) - clock(start) {
-            return None;
-        }
-        let mut parts: [Part; PARTS] = Default::default();
-        for survivor in survivors {
-            let place = (clock(survivor.born) - clock(first)) / span * PARTS as f64;
-            let part = &mut parts[(place as usize).min(PARTS - 1)];
-            part.samples += 1.0;
-            part.bytes += survivor.bytes;
-            part.generations.insert(survivor.generation);
-        }
-        let [oldest, middle, newest] = &parts;
-        let all = FxHashSet::from_iter(parts.iter().flat_map(|part| &part.generations));
-        let is_steady = all.len() >= LEAST_GENERATIONS
-            && parts.iter().all(|part| part.generations.len() >= LEAST_IN_A_PART)
-            && !oldest.is_far_below(middle)
-            && !newest.is_far_below(middle);
-        // The same site may also have filled a cache at first, or hold recent objects for a while.
-        let plain = parts.iter().filter(|part| !middle.is_far_below(part));
-        let (count, bytes) =
-            plain.fold((0.0, 0.0), |sums, part| (sums.0 + 1.0, sums.1 + part.bytes));
-        is_steady.then(|| bytes / count * PARTS as f64)
+/// The growth from `first`, the site's first sample, to `end`. `start` is that of the run.
+pub(super) fn steady(survivors: &[Survivor], moments: [Moment; 3]) -> Option<Growth> {
+    Clock::BOTH.into_iter().find_map(|clock| since(survivors, clock, moments))
+}
+
+/// The earliest growth that sets in after a stretch with far fewer survivors. The tail of a cache
+/// that fills ever more slowly is even too, but has no such start.
+pub(super) fn late(survivors: &[Survivor], [start, end]: [Moment; 2]) -> Option<Growth> {
+    let mut births = Vec::from_iter(survivors.iter().map(|it| it.born));
+    births.sort_by_key(|born| born.object);
+    let onsets = births.iter().step_by(births.len().div_ceil(MOST_ONSETS).max(1));
+    let mut trials = onsets.flat_map(|&onset| Clock::BOTH.map(|clock| (onset, clock)));
+    trials.find_map(|(onset, clock)| {
+        let places = || survivors.iter().map(|it| clock.progress([onset, it.born, end]));
+        let count = |from, to| places().filter(|place| (from..to).contains(place)).count();
+        let (before, after) = (count(-1.0 / 3.0, 0.0), count(0.0, 1.0));
+        let is_sudden = after >= 2 * LEAST_GENERATIONS && before * PARTS * 4 <= after;
+        since(survivors, clock, [start, onset, end]).filter(|_| is_sudden)
     })
+}
+
+fn since(survivors: &[Survivor], clock: Clock, [start, from, end]: [Moment; 3]) -> Option<Growth> {
+    if !(..=1.0 - LEAST_SHARE).contains(&clock.progress([start, from, end])) {
+        return None;
+    }
+    let mut parts: [Part; PARTS] = Default::default();
+    for survivor in survivors.iter().filter(|it| it.born.object >= from.object) {
+        let place = clock.progress([from, survivor.born, end]) * PARTS as f64;
+        let part = &mut parts[(place as usize).min(PARTS - 1)];
+        part.samples += 1.0;
+        part.bytes += survivor.bytes;
+        part.generations.insert(survivor.generation);
+    }
+    let [oldest, middle, newest] = &parts;
+    let all = FxHashSet::from_iter(parts.iter().flat_map(|part| &part.generations));
+    let is_steady = all.len() >= LEAST_GENERATIONS
+        && parts.iter().all(|part| part.generations.len() >= LEAST_IN_A_PART)
+        && !oldest.is_far_below(middle)
+        && !newest.is_far_below(middle);
+    // The same site may also have filled a cache at first, or hold recent objects for a while.
+    let plain = parts.iter().filter(|part| !middle.is_far_below(part));
+    let (count, bytes) = plain.fold((0.0, 0.0), |sums, part| (sums.0 + 1.0, sums.1 + part.bytes));
+    is_steady.then(|| Growth { from, clock, bytes: bytes / count * PARTS as f64 })
 }
 
 #[cfg(test)]
@@ -102,7 +150,7 @@ mod tests {
                 survivors.push(Survivor { born: at(step), generation: step / 50, bytes: 1.0 });
             }
         }
-        leaked(&survivors, [at(0), at(first), at(END)])
+        steady(&survivors, [at(0), at(first), at(END)]).map(|it| it.bytes)
     }
 
     #[test]
@@ -124,7 +172,7 @@ mod tests {
         let shapes: [fn(f64) -> f64; 4] =
             [filled_once, filled_lazily, evicts_the_oldest, evicts_at_random];
         assert_eq!(shapes.map(|shape| verdict(0, shape)), [None; 4]);
-        assert_eq!(verdict(2200, |_| 1.0), None, "it has only begun to fill");
+        assert_eq!(verdict(2800, |_| 1.0), None, "it has only begun to fill");
     }
 
     #[test]
@@ -132,6 +180,6 @@ mod tests {
         let survivor = |step| Survivor { born: at(step), generation: step / 50, bytes: 1.0 };
         let end = Moment { at: Ticks(10 * END), object: ObjectId(END) };
         let survivors = Vec::from_iter((0..END).map(survivor));
-        assert_eq!(leaked(&survivors, [at(0), at(0), end]), Some(END as f64));
+        assert_eq!(steady(&survivors, [at(0), at(0), end]).unwrap().bytes, END as f64);
     }
 }

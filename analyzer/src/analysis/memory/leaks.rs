@@ -7,8 +7,8 @@ use serde::Serialize;
 use tracecast_trace::CollectionCause;
 
 use super::figures::{generations, group, survivors, trend};
-use super::growth::{self, Survivor};
 use super::runs::{Object, Run};
+use super::verdict::{self, Doubt};
 use super::{Bytes, Frame, Site};
 use crate::Time;
 
@@ -16,6 +16,8 @@ use crate::Time;
 pub struct Leak {
     #[serde(flatten)]
     pub site: Site,
+    /// `None` if it is confirmed.
+    pub doubt: Option<Doubt>,
     pub surviving_generations: u64,
     pub generations_trend: Vec<u64>,
     /// The one that leaks the most. `None` outside requests.
@@ -46,10 +48,9 @@ pub(super) fn find(runs: &[Run]) -> (Vec<Leak>, Vec<Leak>) {
             // Once `main` has returned, all that it held is garbage, leak or not. So the collection
             // at the exit says nothing of a line that has no survivor of any class.
             let end = all - usize::from(is_at_exit && !lasting.contains(&line(&site)));
-            match full[all - end] {
-                Some(place) => confirmed.extend(judge(run, &objects, place)),
-                None if end > 0 => unconfirmed.extend(judge(run, &objects, end - 1)),
-                None => {}
+            let census = full[all - end].or(end.checked_sub(1));
+            if let Some(leak) = census.and_then(|census| judge(run, &objects, census)) {
+                (if leak.doubt.is_none() { &mut confirmed } else { &mut unconfirmed }).push(leak);
             }
         }
     }
@@ -65,23 +66,12 @@ pub(super) fn find(runs: &[Run]) -> (Vec<Leak>, Vec<Leak>) {
 }
 
 fn judge(run: &Run, objects: &[&Object], census: usize) -> Option<Leak> {
+    let (growth, doubt) = verdict::of(run, objects, census)?;
     let live = survivors(run, objects, census);
     let bytes = |objects: &[&Object]| {
         objects.iter().map(|it| it.estimated_bytes()).sum::<f64>() * run.thinning(census)
     };
-    // Of a site's earlier files only the survivors are known, which would make a cache look young.
-    let first = match objects.iter().all(|it| it.is_counted) {
-        true => objects.iter().map(|it| it.born()).min_by_key(|born| born.object)?,
-        false => run.start,
-    };
-    let births = Vec::from_iter(live.iter().map(|&it| Survivor {
-        born: it.born(),
-        generation: it.sample.generation,
-        bytes: bytes(&[it]),
-    }));
-    let end = run.moment(census);
-    let leaked = growth::leaked(&births, [run.start, first, end])?;
-    let hours = Time::from(end.at.since(first.at)).seconds() / 3600.0;
+    let hours = Time::from(run.moment(census).at.since(growth.from.at)).seconds() / 3600.0;
 
     let stacks = group(live.iter().copied(), |it| it.stack.clone()).into_iter();
     let (stack, _) = stacks.max_by_key(|(_, objects)| generations(objects.iter().copied()))?;
@@ -90,6 +80,7 @@ fn judge(run: &Run, objects: &[&Object], census: usize) -> Option<Leak> {
     let live_objects = live.iter().map(|it| it.weight).sum::<f64>() * run.thinning(census);
     Some(Leak {
         site: stack.site.clone(),
+        doubt,
         surviving_generations: generations(live.iter().copied()),
         generations_trend: trend(run, objects, census),
         transaction,
@@ -97,7 +88,7 @@ fn judge(run: &Run, objects: &[&Object], census: usize) -> Option<Leak> {
         live_samples: live.len() as u64,
         live_objects: live_objects.round() as u64,
         live_bytes: Bytes(bytes(&live)),
-        growth_bytes_per_hour: Bytes(leaked).per(hours)?,
+        growth_bytes_per_hour: Bytes(growth.bytes).per(hours)?,
         stack: stack.frames.clone(),
     })
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracecast_trace::{
-    AllocationSampling, Census, Nanos, ObjectId, RequestId, SampledObject, Ticks,
+    AllocationSampling, Census, HeapUse, Nanos, ObjectId, RequestId, SampledObject, Ticks,
 };
 
 use super::growth::Moment;
@@ -48,6 +48,7 @@ pub(super) struct Run {
     pub objects: Vec<Object>,
     /// In order of time. Their deaths have been moved to the objects.
     pub censuses: Vec<Census>,
+    heap: Vec<HeapUse>,
 }
 
 impl Run {
@@ -74,6 +75,18 @@ impl Run {
 
     pub fn moment(&self, place: usize) -> Moment {
         Moment { at: self.censuses[place].at, object: self.censuses[place].next_object }
+    }
+
+    /// The fewest bytes in use at any of these moments.
+    pub fn lowest_heap(&self, is_wanted: impl Fn(Ticks) -> bool) -> Option<f64> {
+        self.heap.iter().filter(|it| is_wanted(it.at)).map(|it| it.used as f64).reduce(f64::min)
+    }
+
+    /// The bytes in use after the full collection that this census followed.
+    pub fn live_heap(&self, place: usize) -> Option<f64> {
+        let census = &self.censuses[place];
+        let horizon = census.full?.horizon;
+        self.lowest_heap(|at| (horizon..=census.at).contains(&at))
     }
 
     /// The last census before `end` that followed a collection of the whole heap, unless more than
@@ -192,6 +205,7 @@ fn join(sampling: AllocationSampling, files: &[&TraceFile], stacks: &mut Stacks)
         start: start.unwrap_or(Moment { at: sampling.began, object: ObjectId(0) }),
         objects,
         censuses,
+        heap: records().flat_map(|it| &it.heap).copied().collect(),
     }
 }
 

@@ -104,17 +104,12 @@ fn leaks(page: &mut Page, found: &Memory, sampling: &Sampling, limit: usize) {
             page.line(format!("and {} more; -n shows them", leaks.len() - limit));
         }
     }
-    if !found.unconfirmed_leaks.is_empty() {
-        page.section(
-            "No collection of the whole heap has seen the unconfirmed ones alive, so they may be \
-             dead objects that wait in the old generation.",
-        );
-    }
 }
 
 fn leak(page: &mut Page, title: &str, it: &Leak) {
     let site = place(&it.site.method, it.site.line);
     page.section(format!("{title}: {} from {site}", it.site.class));
+    it.doubt.inspect(|doubt| page.line(format!("  {}", doubt.explanation())));
     let transaction =
         it.transaction.as_deref().map_or("outside requests".into(), |name| format!("in {name}"));
     page.line(format!(

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::recording::warning;
 use super::transactions::link;
-use crate::analysis::memory::{LEAST_GENERATIONS, Leak, Memory};
+use crate::analysis::memory::{Doubt, LEAST_GENERATIONS, Leak, Memory};
 use crate::format::{grouped, percent, quantity};
 use crate::view::Table;
 use crate::view::report::section::facts;
@@ -46,7 +46,7 @@ pub fn finding(memory: &Memory) -> Html {
     match (leaks.first(), unconfirmed_leaks.first()) {
         (Some(leak), _) => html!("{} {}", suspicion(leak), more),
         (None, Some(leak)) => {
-            html!("Unconfirmed, with no collection of the whole heap: {} {}", suspicion(leak), more)
+            html!("Unconfirmed: {} {}", suspicion(leak), more)
         }
         _ if sampling.collections < LEAST_GENERATIONS as u64 => {
             html!(
@@ -92,12 +92,9 @@ pub fn section(memory: &Memory) -> Result<Section> {
 
 fn leaks(section: &mut Section, memory: &Memory) {
     section.heading("Leak suspects");
-    let confirmed = memory.leaks.iter().map(|it| (it, "yes"));
-    let unconfirmed = memory
-        .unconfirmed_leaks
-        .iter()
-        .map(|it| (it, "no: they may be dead, in the old generation"));
-    let all = Vec::from_iter(confirmed.chain(unconfirmed));
+    let answer = |doubt: Doubt| format!("no: {}", doubt.explanation());
+    let all = memory.leaks.iter().chain(&memory.unconfirmed_leaks);
+    let all = Vec::from_iter(all.map(|it| (it, it.doubt.map_or("yes".to_owned(), answer))));
     if all.is_empty() {
         section.paragraph(finding(memory));
     }

@@ -1,0 +1,122 @@
+//! Weighs a site's growth against the signs that it only replaces its objects.
+
+use serde::Serialize;
+
+use super::figures::survivors;
+use super::growth::{self, Growth, Moment, Survivor};
+use super::runs::{Object, Run};
+use super::turnover::{balance, old_ones_die};
+
+/// Why a suspect is not confirmed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Doubt {
+    NotCollected,
+    Turnover,
+    FlatHeap,
+}
+
+impl Doubt {
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Self::NotCollected => {
+                "the whole heap was not collected, so these objects may be dead, in the old generation"
+            }
+            Self::Turnover => "its old objects die too, so it may be a cache that is still filling",
+            Self::FlatHeap => {
+                "the heap has not grown, so these objects may replace some from before the trace"
+            }
+        }
+    }
+}
+
+/// The leak that `census` shows at the site of these objects, if any.
+pub(super) fn of(run: &Run, objects: &[&Object], census: usize) -> Option<(Growth, Option<Doubt>)> {
+    let births = Vec::from_iter(survivors(run, objects, census).into_iter().map(|it| Survivor {
+        born: it.born(),
+        generation: it.sample.generation,
+        bytes: it.estimated_bytes() * run.thinning(census),
+    }));
+    // Of a site's earlier files only the survivors are known, which would make a cache look young.
+    let first = match objects.iter().all(|it| it.is_counted) {
+        true => objects.iter().map(|it| it.born()).min_by_key(|born| born.object)?,
+        false => run.start,
+    };
+    let site = Suspect { run, objects, census, end: run.moment(census) };
+    let late = || growth::late(&births, [run.start, site.end]).filter(|it| site.is_new(*it));
+    let growth = growth::steady(&births, [run.start, first, site.end]).or_else(late)?;
+    let mut doubt = site.doubt(growth)?;
+    if run.censuses[census].full.is_none() {
+        doubt = Some(Doubt::NotCollected);
+    }
+    Some((growth, doubt))
+}
+
+struct Suspect<'a> {
+    run: &'a Run,
+    objects: &'a [&'a Object],
+    census: usize,
+    end: Moment,
+}
+
+impl Suspect<'_> {
+    /// How much of the time of growth had gone by at that moment.
+    fn progress(&self, growth: Growth, moment: Moment) -> f64 {
+        growth.clock.progress([growth.from, moment, self.end])
+    }
+
+    /// The earlier census that is nearest to the `ideal` progress, and within `reach` of it.
+    fn census_near(&self, growth: Growth, ideal: f64, reach: f64, full: bool) -> Option<usize> {
+        let distance =
+            |&place: &usize| (self.progress(growth, self.run.moment(place)) - ideal).abs();
+        let places = (0..self.census).filter(|&it| !full || self.run.censuses[it].full.is_some());
+        places.filter(|it| distance(it) <= reach).min_by(|a, b| distance(a).total_cmp(&distance(b)))
+    }
+
+    /// The bytes that a leak would have kept since that census.
+    fn due_since(&self, growth: Growth, place: usize) -> f64 {
+        growth.bytes * (1.0 - self.progress(growth, self.run.moment(place)))
+    }
+
+    /// `None` if it is a cache beyond doubt.
+    fn doubt(&self, growth: Growth) -> Option<Option<Doubt>> {
+        let Self { run, objects, census, .. } = *self;
+        let age = |it: &Object| 1.0 - self.progress(growth, it.born());
+        let has_turnover = old_ones_die(run, objects, census, age);
+        // Only a full collection tells what was alive. Any other census also counts the dead in the
+        // old generation, and so may hide a leak, unless there is a second sign.
+        let exact = self.census_near(growth, 1.0 / 3.0, 1.0 / 3.0, true);
+        let rough = self.census_near(growth, 1.0 / 3.0, 1.0 / 3.0, false).filter(|_| has_turnover);
+        let is_level =
+            |from| balance(run, objects, from, census).0 < self.due_since(growth, from) / 2.0;
+        if exact.or(rough).is_some_and(is_level) {
+            return None;
+        }
+        let is_flat = |from: Option<f64>, due: f64| {
+            from.zip(run.live_heap(census)).is_some_and(|(from, to)| (to - from).abs() < due / 4.0)
+        };
+        if let Some(from) = exact {
+            let is_flat = is_flat(run.live_heap(from), self.due_since(growth, from));
+            return (!is_flat).then_some(has_turnover.then_some(Doubt::Turnover));
+        }
+        let is_early = |at| {
+            (growth.from.at..self.end.at).contains(&at)
+                && at.since(growth.from.at).0 < self.end.at.since(growth.from.at).0 / 3
+        };
+        match (has_turnover, is_flat(run.lowest_heap(is_early), growth.bytes)) {
+            (true, true) => None,
+            (true, false) => Some(Some(Doubt::Turnover)),
+            (false, true) => Some(Some(Doubt::FlatHeap)),
+            (false, false) => Some(None),
+        }
+    }
+
+    /// Whether a site that has only recent survivors had none before. A cache that evicts had as
+    /// many then, and they have died since.
+    fn is_new(&self, growth: Growth) -> bool {
+        self.census_near(growth, 0.0, 0.5, false).is_some_and(|from| {
+            let (grown, kept) = balance(self.run, self.objects, from, self.census);
+            grown > kept * 0.75
+        })
+    }
+}
