@@ -118,13 +118,7 @@ fn server(
     [mpstat, iostat]: [&Option<PathBuf>; 2],
 ) -> Result<Option<Server>> {
     if let Some(path) = mpstat {
-        let (listed, share) = read_mpstat(path)?;
-        let known = listed.or(cores).with_context(|| {
-            format!("{} lacks mpstat's first line, which counts the cores; add it", path.display())
-        })?;
-        // Fewer cores than the machine has did all of its work.
-        let given = cores.unwrap_or(known);
-        (cores, busy) = (Some(given), Some(share * f64::from(known) / f64::from(given)));
+        (cores, busy) = Some(read_mpstat(path, cores)?).unzip();
     }
     let disk = iostat.as_deref().map(read_iostat).transpose()?;
     let cpu = cpu.map(|time| ServerCpu::PerVisit(time.into())).or(busy.map(ServerCpu::Utilization));
