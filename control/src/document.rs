@@ -17,6 +17,8 @@ use crate::{Diagnostic, parse_duration, parse_size, unknown_name};
 pub struct Document<'a> {
     file: &'a str,
     text: &'a str,
+    /// Where in `text` the part that was parsed begins.
+    offset: usize,
     root: Spanned<DeValue<'a>>,
 }
 
@@ -39,13 +41,23 @@ impl<'a> Document<'a> {
     /// Parses `text`; `file` is the name that errors give.
     pub fn parse(text: &'a str, file: &'a str) -> Result<Document<'a>, Diagnostic> {
         let text = text.trim_start_matches('\u{feff}');
-        match DeTable::parse(text) {
+        Self::parse_part(text, 0, text, file)
+    }
+
+    /// Parses `part`, which stands for the bytes of `text` from `offset` on. Errors point into `text`.
+    pub fn parse_part(
+        part: &'a str,
+        offset: usize,
+        text: &'a str,
+        file: &'a str,
+    ) -> Result<Document<'a>, Diagnostic> {
+        match DeTable::parse(part) {
             Ok(table) => {
                 let root = Spanned::new(0..0, DeValue::Table(table.into_inner()));
-                Ok(Document { file, text, root })
+                Ok(Document { file, text, offset, root })
             }
             Err(error) => {
-                let span = error.span().unwrap_or(0..0);
+                let span = moved(error.span().unwrap_or(0..0), offset);
                 let hint = syntax_hint(text, span.start);
                 let message = format!("not valid TOML: {}{hint}", error.message());
                 Err(Diagnostic::at(file, text, span, message))
@@ -59,8 +71,12 @@ impl<'a> Document<'a> {
     }
 
     fn error(&self, span: Range<usize>, message: impl Display) -> Diagnostic {
-        Diagnostic::at(self.file, self.text, span, message)
+        Diagnostic::at(self.file, self.text, moved(span, self.offset), message)
     }
+}
+
+fn moved(span: Range<usize>, offset: usize) -> Range<usize> {
+    span.start + offset..span.end + offset
 }
 
 /// The fix for the slips that TOML's own messages leave unexplained.
@@ -93,6 +109,11 @@ impl<'a> Field<'a> {
         self.key
     }
 
+    /// The bytes of the value in the file. Those of a table with a header are the header's.
+    pub fn span(&self) -> Range<usize> {
+        moved(self.value.span(), self.document.offset)
+    }
+
     /// An error that points at the value.
     pub fn error(&self, message: impl Display) -> Diagnostic {
         self.document.error(self.value.span(), message)
@@ -107,7 +128,7 @@ impl<'a> Field<'a> {
         let seen = match self.value.get_ref() {
             DeValue::Table(_) => "a table",
             DeValue::Array(_) => "a list",
-            _ => self.document.text.get(self.value.span()).unwrap_or_default(),
+            _ => self.document.text.get(self.span()).unwrap_or_default(),
         };
         self.error(format!("`{}` must be {what}, but is {seen}", self.key))
     }

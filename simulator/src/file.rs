@@ -3,16 +3,18 @@
 mod read;
 mod read_steps;
 mod read_time;
+mod sections;
 mod write;
 mod write_steps;
 mod write_value;
 
 use std::path::Path;
 
-use tracecast_control::document::{Document, Field};
+use tracecast_control::document::Field;
 use tracecast_control::read_text;
 
-use crate::model::check::{Fault, check};
+use self::sections::Sections;
+use crate::model::check::check;
 use crate::{Balancer, Discipline, Model, ModelError};
 
 const LARGEST_FILE: u64 = 256 << 20;
@@ -28,10 +30,12 @@ const BALANCERS: [(&str, Balancer); 3] = [
 impl Model {
     /// Reads and checks a model. `file_name` is the name that errors give.
     pub fn parse(text: &str, file_name: &str) -> Result<Model, ModelError> {
-        let document = Document::parse(text, file_name)?;
+        let sections = Sections::of(text, file_name)?;
+        let document = sections.rest()?;
         let root = document.root()?;
-        let model = read::model(&root)?;
-        check(&model).map_err(|fault| locate(root.field(), fault))?;
+        let model = read::model(&root, &sections)?;
+        check(&model)
+            .map_err(|fault| locate(root.field(), &fault.path, &fault.message, &sections))?;
         Ok(model)
     }
 
@@ -48,13 +52,25 @@ impl Model {
 
 /// Follows the fault's path into the file. It passes over what the file leaves out, such as a
 /// default value or the name of the only load.
-fn locate(root: &Field<'_>, fault: Fault) -> ModelError {
-    let place = fault.path.iter().fold(root.clone(), |field, key| {
-        let inner = match field.table() {
-            Ok(table) => table.get(key),
-            Err(_) => key.parse().ok().and_then(|index| field.items().into_iter().nth(index)),
-        };
-        inner.unwrap_or(field)
-    });
-    place.error(fault.message)
+fn locate(
+    field: &Field<'_>,
+    path: &[String],
+    message: &str,
+    sections: &Sections<'_>,
+) -> ModelError {
+    let [key, rest @ ..] = path else { return field.error(message) };
+    let inner = match (field.table(), key.parse::<usize>()) {
+        (Ok(table), _) => table.get(key),
+        (_, Ok(index)) if field.key() == "sample" => {
+            let mut places = 0..;
+            let mut find = |sample: &Field<'_>| match places.next() == Some(index) {
+                true => Err(locate(sample, rest, message, sections)),
+                false => Ok(()),
+            };
+            let found = field.items().iter().try_for_each(|it| sections.each_sample(it, &mut find));
+            return found.err().unwrap_or_else(|| field.error(message));
+        }
+        (_, index) => index.ok().and_then(|index| field.items().into_iter().nth(index)),
+    };
+    locate(inner.as_ref().unwrap_or(field), rest, message, sections)
 }

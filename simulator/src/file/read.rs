@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use tracecast_control::document::{Field, Table};
 
 use super::read_time::{self, SHAPE_KEYS};
+use super::sections::Sections;
 use super::{BALANCERS, DISCIPLINES, read_steps};
 use crate::model::SOLE_LOAD;
 use crate::{
@@ -14,7 +15,7 @@ use crate::{
 
 type Read<T> = Result<T, ModelError>;
 
-pub(super) fn model(root: &Table<'_>) -> Read<Model> {
+pub(super) fn model(root: &Table<'_>, sections: &Sections<'_>) -> Read<Model> {
     root.allow_only(&["replay", "load", "node", "pool", "lock", "transaction"])?;
     let mut pools = named(root, "pool", |table| pool(table, PoolKind::Pool))?;
     pools.extend(named(root, "lock", |table| pool(table, PoolKind::Lock))?);
@@ -25,7 +26,9 @@ pub(super) fn model(root: &Table<'_>) -> Read<Model> {
         loads: loads(root)?,
         nodes: named(root, "node", node)?,
         pools,
-        transactions: named(root, "transaction", |table| transaction(table, needs_share))?,
+        transactions: named(root, "transaction", |table| {
+            transaction(table, needs_share, sections)
+        })?,
         ..Model::default()
     })
 }
@@ -181,7 +184,7 @@ fn pool(table: &Table<'_>, kind: PoolKind) -> Read<Pool> {
 }
 
 /// Shares are equal if the file gives none. Beside given ones, no default would be safe.
-fn transaction(table: &Table<'_>, needs_share: bool) -> Read<Transaction> {
+fn transaction(table: &Table<'_>, needs_share: bool, sections: &Sections<'_>) -> Read<Transaction> {
     let known = ["share", "steps", "sample"];
     let name = table.field().key();
     if let Some(inner) = table.fields().find(|it| !known.contains(&it.key()) && it.table().is_ok())
@@ -195,7 +198,10 @@ fn transaction(table: &Table<'_>, needs_share: bool) -> Read<Transaction> {
         true => fraction(&table.require("share", "0.25, or 0 if it is only ever called")?)?,
         false => 1.0,
     };
-    let samples = table.list("sample", |field| sample(&field.table()?))?;
+    let mut samples = Vec::new();
+    table.list("sample", |item| {
+        sections.each_sample(item, |field| sample(&field.table()?).map(|it| samples.push(it)))
+    })?;
     let steps = match samples.is_empty() || table.get("steps").is_some() {
         true => read_steps::top_level(table, &Distribution::Exponential)?,
         false => Vec::new(),

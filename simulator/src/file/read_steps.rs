@@ -33,7 +33,9 @@ fn list(
     default: &Distribution,
 ) -> Result<Vec<Step>, ModelError> {
     table.require("steps", "[{ node = \"app\", cpu = \"1ms\" }]")?;
-    table.list("steps", |field| step(&field.table()?, category, default))
+    let mut steps = table.list("steps", |field| step(&field.table()?, category, default))?;
+    steps.shrink_to_fit();
+    Ok(steps)
 }
 
 fn step(table: &Table<'_>, inherited: &str, default: &Distribution) -> Result<Step, ModelError> {

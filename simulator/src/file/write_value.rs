@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use toml_writer::{ToTomlKey, ToTomlValue, TomlKeyBuilder, TomlStringBuilder};
 use tracecast_control::{format_duration, format_size};
 
 use crate::{Distribution, Time};
@@ -10,17 +11,12 @@ use crate::{Distribution, Time};
 pub(super) type Entries = Vec<(&'static str, String)>;
 
 pub(super) fn quoted(text: &str) -> String {
-    let escape = |c: char| match c {
-        '"' | '\\' => format!("\\{c}"),
-        _ if c.is_control() => format!("\\u{:04X}", u32::from(c)),
-        _ => c.to_string(),
-    };
-    format!("\"{}\"", text.chars().map(escape).collect::<String>())
+    TomlStringBuilder::new(text).as_basic().to_toml_value()
 }
 
 pub(super) fn key(name: &str) -> String {
-    let is_bare = |b: u8| b.is_ascii_alphanumeric() || b == b'_' || b == b'-';
-    if !name.is_empty() && name.bytes().all(is_bare) { name.to_owned() } else { quoted(name) }
+    let key = TomlKeyBuilder::new(name);
+    key.as_unquoted().unwrap_or_else(|| key.as_basic()).to_toml_key()
 }
 
 /// The shortest digits that read back as the same number.

@@ -3,6 +3,7 @@
 mod bad_models;
 mod capacity;
 mod economy;
+mod large_models;
 mod oracles;
 mod overrides;
 mod round_trip;
