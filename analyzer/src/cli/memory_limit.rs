@@ -11,6 +11,8 @@ use std::time::Duration;
 use std::{fs, process, thread};
 
 use anyhow::{Context, Result, anyhow};
+use procfs_core::process::Status;
+use procfs_core::{FromRead, Meminfo, ProcessCGroups};
 
 use crate::analysis::memory::Bytes;
 use crate::view::export::discard_drafts;
@@ -27,7 +29,9 @@ static LIMIT: AtomicU64 = AtomicU64::new(0);
 /// Holds the process to `asked` bytes from now on, or else to most of what is free.
 pub fn enforce(asked: Option<u64>) -> Result<()> {
     let is_watched = LIMIT.load(Relaxed) > 0;
-    let usual = || Some((free(Path::new("/"))? / 4 * 3).max(LEAST)).filter(|_| !is_watched);
+    let in_machine = || Meminfo::from_file("/proc/meminfo").ok()?.mem_available;
+    let usual =
+        || Some((free(in_machine(), Path::new("/"))? / 4 * 3).max(LEAST)).filter(|_| !is_watched);
     if let Some(limit) = asked.or_else(usual) {
         LIMIT.store(limit.max(1), Relaxed);
         if !is_watched {
@@ -38,7 +42,7 @@ pub fn enforce(asked: Option<u64>) -> Result<()> {
 }
 
 fn watch() {
-    let used = || Some(figure(Path::new("/proc/self/status"), "RssAnon:")? << 10);
+    let used = || Some(Status::from_file("/proc/self/status").ok()?.rssanon? << 10);
     while used().is_none_or(|used| used <= LIMIT.load(Relaxed)) {
         thread::sleep(PERIOD);
     }
@@ -53,12 +57,15 @@ fn watch() {
 }
 
 /// What the machine has left, and each control group around the process: the least of those.
-fn free(root: &Path) -> Option<u64> {
-    let own = fs::read_to_string(root.join("proc/self/cgroup")).unwrap_or_default();
-    let groups = own.lines().filter_map(|line| match line.split_once(':')?.1.split_once(":/")? {
-        ("", path) => Some(("", path, "memory.max", "anon ")),
-        ("memory", path) => Some(("memory", path, "memory.limit_in_bytes", "total_rss ")),
-        _ => None,
+fn free(in_machine: Option<u64>, root: &Path) -> Option<u64> {
+    let own =
+        ProcessCGroups::from_file(root.join("proc/self/cgroup")).map_or(Vec::new(), |it| it.0);
+    let groups = own.iter().filter_map(|group| {
+        let path = group.pathname.trim_start_matches('/');
+        match group.controllers.iter().any(|it| it == "memory") {
+            true => Some(("memory", path, "memory.limit_in_bytes", "total_rss ")),
+            false => (group.hierarchy == 0).then_some(("", path, "memory.max", "anon ")),
+        }
     });
     let in_groups = groups.flat_map(|(mount, path, limit, used)| {
         Path::new(path).ancestors().filter_map(move |group| {
@@ -67,7 +74,6 @@ fn free(root: &Path) -> Option<u64> {
             Some(figure(&folder.join(limit), "")?.saturating_sub(used))
         })
     });
-    let in_machine = figure(&root.join("proc/meminfo"), "MemAvailable:").map(|kib| kib << 10);
     in_groups.chain(in_machine).min()
 }
 
@@ -88,10 +94,10 @@ mod tests {
             let path = root.path().join(path);
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, text).unwrap();
-            free(root.path())
+            free(Some(9216), root.path())
         };
-        assert_eq!(free_with("proc/self/cgroup", "4:memory:/old\n0::/pod/box\n"), None);
-        assert_eq!(free_with("proc/meminfo", "MemFree: 1 kB\nMemAvailable:  9 kB\n"), Some(9216));
+        assert_eq!(free(None, root.path()), None);
+        assert_eq!(free_with("proc/self/cgroup", "4:memory:/old\n0::/pod/box\n"), Some(9216));
         assert_eq!(free_with("sys/fs/cgroup/pod/box/memory.max", "max\n"), Some(9216));
         assert_eq!(free_with("sys/fs/cgroup/pod/memory.max", "5000\n"), Some(5000));
         assert_eq!(free_with("sys/fs/cgroup/pod/memory.stat", "anon 700\nfile 9\n"), Some(4300));

@@ -1,5 +1,7 @@
 //! Numbers as people read them.
 
+use chrono::DateTime;
+
 use super::Time;
 
 /// Stands for a figure that was not measured.
@@ -60,18 +62,9 @@ pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-/// Counts in years that start in March, so that a leap day comes last, and in cycles of 400.
+/// From seconds since 1970.
 pub fn utc(seconds: u64) -> String {
-    const DAYS_TO_1970: u64 = 719_468;
-    const DAYS_IN_CYCLE: u64 = 146_097;
-    let days = seconds / 86_400 + DAYS_TO_1970;
-    let (cycle, day) = (days / DAYS_IN_CYCLE, days % DAYS_IN_CYCLE);
-    let year = (day - day / 1460 + day / 36_524 - day / 146_096) / 365;
-    let day = day - (365 * year + year / 4 - year / 100);
-    let month = (5 * day + 2) / 153;
-    let (day, year) = (day - (153 * month + 2) / 5 + 1, cycle * 400 + year + month / 10);
-    let (month, hour, minute) = ((month + 2) % 12 + 1, seconds / 3600 % 24, seconds / 60 % 60);
-    format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}:{:02} UTC", seconds % 60)
+    or_missing(i64::try_from(seconds).ok().and_then(DateTime::from_timestamp_secs))
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tracecast_trace::{Nanos, Ticks};
@@ -50,12 +51,8 @@ pub(crate) fn refuse_copies<'a>(files: impl IntoIterator<Item = &'a TraceFile>) 
 
 /// Safe as a part of a file's name. It is how Hive writes a partition's value.
 pub(crate) fn in_file_name(value: &str) -> String {
-    let escape = |byte: u8| match byte {
-        b'-' | b'_' | b'.' => char::from(byte).to_string(),
-        _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
-    value.bytes().map(escape).collect()
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+    utf8_percent_encode(value, ESCAPED).to_string()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

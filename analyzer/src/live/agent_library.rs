@@ -4,14 +4,15 @@
 //! file. It lies in a folder that is no link, belongs to the user and is closed to all others, and
 //! it is compared with the original each time. It appears by a rename, so it is never seen in part.
 
-use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::env;
+use std::fs::{self, DirBuilder, Metadata, OpenOptions, Permissions};
+use std::io::{Read, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::{env, process};
 
 use anyhow::{Result, bail, ensure};
 use rustix::fs::{OFlags, StatVfsMountFlags};
+use tempfile::Builder;
 use tracecast_control::Place;
 
 pub const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libtracecast.so"));
@@ -20,8 +21,7 @@ const STICKY: u32 = 0o1000;
 
 /// Unpacks the library if need be, in the first place that will do, and returns its path.
 pub fn path() -> Result<PathBuf> {
-    let variable = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
+    let cache = xdg::BaseDirectories::new().cache_home.filter(|path| path.is_absolute());
     let temporary = env::temp_dir().join(format!("tracecast-{}", user()));
     let mut refusals = Vec::new();
     for folder in cache.map(|cache| cache.join("tracecast")).into_iter().chain([temporary]) {
@@ -42,11 +42,10 @@ fn unpack(folder: &Path, library: &[u8]) -> Result<PathBuf> {
     let folder = private_folder(folder)?;
     let path = folder.join(NAME);
     if !holds(&path, library) {
-        let draft = folder.join(format!(".{NAME}.{}", process::id()));
-        // A process that had this id and died may have left one.
-        let _ = fs::remove_file(&draft);
-        let written = write(&draft, library).and_then(|()| fs::rename(&draft, &path));
-        written.inspect_err(|_| drop(fs::remove_file(&draft)))?;
+        let mut draft =
+            Builder::new().permissions(Permissions::from_mode(0o500)).tempfile_in(&folder)?;
+        draft.write_all(library)?;
+        draft.persist(&path)?;
     }
     Ok(path)
 }
@@ -88,14 +87,9 @@ fn holds(path: &Path, library: &[u8]) -> bool {
     file.take(library.len() as u64 + 1).read_to_end(&mut found).is_ok() && found == library
 }
 
-fn write(path: &Path, library: &[u8]) -> io::Result<()> {
-    let mut file = File::options().write(true).create_new(true).mode(0o500).open(path)?;
-    file.write_all(library)
-}
-
 #[cfg(test)]
 mod tests {
-    use std::os::unix::fs::{PermissionsExt, symlink};
+    use std::os::unix::fs::symlink;
 
     use super::*;
 

@@ -8,6 +8,8 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use procfs_core::FromRead;
+use procfs_core::process::Status;
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 use rustix::process::{Gid, Pid, Signal, Uid, getegid, geteuid};
@@ -24,22 +26,8 @@ pub struct Process {
     folder: OwnedFd,
 }
 
-/// The text of `/proc/PID/status`.
-struct Facts(String);
-
-impl Facts {
-    fn words(&self, key: &str) -> impl Iterator<Item = &str> {
-        let value = self.0.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(':'));
-        value.unwrap_or_default().split_whitespace()
-    }
-
-    fn numbers(&self, key: &str) -> impl Iterator<Item = u32> {
-        self.words(key).filter_map(|word| word.parse().ok())
-    }
-
-    fn read(folder: &OwnedFd) -> io::Result<Self> {
-        read(folder, "status").map(Self)
-    }
+fn status(folder: &OwnedFd) -> Result<Status> {
+    Ok(Status::from_read(read(folder, "status")?.as_bytes())?)
 }
 
 fn read(folder: &OwnedFd, name: &str) -> io::Result<String> {
@@ -53,16 +41,18 @@ impl Process {
     pub fn open(pid: u32) -> Result<Self> {
         let missing = || anyhow!("there is no process {pid}; `tracecast ps` lists the JVMs");
         let folder = OwnedFd::from(File::open(format!("/proc/{pid}")).map_err(|_| missing())?);
-        let facts = Facts::read(&folder).map_err(|_| missing())?;
-        let leader = facts.numbers("Tgid").next().unwrap_or(pid);
+        let status = status(&folder).map_err(|error| match error.is::<io::Error>() {
+            true => missing(),
+            false => error.context(format!("/proc/{pid}/status is not as Linux writes it")),
+        })?;
+        let leader = status.tgid as u32;
         ensure!(leader == pid, "{pid} is a thread of process {leader}; give {leader}");
-        let effective = |key| facts.numbers(key).nth(1).ok_or_else(missing);
         Ok(Self {
             pid,
-            own_pid: facts.numbers("NSpid").last().unwrap_or(pid),
-            user: Uid::from_raw(effective("Uid")?),
-            group: Gid::from_raw(effective("Gid")?),
-            groups: facts.numbers("Groups").map(Gid::from_raw).collect(),
+            own_pid: status.nspid.and_then(|mut ids| ids.pop()).map_or(pid, |id| id as u32),
+            user: Uid::from_raw(status.euid),
+            group: Gid::from_raw(status.egid),
+            groups: status.groups.into_iter().map(Gid::from_raw).collect(),
             folder,
         })
     }
@@ -103,7 +93,7 @@ impl Process {
     }
 
     fn state(&self) -> Option<char> {
-        Facts::read(&self.folder).ok()?.words("State").next()?.chars().next()
+        status(&self.folder).ok()?.state.chars().next()
     }
 
     pub fn has_exited(&self) -> bool {
@@ -129,9 +119,7 @@ impl Process {
     }
 
     pub fn catches(&self, signal: Signal) -> bool {
-        let facts = Facts::read(&self.folder).ok();
-        let caught = facts.and_then(|it| u128::from_str_radix(it.words("SigCgt").next()?, 16).ok());
-        caught.is_some_and(|caught| caught >> (signal.as_raw() - 1) & 1 == 1)
+        status(&self.folder).is_ok_and(|it| it.sigcgt >> (signal.as_raw() - 1) & 1 == 1)
     }
 
     pub fn signal(&self, signal: Signal) -> Result<()> {

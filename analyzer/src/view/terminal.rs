@@ -33,11 +33,11 @@ pub fn page() -> Page {
 
 /// Whether the stream is a terminal that takes escape sequences.
 fn is_screen(stream: impl IsTerminal) -> bool {
-    stream.is_terminal() && env::var_os("TERM").is_none_or(|kind| kind != "dumb")
+    stream.is_terminal() && anstyle_query::term_supports_color()
 }
 
 pub fn has_colour(stream: impl IsTerminal) -> bool {
-    is_screen(stream) && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+    is_screen(stream) && !anstyle_query::no_color()
 }
 
 /// Has long passes over traces draw a bar, if someone watches.

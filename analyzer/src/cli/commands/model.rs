@@ -3,17 +3,14 @@
 pub mod flags;
 pub mod source;
 
-use std::fs::File;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use tracecast_control::Place;
-use tracecast_trace::ChunkReader;
+use anyhow::Result;
 
 use self::flags::{LoadFlags, ServerFlags};
 use crate::analysis::model::{Derived, derive};
 use crate::cli::arguments::Input;
+use crate::view::export::Destination;
 use crate::view::terminal;
 
 /// Write a simulation model of the traced server, with comments
@@ -55,21 +52,6 @@ impl Arguments {
 
 /// People edit such files, so one is replaced only when they ask, and a trace never is.
 pub(super) fn write(path: &Path, text: &str, overwrite: bool) -> Result<()> {
-    let shown = path.display();
-    let place = Place::find(path)?;
-    if place.is_stream {
-        let written = place.open_stream().and_then(|mut out| out.write_all(text.as_bytes()));
-        return written.with_context(|| format!("{shown} cannot be written"));
-    }
-    if overwrite && path.symlink_metadata().is_ok_and(|it| it.is_file() || it.is_symlink()) {
-        let is_trace = path.is_file() && ChunkReader::open(File::open(path)?).is_ok();
-        ensure!(!is_trace, "{shown} is a trace; give the file another name, such as shop.toml");
-        std::fs::remove_file(path).with_context(|| format!("{shown} cannot be replaced"))?;
-    }
-    match File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes())) {
-        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-            bail!("{shown} exists; choose another name with -o, or replace it with --overwrite")
-        }
-        result => result.with_context(|| format!("{shown} cannot be written")),
-    }
+    let file = Destination::File { path: path.to_owned(), overwrite };
+    file.write(|out| Ok(out.write_all(text.as_bytes())?))
 }

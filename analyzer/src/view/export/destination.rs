@@ -1,13 +1,14 @@
 //! Where an export goes. A file appears whole or not at all, and a trace is never replaced.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
+use tempfile::{Builder, TempPath};
 use tracecast_control::Place;
 use tracecast_trace::ChunkReader;
 
@@ -45,32 +46,34 @@ impl Destination {
 
 /// A hidden file beside its final place. Unless it is published, it is removed.
 pub struct Draft {
-    hidden: PathBuf,
+    hidden: TempPath,
     path: PathBuf,
+    _listed: Listed,
 }
+
+/// Keeps a draft among those that [`discard_drafts`] removes.
+struct Listed(PathBuf);
 
 impl Draft {
     pub fn create(path: &Path, overwrite: bool) -> Result<(Self, File)> {
         check_free(path, overwrite)?;
         // A link stays, and its target is replaced.
         let target = Place::find(path)?.path;
-        let name = target.file_name().unwrap_or_default().display();
-        let hidden = target.with_file_name(format!(".{name}.{}.tmp", process::id()));
-        let mut drafts = drafts();
-        let file = File::create_new(&hidden).with_context(|| unwritable(path))?;
-        drafts.insert(hidden.clone());
-        Ok((Self { hidden, path: target }, file))
+        let (folder, mut drafts) = (target.parent().unwrap_or(&target), drafts());
+        let made = Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder);
+        let (file, hidden) = made.with_context(|| unwritable(path))?.into_parts();
+        drafts.insert(hidden.to_path_buf());
+        Ok((Self { _listed: Listed(hidden.to_path_buf()), hidden, path: target }, file))
     }
 
     pub fn publish(self) -> Result<()> {
-        fs::rename(&self.hidden, &self.path).with_context(|| unwritable(&self.path))
+        self.hidden.persist(&self.path).with_context(|| unwritable(&self.path))
     }
 }
 
-impl Drop for Draft {
+impl Drop for Listed {
     fn drop(&mut self) {
-        let _ = fs::remove_file(&self.hidden);
-        drafts().remove(&self.hidden);
+        drafts().remove(&self.0);
     }
 }
 
@@ -91,7 +94,7 @@ pub fn check_free(path: &Path, overwrite: bool) -> Result<()> {
     Place::find(path)?;
     ensure!(!path.is_dir(), "{shown} is a folder; name a file with -o");
     let is_trace = path.is_file() && File::open(path).is_ok_and(|it| ChunkReader::open(it).is_ok());
-    ensure!(!is_trace, "{shown} is a trace; give the export another name with -o");
+    ensure!(!is_trace, "{shown} is a trace; choose another name with -o");
     ensure!(
         overwrite || path.symlink_metadata().is_err(),
         "{shown} exists; choose another name with -o, or replace it with --overwrite"
