@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 use tracecast_control::Glob;
-use tracecast_trace::Outcome;
+use tracecast_trace::{Outcome, RequestEnd};
 
 use super::batches::{Batch, Series, Total};
 use super::noise::{Estimate, Part};
@@ -81,7 +81,7 @@ pub fn succeeded(request: &Request<'_>) -> bool {
 }
 
 fn is_client_error(request: &Request<'_>) -> bool {
-    request.end.and_then(|end| end.status).is_some_and(|status| (400..500).contains(&status))
+    request.end.is_some_and(RequestEnd::is_client_error)
 }
 
 /// Only whole requests count, but a program may well exit inside its one request.

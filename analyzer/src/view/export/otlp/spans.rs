@@ -108,7 +108,8 @@ impl<'a> Spans<'a> {
             ("http.request.method", text(if is_known { verb } else { OTHER })),
             ("http.request.method_original", text(verb).filter(|_| !is_known)),
             ("url.scheme", text(scheme.map_or("http", |(_, value)| named(*value)))),
-            ("url.path", text(named(*path))),
+            // The trace has no path for a request that was not found.
+            ("url.path", text(named(*path)).filter(|_| named(*path).starts_with('/'))),
             ("http.route", route.map(named).and_then(text)),
         ])
     }
