@@ -151,3 +151,16 @@ fn an_empty_cut_or_unfinished_trace_still_exports() {
     let spans = Saved::of(&bytes).run("export t.tct --format otlp").stdout;
     assert_eq!(String::from_utf8_lossy(&spans).matches("tracecast.unfinished").count(), 3);
 }
+
+#[test]
+fn a_timelines_memory_does_not_grow_with_the_requests() {
+    let mut script = Script::new();
+    (0..120_000).for_each(|index| script.request("t", f64::from(index), "run{ c1 }"));
+    let saved = script.save();
+    for flags in ["perfetto", "otlp", "otlp --slowest 3"] {
+        let line =
+            format!("export t.tct --max-memory 20m -o /dev/null --overwrite --format {flags}");
+        let count = if flags.ends_with('3') { "3" } else { "120,000" };
+        assert_has(&saved.complaint(&line, 0), &format!("Exported {count} requests"));
+    }
+}

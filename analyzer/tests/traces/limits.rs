@@ -211,3 +211,16 @@ fn stacks_that_loop_dangle_or_are_far_too_deep_are_read() {
     assert!(fields(&saved.json("summary t.tct")["libraries"][0], "name").len() <= 1024);
     LINES.iter().for_each(|line| drop(survive(&saved, line)));
 }
+
+#[test]
+fn a_large_model_is_read_in_proportion() {
+    let steps = "  { node = \"app\", cpu = \"10us\" },\n".repeat(300);
+    let samples = format!("[[transaction.t.sample]]\nsteps = [\n{steps}]\n").repeat(1000);
+    let saved = Saved::of(b"");
+    saved.write("m.toml", format!("[load]\nusers = 1\n[node.app]\n{samples}"));
+    let line = "ulimit -d 250000 && exec \"$0\" simulate m.toml --requests 100";
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", line, env!("CARGO_BIN_EXE_tracecast")]).current_dir(saved.folder());
+    let output = shell.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}

@@ -15,11 +15,11 @@ use self::schema::Value::{Bool, Count, Text};
 use self::schema::{INSTANT, SLICE_BEGIN, TrackEvent};
 use super::timeline::{Placed, Span, Strand, What, each_request};
 use super::{Destination, Exported, Format, Sieve};
+use crate::Traces;
 use crate::format::hex;
 use crate::input::TraceFile;
 use crate::input::digest::Digest;
 use crate::input::fleet::Launch;
-use crate::{Time, Traces};
 
 pub struct Perfetto {
     pub to: Destination,
@@ -92,12 +92,11 @@ fn write_request(packets: &mut Packets<'_>, request: &Placed<'_>) -> io::Result<
 
 fn describe_request(packets: &mut Packets<'_>, slice: &mut TrackEvent, request: &Placed<'_>) {
     let (heading, end) = (&request.heading, request.end);
-    let nanos = |time: Time| Count(time.round().0 as u64);
     let annotations = [
-        ("state", Some(packets.text(heading.state.name()))),
+        ("state", Some(packets.text(&heading.state))),
         ("weight", Some(Count(heading.weight))),
-        ("request_wall_ns", Some(nanos(heading.wall))),
-        ("request_cpu_ns", heading.cpu.map(nanos)),
+        ("request_wall_ns", Some(Count(heading.wall_ns))),
+        ("request_cpu_ns", heading.cpu_ns.map(Count)),
         ("status", end.and_then(|end| end.status).map(|status| Count(status.into()))),
         ("exception", request.exception().map(|class| packets.text(class))),
         ("trace_id", end.and_then(|end| end.trace_parent).map(|parent| Text(hex(&parent.trace)))),

@@ -3,10 +3,10 @@
 //! A replay sums calls by their paths, and forgets when each was made. So it only names and
 //! chooses the requests here, and a second pass reads their events again.
 
+mod headings;
 mod segment_spans;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
@@ -15,8 +15,8 @@ use tracecast_trace::{Entry, Outcome, RequestEnd, RequestId, SegmentId, Ticks};
 
 pub use segment_spans::{Span, Strand, What};
 
+use self::headings::{Chooser, Chosen, Heading};
 use super::Exported;
-use crate::collect::{Request, State};
 use crate::format::{grouped, quantity};
 use crate::input::fleet::Launch;
 use crate::input::names::Names;
@@ -35,19 +35,6 @@ pub struct Sieve {
     pub shortest_call: Ticks,
 }
 
-/// What the replay found out about a request.
-pub struct Heading {
-    pub transaction: Arc<str>,
-    pub state: State,
-    pub start: Ticks,
-    pub finish: Ticks,
-    pub failed: bool,
-    pub weight: u64,
-    /// These two are without the cost of tracing.
-    pub wall: Time,
-    pub cpu: Option<Time>,
-}
-
 pub struct Placed<'a> {
     pub names: &'a Names,
     pub trace: &'a TraceFile,
@@ -56,21 +43,6 @@ pub struct Placed<'a> {
     pub heading: Heading,
     pub end: Option<&'a RequestEnd>,
     pub strands: BTreeMap<SegmentId, Strand>,
-}
-
-impl Heading {
-    fn of(request: &Request<'_>) -> Self {
-        Self {
-            transaction: request.transaction.name.clone(),
-            state: request.state,
-            start: request.start,
-            finish: request.finish(),
-            failed: request.failed(),
-            weight: request.weight(),
-            wall: request.split().wall(),
-            cpu: (request.state != State::Incomplete).then(|| request.cost().net().cpu),
-        }
-    }
 }
 
 impl Placed<'_> {
@@ -90,25 +62,17 @@ pub fn each_request(
     sieve: Sieve,
     mut visit: impl FnMut(&Placed<'_>) -> Result<()>,
 ) -> Result<Exported> {
-    let (mut chosen, mut timeless) = (Vec::new(), 0);
+    let (mut chooser, mut timeless) = (Chooser::new(sieve.slowest), 0);
     let tally = traces.replay_only(only, |request| match request.segments {
         [] => timeless += 1,
-        _ => chosen.push(((request.trace_index, request.id), Heading::of(request))),
+        _ => chooser.add(request),
     })?;
-    if let Some(count) = sieve.slowest {
-        chosen.sort_by(|a, b| a.1.wall.descending(b.1.wall));
-        chosen.truncate(count);
-    }
-    let requests = chosen.len() as u64;
-    let mut headings: Vec<FxHashMap<_, _>> =
-        traces.files.iter().map(|_| [].into_iter().collect()).collect();
-    for ((index, id), heading) in chosen {
-        headings[index].insert(id, heading);
-    }
-    let (mut spans, mut thinned) = (0, 0);
+    let mut chosen = chooser.finish()?;
+    let (mut requests, mut spans, mut thinned) = (0, 0, 0);
     let _pass = progress::Pass::begin("Exporting", traces.files.iter().map(|trace| trace.bytes));
-    for (trace, headings) in traces.files.iter().zip(headings) {
-        place(Context::new(traces, trace), headings, sieve, &mut |request| {
+    for (index, trace) in traces.files.iter().enumerate() {
+        place(Context::new(traces, trace), index, &mut chosen, sieve, &mut |request| {
+            requests += 1;
             spans += request.strands.values().map(|it| it.spans.len() as u64 + 1).sum::<u64>();
             thinned += u64::from(request.strands.values().any(|strand| strand.is_thinned));
             visit(request)
@@ -137,35 +101,39 @@ pub fn each_request(
 
 fn place(
     context: Context<'_>,
-    mut headings: FxHashMap<RequestId, Heading>,
+    index: usize,
+    chosen: &mut Chosen,
     sieve: Sieve,
     visit: &mut dyn FnMut(&Placed<'_>) -> Result<()>,
 ) -> Result<()> {
     let Context { names, trace, .. } = context;
     let launch = &Launch::of(trace);
-    let mut finish = |id, heading, end: Option<&RequestEnd>, strands: Option<_>| {
+    let mut finish = |heading: Heading, end: Option<&RequestEnd>, strands: Option<_>| {
         let mut strands: BTreeMap<SegmentId, Strand> = strands.unwrap_or_default();
         strands.values_mut().for_each(|strand| strand.finish(context));
-        visit(&Placed { names, trace, launch, id, heading, end, strands })
+        visit(&Placed { names, trace, launch, id: heading.id, heading, end, strands })
     };
     let mut pending: FxHashMap<RequestId, BTreeMap<SegmentId, Strand>> = FxHashMap::default();
     let mut result = Ok(());
     trace.entries(|entry| match entry {
         _ if result.is_err() => {}
-        Entry::Piece(piece) if headings.contains_key(&piece.header.request) => {
+        Entry::Piece(piece) => {
             let strand =
                 pending.entry(piece.header.request).or_default().entry(piece.header.segment);
             let new = || Strand::new(trace, piece.header, sieve.shortest_call);
             strand.or_insert_with(new).take(context, &piece);
         }
-        Entry::Piece(_) => {}
         Entry::End(end) => {
-            if let Some(heading) = headings.remove(&end.request) {
-                result = finish(end.request, heading, Some(&end), pending.remove(&end.request));
-            }
+            let strands = pending.remove(&end.request);
+            result = chosen.take(index, Some(end.request)).and_then(|heading| {
+                heading.map_or(Ok(()), |heading| finish(heading, Some(&end), strands))
+            });
         }
     })?;
     result?;
-    let mut unended = BTreeMap::from_iter(headings).into_iter();
-    unended.try_for_each(|(id, heading)| finish(id, heading, None, pending.remove(&id)))
+    while let Some(unended) = chosen.take(index, None)? {
+        let strands = pending.remove(&unended.id);
+        finish(unended, None, strands)?;
+    }
+    Ok(())
 }

@@ -75,10 +75,10 @@ impl<'a> Spans<'a> {
             ("http.response.status_code", status.map(|status| Whole(status.into()))),
             ("error.type", error.filter(|_| heading.failed)),
             ("tracecast.request.id", Some(Whole(self.request.id.0 as i64))),
-            ("tracecast.request.state", text(heading.state.name())),
+            ("tracecast.request.state", text(&heading.state)),
             ("tracecast.request.weight", Some(Whole(heading.weight as i64))),
-            ("tracecast.request.wall_ns", nanos(heading.wall)),
-            ("tracecast.request.cpu_ns", heading.cpu.and_then(nanos)),
+            ("tracecast.request.wall_ns", Some(Whole(heading.wall_ns as i64))),
+            ("tracecast.request.cpu_ns", heading.cpu_ns.map(|cpu| Whole(cpu as i64))),
         ]));
         let first = self.request.strands.get(&SegmentId(0));
         all.extend(first.into_iter().flat_map(|strand| self.thread(strand)));
