@@ -2,7 +2,7 @@
 //!
 //! A thread reaches its [`Recorder`] through [`thread`]. The recorder times each event with a
 //! [`stopwatch`], appends it to a [`log`], and sends the log on when it is full or the thread
-//! leaves its [`Request`]. It goes into the [`outbox`], and nobody is woken. [`state`] says whether
+//! leaves its [`Request`]. It goes into the [`outbox`], which the writer polls. [`state`] says whether
 //! requests may begin.
 
 mod allocated;

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicU64, fence};
 use crossbeam_queue::SegQueue;
 use tracecast_trace::{PieceHeader, RequestId, SegmentId, ThreadId, Ticks};
 
+use super::state;
 use crate::clock::scheduler;
 
 /// In [`Slot::frames`] until the JVM has walked the stack.
@@ -116,11 +117,12 @@ impl Slot {
         }
     }
 
-    /// `None` outside a segment, and at the very moment of a change.
+    /// `None` outside a segment, in one of an earlier trace, and at the very moment of a change.
     pub fn read(&self) -> Option<OpenSegment> {
         let version = self.version.load(Acquire);
         let open = OpenSegment {
-            request: Some(RequestId(self.request.load(Relaxed))).filter(|id| id.0 != 0)?,
+            request: Some(RequestId(self.request.load(Relaxed)))
+                .filter(|&id| id.0 != 0 && !state::is_over_for(id))?,
             segment: SegmentId(self.segment.load(Relaxed)),
             thread: ThreadId(self.thread.load(Relaxed)),
             start: Ticks(self.start.load(Relaxed)),

@@ -3,8 +3,9 @@
 //! When it is full, requests are dropped and counted. Names are never dropped, because every
 //! later event may need them; their own tables bound them.
 
-use std::sync::Weak;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{OnceLock, Weak};
+use std::thread::Thread;
 
 use crossbeam_queue::SegQueue;
 use tracecast_trace::{Events, PieceHeader, Record, RequestEnd};
@@ -29,6 +30,8 @@ struct Outbox {
     queue: SegQueue<Message>,
     used: AtomicUsize,
     limit: AtomicUsize,
+    /// The writer is woken when `used` reaches this.
+    alarm: AtomicUsize,
     dropped_requests: AtomicU64,
     files: AtomicU64,
 }
@@ -37,9 +40,12 @@ static OUTBOX: Outbox = Outbox {
     queue: SegQueue::new(),
     used: AtomicUsize::new(0),
     limit: AtomicUsize::new(0),
+    alarm: AtomicUsize::new(usize::MAX),
     dropped_requests: AtomicU64::new(0),
     files: AtomicU64::new(0),
 };
+
+static WRITER: OnceLock<Thread> = OnceLock::new();
 
 /// A part of the buffer, given back when this is dropped.
 pub struct Reservation(usize);
@@ -47,7 +53,10 @@ pub struct Reservation(usize);
 impl Reservation {
     fn forced(bytes: usize) -> Self {
         let bytes = bytes + size_of::<Message>();
-        OUTBOX.used.fetch_add(bytes, Relaxed);
+        let used = OUTBOX.used.fetch_add(bytes, Relaxed) + bytes;
+        if used >= OUTBOX.alarm.load(Relaxed) && OUTBOX.alarm.swap(usize::MAX, Relaxed) <= used {
+            wake_writer();
+        }
         Self(bytes)
     }
 
@@ -92,6 +101,22 @@ impl Parcel {
 
 pub fn set_limit(bytes: usize) {
     OUTBOX.limit.store(bytes, Relaxed);
+}
+
+/// For the writer, before it parks: it is woken once if the buffer fills by another sixteenth.
+pub fn set_alarm() {
+    /// Waking it costs a request a system call, which must be rare however small the buffer.
+    const LOWEST: usize = 256 << 10;
+    WRITER.get_or_init(std::thread::current);
+    let (used, limit) = (OUTBOX.used.load(Relaxed), OUTBOX.limit.load(Relaxed));
+    // The threads' logs may hold half of it. Well above that, the writer has fallen behind.
+    let alarm = (used + limit / 16).min(limit / 8 * 5);
+    OUTBOX.alarm.store(alarm.max(LOWEST), Relaxed);
+}
+
+#[cold]
+pub fn wake_writer() {
+    WRITER.get().into_iter().for_each(Thread::unpark);
 }
 
 /// Changes with each new file, which has to be told again of the threads that it meets.

@@ -9,13 +9,16 @@ use std::hash::Hash;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-use tracecast_control::Settings;
+use tracecast_control::{Level, Settings};
 use tracecast_trace::{Calls, RequestId};
 
 use super::rare::Transactions;
+use super::state;
 
 /// At some tens of microseconds each, this is a few tenths of a percent of one core.
 const WANTED_PER_SECOND: f64 = 100.0;
+/// At level `stacks` there are no holds to find, and no calls to give up if it costs too much.
+const WANTED_AT_STACKS: f64 = 25.0;
 
 /// Every request reads these, so they share their cache line with nothing that is often written.
 #[repr(align(128))]
@@ -103,7 +106,9 @@ impl Pace {
         self.age += elapsed;
         let new = requests - std::mem::replace(&mut self.requests, requests);
         self.per_second = self.per_second * (-elapsed.as_secs_f64()).exp() + new as f64;
-        let threshold = WANTED_PER_SECOND / self.per_second * u64::MAX as f64;
+        let is_stacks = state::level() == Some(Level::Stacks);
+        let wanted = if is_stacks { WANTED_AT_STACKS } else { WANTED_PER_SECOND };
+        let threshold = wanted / self.per_second * u64::MAX as f64;
         ODDS.measured.store(threshold as u64, Relaxed);
     }
 }

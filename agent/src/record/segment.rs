@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use tracecast_control::Level;
 use tracecast_trace::{Calls, Detail, Parent, PieceHeader, PieceState, Ticks};
 
 use super::allocated::Meter;
@@ -54,7 +55,8 @@ impl Segment {
     ) -> Self {
         let is_outline = request.calls() == Calls::Outline;
         let pass = if is_outline { Pass::for_outline(thread.id) } else { Pass::new(thread.id) };
-        watch.choose(if is_outline { Mode::Outline } else { Mode::for_calls() });
+        let has_few_events = is_outline || state::level() == Some(Level::Stacks);
+        watch.choose(if has_few_events { Mode::Outline } else { Mode::for_calls() });
         let (start, cpu) = watch.start(request.sampled);
         // A carrier's clock says nothing of a virtual thread once that has left it.
         let clock = ThreadClock::current().filter(|_| !thread.is_virtual);

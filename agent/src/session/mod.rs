@@ -102,7 +102,7 @@ pub fn start(
     let mut changes = Changes::default();
     let installed = installation.carry_out(env, when, &mut changes);
     changes.account();
-    let governor = Governor::start(&settings);
+    let governor = Governor::start(&settings, level);
     let session = Arc::new(Session {
         selection: instrument::current().filter(|_| level == Level::Calls),
         may_change_classes: level::may_change_classes(&settings, when),

@@ -10,7 +10,7 @@ use crate::record::outbox::Parcel;
 use crate::record::{probe_cost, sampling};
 
 /// The bytes of ops that are decoded of each kind of request, each time that the writer wakes.
-const READ_AT_A_TIME: usize = 4 << 10;
+const READ_AT_A_TIME: usize = 8 << 10;
 
 static ENTRIES: Mutex<Option<Entries>> = Mutex::new(None);
 

@@ -1,6 +1,6 @@
 //! From the threads' buffers to the trace file.
 //!
-//! The application's threads leave things in the outbox, and wake nobody. The [`writer`] thread
+//! The application's threads leave things in the outbox. The [`writer`] thread
 //! polls it, adds what it samples of the process and the machine, and is the only one to touch
 //! the file.
 

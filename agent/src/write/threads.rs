@@ -11,7 +11,7 @@ use crate::jvm::thread_name;
 use crate::record::texts;
 
 /// The sampler rests this many times as long as it worked, however many threads there are.
-const REST_FACTOR: u64 = 500;
+const REST_FACTOR: u64 = 2000;
 
 #[derive(Default)]
 pub(super) struct Sampler {

@@ -17,8 +17,11 @@ use crate::record::outbox::{self, Message};
 use crate::record::{Request, sampling};
 use crate::{clock, failure};
 
-/// At the highest rate that probes can reach, a core fills an eighth of the default buffer in this time.
-const POLL: Duration = Duration::from_millis(20);
+/// Waking up is most of the writer's cost. A buffer that fills fast wakes it earlier.
+const POLL: Duration = Duration::from_millis(125);
+/// For a buffer that is too small for that, and for files that must not grow past their size.
+const QUICK_POLL: Duration = Duration::from_millis(20);
+const SMALL_BUFFER: u64 = 4 << 20;
 /// Between traces, only frames that kept their probes can send anything.
 const IDLE_POLL: Duration = Duration::from_secs(5);
 /// How long a stop waits for the requests that are under way.
@@ -43,6 +46,7 @@ fn post(job: impl FnOnce(&mut Writer) -> io::Result<()> + Send + 'static) -> Rec
     let (done, wait) = mpsc::channel();
     // With no writer the job is dropped, and so counts as done.
     let _ = JOBS.get().map(|jobs| jobs.send((Box::new(job), done)));
+    outbox::wake_writer();
     wait
 }
 
@@ -55,7 +59,9 @@ pub fn begin(
     header: Header,
     first_request: RequestId,
 ) -> Result<(), Error> {
+    let is_tight = header.settings.buffer < SMALL_BUFFER || header.settings.rotate.is_some();
     let done = post(move |writer| {
+        writer.poll = if is_tight { QUICK_POLL } else { POLL };
         writer.trace.insert(Trace::new(destination, header, first_request)).introduce(&writer.names)
     });
     if in_time(&done) {
@@ -96,7 +102,7 @@ pub fn let_requests_finish() {
             writer.trace.as_ref().is_some_and(|trace| writer.blocks.are_in_use(trace.first_request))
         };
         while writer.drain().map(|()| is_busy(writer))? && began.elapsed() < FINISH {
-            std::thread::sleep(POLL / 4);
+            std::thread::sleep(QUICK_POLL / 4);
         }
         Ok(())
     }));
@@ -111,6 +117,7 @@ pub fn close() {
 #[derive(Default)]
 struct Writer {
     trace: Option<Trace>,
+    poll: Duration,
     names: Names,
     blocks: Blocks,
     pace: sampling::Pace,
@@ -122,9 +129,13 @@ impl Writer {
         let mut cpu = clock::cpu::of_this_thread();
         loop {
             // A writer that has fallen behind does not rest.
-            let pause = if self.trace.is_some() { POLL } else { IDLE_POLL };
-            let (job, _done) =
-                inbox.recv_timeout(pause.saturating_sub(polled.elapsed())).ok().unzip();
+            let pause = if self.trace.is_some() { self.poll } else { IDLE_POLL };
+            outbox::set_alarm();
+            let rest = |_| {
+                std::thread::park_timeout(pause.saturating_sub(polled.elapsed()));
+                inbox.try_recv()
+            };
+            let (job, _done) = inbox.try_recv().or_else(rest).ok().unzip();
             let now = Instant::now();
             let before = std::mem::replace(&mut cpu, clock::cpu::of_this_thread());
             costs::enter_round(cpu.since(before));

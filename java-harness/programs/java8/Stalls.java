@@ -1,4 +1,5 @@
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -36,6 +37,8 @@ public final class Stalls {
             }
             start("holder", Stalls::holdRequest);
             HELD.await();
+            // It wakes the JDK's reference handler, which then waits inside the JVM.
+            start("collector", Stalls::collect);
             start("reader", Stalls::readRequest);
             start("sleeper", Stalls::sleepRequest);
             start("entrant", Stalls::monitorRequest);
@@ -59,6 +62,16 @@ public final class Stalls {
             spin(5_000_000);
             LockSupport.parkNanos(5_000_000);
         }
+    }
+
+    private static Void collect() throws InterruptedException {
+        for (int i = 0; i < 20; i++) {
+            WeakReference<Object> reference = new WeakReference<>(new Object());
+            System.gc();
+            sink += reference.hashCode();
+            Thread.sleep(100);
+        }
+        return null;
     }
 
     private static Void takeTurns() {

@@ -9,7 +9,9 @@ use crate::samples::Samples;
 const NO_PROBES: &str = "include=Awkward::main";
 
 fn awkward(jdk: &'static Jdk, way: &str) -> Jvm {
-    jdk.program("Awkward").args([way])
+    let program = jdk.program("Awkward").args([way]);
+    // Java 8's JNI checker objects to the JDK's own code in this program, with no agent loaded.
+    if jdk.version == 8 { program.unchecked() } else { program }
 }
 
 fn awaiting(jvm: &mut Running, what: &str, is_enough: impl Fn(&Samples) -> bool) -> Samples {

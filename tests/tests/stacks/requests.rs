@@ -80,6 +80,10 @@ fn check(samples: &Samples) {
     assert_eq!(class, "java.util.concurrent.locks.ReentrantLock");
     assert_eq!((owner.thread, owner.request), (holder.thread, holder.request()));
 
+    let handler = samples.with("java.lang.ref.Reference::waitForReferencePendingList");
+    let idling: u64 = handler.iter().filter_map(|it| it.cpu()).map(|cpu| cpu.nanos().0).sum();
+    assert!(idling < 10_000_000, "{handler:?}");
+
     let outside = samples.with("Stalls::crunch");
     assert!(
         outside.iter().all(|it| it.segment.is_none() && samples.threads.contains_key(&it.thread))

@@ -17,12 +17,15 @@ pub struct CpuShare {
     claimed: f64,
     /// What the last look added to the clock's part, which no sample has had its chance to claim.
     latest: f64,
+    /// All that the clock has advanced, less all that samples have been charged.
+    uncharged: Ticks,
 }
 
 impl CpuShare {
     /// Once for each look, before [`Self::charge`].
     pub fn note_used(&mut self, cpu: Ticks) {
         self.used += std::mem::replace(&mut self.latest, cpu.0 as f64);
+        self.uncharged += cpu;
     }
 
     /// The sample itself has no part in the share, so it does not matter which code it found.
@@ -33,7 +36,22 @@ impl CpuShare {
         if self.claimed > 2.0 * MEMORY * weight {
             (self.used, self.claimed) = (self.used / 2.0, self.claimed / 2.0);
         }
-        Ticks((weight * share) as u64)
+        let cpu = Ticks((weight * share) as u64);
+        self.uncharged = self.uncharged.since(cpu);
+        cpu
+    }
+
+    /// For a sample outside requests, which no measured time will scale. Its chance may have been tiny,
+    /// and it must not stand for seconds of a thread that hardly ran. Gives its weight and CPU time.
+    pub fn charge_within_clock(&mut self, weight: Ticks) -> (Ticks, Ticks) {
+        let (most, cpu) = (self.uncharged, self.charge(weight));
+        if cpu <= most {
+            return (weight, cpu);
+        }
+        (
+            Ticks((weight.0 as f64 * most.0 as f64 / cpu.0 as f64) as u64).max(most).max(Ticks(1)),
+            most,
+        )
     }
 }
 
@@ -58,7 +76,14 @@ mod tests {
     }
 
     #[test]
-    fn the_one_sample_of_a_thread_that_seldom_runs_stands_for_a_whole_interval() {
+    fn outside_requests_a_thread_is_never_charged_more_than_it_used() {
+        let mut share = CpuShare::default();
+        share.note_used(Ticks(30));
+        assert_eq!(share.charge_within_clock(Ticks(5000)), (Ticks(30), Ticks(30)));
+    }
+
+    #[test]
+    fn the_one_sample_of_a_rare_request_stands_for_a_whole_interval() {
         assert_eq!(CpuShare::default().charge(Ticks(100)), Ticks(100));
     }
 }

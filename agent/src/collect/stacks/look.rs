@@ -1,76 +1,51 @@
-//! One tick: from the threads that the survey chose to their samples.
-//!
-//! A thread whose CPU clock stands where it did when it was found waiting still has the same stack.
-//! So a long wait costs one walk, and then a reading of the clock in each tick.
+//! One tick: from the threads that the survey chose to their stacks.
 
-use tracecast_trace::{StackSample, ThreadState, Ticks};
+use tracecast_trace::Ticks;
 
 use super::choice::{Candidate, pick};
-use super::owner::{self, Lock};
 use super::pace::{LONG, Limits};
 use super::sampler::Sampler;
 use super::status::Status;
 use super::survey::{Subject, Survey, age};
-use super::tree::Stack;
 use super::walk::Target;
-use crate::jvm::stacks::MethodKey;
+use crate::clock::{self, cpu};
+use crate::failure;
 use crate::jvm::{Env, Local};
 use crate::record::open_segments::OpenSegment;
 use crate::record::virtual_threads;
-use crate::{clock, failure};
 
 /// Up to this age, in seconds, a long request is sampled in every tick; later, as the budget allows.
 const YOUNG: f64 = 0.1;
-/// A lock can change hands during a wait, so its owner is looked up again after this time.
-const OWNER_LASTS: Ticks = Ticks::from_nanos(50_000_000);
-const MOST_OWNERS_IN_A_TICK: u32 = 4;
-
-/// What the last sample of a thread in a request showed.
-#[derive(Clone, Copy, Default)]
-pub struct History {
-    sampled: Ticks,
-    wait: Option<Wait>,
-}
-
-#[derive(Clone, Copy)]
-struct Wait {
-    segment: OpenSegment,
-    /// As [`Look::stamp`].
-    stamp: Ticks,
-    stack: Stack,
-    status: Status,
-    lock: Option<Lock>,
-    /// When its owner is next looked up.
-    owner_due: Ticks,
-}
+/// Threads that have run of late come first, and this leaves the others a chance.
+const LEAST_USED: Ticks = Ticks::from_nanos(2_000_000);
 
 /// A thread that was chosen and is not idle.
 #[derive(Clone)]
-struct Look {
-    subject: Subject,
-    segment: Option<OpenSegment>,
-    at: Ticks,
+pub struct Look {
+    pub subject: Subject,
+    pub segment: Option<OpenSegment>,
+    pub at: Ticks,
     /// It changes when the thread runs: its CPU clock, or the moment at which it left its carrier.
-    stamp: Ticks,
+    pub stamp: Ticks,
     /// Its CPU time since the last look.
-    used: Ticks,
-    weight: Ticks,
+    pub used: Ticks,
+    pub weight: Ticks,
 }
 
 /// One whose stack is to be walked.
-struct Walk<'a> {
-    look: Look,
-    thread: Local<'a>,
-    is_mounted: bool,
-    status: Status,
+pub struct Walk<'a> {
+    pub look: Look,
+    pub thread: Local<'a>,
+    pub is_mounted: bool,
+    pub status: Status,
 }
 
-struct Tick<'a, 's> {
-    sampler: &'s mut Sampler,
-    env: Env<'a>,
+pub struct Tick<'a, 's> {
+    pub sampler: &'s mut Sampler,
+    pub env: Env<'a>,
     /// Whether more than one thread is ready to run.
-    is_crowded: bool,
-    owners_left: u32,
+    pub is_crowded: bool,
+    pub owners_left: u32,
 }
 
 fn weigh(weight: Ticks, chance: f64) -> Ticks {
@@ -83,24 +58,29 @@ impl Sampler {
         self.threads.update(env);
         let limits = self.pace.limits();
         let survey = Survey::take(&self.threads, now, &limits, || self.random.next());
-        let owners_left = MOST_OWNERS_IN_A_TICK;
+        let owners_left = limits.owners;
         let mut tick = Tick { sampler: self, env, is_crowded: false, owners_left };
+        let began = (!survey.long.is_empty()).then(cpu::of_this_thread);
+        let long_looks = survey.long.len();
         let long = tick.needing_walks(survey.long, weight, &limits, true);
         let others = tick.needing_walks(survey.others, weight, &limits, false);
         env.reserve_locals((long.len() + others.len()) as i32 + 32);
-        let walks = long.into_iter().chain(others).filter_map(|look| tick.judge(look)).collect();
+        let mut judge =
+            |looks: Vec<Look>| Vec::from_iter(looks.into_iter().filter_map(|it| tick.judge(it)));
+        let (mut walks, others) = (judge(long), judge(others));
+        // A look that needs no walk costs about a fiftieth of one.
+        let long_work = walks.len() as f64 + long_looks as f64 / 50.0;
+        let long_share = long_work / (long_work + others.len() as f64).max(1.0);
+        walks.extend(others);
         tick.walk_all(walks);
+        if let Some(began) = began {
+            let spent = cpu::of_this_thread().since(began).nanos().0 as f64;
+            self.spent_on_long += spent / 1e9 * long_share;
+        }
     }
 }
 
 impl<'a> Tick<'a, '_> {
-    fn history(&mut self, subject: &Subject) -> &mut History {
-        match subject {
-            Subject::Platform(index) => &mut self.sampler.threads.all[*index].more.history,
-            Subject::Parked(it) => self.sampler.parked.entry(it.segment.thread).or_default(),
-        }
-    }
-
     /// Samples those that are still in their last wait, and gives as many of the rest as it may.
     fn needing_walks(
         &mut self,
@@ -112,22 +92,20 @@ impl<'a> Tick<'a, '_> {
         let mut moved = Vec::new();
         for Candidate { item, chance, .. } in chosen {
             let Some(look) = self.look(item, weigh(weight, chance)) else { continue };
-            let History { sampled, wait } = *self.history(&look.subject);
-            if let Some(wait) =
-                wait.filter(|it| (Some(it.segment), it.stamp) == (look.segment, look.stamp))
-            {
-                self.sample_wait(&look, wait, None);
+            if self.sample_again(&look) {
                 continue;
             }
+            let sampled = self.history(&look.subject).sampled;
             // The longer a request has gone without a sample, the more it needs one.
             let (chance, priority) = look.segment.filter(|_| are_long).map_or((1.0, 1.0), |it| {
                 let unsampled = look.at.since(sampled.max(it.start)).0 as f64;
-                ((YOUNG / age(&it, look.at)).clamp(limits.chance, 1.0), unsampled + 1.0)
+                ((YOUNG / age(&it, look.at)).clamp(limits.long.chance, 1.0), unsampled + 1.0)
             });
             moved.push(Candidate { item: look, chance, priority });
         }
-        let most = if are_long { limits.walks } else { 2.0 * limits.walks + limits.idle_threads };
-        pick(&mut moved, most, self.sampler.random.next());
+        if are_long {
+            pick(&mut moved, limits.long.walks, self.sampler.random.next());
+        }
         let weighed =
             |it: Candidate<Look>| Look { weight: weigh(it.item.weight, it.chance), ..it.item };
         moved.into_iter().map(weighed).collect()
@@ -156,7 +134,7 @@ impl<'a> Tick<'a, '_> {
     }
 
     /// `None` for a thread outside requests that is not running.
-    fn judge(&mut self, look: Look) -> Option<Walk<'a>> {
+    pub fn judge(&mut self, look: Look) -> Option<Walk<'a>> {
         let (env, tools) = (self.env, self.env.tools());
         let entry = match &look.subject {
             Subject::Platform(index) => &self.sampler.threads.all[*index],
@@ -185,14 +163,22 @@ impl<'a> Tick<'a, '_> {
         if self.sampler.walker.stops_all_threads() {
             return self.walk(&walks);
         }
-        // While the sampler waits for one thread's poll the others go on, and must be judged anew.
-        walks.sort_by_key(|walk| walk.status.must_reach_poll());
-        let mut has_waited = false;
-        for walk in walks {
-            let must_wait = walk.status.must_reach_poll();
-            let current = if has_waited { self.judge_again(walk.look) } else { Some(walk) };
+        let candidate = |walk: Walk<'a>| {
+            let priority = (walk.look.used.0 + LEAST_USED.0) as f64;
+            Candidate { item: walk, chance: 1.0, priority }
+        };
+        let running = walks.extract_if(.., |walk| walk.status.must_reach_poll());
+        let mut running = Vec::from_iter(running.map(candidate));
+        walks.chunks(1).for_each(|walk| self.walk(walk));
+
+        // A thread that is queued for a core reaches its poll late, and the next tick must not wait.
+        let most = self.sampler.walker.polls_within(self.sampler.pace.tick() / 2);
+        pick(&mut running, most, self.sampler.random.next());
+        for (place, Candidate { item: mut walk, chance, .. }) in running.into_iter().enumerate() {
+            walk.look.weight = weigh(walk.look.weight, chance);
+            // While the sampler waited for the one before, this one has gone on.
+            let current = if place == 0 { Some(walk) } else { self.judge_again(walk.look) };
             self.walk(current.as_slice());
-            has_waited |= must_wait;
         }
     }
 
@@ -227,7 +213,10 @@ impl<'a> Tick<'a, '_> {
             Subject::Platform(index) => threads.all[*index].clock().read(),
             Subject::Parked(it) => Some(virtual_threads::parked(it.segment.thread)?.since),
         };
-        let has_stayed = |it: &Walk<'_>| it.status.is_waiting() && stamp(it) == Some(it.look.stamp);
+        let has_stayed = |it: &Walk<'_>| {
+            (it.status.is_waiting() || it.status.must_reach_poll())
+                && stamp(it) == Some(it.look.stamp)
+        };
         let stayed = Vec::from_iter(walks.iter().map(has_stayed));
         if failure::injected("unloading") {
             std::thread::sleep(5 * LONG);
@@ -238,106 +227,5 @@ impl<'a> Tick<'a, '_> {
         for ((walk, has_stayed), found) in walks.iter().zip(stayed).zip(stacks) {
             found.into_iter().for_each(|(stack, top)| self.sample(walk, has_stayed, stack, top));
         }
-    }
-
-    /// The thread may have gone on between the judgment and the walk. Then its innermost frame decides.
-    fn sample(
-        &mut self,
-        walk: &Walk<'_>,
-        has_stayed: bool,
-        stack: Stack,
-        native: Option<MethodKey>,
-    ) {
-        let (look, waits) = (&walk.look, &mut self.sampler.waits);
-        waits.extend(native.filter(|_| has_stayed));
-        let is_in_wait = native.is_some_and(|method| waits.contains(&method));
-        let has_core = match walk.status {
-            status if has_stayed => {
-                let Some(segment) = look.segment else { return };
-                let (stamp, owner_due) = (look.stamp, Ticks(0));
-                let wait = Wait { segment, stamp, stack, status, lock: None, owner_due };
-                return self.sample_wait(look, wait, Some(walk));
-            }
-            Status::Blocked | Status::Parked | Status::Waiting | Status::InJava if is_in_wait => {
-                let may_be_own = matches!(look.subject, Subject::Platform(_));
-                if look.segment.is_some() && may_be_own {
-                    self.emit(look, stack, ThreadState::Waiting, None);
-                }
-                return;
-            }
-            Status::Blocked | Status::Parked | Status::Waiting => return,
-            // In a crowd, threads that have been woken stand in line where they slept.
-            Status::Displaced => !(is_in_wait && self.is_crowded),
-            Status::Queued { .. } => false,
-            Status::InNative | Status::InJava => true,
-        };
-        let cpu = match look.subject {
-            Subject::Platform(index) if has_core => {
-                self.sampler.threads.all[index].more.share.charge(look.weight)
-            }
-            _ => Ticks(0),
-        };
-        self.emit(look, stack, ThreadState::Running { cpu }, None);
-    }
-
-    /// `walk` is present for the first sample of the wait.
-    fn sample_wait(&mut self, look: &Look, mut wait: Wait, walk: Option<&Walk<'_>>) {
-        let is_long = age(&wait.segment, look.at) >= LONG.as_secs_f64();
-        let wants_owner = is_long && look.at >= wait.owner_due && self.owners_left > 0;
-        let mut owner = None;
-        if walk.is_some() || wants_owner && wait.lock.is_some() {
-            wait.lock = self.lock(look, &wait, walk, wants_owner);
-            if let Some(lock) = wait.lock.filter(|_| wants_owner) {
-                owner = lock.owner;
-                self.owners_left -= 1;
-                let waited = look.at.since(wait.segment.start);
-                wait.owner_due = look.at + OWNER_LASTS.max(Ticks(waited.0 / 4));
-            }
-        }
-        let blocked = |lock: Lock| ThreadState::Blocked { lock: lock.resource, owner };
-        self.emit(look, wait.stack, wait.lock.map_or(ThreadState::Waiting, blocked), Some(wait));
-    }
-
-    fn lock(
-        &mut self,
-        look: &Look,
-        wait: &Wait,
-        walk: Option<&Walk<'_>>,
-        wants_owner: bool,
-    ) -> Option<Lock> {
-        match wait.status {
-            Status::Blocked if wants_owner => {
-                let Sampler { monitors, threads, .. } = &*self.sampler;
-                Some(monitors.of_blocked(self.env, wait.segment.thread, threads))
-            }
-            Status::Blocked => Some(Lock::default()),
-            Status::Parked => {
-                let again = walk.is_none().then(|| self.judge(look.clone())).flatten();
-                let thread = &walk.or(again.as_ref())?.thread;
-                owner::of_parked(self.env, thread, wants_owner.then_some(&self.sampler.threads))
-            }
-            _ => None,
-        }
-    }
-
-    /// Outside requests a virtual thread goes by its carrier, since there is no end of them.
-    fn emit(&mut self, look: &Look, stack: Stack, state: ThreadState, wait: Option<Wait>) {
-        *self.history(&look.subject) = History { sampled: look.at, wait };
-        let platform = match look.subject {
-            Subject::Platform(index) => self.sampler.threads.all[index].record(self.env),
-            Subject::Parked(_) => None,
-        };
-        let thread = look.segment.map(|it| it.thread).or(platform.as_ref().map(|it| it.id));
-        let Some(thread) = thread else { return };
-        let sample = StackSample {
-            at: look.at,
-            thread,
-            segment: look.segment.map(|it| (it.request, it.segment)),
-            stack: stack.node,
-            is_cut: stack.is_cut,
-            weight: look.weight,
-            state,
-        };
-        self.sampler.output.add(sample, platform.filter(|it| it.id == thread));
     }
 }

@@ -3,7 +3,7 @@
 //!
 //! At each tick the [`sampler`] makes a [`survey`] of the platform [`threads`] and the parked virtual
 //! ones. A [`look`] at each that it chose finds its [`status`], and has the JVM [`walk`] its stack
-//! into the [`tree`]. For a thread that is blocked it looks for the lock's [`owner`]. The [`pace`] keeps all
+//! into the [`tree`]. The [`sample`] of a blocked thread names the lock's [`owner`]. The [`pace`] keeps all
 //! that within the budget.
 
 mod choice;
@@ -12,6 +12,7 @@ mod look;
 mod output;
 mod owner;
 mod pace;
+mod sample;
 mod sampler;
 mod status;
 mod survey;

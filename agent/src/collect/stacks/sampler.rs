@@ -7,17 +7,18 @@ use std::time::{Duration, Instant};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracecast_trace::{Nanos, ThreadId, Ticks};
 
-use super::look::History;
 use super::output::Output;
 use super::owner::Monitors;
-use super::pace::Pace;
+use super::pace::{Pace, Spent};
+use super::sample::History;
 use super::threads::Threads;
 use super::tree::Tree;
 use super::walk::Walker;
 use crate::clock::{self, cpu};
+use crate::failure;
 use crate::jvm::Env;
 use crate::jvm::stacks::MethodKey;
-use crate::record::{overhead, state};
+use crate::record::overhead;
 
 const REVIEW: Duration = Duration::from_millis(250);
 /// Of a longer gap between two ticks, beyond two intervals, the rest goes unsampled.
@@ -36,6 +37,8 @@ pub struct Sampler {
     /// The native methods in which a thread has been found asleep.
     pub waits: FxHashSet<MethodKey>,
     pub random: Random,
+    /// The seconds of its CPU time since the last review that went to long requests.
+    pub spent_on_long: f64,
 }
 
 /// Numbers between 0 and 1.
@@ -67,8 +70,8 @@ impl Sampler {
     pub fn new(env: Env<'_>, pace: Pace, output: Arc<Output>) -> Self {
         let (threads, walker, tree) = (Threads::new(), Walker::new(env), Tree::new());
         output.use_table(&tree.table);
-        let (parked, monitors, waits, random) = Default::default();
-        Self { pace, output, threads, parked, walker, tree, monitors, waits, random }
+        let (parked, monitors, waits, random, spent_on_long) = Default::default();
+        Self { pace, output, threads, parked, walker, tree, monitors, waits, random, spent_on_long }
     }
 
     pub fn run(mut self, env: Env<'_>) {
@@ -81,7 +84,7 @@ impl Sampler {
             let now = clock::now();
             let longest = Ticks::from_nanos((LONGEST_GAP + 2 * self.pace.tick()).as_nanos() as u64);
             let weight = now.since(std::mem::replace(&mut last, now)).min(longest);
-            if state::is_tracing() {
+            if !failure::has_stopped() {
                 env.with_local_frame(|| self.tick(env, now, weight));
             }
             let pause = std::mem::take(&mut self.walker.cost.pause);
@@ -114,9 +117,12 @@ impl Sampler {
         let cost = next.own_cpu.since(period.own_cpu) + Nanos(by_others);
         overhead::charge_sampler(cost);
         let seconds = |time: Nanos| time.0 as f64 / 1e9;
-        let (wall, process) =
-            (next.began - period.began, next.process_cpu.since(period.process_cpu));
-        self.pace.review(wall.as_secs_f64(), seconds(cost), seconds(process));
+        self.pace.review(&Spent {
+            wall: (next.began - period.began).as_secs_f64(),
+            process: seconds(next.process_cpu.since(period.process_cpu)),
+            sampler: seconds(cost),
+            long: std::mem::take(&mut self.spent_on_long),
+        });
         next
     }
 }

@@ -4,12 +4,15 @@ use tracecast_trace::Ticks;
 
 use super::choice::{Candidate, Spacing, pick};
 use super::pace::{LONG, Limits};
-use super::threads::Threads;
+use super::threads::{Entry, Threads};
 use crate::record::open_segments::OpenSegment;
 use crate::record::virtual_threads::{self, ParkedThread};
 
-/// A thread outside requests that has used this share of a core of late is looked at in every tick.
-const BUSY: f64 = 0.1;
+/// The threads outside requests whose clocks a tick reads: by their recent load, and whatever it was.
+const BUSY_LOOKS: f64 = 6.0;
+const IDLE_LOOKS: f64 = 2.0;
+/// More load than this share of a core gives a thread no greater chance.
+const BUSY: f32 = 0.1;
 /// Of the parked virtual threads, about this many are considered in one tick.
 const MOST_PARKED: usize = 256;
 
@@ -41,7 +44,9 @@ impl Survey {
     ) -> Self {
         let mut survey = Self { long: Vec::new(), others: Vec::new() };
         let mut outside = Vec::new();
-        let least = (limits.idle_threads / threads.all.len() as f64).min(limits.chance);
+        let load = |entry: &Entry| f64::from(entry.load.min(BUSY));
+        let by_load = BUSY_LOOKS / threads.all.iter().map(load).sum::<f64>().max(1e-3);
+        let least = IDLE_LOOKS / threads.all.len() as f64;
         let mut spacing = Spacing(random());
         for (index, entry) in threads.all.iter().enumerate() {
             let item = Subject::Platform(index);
@@ -49,7 +54,7 @@ impl Survey {
                 survey.add(item, age(&segment, now), limits);
                 continue;
             }
-            let chance = ((f64::from(entry.load) / BUSY).min(1.0) * limits.chance).max(least);
+            let chance = (load(entry) * by_load).max(least).min(limits.others.chance);
             if spacing.picks(chance) {
                 outside.push((item, chance));
             }
@@ -61,7 +66,7 @@ impl Survey {
         }
 
         pick(&mut survey.long, limits.long_requests, random());
-        pick(&mut survey.others, limits.walks, random());
+        pick(&mut survey.others, limits.others.walks, random());
         let picked = survey.long.iter_mut().chain(&mut survey.others);
         picked.filter(|it| matches!(it.item, Subject::Parked(_))).for_each(|it| it.chance *= share);
         let outside = outside.into_iter();
@@ -78,7 +83,7 @@ impl Survey {
         if age >= LONG.as_secs_f64() {
             self.long.push(Candidate { item, chance: 1.0, priority: 1.0 / age.clamp(0.1, 10.0) });
         } else {
-            self.others.push(Candidate { item, chance: limits.chance, priority: 1.0 });
+            self.others.push(Candidate { item, chance: limits.others.chance, priority: 1.0 });
         }
     }
 }

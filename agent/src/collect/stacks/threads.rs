@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tracecast_trace::{Thread, ThreadId, Ticks};
 
 use super::cpu_share::CpuShare;
-use super::look::History;
+use super::sample::History;
 use crate::clock::cpu::ThreadClock;
 use crate::clock::{self, scheduler};
 use crate::jvm::{Env, Local, Object, Weak};

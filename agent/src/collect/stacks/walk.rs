@@ -46,6 +46,8 @@ pub struct Walker {
     stacks: Vec<Frames>,
     /// The seconds that a frame takes. Most walks also wait for something, so it follows the quickest.
     per_frame: f64,
+    /// The seconds for which a running thread has kept the sampler waiting, of late.
+    poll_wait: f64,
     pub cost: Cost,
 }
 
@@ -56,6 +58,7 @@ impl Walker {
             has_carriers: false,
             stacks: Vec::new(),
             per_frame: f64::INFINITY,
+            poll_wait: 0.0,
             cost: Cost::default(),
         }
     }
@@ -63,6 +66,11 @@ impl Walker {
     /// Whether the threads of a tick had better be walked in one call.
     pub fn stops_all_threads(&self) -> bool {
         self.java_version < 16
+    }
+
+    /// How many running threads can be walked, one after the other, in `time`. At least one.
+    pub fn polls_within(&self, time: Duration) -> f64 {
+        (time.as_secs_f64() / self.poll_wait).max(1.0)
     }
 
     /// Gives `None` for a thread that has ended, or that was no longer in its segment.
@@ -105,6 +113,9 @@ impl Walker {
         let frames: usize = self.stacks[..targets.len()].iter().map(|it| it.methods().len()).sum();
         let frames = frames.max(1) as f64;
         self.per_frame = (took.as_secs_f64() / frames).min(self.per_frame * 1.02);
+        if !clocks.is_empty() {
+            self.poll_wait += (took.as_secs_f64() - self.poll_wait) / 8.0;
+        }
         let stops_all = self.stops_all_threads()
             || self.java_version == 21 && targets.iter().any(|target| target.is_mounted);
         if stops_all || !clocks.is_empty() {

@@ -2,10 +2,11 @@
 
 use crate::record::skipped_calls::Passing;
 
-/// Tracing may always take this much: a hundredth of a core.
-const ALWAYS_ALLOWED: f64 = 1e7;
-/// The share of the allowance that calls keep, even if the rest alone exceeds it.
-const LEAST_FOR_CALLS: f64 = 0.25;
+/// Tracing may always take this much: an eightieth of a core, half of which is the sampler's.
+const ALWAYS_ALLOWED: f64 = 1.25e7;
+/// The share of the allowance that calls keep, even if the rest alone exceeds it. Stack samples
+/// show what the other requests do, so a few with calls are enough.
+const LEAST_FOR_CALLS: f64 = 0.05;
 /// Removing probes must save this share of the cost, to be worth the loss and the recompiling.
 const LEAST_SAVING: f64 = 0.1;
 /// Fewer calls than this say too little of a method.
@@ -157,14 +158,14 @@ mod tests {
     }
 
     #[test]
-    fn under_a_hundredth_of_a_core_nothing_is_given_up() {
+    fn under_an_eightieth_of_a_core_nothing_is_given_up() {
         assert_eq!(settle(1, server(0.01, 0.008, 0.001).one_in_for(0.03)), 1);
     }
 
     #[test]
-    fn calls_get_what_the_rest_leaves_of_the_allowance_but_at_least_a_quarter() {
+    fn calls_get_what_the_rest_leaves_of_the_allowance_but_at_least_a_twentieth() {
         assert_eq!(server(2.0, 0.4, 0.02).one_in_for(0.03).round(), 10.0);
-        assert_eq!(server(2.0, 0.3, 0.2).one_in_for(0.03).round(), 20.0);
+        assert_eq!(server(2.0, 0.3, 0.2).one_in_for(0.03).round(), 100.0);
     }
 
     #[test]

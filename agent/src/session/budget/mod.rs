@@ -9,7 +9,7 @@ mod cost_model;
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
-use tracecast_control::Settings;
+use tracecast_control::{Level, Settings};
 use tracecast_trace::{MethodId, Nanos, Sampling};
 
 use self::cost_model::{Costs, Prices, Seen};
@@ -54,11 +54,12 @@ fn prices() -> Prices {
 }
 
 impl Governor {
-    /// `None` if the settings have no budget.
-    pub fn start(settings: &Settings) -> Option<Self> {
-        costs::reset(settings.budget_in_force().is_some());
+    /// `None` if the settings have no budget, or the level has no calls to give up.
+    pub fn start(settings: &Settings, level: Level) -> Option<Self> {
+        let budget = settings.budget_in_force().filter(|_| level > Level::Stacks);
+        costs::reset(budget.is_some());
         Some(Self {
-            budget: settings.budget_in_force()?,
+            budget: budget?,
             is_program: settings.any_method_is_a_root(),
             since: None,
             sampler: Nanos(0),
