@@ -9,6 +9,7 @@ pub mod calls;
 mod contention;
 mod in_flight;
 mod omissions;
+mod outside;
 mod phase_spans;
 mod ranking;
 mod request;
@@ -27,11 +28,12 @@ use tracecast_control::Glob;
 use tracecast_trace::{Entry, RequestEnd, RequestId, Ticks};
 
 pub use contention::{Contention, Usage};
+pub use outside::OUTSIDE_REQUESTS;
 pub use phase_spans::{Pass, Span, Spans};
 pub use request::{Request, State};
 pub use segment::Segment;
 pub use split::{Breakdown, Doing, Split};
-pub use stack_sums::{OUTSIDE_REQUESTS, StackSums, Weights};
+pub use stack_sums::{ENOUGH_SAMPLES, StackSums, Weights};
 pub use tally::{Counts, Tally};
 pub use timeline::{Episode, Stretch};
 pub use transactions::{MAX_TRANSACTIONS, Namer, PerTransaction, Transaction};
@@ -86,7 +88,8 @@ impl Traces {
         }
         let unsampled = is_sampled.into_sorted().into_iter().filter(|(_, is_sampled)| !is_sampled);
         let unsampled = Vec::from_iter(unsampled.map(|(name, _)| name));
-        Ok(Tally::new(self, requests, replay.left_out, &damaged, seen.len(), &unsampled))
+        let tally = Tally::new(self, requests, replay.left_out, &damaged, seen.len(), &unsampled);
+        Ok(Tally { in_requests: replay.in_requests, ..tally })
     }
 }
 
@@ -98,6 +101,8 @@ struct Replay {
     namer: Namer,
     metrics: FxHashSet<Symbol>,
     left_out: tally::LeftOut,
+    /// By trace.
+    in_requests: Vec<outside::ThreadCpu>,
 }
 
 impl Replay {
@@ -110,6 +115,7 @@ impl Replay {
     ) -> Result<u64> {
         self.namer.change_trace();
         let trace = context.trace;
+        self.in_requests.push(Default::default());
         let damaged = trace.damaged_chunks
             + trace.try_entries(|entry| match entry {
                 Entry::Piece(piece) => {
@@ -143,6 +149,7 @@ impl Replay {
         let mut request = self.pending.remove(&id).unwrap_or_default();
         request.join(context, &mut self.calls);
         let segments = request.segments;
+        self.in_requests[trace_index].add(trace, &segments);
         for amounts in segments.iter().map(Segment::amounts).filter(|it| !it.is_empty()) {
             self.metrics.extend(amounts.iter().map(|(_, metric, _)| metric.name));
             limits::check_metrics(self.metrics.len())?;

@@ -6,13 +6,11 @@ use std::sync::Arc;
 use serde::Serialize;
 use tracecast_trace::Level;
 
-use crate::collect::StackSums;
+use crate::collect::{ENOUGH_SAMPLES, StackSums, Weights};
 use crate::format::quantity;
 use crate::input::names::{MethodRef, Names, StackRef};
 use crate::{Time, Traces};
 
-/// With fewer, a share of a half is not known to within ten points, 19 times in 20.
-pub const ENOUGH_SAMPLES: u64 = 100;
 const MOST_METHODS: usize = 100;
 /// The CPU time of transactions that no sample found running.
 const NOT_SAMPLED: &str = "(not sampled)";
@@ -115,14 +113,20 @@ fn costliest<K>(sums: BTreeMap<K, (Time, u64)>) -> impl Iterator<Item = (K, (Tim
 
 /// The warning for figures that rest on so many samples. Where probes time the application's
 /// methods, no figure rests on samples that there are none of.
-pub fn too_few_samples(traces: &Traces, samples: u64) -> Option<String> {
+pub fn too_few_samples(traces: &Traces, all: impl IntoIterator<Item = Weights>) -> Option<String> {
+    let mut sum = Weights::default();
+    all.into_iter().for_each(|weights| sum += weights);
     let is_sampling = traces.files.iter().any(|file| !file.stack_samples.intervals.is_empty());
-    let matters = samples > 0 || is_sampling && traces.level() < Level::Calls;
-    (matters && samples < ENOUGH_SAMPLES).then(|| {
+    let matters = sum.samples() > 0 || is_sampling && traces.level() < Level::Calls;
+    (matters && sum.are_too_few()).then(|| {
+        let worth = match sum.worth() {
+            worth if worth < sum.samples() / 2 => format!(" of such unequal weights that they are worth {worth}"),
+            _ => String::new(),
+        };
         format!(
-            "too few stack samples to tell where the time went: {}, where shares good to a tenth \
-             take {ENOUGH_SAMPLES}; record for longer, under more load, or with a shorter `interval`",
-            quantity(samples, "sample")
+            "too few stack samples to tell where the time went: {}{worth}, where shares good to a \
+             tenth take {ENOUGH_SAMPLES}; record for longer, under more load, or with a larger `budget`",
+            quantity(sum.samples(), "sample")
         )
     })
 }

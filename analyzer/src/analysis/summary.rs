@@ -18,6 +18,7 @@ use super::waits::{SampledWaits, WaitRow};
 use crate::collect::calls::Cost;
 use crate::collect::{
     Breakdown, Counts, OUTSIDE_REQUESTS, PerTransaction, Request, Split, StackSums, State, Tally,
+    Weights,
 };
 use crate::{Time, Traces};
 
@@ -30,6 +31,7 @@ pub struct Summary {
     /// By the stack samples, in requests and outside. The costliest first.
     pub libraries: Vec<Library>,
     pub hot_methods: Vec<HotMethod>,
+    pub too_few_samples: bool,
     /// What ran outside requests.
     pub handlers: Vec<Handler>,
     /// Both are `None` at a level that records no SQL.
@@ -47,6 +49,8 @@ pub struct Handler {
     pub name: Arc<str>,
     pub cpu_ns: Time,
     pub samples: u64,
+    #[serde(skip)]
+    weights: Weights,
 }
 
 /// Wall times are those of the timed requests, and the other means those of the whole ones. Each is
@@ -81,6 +85,7 @@ pub struct TransactionSummary {
     pub run_queue_requests: u64,
     /// Its stack samples, and the CPU time of all its requests by them.
     pub samples: u64,
+    pub too_few_samples: bool,
     pub libraries: Vec<Library>,
     pub statements_per_request: Option<f64>,
     /// Per request.
@@ -166,10 +171,10 @@ pub fn summary(traces: &Traces, only: Option<&Glob>) -> Result<Summary> {
             (transaction.statements_per_request, transaction.jdbc_calls) = (None, None);
         }
     }
-    let handlers = handlers(traces, only, &mut profile);
-    let samples =
-        transactions.iter().map(|it| it.samples).chain(handlers.iter().map(|it| it.samples));
-    tally.warnings.extend(too_few_samples(traces, samples.sum()));
+    let handlers = handlers(traces, &tally, only, &mut profile);
+    let weights = sums.iter().map(|(_, sums)| sums.stacks.total());
+    let doubt = too_few_samples(traces, weights.chain(handlers.iter().map(|it| it.weights)));
+    tally.warnings.extend(doubt.clone());
     transactions.sort_by(|a, b| a.total_wall().descending(b.total_wall()));
     // One transaction does not explain the process.
     let (coverage, _) = if only.is_none() { meter.finish() } else { (None, None) };
@@ -189,6 +194,7 @@ pub fn summary(traces: &Traces, only: Option<&Glob>) -> Result<Summary> {
         transactions,
         libraries: profile.libraries(names),
         hot_methods: profile.hot_methods(names),
+        too_few_samples: doubt.is_some() || !traces.has_samples(),
         handlers,
         statements: traces.records_sql().then_some(statements),
         repeated_queries: traces.records_sql().then_some(repeated_queries),
@@ -200,12 +206,18 @@ pub fn summary(traces: &Traces, only: Option<&Glob>) -> Result<Summary> {
 }
 
 /// The costliest first. Their samples are added to `profile`.
-fn handlers(traces: &Traces, only: Option<&Glob>, profile: &mut CpuProfile) -> Vec<Handler> {
-    let mut groups = traces.outside_requests(true);
+fn handlers(
+    traces: &Traces,
+    tally: &Tally,
+    only: Option<&Glob>,
+    profile: &mut CpuProfile,
+) -> Vec<Handler> {
+    let mut groups = traces.outside_requests(tally, true);
     groups.retain(|name, _| only.is_none_or(|it| it.matches(name) || it.matches(OUTSIDE_REQUESTS)));
     let mut handlers = Vec::from_iter(groups.into_iter().map(|(name, sums)| {
         profile.absorb(&CpuProfile::of(&sums, None));
-        Handler { name, cpu_ns: sums.total().cpu, samples: sums.total().samples() }
+        let weights = sums.total();
+        Handler { name, cpu_ns: weights.cpu, samples: weights.samples(), weights }
     }));
     handlers.sort_by(|a, b| a.cpu_ns.descending(b.cpu_ns));
     handlers
@@ -300,6 +312,7 @@ impl Sums {
                 .map(|split| self.waits.explain(split.breakdown(self.timed, sample))),
             run_queue_requests: self.run_queue_requests,
             samples: self.stacks.total().samples(),
+            too_few_samples: self.stacks.total().are_too_few(),
             libraries: Vec::new(),
             waits: Vec::new(),
             statements_per_request: jdbc_calls.map(|calls| calls.execute),

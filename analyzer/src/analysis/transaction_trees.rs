@@ -33,11 +33,11 @@ pub fn gather(
     let mut tally =
         traces.replay_only(only, |request| gathered.of(request.transaction).add(request))?;
     let mut gathered = gathered.into_sorted();
-    for (name, stacks) in traces.beside_transactions(only, tally.counts.requests) {
+    for (name, stacks) in traces.beside_transactions(only, &tally) {
         let incomplete = Part { stacks, ..Part::default() };
         gathered.push((name, TransactionTrees { incomplete, ..TransactionTrees::default() }));
     }
-    let samples = gathered.iter().map(|(_, trees)| trees.stacks().total().samples()).sum();
+    let samples = gathered.iter().map(|(_, trees)| trees.stacks().total());
     tally.warnings.extend(too_few_samples(traces, samples));
     Ok((tally, gathered))
 }

@@ -59,6 +59,7 @@ pub struct TransactionTree {
     pub hidden_nodes: usize,
     /// Its stack samples. `None` if the traces have none.
     pub samples: Option<u64>,
+    pub too_few_samples: bool,
     /// The sums over its outermost calls.
     pub wall_ns: Time,
     pub cpu_ns: Time,
@@ -156,6 +157,7 @@ pub fn trees(traces: &Traces, filter: &Filter) -> Result<Trees> {
             shown_nodes,
             hidden_nodes,
             samples: has_samples.then_some(samples),
+            too_few_samples: gathered.stacks().total().are_too_few(),
             wall_ns,
             cpu_ns,
         };

@@ -7,14 +7,13 @@
 //!
 //! The frames between two exact calls are callers of the inner one, and must hold its time. But its
 //! samples may show several such routes, and its count cannot be told apart by them. So it hangs
-//! where its routes part. Only a call of a service, such as a query, is shared among routes that
-//! pass through the application: which method made it matters more than an exact count.
+//! where its routes part. Only a call of a service, such as a query, is shared among its routes:
+//! which method made it matters more than an exact count.
 
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 use tracecast_control::hook::Role;
-use tracecast_trace::CodeOrigin;
 
 use super::calls::{Cost, Frame, NodeId, Tree};
 use super::stack_sums::{SampledStack, StackSums, Weights};
@@ -47,8 +46,7 @@ struct Seen {
     own: Weights,
     /// The frames that all its routes start with.
     common: Option<Vec<MethodRef>>,
-    /// How far into a route the application has frames.
-    application_depth: usize,
+    has_several_routes: bool,
     heaviest: (Time, Vec<MethodRef>),
 }
 
@@ -94,11 +92,8 @@ impl<'a> Merger<'a> {
 
     fn merge(&self, sums: &StackSums, shape: Shape) -> Tree<Cost> {
         let (exact, seen) = (self.exact, self.survey(sums, shape));
-        let is_shared = |node: NodeId| {
-            let Seen { common, application_depth, .. } = &seen[node.index()];
-            self.is_service[node.index()]
-                && *application_depth > common.as_ref().map_or(0, Vec::len)
-        };
+        let is_shared =
+            |node: NodeId| self.is_service[node.index()] && seen[node.index()].has_several_routes;
         let (mut tree, mut homes) = (Tree::<Cost>::default(), vec![NodeId::ROOT]);
         tree[NodeId::ROOT] = exact[NodeId::ROOT];
         for node in exact.ids() {
@@ -155,15 +150,13 @@ impl<'a> Merger<'a> {
 
     fn survey(&self, sums: &StackSums, shape: Shape) -> Vec<Seen> {
         let mut all = vec![Seen::default(); self.exact.size()];
-        let is_own = |it: &MethodRef| self.names.methods[*it].origin == CodeOrigin::Application;
         for (stack, weights) in sums.iter() {
             let Path { frames, calls, .. } = self.path(stack, shape);
             for &(node, from, to) in &calls {
                 let (seen, route) = (&mut all[node.index()], &frames[from..to]);
                 let common = seen.common.get_or_insert_with(|| route.to_vec());
+                seen.has_several_routes |= *common != route;
                 common.truncate(common.iter().zip(route).take_while(|(a, b)| a == b).count());
-                let depth = route.iter().rposition(is_own).map_or(0, |last| last + 1);
-                seen.application_depth = seen.application_depth.max(depth);
                 if weights.wall() >= seen.heaviest.0 {
                     seen.heaviest = (weights.wall(), route.to_vec());
                 }

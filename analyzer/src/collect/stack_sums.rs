@@ -2,19 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
-use std::sync::Arc;
-
-use tracecast_control::Glob;
-use tracecast_trace::Ticks;
 
 use super::Request;
 use super::calls::{Frame, NodeId};
+use crate::Time;
 use crate::input::StackSample;
 use crate::input::names::{StackRef, Symbol};
-use crate::{Time, Traces};
 
-/// What the threads that ran no request are listed as, beside the transactions.
-pub const OUTSIDE_REQUESTS: &str = "(outside requests)";
+/// With fewer, a share of a half is not known to within ten points, 19 times in 20.
+pub const ENOUGH_SAMPLES: u64 = 100;
 
 /// What some samples stand for.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,21 +21,34 @@ pub struct Weights {
     pub queued: Time,
     pub waiting: u64,
     pub waited: Time,
+    /// Of each sample's wall time.
+    squares: f64,
 }
 
 impl Weights {
     pub fn of(sample: &StackSample) -> Self {
+        let each = Self { squares: Time::from(sample.weight).0.powi(2), ..Self::default() };
         match sample.cpu() {
             Some(cpu) => {
                 let queued = sample.weight.since(cpu).into();
-                Self { running: 1, cpu: cpu.into(), queued, ..Self::default() }
+                Self { running: 1, cpu: cpu.into(), queued, ..each }
             }
-            None => Self { waiting: 1, waited: sample.weight.into(), ..Self::default() },
+            None => Self { waiting: 1, waited: sample.weight.into(), ..each },
         }
     }
 
     pub fn samples(&self) -> u64 {
         self.running + self.waiting
+    }
+
+    /// How many samples of equal weight would tell as much: Kish's effective sample size. Under a
+    /// budget, one sample may stand for a hundred times as long as another.
+    pub fn worth(&self) -> u64 {
+        ((self.wall().0.powi(2) / self.squares).round() as u64).min(self.samples())
+    }
+
+    pub fn are_too_few(&self) -> bool {
+        self.worth() < ENOUGH_SAMPLES
     }
 
     pub fn wall(&self) -> Time {
@@ -54,6 +63,7 @@ impl AddAssign for Weights {
         self.queued += other.queued;
         self.waiting += other.waiting;
         self.waited += other.waited;
+        self.squares += other.squares;
     }
 }
 
@@ -81,7 +91,7 @@ impl StackSums {
         }
     }
 
-    fn add_sample(&mut self, sample: &StackSample, first: Option<Frame>) {
+    pub(super) fn add_sample(&mut self, sample: &StackSample, first: Option<Frame>) {
         *self.0.entry(SampledStack { stack: sample.stack, first }).or_default() +=
             Weights::of(sample);
     }
@@ -114,46 +124,5 @@ impl<'a> Request<'a> {
     /// Whether its calls or its samples tell what it waited for.
     pub fn is_explained(&self) -> bool {
         self.has_calls() || !self.samples().is_empty()
-    }
-}
-
-impl Traces {
-    pub fn has_samples(&self) -> bool {
-        self.files.iter().any(|file| !file.stack_samples.all().is_empty())
-    }
-
-    /// The samples of threads outside requests. With `by_handler` each handler has its own, and
-    /// only the rest go by [`OUTSIDE_REQUESTS`].
-    ///
-    /// The sampler passes over idle threads, so the few that it caught waiting stand for nothing.
-    pub fn outside_requests(&self, by_handler: bool) -> BTreeMap<Arc<str>, StackSums> {
-        let (mut groups, rest) = (BTreeMap::<_, StackSums>::new(), Arc::from(OUTSIDE_REQUESTS));
-        for file in &self.files {
-            let counts = |it: &&StackSample| {
-                (it.cpu().is_some() || it.is_blocked())
-                    && file.window.contains(it.at)
-                    && !file.disturbances.exclude(it.at, it.at + Ticks(1))
-            };
-            for sample in file.stack_samples.of(None).iter().filter(counts) {
-                let handler = self.names.stacks[sample.stack].handler.filter(|_| by_handler);
-                let name = handler.map_or(&rest, |it| &self.names.methods[it].full_name);
-                groups.entry(name.clone()).or_default().add_sample(sample, None);
-            }
-        }
-        groups
-    }
-
-    /// Those that are listed beside the transactions which `only` matches. Where no request was
-    /// counted, the handlers take the transactions' place.
-    pub fn beside_transactions(
-        &self,
-        only: Option<&Glob>,
-        requests: u64,
-    ) -> BTreeMap<Arc<str>, StackSums> {
-        let mut all = self.files.iter().flat_map(|file| file.stack_samples.all().last());
-        let by_handler = requests == 0 && all.all(|last| last.request.is_none());
-        let mut groups = self.outside_requests(by_handler);
-        groups.retain(|name, _| only.is_none_or(|glob| glob.matches(name)));
-        groups
     }
 }

@@ -85,6 +85,9 @@ pub struct Tally {
     /// The probes' cost is left in.
     pub raw: bool,
     pub warnings: Vec<String>,
+    /// By trace, whichever requests were asked for.
+    #[serde(skip)]
+    pub(super) in_requests: Vec<super::outside::ThreadCpu>,
 }
 
 impl Tally {
@@ -107,6 +110,7 @@ impl Tally {
             damaged_chunks: damaged.iter().sum(),
             raw: traces.raw,
             warnings: traces.warnings.clone(),
+            in_requests: Vec::new(),
         };
         for (file, &damaged) in files().zip(damaged) {
             tally.warn_of_file(file, damaged);

@@ -126,10 +126,12 @@ fn text_folds_a_deep_framework_into_a_few_lines() {
     script.runs(1, 12e5, 80, &format!("{buy} orm.Rows::read"));
     let saved = script.save();
     let text = saved.text("tree t.tct");
-    let methods =
-        text.lines().filter(|it| it.contains("::")).filter_map(|it| it.rsplit(' ').next());
+    let methods = text
+        .lines()
+        .filter(|it| it.contains("::"))
+        .filter_map(|it| it.rsplit("  ").next().map(str::trim));
     let expected =
-        "web.Filter::filter …app.A::buy orm.C::m0 …orm.C::m99 orm.Cache::look orm.Rows::read";
+        "web.Filter::filter … app.A::buy orm.C::m0 … orm.C::m99 orm.Cache::look orm.Rows::read";
     assert_eq!(Vec::from_iter(methods).join(" "), expected);
     assert_has(&saved.text("tree t.tct --all-frames --min-share 0"), "spring.C::m50");
     let summary = saved.json("summary t.tct");
@@ -200,4 +202,32 @@ proptest! {
         let exact = |it: &&Value| it["method"] == "app.A::b" && it["calls"] == 1;
         assert_near(&tree["nodes"].as_array().unwrap().iter().find(exact).unwrap()["wall_ns"], 120e6, 1e-5);
     }
+}
+
+#[test]
+fn a_heavy_sample_makes_many_too_few_and_stands_for_no_more_than_its_thread_ran() {
+    let mut script = Sampled::new(Level::Stacks);
+    script.request("buy", 0.0, "f{ c4000000 }");
+    script.runs(1, 0.0, 200, "f buy");
+    let heavy = |script: &mut Sampled, request, thread| {
+        let sample = script.sample(request, "f rare", ThreadState::Running { cpu: micros(2e6) });
+        script.repeat(
+            StackSample { weight: micros(2e6), thread: ThreadId(thread), ..sample },
+            0.0,
+            1,
+        );
+    };
+    heavy(&mut script, 1, 0);
+    heavy(&mut script, 0, 7);
+    let header = PieceHeader { thread: ThreadId(7), ..script.header(0.0) };
+    script.piece(header, "f{ c400 }");
+    script.record(Thread { id: ThreadId(7), os_id: 70, name: "idler".to_owned() });
+    for (at, cpu) in [(0.0, 9_000_000), (5e6, 10_000_000)] {
+        let thread = ThreadSample { os_id: 70, cpu: Nanos(cpu), ..ThreadSample::default() };
+        script.record(ThreadSamples { at: micros(at), threads: vec![thread] });
+    }
+    let summary = script.save().json("summary t.tct");
+    assert_eq!(fields(&summary["transactions"][0], "samples too_few_samples"), "201 true");
+    assert_has(&summary["warnings"].to_string(), "they are worth 4");
+    assert_eq!(rows(&summary["handlers"], "cpu_ns"), ["600"]);
 }

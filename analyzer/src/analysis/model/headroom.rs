@@ -53,8 +53,8 @@ pub fn headroom(traces: &Traces, what_ifs: &[WhatIf], methods: &[String]) -> Res
     let Some(busy) = cpu.share_of(length).filter(|&cores| cores >= IDLE) else {
         bail!("no request was counted, and the JVM was idle; record it under load");
     };
-    let mut stacks = StackSums::default();
-    traces.outside_requests(false).values().for_each(|sums| stacks.absorb(sums));
+    let (summary, mut stacks) = (summary(traces, None)?, StackSums::default());
+    traces.outside_requests(&summary.tally, false).values().for_each(|sums| stacks.absorb(sums));
     let methods = Methods::new(&traces.names, methods)?;
     let mut parts = methods.cpu(&stacks);
     methods.check(|method| parts.contains_key(&Some(method)))?;
@@ -83,7 +83,6 @@ pub fn headroom(traces: &Traces, what_ifs: &[WhatIf], methods: &[String]) -> Res
     let variant = |it: &WhatIf| {
         Ok(Variant { what_if: it.to_string(), result: multiple(&it.apply(&model)?)? })
     };
-    let summary = summary(traces, None)?;
     Ok(Headroom {
         base: multiple(&model)?,
         utilization,

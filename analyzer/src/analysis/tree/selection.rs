@@ -13,6 +13,9 @@ use crate::input::names::Names;
 /// A frame passes its time on if one callee has this much of it.
 const PASSED_ON: f64 = 0.8;
 
+/// Where small sampled nodes are left out, so are those with fewer samples than this.
+const LEAST_SAMPLES: u64 = 2;
+
 /// A node that is shown.
 pub struct Row {
     pub node: NodeId,
@@ -43,9 +46,12 @@ impl Filter {
             let shares = [total.wall.share_of(whole.wall), total.cpu.share_of(whole.cpu)];
             let own = shares.into_iter().flatten().fold(0.0, f64::max);
             let least = if leads_to_calls[node.index()] { 0.0 } else { self.min_sampled_share };
+            let is_chance = least > 0.0 && total.samples < LEAST_SAMPLES;
             let place = places[parent.index()].map(|(above, depth)| (own.min(above), depth + 1));
             places.push(place.filter(|&(share, depth)| {
-                share >= self.min_share.max(least) && self.depth.is_none_or(|it| depth - 1 <= it)
+                !is_chance
+                    && share >= self.min_share.max(least)
+                    && self.depth.is_none_or(|it| depth - 1 <= it)
             }));
             let caller = totals[parent.index()];
             is_folded[parent.index()] |= self.folds

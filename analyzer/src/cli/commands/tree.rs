@@ -4,7 +4,6 @@ use anyhow::Result;
 use tracecast_control::Pattern;
 
 use crate::Time;
-use crate::analysis::libraries::ENOUGH_SAMPLES;
 use crate::analysis::tree::{Figures, Filter, Node, TransactionTree, Trees, trees};
 use crate::cli::arguments::{self, Fleet, Output, Selection};
 use crate::format::{MISSING, estimate, grouped, quantity};
@@ -129,7 +128,7 @@ fn text(page: &mut Page, trees: &Trees, per: Per) {
 
 fn heading(tree: &TransactionTree) -> String {
     let samples = tree.samples.map(|count| {
-        let doubt = if count < ENOUGH_SAMPLES { " (too few to trust)" } else { "" };
+        let doubt = if tree.too_few_samples { " (too few to trust)" } else { "" };
         format!("{}{doubt}", quantity(count, "sample"))
     });
     match (tree.counts.requests, samples) {
@@ -154,7 +153,7 @@ fn label(node: &Node, indent: usize) -> String {
 
 /// What stands before a method's name in a tree.
 pub fn margin(indent: usize, folded: usize) -> String {
-    format!("{}{}", " ".repeat(indent % INDENTED_LEVELS), if folded > 0 { "…" } else { "" })
+    format!("{}{}", " ".repeat(indent % INDENTED_LEVELS), if folded > 0 { "… " } else { "" })
 }
 
 pub fn explain_folding(page: &mut Page, mut folded: impl Iterator<Item = usize>) {

@@ -1,7 +1,7 @@
 //! The tables that come from stack samples.
 
 use crate::Time;
-use crate::analysis::libraries::{ENOUGH_SAMPLES, HotMethod, Library};
+use crate::analysis::libraries::{HotMethod, Library};
 use crate::analysis::summary::{Handler, Summary, TransactionSummary};
 use crate::analysis::waits::WaitRow;
 use crate::analysis::why::Place;
@@ -66,7 +66,7 @@ pub fn libraries_by_transaction<C: Cell>(summary: &Summary) -> Table<&Transactio
             let shares = Vec::from_iter(shares).join(", ");
             C::from(match running(it) {
                 0 => "too few samples".to_owned(),
-                ..ENOUGH_SAMPLES => format!("too few samples: {shares}"),
+                _ if it.too_few_samples => format!("too few samples: {shares}"),
                 _ => shares,
             })
         })

@@ -64,11 +64,12 @@ export class View {
   }
 
   /**
-   * Requests are always counted exactly.
+   * Requests are always counted exactly, and a method that was only sampled not at all.
    * @param {number} node
    */
   count(node) {
     const { estimate, depth, calls } = this.graph;
+    if (estimate[node] && calls[node] === 0) return "-";
     return (estimate[node] && depth[node] > 1 ? "≈" : "") + figure(calls[node], "count");
   }
 

@@ -1,6 +1,5 @@
 //! The CPU time by library and by method, as the stack samples tell it.
 
-use crate::analysis::libraries::ENOUGH_SAMPLES;
 use crate::analysis::summary::Summary;
 use crate::format::{percent, quantity};
 use crate::view::report::{Html, Section};
@@ -11,7 +10,7 @@ const MOST_ROWS: usize = 30;
 pub fn finding(summary: &Summary) -> Option<Html> {
     let (library, method) = (summary.libraries.first()?, summary.hot_methods.first()?);
     let count: u64 = summary.libraries.iter().map(|it| it.samples).sum();
-    if count < ENOUGH_SAMPLES {
+    if summary.too_few_samples {
         return Some(
             format!("Too few to tell where it went: {}.", quantity(count, "stack sample")).into(),
         );
