@@ -12,9 +12,9 @@ fn a_request_of_millions_of_tiny_calls_is_counted_and_keeps_few_of_them() {
     request(&mut site, "/millions", 1);
     request(&mut site, "/steps", 1);
     let trace = site.wait().trace();
-    // All of them take more than three bytes each.
+    // All of them would take 40 MB.
     let bytes = fs::metadata(trace.path()).unwrap().len();
-    assert!(bytes < 12 << 20, "{bytes}");
+    assert!(bytes < 8 << 20, "{bytes}");
     let counts =
         |name| ["requests", "sampled_requests"].map(|key| number(&transaction(&trace, name), key));
     assert_eq!([counts("GET /millions"), counts("GET /steps")], [[1, 0], [1, 1]]);

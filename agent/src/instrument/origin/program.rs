@@ -256,7 +256,8 @@ impl Program {
 
     /// Returns whether libraries have been merged into the source.
     fn add_main(&self, source: &Source, package: &str) -> bool {
-        let project = Project::new(source, Some(package));
+        let named = Some(package).filter(|it| !it.is_empty());
+        let project = Project::new(source, named.or(source.first_package.as_deref()));
         let has_foreign_artifact = source.artifacts.iter().any(|it| !project.has_group(&it.0));
         // Gradle's jars name no artifact. One that needs no other may hold its libraries.
         let is_alone = self.class_path.len() == 1 && source.header("Class-Path").is_none();
@@ -313,7 +314,7 @@ impl Program {
         }
     }
 
-    /// This is all that can be said of a main class in the unnamed package.
+    /// For a main class in the unnamed package, which is no project's.
     fn main_is_beside(&self, package: &str) -> bool {
         self.main_class().is_some_and(|main| package::of_class(main) == package)
     }

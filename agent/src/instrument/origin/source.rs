@@ -26,7 +26,7 @@ pub struct Source {
     pub artifacts: Vec<(String, String)>,
     /// How many classes each project has in it.
     pub projects: BTreeMap<String, usize>,
-    /// Of its first class. Tools that merge jars begin with the application's.
+    /// Of its first class that has one. Tools that merge jars begin with the application's.
     pub first_package: Option<String>,
     /// It has a licence, or was downloaded.
     pub is_published: bool,
@@ -114,7 +114,9 @@ impl Source {
         {
             let class = class.replace('/', ".");
             let package = package::of_class(&class);
-            self.first_package.get_or_insert_with(|| package.into());
+            if self.first_package.is_none() && !package.is_empty() {
+                self.first_package = Some(package.into());
+            }
             *self.projects.entry(package::project(package).into()).or_default() += 1;
             return;
         }

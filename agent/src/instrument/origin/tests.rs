@@ -148,6 +148,14 @@ fn in_a_merged_jar_only_the_projects_packages_are_the_application() {
 }
 
 #[test]
+fn a_main_class_with_no_package_belongs_to_the_first_project_of_its_jar() {
+    let folder = Folder::with(&[("a.jar", &["Main", "com.shop.Cart", "org.h2.Driver"])]);
+    let jar = "file:~/a.jar";
+    let rows = [("Main", jar, OWN), ("com.shop.Cart", jar, OWN), ("org.h2.Driver", jar, "org.h2")];
+    folder.check("Main", "~/a.jar", &rows);
+}
+
+#[test]
 fn spring_boots_launcher_and_nested_libraries_are_not_the_application() {
     let (folder, launcher) =
         (Folder::with(&[]), "org.springframework.boot.loader.launch.JarLauncher");
