@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
 use tracecast_control::protocol::Discards;
@@ -15,6 +15,9 @@ use crate::clock::compilers::Compilers;
 use crate::clock::{self, cpu};
 use crate::jvm::{Env, Error, compiled_code};
 use crate::record::{outbox, overhead, state};
+
+/// After a longer time between two sessions, the compilers' work is not put down to the first.
+const LONGEST_GAP: Duration = Duration::from_secs(60);
 
 static WAITING: AtomicUsize = AtomicUsize::new(0);
 
@@ -94,6 +97,16 @@ impl Changes {
         self.queue.is_empty()
     }
 
+    /// For a new session, in which the compilers may still be at work on the last changes.
+    pub fn carried_over(mut self) -> Self {
+        if self.watch.as_ref().is_none_or(|watch| watch.since.0.elapsed() > LONGEST_GAP) {
+            return Self::default();
+        }
+        self.watch = Some(Watch::new());
+        self.recompiling.go_on_from(clock::now());
+        self
+    }
+
     pub(super) fn add(&mut self, env: Env<'_>, classes: Vec<Loaded>) {
         if let Some(watch) = self.watch.as_mut().filter(|_| self.queue.is_empty()) {
             watch.pace.start_again();
@@ -150,9 +163,10 @@ impl Changes {
             return;
         }
         let alike = self.queue.partition_point(|(other, _)| *other == cost);
+        let loses_all = compiled_code::discards() == Discards::All;
         let count = match cost {
             // When all code goes anyway, waiting would only have some of it compiled twice.
-            _ if watch.pace.is_idle() || compiled_code::discards() == Discards::All => left,
+            _ if watch.pace.is_idle() || loses_all => left,
             _ if allowed > LARGEST_BATCH => allowed.min(left),
             Cost::Nothing => alike.min(LARGEST_BATCH),
             _ => alike.min(allowed),
@@ -167,7 +181,7 @@ impl Changes {
         self.change(env, count);
         // The change's own work is no sign of the JVM's load.
         self.watch.iter_mut().for_each(|watch| _ = watch.load());
-        announce(self.recompiling.changed(start, clock::now(), usual));
+        announce(self.recompiling.changed(start, clock::now(), usual, loses_all));
     }
 
     /// Tells the trace what the changes so far have cost. About once a second.

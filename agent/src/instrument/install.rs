@@ -137,11 +137,10 @@ fn show_both_sides_of_the_gate(env: Env<'_>) {
 }
 
 /// Gives every class its own code back, and returns when that is done.
-pub fn restore(env: Env<'_>) -> Result<(), Error> {
+pub fn restore(env: Env<'_>, changes: &mut Changes) -> Result<(), Error> {
     // With no selection the hook gives each class back as it came, but for its parameters' names.
     SELECTION.store(None);
     skipped::forget(|_| true);
-    let mut changes = Changes::default();
     let unloaded = changes.add_named(env, loaded::rewritten_names())?;
     loaded::forget(&unloaded);
     changes.finish(env);

@@ -20,6 +20,7 @@ const SHORTEST_GAP: Ticks = Ticks::from_nanos(2_500_000_000);
 pub struct Recompiling {
     /// The compilers' load before the change, while their work is put down to one.
     usual: Option<f64>,
+    is_warm: bool,
     measured: Ticks,
     /// The last change, or the last moment at which the compilers were above their usual load.
     stirred: Ticks,
@@ -33,11 +34,26 @@ impl Recompiling {
         self.usual.is_some()
     }
 
-    /// A batch has changed between these moments. `usual` is the compilers' load before the first.
-    pub fn changed(&mut self, start: Ticks, end: Ticks, usual: f64) -> Option<Disturbance> {
+    /// After a stretch that nobody has measured.
+    pub fn go_on_from(&mut self, now: Ticks) {
+        (self.measured, self.stirred, self.latest) = (now, now, None);
+    }
+
+    /// A batch has changed between these moments. `usual` is the compilers' load before them.
+    /// A JVM that `loses_all` its compiled code is disturbed however young it is.
+    pub fn changed(
+        &mut self,
+        start: Ticks,
+        end: Ticks,
+        usual: f64,
+        loses_all: bool,
+    ) -> Option<Disturbance> {
         if self.usual.is_none() {
-            (self.usual, self.measured, self.below) = (Some(usual), start, 0.0);
+            (self.is_warm, self.measured, self.below) = (false, start, 0.0);
         }
+        // A later reading of it may include the work of an earlier change.
+        self.usual = Some(self.usual.map_or(usual, |earlier| earlier.min(usual)));
+        self.is_warm |= usual <= WARM || loses_all;
         self.stirred = end;
         self.disturb(start, end)
     }
@@ -59,7 +75,7 @@ impl Recompiling {
     }
 
     fn disturb(&mut self, start: Ticks, end: Ticks) -> Option<Disturbance> {
-        self.usual.filter(|&usual| usual <= WARM)?;
+        self.is_warm.then_some(())?;
         let open = self.latest.filter(|latest| start.since(latest.end) < SHORTEST_GAP);
         self.latest = Some(Disturbance { start: open.map_or(start, |open| open.start), end });
         self.latest
@@ -77,7 +93,7 @@ mod tests {
     /// The milliseconds caused and the last stretch, given the compilers' milliseconds in each second.
     fn play(usual: f64, seconds: &[u64]) -> (u64, Option<Disturbance>) {
         let mut recompiling = Recompiling::default();
-        let (mut total, mut last) = (0, recompiling.changed(second(1), second(1), usual));
+        let (mut total, mut last) = (0, recompiling.changed(second(1), second(1), usual, false));
         for (now, millis) in (2..).map(second).zip(seconds) {
             let (caused, disturbance) = recompiling.measure(now, Nanos(millis * 1_000_000));
             (total, last) = (total + caused.0, disturbance.or(last));
@@ -95,6 +111,18 @@ mod tests {
     fn compiling_after_a_long_calm_is_the_applications() {
         let stretch = Disturbance { start: second(1), end: second(2) };
         assert_eq!(play(0.0, &[&[300][..], &[0; 12], &[900]].concat()), (300, Some(stretch)));
+    }
+
+    #[test]
+    fn the_next_session_is_disturbed_by_what_the_last_one_left_to_compile() {
+        let mut recompiling = Recompiling::default();
+        recompiling.changed(second(1), second(2), 0.5, true);
+        recompiling.go_on_from(second(20));
+        let stretch = Disturbance { start: second(20), end: second(21) };
+        assert_eq!(
+            recompiling.measure(second(21), Nanos(750_000_000)),
+            (Nanos(250_000_000), Some(stretch))
+        );
     }
 
     #[test]

@@ -131,7 +131,7 @@ pub fn stop(only: Option<Recording>, restore: bool) -> Result<Status, String> {
         }
         session::stop(env);
         if restore {
-            instrument::restore(env).map_err(|error| error.to_string())?;
+            session::restore(env).map_err(|error| error.to_string())?;
         }
         Ok(status())
     })

@@ -50,6 +50,8 @@ struct Chores {
 pub static LOADED_WITH: OnceLock<Settings> = OnceLock::new();
 /// The level of the present session, or else of the last one.
 pub static LATEST_LEVEL: Mutex<Option<Level>> = Mutex::new(None);
+/// Between sessions: the last changes of classes, whose compiling may go on into the next.
+static EARLIER_CHANGES: Mutex<Option<Changes>> = Mutex::new(None);
 /// The JVM's death reaches it from any thread.
 static CURRENT: ArcSwapOption<Session> = ArcSwapOption::const_empty();
 
@@ -99,7 +101,7 @@ pub fn start(
     overhead::reset((when == When::Live).then_some(Nanos(0)));
     writer::add_source(|| Some(overhead::totals().into()));
 
-    let mut changes = Changes::default();
+    let mut changes = earlier_changes();
     let installed = installation.carry_out(env, when, &mut changes);
     changes.account();
     let governor = Governor::start(&settings, level);
@@ -148,10 +150,24 @@ pub fn stop(env: Env<'_>) {
     state::disown_requests();
     CURRENT.store(None);
     state::set_session(None);
-    session.selection.iter().for_each(|it| it.suspend(&mut session.chores.lock().changes));
+    let mut changes = std::mem::take(&mut session.chores.lock().changes);
+    session.selection.iter().for_each(|selection| selection.suspend(&mut changes));
+    *EARLIER_CHANGES.lock() = Some(changes);
     clock::ticker::stop();
     let events = Event::CALLS.into_iter().chain(Event::WAITS).chain([Event::ThreadStart]);
     events.for_each(|event| env.tools().disable(event));
+}
+
+/// Between sessions: gives the classes their own code back.
+pub fn restore(env: Env<'_>) -> Result<(), Error> {
+    let mut changes = earlier_changes();
+    let restored = instrument::restore(env, &mut changes);
+    *EARLIER_CHANGES.lock() = Some(changes);
+    restored
+}
+
+fn earlier_changes() -> Changes {
+    EARLIER_CHANGES.lock().take().map(Changes::carried_over).unwrap_or_default()
 }
 
 pub fn end_with_jvm(env: Env<'_>) {
