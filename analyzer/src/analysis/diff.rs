@@ -38,13 +38,14 @@ pub struct Diff {
     pub after: Recordings,
     /// The share by which a time is taken to differ between two launches.
     pub noise: f64,
-    /// How many figures are higher or lower, in all three lists.
+    /// How many figures are higher or lower, in all the lists.
     pub changes: usize,
     /// By name.
     pub transactions: Vec<TransactionDiff>,
     /// Those with a real change first, then by the difference in wall time.
     pub methods: Vec<MethodDiff>,
     pub statements: Vec<StatementDiff>,
+    pub libraries: Vec<LibraryDiff>,
     pub failures: Vec<Failure>,
     pub unchecked: Vec<Unchecked>,
     pub warnings: Vec<String>,
@@ -102,6 +103,17 @@ pub struct MethodDiff {
     pub transaction: Arc<str>,
     pub method: Arc<str>,
     pub descriptor: Arc<str>,
+    /// Its times come from stack samples, and hold those of the JDK's methods beneath it.
+    pub sampled: bool,
+    #[serde(flatten)]
+    pub figures: Figures,
+}
+
+/// By the stack samples.
+#[derive(Clone, Debug, Serialize)]
+pub struct LibraryDiff {
+    pub transaction: Arc<str>,
+    pub library: Arc<str>,
     #[serde(flatten)]
     pub figures: Figures,
 }
@@ -182,6 +194,7 @@ pub fn diff(mut traces: [&mut Traces; 2], only: Option<&Glob>, noise: f64) -> Re
         transactions,
         methods,
         statements,
+        libraries: Vec::new(),
         failures,
         unchecked,
         warnings,
@@ -212,6 +225,7 @@ pub fn diff(mut traces: [&mut Traces; 2], only: Option<&Glob>, noise: f64) -> Re
     };
     diff.methods.sort_by(|a, b| descending(&a.figures, &b.figures));
     diff.statements.sort_by(|a, b| descending(&a.figures, &b.figures));
+    diff.libraries.sort_by(|a, b| descending(&a.figures, &b.figures));
     Ok(diff)
 }
 
@@ -255,7 +269,8 @@ fn pair_up(traces: [&Traces; 2], mut sides: [Side; 2], is_program: bool) -> Vec<
 
 /// A method's figures are its own, without its callees'.
 fn key(subject: &Subject, figure: &str) -> Arc<str> {
-    let is_own = matches!(subject, Subject::Method { .. }) && figure != CALLS;
+    let is_own =
+        matches!(subject, Subject::Method { .. } | Subject::Sampled { .. }) && figure != CALLS;
     if is_own { format!("self_{figure}").into() } else { figure.into() }
 }
 
@@ -263,7 +278,10 @@ fn key(subject: &Subject, figure: &str) -> Arc<str> {
 fn plan<'a>(sides: [Option<&'a Measured>; 2]) -> Vec<(&'a Subject, Vec<&'a str>)> {
     let all = || sides.into_iter().flatten().map(|side| &side.figures);
     let mut subjects = BTreeSet::from_iter(all().flat_map(|figures| figures.keys()));
-    subjects.retain(|it| **it == Subject::Transaction || sides.iter().all(Option::is_some));
+    subjects.retain(|it| {
+        **it == Subject::Transaction
+            || sides.iter().all(|side| side.is_some_and(|side| side.can_compare(it)))
+    });
     subjects.insert(&Subject::Transaction);
     let with_figures = |subject: &'a Subject| {
         let keys =
@@ -298,8 +316,13 @@ impl Diff {
                     .map(|side| side.map(|it| it.sampled_warm_ups.clone()).unwrap_or_default()),
                 figures,
             }),
-            Subject::Method { name: method, descriptor } => {
-                self.methods.push(MethodDiff { transaction, method, descriptor, figures });
+            Subject::Method { name: method, descriptor }
+            | Subject::Sampled { name: method, descriptor } => {
+                let sampled = matches!(subject, Subject::Sampled { .. });
+                self.methods.push(MethodDiff { transaction, method, descriptor, sampled, figures });
+            }
+            Subject::Library(library) => {
+                self.libraries.push(LibraryDiff { transaction, library, figures });
             }
             Subject::Statement(sql) => {
                 self.statements.push(StatementDiff { transaction, sql, figures });

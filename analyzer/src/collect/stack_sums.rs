@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
-use super::Request;
 use super::calls::{Frame, NodeId};
+use super::{Doing, Request};
 use crate::Time;
 use crate::input::StackSample;
 use crate::input::names::{StackRef, Symbol};
+use crate::walk::Cause;
 
 /// With fewer, a share of a half is not known to within ten points, 19 times in 20.
 pub const ENOUGH_SAMPLES: u64 = 100;
@@ -112,6 +113,13 @@ impl StackSums {
         let mut total = Weights::default();
         self.0.values().for_each(|&weights| total += weights);
         total
+    }
+}
+
+impl Doing {
+    /// A thread that was ready to run counts as running.
+    pub fn of(sample: &StackSample) -> Self {
+        Cause::of_sample(sample).map_or(Self::Cpu, Self::Waiting)
     }
 }
 

@@ -205,6 +205,59 @@ proptest! {
 }
 
 #[test]
+fn every_export_of_requests_has_the_samples() {
+    let saved = shop();
+    for format in ["perfetto", "otlp"] {
+        saved.text(&format!("export t.tct --format {format} -o {format}"));
+    }
+    let read = |name: &str| std::fs::read(saved.folder().join(name)).unwrap();
+    assert_has(
+        &String::from_utf8_lossy(&read("perfetto")),
+        "java.lang.String::format\njson.Writer::write",
+    );
+    assert_eq!(String::from_utf8_lossy(&read("otlp")).matches("tracecast.sample").count(), 8);
+    saved.text("export t.tct --format parquet -o tables");
+    assert!(saved.folder().join("tables/samples").is_dir());
+}
+
+#[test]
+fn diff_finds_the_library_and_the_sampled_method_that_got_slower() {
+    let record = |writes: usize| {
+        let mut script = Sampled::new(Level::Stacks);
+        for id in 1..=200 {
+            let start = id as f64 * 1e5;
+            script.request("buy", start, &format!("f{{ c{} }}", 10_000 * (1 + writes)));
+            script.runs(id, start, 1, "f buy orm.Rows::read");
+            script.runs(
+                id,
+                start + 1e4,
+                writes,
+                "f buy json.Writer::write java.lang.String::format",
+            );
+        }
+        script.save()
+    };
+    let saved = record(1);
+    saved.write("after.tct", std::fs::read(record(3).folder().join("t.tct")).unwrap());
+    let diff = saved.json("diff t.tct after.tct");
+    let changes = |list: &str, name: &str, figure: &str| {
+        let rows = diff[list].as_array().unwrap().iter().filter(|it| it["sampled"] != false);
+        Vec::from_iter(
+            rows.map(|it| format!("{} {}", fields(it, name), fields(&it[figure], "after verdict"))),
+        )
+    };
+    assert_eq!(
+        changes("libraries", "library", "cpu_ns"),
+        ["json 30000000 higher", "orm 10000000 noise"]
+    );
+    assert_eq!(
+        changes("methods", "method", "self_cpu_ns")[0],
+        "json.Writer::write 30000000 higher"
+    );
+    assert_eq!(saved.json("diff t.tct after.tct --no-samples")["libraries"], serde_json::json!([]));
+}
+
+#[test]
 fn a_heavy_sample_makes_many_too_few_and_stands_for_no_more_than_its_thread_ran() {
     let mut script = Sampled::new(Level::Stacks);
     script.request("buy", 0.0, "f{ c4000000 }");

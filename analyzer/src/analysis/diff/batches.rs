@@ -5,7 +5,7 @@ use tracecast_control::hook::Role;
 use tracecast_trace::{Extent, Level};
 
 use super::noise::{Part, Spread};
-use crate::collect::Request;
+use crate::collect::{Request, Weights};
 use crate::input::names::{MethodRef, Names, Symbol};
 
 /// When there are this many, neighbours are joined.
@@ -54,6 +54,7 @@ impl Series {
         };
         let batch = self.all.open();
         add_times(batch);
+        batch.add_samples(names, request);
         batch.count(Total::Uncertainty, Part::of(cost.net().uncertainty.0, 1.0));
         if request.knows_run_queue() {
             let queued = split.breakdown(1, Some(&split)).run_queue_ns.unwrap_or_default();
@@ -79,6 +80,10 @@ pub struct Batch {
     pub methods: FxHashMap<MethodRef, Own>,
     pub amounts: FxHashMap<(MethodRef, Symbol), f64>,
     pub statements: FxHashMap<Symbol, f64>,
+    /// The requests whose stacks were sampled, with nothing summed.
+    pub watched: Part,
+    /// By the innermost method outside the JDK.
+    pub stacks: FxHashMap<MethodRef, Weights>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -140,6 +145,16 @@ impl Batch {
         *self.totals.entry(total).or_default() += part;
     }
 
+    fn add_samples(&mut self, names: &Names, request: &Request<'_>) {
+        if !request.trace.stack_samples.all().is_empty() {
+            self.watched += Part::of(0.0, 1.0);
+        }
+        for sample in request.samples() {
+            *self.stacks.entry(names.stacks[sample.stack].charged()).or_default() +=
+                Weights::of(sample);
+        }
+    }
+
     fn add_calls(&mut self, names: &Names, request: &Request<'_>) {
         let (weight, mut statements) = (request.weight() as f64, 0.0);
         for call in request.calls.iter().skip(1) {
@@ -180,6 +195,10 @@ impl Batch {
     fn absorb(&mut self, other: Self) {
         self.requests += other.requests;
         self.weights += other.weights;
+        self.watched += other.watched;
+        for (method, weights) in other.stacks {
+            *self.stacks.entry(method).or_default() += weights;
+        }
         for (total, part) in other.totals {
             self.count(total, part);
         }

@@ -9,8 +9,9 @@ use rustc_hash::FxHashMap;
 use super::side::{CALLS, CPU, Subject, WALL, counts, launch_numbers, succeeded};
 use super::{Change, Diff, Figures, TransactionDiff, key};
 use crate::Traces;
-use crate::collect::PerTransaction;
-use crate::collect::calls::{CallTree, Cost, Tree};
+use crate::collect::calls::CallTree;
+use crate::collect::sampled_tree::{self, Shape};
+use crate::collect::{PerTransaction, StackSums};
 
 /// The figures of a path, in their order.
 const FIGURES: [&str; 3] = [CPU, WALL, CALLS];
@@ -45,6 +46,7 @@ struct Gathered {
     seen: FxHashMap<usize, u64>,
     weight: u64,
     calls: CallTree,
+    stacks: StackSums,
 }
 
 #[derive(Default)]
@@ -53,6 +55,8 @@ struct Node {
     /// `None` for the transaction.
     method: Option<Subject>,
     children: BTreeMap<(Subject, bool), usize>,
+    /// The time that the tables call its own may lie in sampled frames beneath it.
+    has_samples: bool,
 }
 
 impl Diff {
@@ -102,18 +106,18 @@ impl Diff {
         let (launches, mut all) = (launch_numbers(traces), PerTransaction::<Gathered>::default());
         traces.replay(|request| {
             let Some(row) = rows.get(&*request.transaction.name) else { return };
-            if !counts(request)
-                || request.weight() == 0
-                || row.only_successful && !succeeded(request)
-            {
+            if !counts(request) || row.only_successful && !succeeded(request) {
                 return;
             }
             let (gathered, launch) = (all.of(request.transaction), launches[request.trace_index]);
             let seen = gathered.seen.entry(launch).or_default();
-            *seen += 1;
+            *seen += u64::from(request.weight() > 0);
             if Some(&*seen) > row.sampled_warm_ups[side].get(&launch) {
-                gathered.weight += request.weight();
-                gathered.calls.add_weighted(request.calls, request.weight());
+                gathered.stacks.add(request);
+                if request.weight() > 0 {
+                    gathered.weight += request.weight();
+                    gathered.calls.add_weighted(request.calls, request.weight());
+                }
             }
         })?;
         Ok(all.into_sorted().into_iter().filter(|(_, it)| it.weight > 0).collect())
@@ -122,7 +126,7 @@ impl Diff {
 
 /// For a node whose callees have theirs. `figures` is the row of its method or transaction.
 fn finding(nodes: &[Node], index: usize, figure: usize, figures: Option<&Figures>) -> Finding {
-    let Node { path, method, children } = &nodes[index];
+    let Node { path, method, children, has_samples } = &nodes[index];
     let subject = method.as_ref().unwrap_or(&Subject::Transaction);
     let change = figures.and_then(|it| it.get(&key(subject, FIGURES[figure])));
     // A method may be called along several paths, and have changed on only some.
@@ -131,14 +135,16 @@ fn finding(nodes: &[Node], index: usize, figure: usize, figures: Option<&Figures
     match change.copied().filter(Change::is_real) {
         Some(_) if method.is_none() => Finding::Total,
         Some(change) if change.difference() * difference > 0.0 => Finding::Own,
+        Some(_) if *has_samples => Finding::Total,
         _ if method.is_some() && children.values().any(is_real) => Finding::Total,
         _ => Finding::Noise,
     }
 }
 
 fn add(nodes: &mut Vec<Node>, side: usize, traces: &Traces, gathered: &Gathered) {
-    let mut tree = Tree::<Cost>::default();
-    tree.absorb(&gathered.calls.tree, |frame| Some(frame.plain(&traces.names)));
+    let tree =
+        sampled_tree::merge(&traces.names, &[&gathered.calls.tree], &gathered.stacks, Shape::Calls);
+    let totals = tree.totals();
     let mut places = vec![0];
     for id in tree.ids() {
         let (parent, frame, next) = (places[tree.parent(id).index()], tree.frame(id), nodes.len());
@@ -156,6 +162,7 @@ fn add(nodes: &mut Vec<Node>, side: usize, traces: &Traces, gathered: &Gathered)
         {
             *sum += figure / gathered.weight as f64;
         }
+        nodes[place].has_samples |= totals[id.index()].samples > 0;
         places.push(place);
     }
 }

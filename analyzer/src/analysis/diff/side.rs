@@ -12,7 +12,7 @@ use super::batches::{Batch, Series, Total};
 use super::noise::{Estimate, Part};
 use super::proportion::Proportion;
 use crate::Traces;
-use crate::collect::{PerTransaction, Request, State, Tally};
+use crate::collect::{PerTransaction, Request, State, Tally, Weights};
 use crate::input::fleet::Launch;
 use crate::input::names::{MethodRef, Names};
 
@@ -31,8 +31,17 @@ pub const UNCERTAINTY: &str = "(uncertainty)";
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Subject {
     Transaction,
-    Method { name: Arc<str>, descriptor: Arc<str> },
+    Method {
+        name: Arc<str>,
+        descriptor: Arc<str>,
+    },
     Statement(Arc<str>),
+    /// These two are known by stack samples.
+    Sampled {
+        name: Arc<str>,
+        descriptor: Arc<str>,
+    },
+    Library(Arc<str>),
 }
 
 pub struct Side {
@@ -74,6 +83,8 @@ pub struct Measured {
     pub figures: BTreeMap<Subject, BTreeMap<Arc<str>, Vec<Part>>>,
     /// The batches of something that was never called.
     never: Vec<Part>,
+    /// The same for one that no stack sample saw. There are none if stacks were not sampled.
+    unseen: Vec<Part>,
 }
 
 pub fn succeeded(request: &Request<'_>) -> bool {
@@ -137,7 +148,7 @@ impl Recorded {
 
     /// `None` if no request counts.
     pub fn measure(self, names: &Names, only_successful: bool) -> Option<Measured> {
-        let (mut measured, mut sampled) = (Measured::default(), Vec::new());
+        let (mut measured, mut sampled, mut stacks) = (Measured::default(), Vec::new(), Vec::new());
         for (launch, Costs { all, successful }) in self.launches {
             let series = successful.filter(|_| only_successful).unwrap_or(all);
             let (batches, warm_up) = series.all.steady();
@@ -145,6 +156,10 @@ impl Recorded {
             for batch in batches {
                 measured.requests += batch.requests;
                 measured.take_totals(names, launch, &batch);
+                if batch.watched.requests > 0.0 {
+                    measured.unseen.push(Part { launch, ..batch.watched });
+                    stacks.push(batch.stacks);
+                }
             }
             let (batches, warm_up) = series.sampled.steady();
             measured.sampled_warm_ups.insert(launch, warm_up);
@@ -157,6 +172,9 @@ impl Recorded {
         }
         for (index, batch) in sampled.iter().enumerate() {
             measured.take_calls(names, index, batch);
+        }
+        for (index, stacks) in stacks.iter().enumerate() {
+            measured.take_stacks(names, index, stacks);
         }
         (measured.requests > 0).then_some(measured)
     }
@@ -205,13 +223,44 @@ impl Measured {
         }
     }
 
+    fn take_stacks(&mut self, names: &Names, index: usize, stacks: &FxHashMap<MethodRef, Weights>) {
+        let Self { figures, unseen, .. } = self;
+        let mut add = |subject: Subject, weights: &Weights| {
+            let figures = figures.entry(subject).or_default();
+            for (figure, sum) in [(CPU, weights.cpu), (WALL, weights.wall())] {
+                figures.entry(figure.into()).or_insert_with(|| unseen.clone())[index].sum += sum.0;
+            }
+        };
+        for (&method, weights) in stacks {
+            add(Subject::Library(names.methods[method].library().into()), weights);
+            if let Subject::Method { name, descriptor } = Subject::method(names, method) {
+                add(Subject::Sampled { name, descriptor }, weights);
+            }
+        }
+    }
+
+    /// Whether its figures of the subject can be set beside the other side's. A method with probes
+    /// has its row from those.
+    pub fn can_compare(&self, subject: &Subject) -> bool {
+        match subject.clone() {
+            Subject::Sampled { name, descriptor } => {
+                !self.unseen.is_empty()
+                    && !self.figures.contains_key(&Subject::Method { name, descriptor })
+            }
+            Subject::Library(_) => !self.unseen.is_empty(),
+            Subject::Transaction | Subject::Method { .. } | Subject::Statement(_) => true,
+        }
+    }
+
     /// A method or a statement that this side lacks cost nothing, in each figure that it measures.
     pub fn estimate(&self, subject: &Subject, figure: &str) -> Option<Estimate> {
         let parts = self.figures.get(subject).and_then(|figures| figures.get(figure));
         let total = if figure == EXECUTIONS { STATEMENTS } else { figure };
         let is_measured = self.figures[&Subject::Transaction].contains_key(total);
         let is_absent = *subject != Subject::Transaction && is_measured;
-        Estimate::of(parts.or(is_absent.then_some(&self.never))?.iter().copied())
+        let is_sampled = matches!(subject, Subject::Sampled { .. } | Subject::Library(_));
+        let nothing = if is_sampled { &self.unseen } else { &self.never };
+        Estimate::of(parts.or(is_absent.then_some(nothing))?.iter().copied())
     }
 }
 

@@ -8,7 +8,6 @@ use serde::Serialize;
 use crate::collect::{Doing, Request};
 use crate::input::StackSample;
 use crate::input::names::{MethodRef, Names};
-use crate::walk::Cause;
 
 const MOST_PLACES: usize = 12;
 
@@ -59,7 +58,7 @@ fn ranked<'a>(names: &Names, samples: impl Iterator<Item = &'a StackSample>) -> 
     let mut counts = BTreeMap::<Key, u64>::new();
     for sample in samples {
         let stack = &names.stacks[sample.stack];
-        let doing = Cause::of_sample(sample).map_or(Doing::Cpu, Doing::Waiting);
+        let doing = Doing::of(sample);
         *counts.entry((doing, stack.charged(), stack.site)).or_default() += 1;
     }
     let mut counts = Vec::from_iter(counts);

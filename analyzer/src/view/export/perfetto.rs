@@ -16,10 +16,13 @@ use self::schema::{INSTANT, SLICE_BEGIN, TrackEvent};
 use super::timeline::{Placed, Span, Strand, What, each_request};
 use super::{Destination, Exported, Format, Sieve};
 use crate::Traces;
+use crate::collect::Doing;
 use crate::format::hex;
-use crate::input::TraceFile;
 use crate::input::digest::Digest;
 use crate::input::fleet::Launch;
+use crate::input::names::Names;
+use crate::input::{StackSample, TraceFile};
+use crate::view::explanation::label;
 
 pub struct Perfetto {
     pub to: Destination,
@@ -80,6 +83,10 @@ fn write_request(packets: &mut Packets<'_>, request: &Placed<'_>) -> io::Result<
         slice.terminating_flow_id = header.parent.map(|_| digest.number(id.0.into()).0);
         packets.event(track, launch.date(header.start), slice)?;
         write_spans(packets, track, request, strand)?;
+        for sample in trace.stack_samples.of_segment(request.id, id) {
+            let mark = describe_sample(packets, request.names, sample);
+            packets.event(track, launch.date(sample.at), mark)?;
+        }
         for (&number, hand_off) in &strand.hand_offs {
             let flow_ids = flows.remove(&(id, number)).unwrap_or_default();
             let mark = TrackEvent { flow_ids, ..packets.named(INSTANT, "hand-off", "(hand-off)") };
@@ -145,4 +152,18 @@ fn describe_span(packets: &mut Packets<'_>, request: &Placed<'_>, span: &Span) -
     ];
     annotations.into_iter().for_each(|(key, value)| packets.annotate(&mut slice, key, value));
     slice
+}
+
+fn describe_sample(packets: &mut Packets<'_>, names: &Names, sample: &StackSample) -> TrackEvent {
+    let (stack, name) = (&names.stacks[sample.stack], |it| &*names.methods[it].full_name);
+    let frames = Vec::from_iter(names.stacks.frames(sample.stack).into_iter().rev().map(name));
+    let mut mark = packets.named(INSTANT, "sample", name(stack.charged()));
+    let annotations = [
+        ("doing", Some(packets.text(label(Doing::of(sample))))),
+        ("library", Some(packets.text(names.methods[stack.charged()].library()))),
+        ("site", stack.site.map(|site| packets.text(name(site)))),
+        ("stack", Some(packets.text(&frames.join("\n")))),
+    ];
+    annotations.into_iter().for_each(|(key, value)| packets.annotate(&mut mark, key, value));
+    mark
 }

@@ -8,7 +8,7 @@ use crate::format::grouped;
 use crate::view::report::{CallGraph, Document, Frame, Metric, Section, Tint, Unit};
 
 const MOST_ROWS: usize = 1000;
-const HEADINGS: [&str; 3] = ["Transactions", "Methods", "Statements"];
+const HEADINGS: [&str; 4] = ["Transactions", "Methods", "Statements", "Libraries"];
 
 pub fn page(title: String, diff: &Diff, paths: Vec<PathDiff>, all: bool) -> Result<Document> {
     let mut changes = Section::new("changes", "Changes");

@@ -119,7 +119,7 @@ impl Table {
 }
 
 /// A transaction's times are always shown, and the rest if it changed.
-pub fn tables(diff: &Diff, all: bool) -> [Table; 3] {
+pub fn tables(diff: &Diff, all: bool) -> [Table; 4] {
     let mut compared =
         Vec::from_iter(diff.transactions.iter().filter(|it| it.answered_requests.has_both()));
     compared
@@ -128,6 +128,8 @@ pub fn tables(diff: &Diff, all: bool) -> [Table; 3] {
     let methods = diff.methods.iter().map(|it| (vec![&*it.transaction, &it.method], &it.figures));
     let statements =
         diff.statements.iter().map(|it| (vec![&*it.transaction, &it.sql], &it.figures));
+    let libraries =
+        diff.libraries.iter().map(|it| (vec![&*it.transaction, &it.library], &it.figures));
     let changed = |_: &str, change: &Change| all || change.is_real();
     [
         Table::of("transactions", &["per request"], transactions, |figure, change| {
@@ -135,6 +137,7 @@ pub fn tables(diff: &Diff, all: bool) -> [Table; 3] {
         }),
         Table::of("methods", &["per request", "method"], methods, changed),
         Table::of("statements", &["per request", "SQL"], statements, changed),
+        Table::of("libraries", &["per request", "library (sampled)"], libraries, changed),
     ]
 }
 
@@ -197,6 +200,11 @@ pub fn conclusions(diff: &Diff) -> Vec<String> {
         let is_unknown = it.figures.get(WALL).is_some_and(|it| it.verdict == Verdict::Unknown);
         is_unknown && it.requests.has_both()
     });
+    if diff.methods.iter().any(|it| it.sampled && it.figures.real().next().is_some()) {
+        lines.push(
+            "The times of methods without probes are estimates from stack samples.".to_owned(),
+        );
+    }
     let before: u64 = rows().map(|it| it.warm_up_requests.before).sum();
     let after: u64 = rows().map(|it| it.warm_up_requests.after).sum();
     if before + after > 0 {

@@ -6,14 +6,19 @@ use tracecast_trace::{RequestName, SegmentId, Ticks};
 
 use super::db_system;
 use super::schema::Value::{self, Bool, Whole};
-use super::schema::{self, AnyValue, KeyValue, Span, Status};
+use super::schema::{self, AnyValue, Event, KeyValue, Span, Status};
 use crate::Time;
+use crate::collect::Doing;
+use crate::input::StackSample;
 use crate::input::digest::Digest;
 use crate::input::names::Method;
+use crate::view::explanation::label;
 use crate::view::export::timeline::{self, Placed, Strand, What};
 
 /// What the conventions put in place of a value that is not one of a few known ones.
 const OTHER: &str = "_OTHER";
+/// The limit that OpenTelemetry's SDKs have by default.
+const MOST_EVENTS: usize = 128;
 const HTTP_METHODS: [&str; 10] =
     ["CONNECT", "DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT", "QUERY", "TRACE"];
 
@@ -37,10 +42,37 @@ impl<'a> Spans<'a> {
 
     pub fn all(&self) -> impl Iterator<Item = Span> {
         let strands = self.request.strands.values().flat_map(|strand| {
-            let task = (strand.header.segment != SegmentId(0)).then(|| self.task(strand));
+            let task = (strand.header.segment != SegmentId(0))
+                .then(|| self.with_samples(self.task(strand), strand.header.segment));
             task.into_iter().chain(strand.spans.iter().map(|span| self.call(strand, span)))
         });
-        [self.root()].into_iter().chain(strands)
+        [self.with_samples(self.root(), SegmentId(0))].into_iter().chain(strands)
+    }
+
+    /// Adds the segment's stack samples as events. Too many are thinned evenly.
+    fn with_samples(&self, span: Span, segment: SegmentId) -> Span {
+        let Placed { names, trace, launch, id, .. } = *self.request;
+        let function = |method| {
+            let Method { class, name, .. } = &names.methods[method];
+            text(&format!("{class}.{name}")).filter(|_| !class.is_empty())
+        };
+        let event = |sample: &StackSample| {
+            let stack = &names.stacks[sample.stack];
+            Event {
+                time_unix_nano: launch.date(sample.at).0,
+                name: "tracecast.sample".to_owned(),
+                attributes: attributes([
+                    ("code.function.name", function(stack.charged())),
+                    ("tracecast.doing", text(label(Doing::of(sample)))),
+                    ("tracecast.library", text(names.methods[stack.charged()].library())),
+                    ("tracecast.site", stack.site.and_then(function)),
+                ]),
+            }
+        };
+        let samples = trace.stack_samples.of_segment(id, segment);
+        let step = samples.len().div_ceil(MOST_EVENTS).max(1);
+        let events = Vec::from_iter(samples.iter().step_by(step).map(event));
+        Span { dropped_events_count: (samples.len() - events.len()) as u32, events, ..span }
     }
 
     /// The id of one of a segment's spans, or of the segment. Segment 0 is the request.

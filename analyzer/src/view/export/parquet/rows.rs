@@ -17,7 +17,6 @@ use crate::input::digest::Digest;
 use crate::input::fleet::Launch;
 use crate::input::names::{MethodRef, Names, Symbol};
 use crate::view::explanation::label;
-use crate::walk::Cause;
 
 pub struct Rows<'a> {
     pub names: &'a Names,
@@ -167,7 +166,7 @@ impl Rows<'_> {
             let stack = &names.stacks[sample.stack];
             let frames = Vec::from_iter(names.stacks.frames(sample.stack).into_iter().map(name));
             let (frames, at) = (frames.join(";"), self.launch.date(sample.at).0 / 1000);
-            let doing = Cause::of_sample(sample).map_or(Doing::Cpu, Doing::Waiting);
+            let doing = Doing::of(sample);
             let row = [
                 ("sampled", Moment(Some(at as i64))),
                 ("doing", Text(Some(label(doing)))),
