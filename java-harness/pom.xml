@@ -13,6 +13,7 @@
     <module>trade</module>
     <module>loadgen</module>
     <module>httpserver</module>
+    <module>servlets-jetty9</module>
     <module>jms</module>
     <module>iiop</module>
     <module>rmi</module>

@@ -14,6 +14,8 @@ static CLASSES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/listener_
 
 /// The classes are compiled for `jakarta.servlet`. One loader may need a reader for each API.
 const TO_JAVAX: [(&str, &str); 2] = [("jakarta", "javax"), ("ServletReader", "JavaxReader")];
+/// See the stubs' README.
+const TO_JETTY: (&str, &str) = ("org/eclipse/jetty9/", "org/eclipse/jetty/");
 
 /// A class lasts as long as its loader, so weak references do.
 struct Defined {
@@ -33,7 +35,7 @@ pub fn define<'a>(
     name: &str,
     is_javax: bool,
 ) -> Option<Local<'a>> {
-    let renames = || TO_JAVAX.iter().filter(move |_| is_javax);
+    let renames = || TO_JAVAX.iter().filter(move |_| is_javax).chain([&TO_JETTY]);
     let own_name = |name: &str| renames().fold(name.to_owned(), |it, (a, b)| it.replace(a, b));
     let loader = env.tools().class_loader(env, neighbour);
     let is_same_loader = |known: &Defined| match (&known.loader, &loader) {

@@ -87,6 +87,21 @@ fn jetty_12() {
 }
 
 #[test]
+fn jetty_9() {
+    let visits = [
+        get("/health").gives("GET /health", 200),
+        get("/later").gives("GET /later", 200),
+        get("/fail").throws("GET /fail", Some(500), ILLEGAL_STATE),
+        get("/nowhere").gives(NOT_FOUND, 404),
+    ];
+    let server = Server::start(&mut java(Jdk::newest(), "servlets-jetty9", None));
+    assert_counts_on_an_open_connection(&server);
+    let recording = compare_at_stacks(server.pid(), server.port, &visits);
+    assert!(number(&transaction(&recording, "GET /later")["p50_wall_ns"]) >= 49e6);
+    server.stop();
+}
+
+#[test]
 fn tomcat_10_in_a_fat_jar_of_spring_boot() {
     on_newest_jdk(17, |jdk| {
         let server = Server::start(&mut java(jdk, "spring", None));

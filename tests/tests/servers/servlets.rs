@@ -1,6 +1,6 @@
 //! Servlets, filters and JSP, on Tomcat and on Jetty.
 
-use tracecast_tests::on_newest_jdk;
+use tracecast_tests::{Jdk, on_newest_jdk};
 
 use crate::client::{form, get};
 use crate::recording::{number, row, total};
@@ -100,6 +100,13 @@ fn check(module: &str) {
 #[test]
 fn tomcat() {
     check("servlets-tomcat");
+}
+
+/// Its requests cannot say how they were mapped.
+#[test]
+fn jetty_with_servlet_3() {
+    let visits = [get("/health").gives("GET /health", 200), get("/later").gives("GET /later", 200)];
+    compare(Jdk::newest(), "servlets-jetty9", &visits);
 }
 
 #[test]

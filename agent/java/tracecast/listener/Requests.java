@@ -11,8 +11,9 @@ import java.util.concurrent.CopyOnWriteArrayList;
  */
 final class Requests {
     static final int TOMCAT = 0;
-    static final int JETTY = 1;
-    static final int HTTP_SERVER = 2;
+    static final int JETTY_9 = 1;
+    static final int JETTY = 2;
+    static final int HTTP_SERVER = 3;
 
     static final String TRACE_PARENT = "traceparent";
     static final String SPRING_PATTERN = "org.springframework.web.servlet.HandlerMapping.bestMatchingPattern";

@@ -12,8 +12,8 @@ use crate::jvm::{Env, Getter, Local, MethodName, Object};
 pub struct Container {
     /// As the trace has it.
     pub name: &'static str,
-    /// The class of a server.
-    pub server: &'static str,
+    /// The class of a server, and any other that it must extend. The first row that fits counts.
+    pub server: &'static [&'static str],
     /// The listener's class, with static methods `attach` and `detach`.
     listener: &'static str,
     /// The class that it reads requests with, if that is another one.
@@ -32,6 +32,10 @@ const TOMCAT_FRAME: [&str; 3] = [
     "invoke",
     "(Lorg/apache/catalina/connector/Request;Lorg/apache/catalina/connector/Response;)V",
 ];
+const JETTY_9_FRAMES: [[&str; 3]; 2] = [
+    ["org.eclipse.jetty.server.Server", "handle", "(Lorg/eclipse/jetty/server/HttpChannel;)V"],
+    ["org.eclipse.jetty.server.HttpChannel", "handle", "()Z"],
+];
 const JETTY_FRAMES: [[&str; 3]; 2] = [
     [
         "org.eclipse.jetty.server.Server",
@@ -49,10 +53,10 @@ const HTTP_SERVER_FRAME: [&str; 3] =
     ["com.sun.net.httpserver.Filter$Chain", "doFilter", "(Lcom/sun/net/httpserver/HttpExchange;)V"];
 
 /// By the numbers in `Requests.java`.
-pub static CONTAINERS: [Container; 3] = [
+pub static CONTAINERS: [Container; 4] = [
     Container {
         name: "Tomcat",
-        server: "org.apache.catalina.core.StandardEngine",
+        server: &["org.apache.catalina.core.StandardEngine"],
         listener: "TomcatValve",
         reader: Some("ServletReader"),
         targets: "",
@@ -62,7 +66,20 @@ pub static CONTAINERS: [Container; 3] = [
     },
     Container {
         name: "Jetty",
-        server: "org.eclipse.jetty.server.Server",
+        server: &[
+            "org.eclipse.jetty.server.Server",
+            "org.eclipse.jetty.server.handler.HandlerWrapper",
+        ],
+        listener: "Jetty9Listener",
+        reader: None,
+        targets: "",
+        field: None,
+        frames: JETTY_9_FRAMES,
+        ids: [const { OnceLock::new() }; 2],
+    },
+    Container {
+        name: "Jetty",
+        server: &["org.eclipse.jetty.server.Server"],
         listener: "JettyListener",
         reader: None,
         targets: "",
@@ -72,7 +89,7 @@ pub static CONTAINERS: [Container; 3] = [
     },
     Container {
         name: "HttpServer",
-        server: "sun.net.httpserver.ServerImpl",
+        server: &["sun.net.httpserver.ServerImpl"],
         listener: "HttpServerFilter",
         reader: Some("ExchangeReader"),
         targets: "contexts.list.*",
@@ -85,7 +102,7 @@ pub static CONTAINERS: [Container; 3] = [
 impl Container {
     /// `Requests` and the listener, in the loader of the server's class.
     pub fn classes<'a>(&self, env: Env<'a>, server: &Object) -> Option<[Local<'a>; 2]> {
-        let own = supertype(env, env.class_of(server)?, &[self.server])?;
+        let own = supertype(env, env.class_of(server)?, &self.server[..1])?;
         let is_javax = self.name == "Tomcat" && has_javax_requests(env, &own);
         let requests = define(env, &own, "Requests", false)?;
         if let Some(reader) = self.reader {

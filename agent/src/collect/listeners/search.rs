@@ -111,7 +111,8 @@ impl Search {
     }
 
     fn meet(&mut self, env: Env<'_>, object: &Object, class: &Facts) {
-        if let Some(container) = CONTAINERS.iter().find(|it| links::is_a(class, it.server))
+        if let Some(container) =
+            CONTAINERS.iter().find(|it| it.server.iter().all(|name| links::is_a(class, name)))
             && !self.servers.iter().any(|known| known.object.is(env, object))
             && let Some(object) = Weak::new(env, object)
         {

@@ -1,0 +1,5 @@
+package org.eclipse.jetty9.server;
+
+public class Response {
+    public native int getStatus();
+}
