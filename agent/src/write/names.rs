@@ -62,6 +62,7 @@ impl Names {
             RequestName::Http { verb, path, route, parameters } => {
                 let query: Vec<_> = parameters
                     .iter()
+                    .filter(|(name, _)| text(name) != RequestName::SCHEME)
                     .map(|(name, value)| format!("{}={}", text(name), text(value)))
                     .collect();
                 let mark = if query.is_empty() { "" } else { "?" };

@@ -58,6 +58,7 @@ fn so_it_does_with_listeners_which_also_read_the_pools() {
         for (container, started) in [("tomcat", 1), ("jetty", 2)] {
             let recording = compare_at_stacks(server.pid(), start(&server, container), &visits());
             assert!(!recording.decoded().contains("hush"));
+            assert_eq!(recording.decoded().contains("\"https\""), container == "tomcat");
             let pools = recording.records().into_iter().filter_map(|record| match record {
                 Record::Pool(pool) => Some((pool.resource, pool.size.unwrap())),
                 _ => None,

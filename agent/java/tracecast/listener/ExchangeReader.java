@@ -1,6 +1,7 @@
 package tracecast.listener;
 
 import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpsExchange;
 import java.net.URI;
 
 /** Reads an exchange of the JDK's {@code HttpServer}, for its filter and for the hooks. */
@@ -15,6 +16,7 @@ final class ExchangeReader {
         HttpExchange exchange = (HttpExchange) object;
         URI uri = exchange.getRequestURI();
         return Requests.head(
+                exchange instanceof HttpsExchange,
                 exchange.getRequestMethod(),
                 exchange.getRequestHeaders().getFirst(Requests.TRACE_PARENT),
                 exchange.getHttpContext() == null ? "" : exchange.getHttpContext().getPath(),

@@ -1,5 +1,6 @@
 package tracecast.listener;
 
+import org.eclipse.jetty9.server.AbstractConnector;
 import org.eclipse.jetty9.server.Connector;
 import org.eclipse.jetty9.server.HttpChannel;
 import org.eclipse.jetty9.server.Request;
@@ -31,6 +32,11 @@ final class Jetty9Listener implements HttpChannel.Listener {
         return null;
     }
 
+    /** A channel keeps the listeners that its connector had when it opened. This gives today's in their place. */
+    static Object refresh(Object channel) {
+        return ((AbstractConnector) ((HttpChannel) channel).getConnector()).getHttpChannelListeners();
+    }
+
     @Override
     public void onBeforeDispatch(Request request) {
         try {
@@ -41,6 +47,7 @@ final class Jetty9Listener implements HttpChannel.Listener {
                 Exchange exchange = new Exchange();
                 request.setAttribute(ATTRIBUTE, exchange);
                 String head = Requests.head(
+                        request.isSecure(),
                         request.getMethod(),
                         request.getHeader(Requests.TRACE_PARENT),
                         "",

@@ -147,6 +147,7 @@ final class JettyListener implements ContextHandler.ContextScopeListener {
             request.addHttpStreamWrapper(this);
             HttpURI uri = request.getHttpURI();
             String head = Requests.head(
+                    request.isSecure(),
                     request.getMethod(),
                     request.getHeaders().get(Requests.TRACE_PARENT),
                     context == null ? "" : Servlets.mapping(context, request),

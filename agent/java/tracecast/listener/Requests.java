@@ -40,11 +40,11 @@ final class Requests {
      * What names a request, as one text, since each would take four JNI calls to read. The mapping is the path or
      * pattern under which the application has deployed whatever serves it.
      */
-    static String head(String verb, String traceParent, String mapping, String path, String query) {
+    static String head(boolean isSecure, String verb, String traceParent, String mapping, String path, String query) {
         if (isFaulty) {
             throw new IllegalStateException("the injected fault");
         }
-        StringBuilder head = new StringBuilder(128).append(verb).append('\n');
+        StringBuilder head = new StringBuilder(128).append(isSecure ? "https\n" : "\n").append(verb).append('\n');
         if (traceParent != null && traceParent.length() <= LONGEST_TRACE_PARENT) {
             head.append(traceParent);
         }

@@ -21,6 +21,7 @@ final class ServletReader {
         }
         HttpServletRequest request = (HttpServletRequest) object;
         return Requests.head(
+                request.isSecure(),
                 request.getMethod(),
                 request.getHeader(Requests.TRACE_PARENT),
                 mapping(request),

@@ -22,6 +22,9 @@ pub struct Container {
     pub targets: &'static str,
     /// The field of such an object that takes their result, if they have one.
     pub field: Option<&'static str>,
+    /// The paths to open connections that would not hear of the listener, and their field that takes
+    /// the result of its method `refresh`.
+    pub connections: &'static [(&'static str, &'static str)],
     /// Frames of the container that are on the stack in a request's first segment, and in later ones.
     frames: [[&'static str; 3]; 2],
     ids: [OnceLock<Option<MethodId>>; 2],
@@ -61,6 +64,7 @@ pub static CONTAINERS: [Container; 4] = [
         reader: Some("ServletReader"),
         targets: "",
         field: None,
+        connections: &[],
         frames: [TOMCAT_FRAME; 2],
         ids: [const { OnceLock::new() }; 2],
     },
@@ -74,6 +78,13 @@ pub static CONTAINERS: [Container; 4] = [
         reader: None,
         targets: "",
         field: None,
+        connections: &[
+            ("_connectors.*._endpoints.*._connection._channel", "_combinedListener"),
+            (
+                "_connectors.*._endpoints.*._connection._decryptedEndPoint._connection._channel",
+                "_combinedListener",
+            ),
+        ],
         frames: JETTY_9_FRAMES,
         ids: [const { OnceLock::new() }; 2],
     },
@@ -84,6 +95,7 @@ pub static CONTAINERS: [Container; 4] = [
         reader: None,
         targets: "",
         field: Some("_handler"),
+        connections: &[],
         frames: JETTY_FRAMES,
         ids: [const { OnceLock::new() }; 2],
     },
@@ -94,6 +106,7 @@ pub static CONTAINERS: [Container; 4] = [
         reader: Some("ExchangeReader"),
         targets: "contexts.list.*",
         field: Some("ufilters"),
+        connections: &[],
         frames: [HTTP_SERVER_FRAME; 2],
         ids: [const { OnceLock::new() }; 2],
     },

@@ -1,5 +1,6 @@
 //! Looks for servers and gives them listeners, and reads pools' sizes and Spring's routes.
 
+use std::ffi::CStr;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
@@ -45,6 +46,7 @@ struct Server {
     container: &'static Container,
     /// Its listener does not fit it.
     has_failed: bool,
+    is_new: bool,
 }
 
 pub struct Search {
@@ -84,7 +86,7 @@ impl Search {
         read_new_routes(env);
         self.read_pools(env);
         for server in self.servers.iter().filter(|_| !state::jvm_is_dying()) {
-            server.call(env, c"detach", self.wants_query);
+            server.call(env, c"detach", self.wants_query, true);
         }
     }
 
@@ -96,7 +98,8 @@ impl Search {
         });
         for server in self.servers.iter_mut().filter(|server| !server.has_failed) {
             let name = server.container.name;
-            server.has_failed = !server.call(env, c"attach", self.wants_query);
+            let is_new = std::mem::take(&mut server.is_new);
+            server.has_failed = !server.call(env, c"attach", self.wants_query, is_new);
             if server.has_failed {
                 failure::warn(format_args!(
                     "this version of {name} takes no listener, so its requests are not counted at \
@@ -116,7 +119,7 @@ impl Search {
             && !self.servers.iter().any(|known| known.object.is(env, object))
             && let Some(object) = Weak::new(env, object)
         {
-            self.servers.push(Server { object, container, has_failed: false });
+            self.servers.push(Server { object, container, has_failed: false, is_new: true });
         }
     }
 
@@ -139,7 +142,7 @@ impl Search {
 
 impl Server {
     /// Calls the listener's `attach` or `detach`. False if it does not fit this server.
-    fn call(&self, env: Env<'_>, method: &std::ffi::CStr, wants_query: bool) -> bool {
+    fn call(&self, env: Env<'_>, method: &CStr, wants_query: bool, is_change: bool) -> bool {
         let Some(server) = self.object.upgrade(env) else { return true };
         let Some([requests, listener]) = self.container.classes(env, &server) else {
             return false;
@@ -149,6 +152,12 @@ impl Server {
         links::follow(env, &server, self.container.targets, &mut |target| {
             fits &= env.apply_to_field(&listener, method, target, self.container.field).is_some();
         });
+        for &(path, field) in self.container.connections.iter().filter(|_| is_change) {
+            links::follow(env, &server, path, &mut |connection| {
+                fits &=
+                    env.apply_to_field(&listener, c"refresh", connection, Some(field)).is_some();
+            });
+        }
         fits
     }
 }

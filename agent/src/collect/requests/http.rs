@@ -1,6 +1,6 @@
 //! HTTP requests, in a servlet container or the JDK's own server.
 
-use tracecast_trace::MethodId;
+use tracecast_trace::{MethodId, RequestName};
 
 use super::{Call, Ending, async_servlet, entry_points, suspended, trace_parent, under_way};
 use crate::jvm::listener_classes::Reader;
@@ -33,7 +33,9 @@ fn root_method(recorder: &mut Recorder, call: &Call<'_>) -> Option<MethodId> {
 
 /// Names a request by its head, which `Requests.java` has made.
 pub fn describe(request: &Request, head: &str) -> Option<()> {
-    let mut lines = head.splitn(5, '\n');
+    let mut lines = head.splitn(6, '\n');
+    let scheme =
+        lines.next().map(|it| (!it.is_empty()).then(|| (RequestName::SCHEME.into(), it.into())))?;
     let (verb, header, mapping, path) =
         (lines.next()?, lines.next()?, lines.next()?, lines.next()?);
     let parameters = lines.next().filter(|query| !query.is_empty()).and_then(|query| {
@@ -44,7 +46,7 @@ pub fn describe(request: &Request, head: &str) -> Option<()> {
         path: path.into(),
         deployed: paths::deployed_length(mapping, path),
         route: None,
-        parameters: parameters.unwrap_or_default(),
+        parameters: parameters.into_iter().flatten().chain(scheme).collect(),
     };
     let mut state = request.state.lock();
     (state.name, state.trace_parent) = (Name::Http(Box::new(name)), trace_parent::parse(header));
@@ -60,7 +62,7 @@ fn read_head(recorder: &mut Recorder, call: &Call<'_>, reader: &Reader) -> Optio
 
 /// A request that turns out not to be HTTP keeps the name of its entry point.
 fn start(recorder: &mut Recorder, call: &Call<'_>, method: MethodId) -> Token {
-    let name = Name::Known(tracecast_trace::RequestName::Method(method));
+    let name = Name::Known(RequestName::Method(method));
     let token = thread::start_request(recorder, call.env, name, method);
     recorder.begin_agent_work();
     call.claim(token)

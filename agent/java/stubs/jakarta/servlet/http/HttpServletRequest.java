@@ -5,6 +5,8 @@ import jakarta.servlet.ServletContext;
 public interface HttpServletRequest {
     String getMethod();
 
+    boolean isSecure();
+
     String getRequestURI();
 
     String getQueryString();

@@ -7,6 +7,8 @@ import org.eclipse.jetty.http.HttpURI;
 public interface Request {
     String getMethod();
 
+    boolean isSecure();
+
     HttpURI getHttpURI();
 
     HttpFields getHeaders();

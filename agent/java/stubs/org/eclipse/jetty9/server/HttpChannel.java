@@ -1,6 +1,8 @@
 package org.eclipse.jetty9.server;
 
 public class HttpChannel {
+    public native Connector getConnector();
+
     public interface Listener {
         void onBeforeDispatch(Request request);
 

@@ -5,6 +5,8 @@ import org.eclipse.jetty9.server.handler.ContextHandler;
 public class Request {
     public native String getMethod();
 
+    public native boolean isSecure();
+
     public native String getRequestURI();
 
     public native String getQueryString();

@@ -44,6 +44,8 @@ final class Containers {
         tomcat.setPort(0);
         tomcat.getConnector().setProperty("address", Program.LOOPBACK);
         tomcat.getConnector().setProperty("useVirtualThreads", String.valueOf(onVirtualThreads));
+        // As behind a proxy that ends TLS.
+        tomcat.getConnector().setSecure(true);
         Context context = tomcat.addContext("/shop", null);
         context.addServletContainerInitializer(Containers::deploy, null);
         ERROR_PAGES.forEach((exception, location) -> {
