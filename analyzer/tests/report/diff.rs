@@ -7,8 +7,7 @@ use crate::script::*;
 
 /// Whether the flame graph is red, blue or grey in the middle of a row.
 fn hue(browser: &mut Browser, row: u32) -> &'static str {
-    let parts =
-        Vec::from_iter(colour(browser, 0.1, row).split(',').map(str::parse::<i32>).flatten());
+    let parts = Vec::from_iter(colour(browser, 0.1, row).split(',').flat_map(str::parse::<i32>));
     match parts[0] - parts[2] {
         20.. => "red",
         ..=-20 => "blue",

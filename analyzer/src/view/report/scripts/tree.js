@@ -1,7 +1,7 @@
 // The tree as a table, whose rows are made only as they come into sight.
 
 import { element, onKeys } from "./dom.js";
-import { change, figure, percent, splitPackage } from "./units.js";
+import { figure, percent, splitPackage } from "./units.js";
 
 /** @import { View } from "./view.js" */
 /** @typedef {[heading: string, cell: (node: number) => string]} TreeColumn */
