@@ -36,7 +36,10 @@ impl App {
 
     /// More of its options can be added.
     pub fn command(self, jvm: &Jvm, database: Option<&Server>) -> Command {
-        let mut command = jvm.module(self.module());
+        // Fuseki takes a large direct buffer for each response. Under a limit as small as our heaps,
+        // the JDK would force a full collection every hundred requests or so to free them.
+        let room = (self == Self::Fuseki).then_some("-XX:MaxDirectMemorySize=4g");
+        let mut command = jvm.flags(room).module(self.module());
         command.args(database.into_iter().flat_map(|it| ["--jdbc-url".to_owned(), jdbc_url(it)]));
         command
     }
