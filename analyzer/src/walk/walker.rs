@@ -17,7 +17,9 @@ pub struct Walker<C> {
     clock: Clock,
     /// The innermost open call that is not hidden.
     call: C,
+    /// The first `depth` are the open calls. The others stay, so that an entry need not push.
     stack: Vec<Open<C>>,
+    depth: usize,
     /// What the last event said of the wait that follows it.
     waiting: Option<WaitCause>,
     /// The pool that was last asked for a connection.
@@ -44,9 +46,7 @@ impl<C: Copy + Default> Walker<C> {
 
     /// For a new segment, in this one's memory.
     pub fn restart(self, start: Ticks) -> Self {
-        let mut stack = self.stack;
-        stack.clear();
-        Self { start, clock: Clock::starting(start), stack, ..Self::default() }
+        Self { start, clock: Clock::starting(start), stack: self.stack, ..Self::default() }
     }
 
     pub fn clock(&self) -> Clock {
@@ -120,35 +120,36 @@ impl<C: Copy + Default> Walker<C> {
         rest: &mut Events<'_>,
         listener: &mut impl Listener<Call = C>,
     ) {
-        let (mut events, mut call, mut clock) = (*rest, self.call, self.clock);
-        let mut stack = std::mem::take(&mut self.stack);
-        loop {
+        let (mut events, mut call, mut depth) = (*rest, self.call, self.depth);
+        let (start, mut elapsed, mut count) = (self.clock, 0, 0);
+        let clock = |elapsed, count| Clock { now: start.now + Ticks(elapsed), events: start.events + count, ..start };
+        let room = self.stack.len().min(MAX_DEPTH as usize);
+        let stack = &mut self.stack[..room];
+        // The segment's first call is no ordinary one.
+        while depth > 0 {
             let mut after = events;
             let Some((wall, entered)) = after.next_plain() else { break };
+            let (from, to) = (clock(elapsed, count), clock(elapsed + wall.0, count + 1));
             let interval = Interval { wall, ..Interval::default() };
-            let step = |probes| Step { from: clock, interval, probes, ends_in_event: true };
-            let to = step(Probes::NONE).to();
-            match (entered, stack.last()) {
-                (None, Some(&Open { caller, is_hidden: false, .. })) => {
-                    listener.stepped(call, &step(Probes::EXIT));
-                    listener.left(call, Exit::Returned, to);
-                    stack.pop();
-                    call = caller;
-                }
-                (Some(id), Some(_)) if stack.len() < MAX_DEPTH as usize && !trace.hides(id) => {
-                    let method = trace.method(id);
-                    listener.stepped(call, &step(Probes::ENTRY));
-                    stack.push(Open { caller: call, method, is_hidden: false, scope: None });
-                    call = listener.entered(call, method, to);
-                }
-                _ => break,
+            let step = |probes| Step { from, interval, probes, ends_in_event: true };
+            if let Some(id) = entered {
+                let Some(open) = stack.get_mut(depth).filter(|_| !trace.hides(id)) else { break };
+                let method = trace.method(id);
+                listener.stepped(call, &step(Probes::ENTRY));
+                *open = Open { caller: call, method, is_hidden: false, scope: None };
+                (call, depth) = (listener.entered(call, method, to), depth + 1);
+            } else {
+                let Some(open) = stack.get(depth - 1).filter(|open| !open.is_hidden) else { break };
+                listener.stepped(call, &step(Probes::EXIT));
+                listener.left(call, Exit::Returned, to);
+                (call, depth) = (open.caller, depth - 1);
             }
-            (events, clock) = (after, to);
+            (events, elapsed, count) = (after, elapsed + wall.0, count + 1);
         }
-        if clock.events != self.clock.events {
-            self.waiting = None;
+        if count > 0 {
+            (*rest, self.call, self.depth) = (events, call, depth);
+            (self.clock, self.waiting) = (clock(elapsed, count), None);
         }
-        (*rest, self.call, self.clock, self.stack) = (events, call, clock, stack);
     }
 
     /// Returns whether the event can follow those before it.
@@ -162,18 +163,23 @@ impl<C: Copy + Default> Walker<C> {
         match event.action {
             Action::Enter(id) => {
                 // The outer part of the first call's probes lies before the segment.
-                let is_first = self.stack.is_empty();
+                let is_first = self.depth == 0;
                 let probes = if is_first { Probes::NONE } else { Probes::ENTRY };
                 self.pass(context, &self.step(event.interval, probes), listener);
                 let method = context.trace.method(id);
                 let is_hidden = !is_first && context.trace.hides(id);
-                self.stack.push(Open { caller: self.call, method, is_hidden, scope: None });
+                let open = Open { caller: self.call, method, is_hidden, scope: None };
+                match self.stack.get_mut(self.depth) {
+                    Some(left) => *left = open,
+                    None => self.stack.push(open),
+                }
+                self.depth += 1;
                 if !is_hidden {
                     self.call = listener.entered(self.call, method, self.clock);
                 }
-                self.stack.len() <= MAX_DEPTH as usize + 1
+                self.depth <= MAX_DEPTH as usize + 1
             }
-            Action::Return | Action::Throw if self.stack.is_empty() => false,
+            Action::Return | Action::Throw if self.depth == 0 => false,
             Action::Return | Action::Throw => {
                 self.pass(context, &self.step(event.interval, Probes::EXIT), listener);
                 let threw = event.action == Action::Throw;
@@ -205,9 +211,10 @@ impl<C: Copy + Default> Walker<C> {
 
     #[cold]
     fn wait(&mut self, context: Context<'_>, step: &Step) -> Wait {
-        let known = self.stack.iter().rposition(|open| open.scope.is_some());
-        let mut scope = known.and_then(|at| self.stack[at].scope).unwrap_or_default();
-        for open in &mut self.stack[known.map_or(0, |at| at + 1)..] {
+        let stack = &mut self.stack[..self.depth];
+        let known = stack.iter().rposition(|open| open.scope.is_some());
+        let mut scope = known.and_then(|at| stack[at].scope).unwrap_or_default();
+        for open in &mut stack[known.map_or(0, |at| at + 1)..] {
             if !open.is_hidden {
                 scope = scope.enter(&context.names.methods[open.method]);
             }
@@ -218,7 +225,8 @@ impl<C: Copy + Default> Walker<C> {
 
     #[inline(always)]
     fn leave(&mut self, exit: Exit, listener: &mut impl Listener<Call = C>) {
-        if let Some(Open { caller, is_hidden: false, .. }) = self.stack.pop() {
+        self.depth -= 1;
+        if let Open { caller, is_hidden: false, .. } = self.stack[self.depth] {
             listener.left(self.call, exit, self.clock);
             self.call = caller;
         }
@@ -226,7 +234,7 @@ impl<C: Copy + Default> Walker<C> {
 
     /// Each of those calls pays for its probes like any other.
     fn leave_all(&mut self, exit: Exit, listener: &mut impl Listener<Call = C>) {
-        while !self.stack.is_empty() {
+        while self.depth > 0 {
             let step = self.step(Interval::default(), Probes::EXIT);
             listener.stepped(self.call, &Step { ends_in_event: false, ..step });
             self.leave(exit, listener);
@@ -242,7 +250,7 @@ impl<C: Copy + Default> Walker<C> {
         listener: &mut impl Listener<Call = C>,
     ) {
         // What a note says of a hidden call as a whole does not hold for its caller.
-        let is_shown = self.stack.last().is_some_and(|open| !open.is_hidden);
+        let is_shown = self.stack[..self.depth].last().is_some_and(|open| !open.is_hidden);
         if let Note::Statement(text) | Note::Named(text) = note
             && is_shown
         {
