@@ -4,9 +4,11 @@
 //! memory grows with the distinct call paths of the requests in flight, not with their calls.
 
 mod amounts;
+mod background;
 mod bytecodes;
 pub mod calls;
 mod contention;
+mod estimate;
 mod in_flight;
 mod omissions;
 mod outside;
@@ -22,12 +24,15 @@ mod timeline;
 mod transactions;
 mod unclaimed;
 
-use anyhow::{Result, anyhow};
+use std::cell::Cell;
+
+use anyhow::{Result, anyhow, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracecast_control::Glob;
 use tracecast_trace::{Entry, RequestEnd, RequestId, Ticks};
 
 pub use contention::{Contention, Usage};
+pub use estimate::{Estimator, Scale, TimeScale, Waits};
 pub use outside::OUTSIDE_REQUESTS;
 pub use phase_spans::{Pass, Span, Spans};
 pub use request::{Request, State};
@@ -59,6 +64,16 @@ impl Traces {
     pub fn replay_only(
         &self,
         only: Option<&Glob>,
+        visit: impl FnMut(&Request<'_>),
+    ) -> Result<Tally> {
+        self.replay_until(only, &Cell::new(false), visit)
+    }
+
+    /// It ends with an error once `stop` is set.
+    fn replay_until(
+        &self,
+        only: Option<&Glob>,
+        stop: &Cell<bool>,
         mut visit: impl FnMut(&Request<'_>),
     ) -> Result<Tally> {
         let mut replay = Replay { namer: Namer::new(ranking::rank(self)?), ..Replay::default() };
@@ -78,7 +93,7 @@ impl Traces {
         );
         for (index, trace) in self.files.iter().enumerate() {
             let context = Context::new(self, trace);
-            damaged.push(replay.trace(context, index, &mut visit)?);
+            damaged.push(replay.trace(context, index, stop, &mut visit)?);
         }
         let seen = replay.namer.transactions();
         let finds_none = requests.requests == 0 && !seen.is_empty();
@@ -111,6 +126,7 @@ impl Replay {
         &mut self,
         context: Context<'_>,
         index: usize,
+        stop: &Cell<bool>,
         visit: &mut dyn FnMut(&Request<'_>),
     ) -> Result<u64> {
         self.namer.change_trace();
@@ -124,6 +140,7 @@ impl Replay {
                     Ok(())
                 }
                 Entry::End(end) => {
+                    ensure!(!stop.get(), "was not read to its end");
                     self.finish(context, index, end.request, Ending::Seen(&end), visit)
                 }
             })?;
@@ -147,6 +164,17 @@ impl Replay {
     ) -> Result<()> {
         let Context { names, trace, .. } = context;
         let mut request = self.pending.remove(&id).unwrap_or_default();
+        let (own_end, background);
+        let ending = match ending {
+            Ending::Seen(end) => {
+                (own_end, background) = background::remove(trace, &mut request, end);
+                Ending::Seen(own_end.as_ref().unwrap_or(end))
+            }
+            Ending::Missing { .. } => {
+                background = Vec::new();
+                ending
+            }
+        };
         request.join(context, &mut self.calls);
         let segments = request.segments;
         self.in_requests[trace_index].add(trace, &segments);
@@ -178,6 +206,7 @@ impl Replay {
                     end,
                     calls: &self.calls,
                     segments: &segments,
+                    background: &background,
                 }),
                 None => self.left_out.ignored += 1,
             }

@@ -6,6 +6,7 @@ mod time;
 
 pub use names::{printable, steers_terminal, without_packages};
 pub use numbers::{
-    MISSING, estimate, grouped, hex, number, or_missing, percent, quantity, three_digits, utc,
+    MISSING, about, estimate, grouped, hex, number, or_missing, percent, quantity, three_digits,
+    utc,
 };
 pub use time::{Time, rfc_3339};

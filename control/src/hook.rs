@@ -165,13 +165,20 @@ impl Role {
     }
 
     /// Whether the agent must see such a call in a request that keeps no calls: it bears on the
-    /// request's name, its end or its other threads.
+    /// request's name, its end or its other threads, or may be what makes the request long.
     pub fn acts_in_outlines(self) -> bool {
         use Role::*;
         let is_lock = matches!(self, Lock | Unlock | Await);
         self.acts_outside_requests()
             || self.links_threads() && !is_lock
             || matches!(self, NamesTarget | Fails | SpringRoute | JerseyRoute | AsyncStart)
+            || self.may_wait_long()
+    }
+
+    /// Whether a request that keeps no calls keeps such a call if it took long. Fetching is left
+    /// out, since its hook runs for every row.
+    pub fn may_wait_long(self) -> bool {
+        matches!(self, Self::Execute | Self::Commit | Self::Borrow | Self::Park | Self::Sleep)
     }
 
     /// Whether it serves only to relate one thread's work to another's.

@@ -160,8 +160,8 @@ impl Search<'_> {
         }
         Ok(last_met(self).map(|at| {
             let (load, forecast) = &self.runs[at];
-            let low = self.crossing(objective, |strain| strain.interval[1]).min(*load);
-            let high = self.crossing(objective, |strain| strain.interval[0]).max(*load);
+            let low = self.crossing(objective, |strain| strain.interval[1], full)[0].min(*load);
+            let high = self.crossing(objective, |strain| strain.interval[0], full)[1].max(*load);
             Limit {
                 load: *load,
                 load_range: match self.unit {
@@ -174,14 +174,19 @@ impl Search<'_> {
         }))
     }
 
-    /// The load at which a strain last rises through 1, between the runs on either side.
-    fn crossing(&self, objective: &Objective, of: fn(Strain) -> f64) -> f64 {
+    /// The least and the greatest load at which a strain may last rise through 1. They are one,
+    /// unless no stable run lies beyond it: then it is anywhere up to the next run, or up to `full`.
+    fn crossing(&self, objective: &Objective, of: fn(Strain) -> f64, full: f64) -> [f64; 2] {
         let strains =
             Vec::from_iter(self.runs.iter().map(|it| (it.0, of(objective.strain(&it.1)))));
-        let Some(at) = strains.iter().rposition(|(_, strain)| *strain < 1.0) else { return 0.0 };
+        let Some(at) = strains.iter().rposition(|(_, strain)| *strain < 1.0) else {
+            return [0.0; 2];
+        };
         let (low, below) = strains[at];
-        let next = strains.get(at + 1);
-        next.map_or(low, |(high, above)| low + (high - low) * (1.0 - below) / (above - below))
+        match strains.get(at + 1).copied().unwrap_or((full.max(low), f64::INFINITY)) {
+            (high, f64::INFINITY) => [low, high],
+            (high, above) => [low + (high - low) * (1.0 - below) / (above - below); 2],
+        }
     }
 }
 

@@ -106,7 +106,7 @@ fn callbacks() -> Callbacks {
     table.MonitorContendedEnter =
         Some(callback!((_: jobject, it: jobject) it => locks::monitor_contended));
     table.MonitorContendedEntered =
-        Some(callback!((_: jobject, it: jobject) it => |_, _| locks::woke()));
+        Some(callback!((_: jobject, it: jobject) it => locks::monitor_entered));
     table.GarbageCollectionStart = Some(gc_start);
     table.GarbageCollectionFinish = Some(gc_finish);
     table.SampledObjectAlloc = Some(sampled_object_alloc);

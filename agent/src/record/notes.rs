@@ -24,6 +24,13 @@ pub struct Notes {
     pub(super) mentioned: Vec<MethodId>,
     /// Whether the segment's first call stands for a task, and has no probe to end it.
     pub in_task: bool,
+    /// How many hand-offs after the request's answer led to this segment.
+    pub late_hand_offs: u32,
+    /// In an outline, when the open wait began, and when the last event was made for one.
+    pub(super) wait_began: Option<Ticks>,
+    pub(super) marked: Ticks,
+    /// Whether that wait is for a monitor or a sleep, and so has no token.
+    pub in_unhooked_wait: bool,
 }
 
 impl Notes {
@@ -34,6 +41,7 @@ impl Notes {
         self.jdbc = JdbcCall::default();
         self.batches.clear();
         self.mentioned.clear();
+        (self.late_hand_offs, self.wait_began, self.in_unhooked_wait) = (0, None, false);
         (self.holds_noted, self.in_task) = (0, false);
     }
 }

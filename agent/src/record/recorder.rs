@@ -2,6 +2,7 @@
 
 mod counted;
 mod lending;
+pub mod long_waits;
 
 use std::sync::Arc;
 

@@ -8,9 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use tracecast_control::{Naming, Wait};
 
-use super::transaction_trees::TransactionTrees;
+use super::transaction_trees::{TransactionTrees, of_requests};
 use crate::collect::calls::{Cost, Frame, Net, NodeId, Tree};
-use crate::collect::{MAX_TRANSACTIONS, PerTransaction, Tally};
+use crate::collect::{MAX_TRANSACTIONS, Tally};
 use crate::input::names::{Category, Marker, Names, Scope, Symbol};
 use crate::walk::Cause;
 use crate::{Time, Traces};
@@ -74,9 +74,7 @@ pub struct CalledTransaction {
 }
 
 pub fn profiles(traces: &Traces) -> Result<Profiles> {
-    let mut gathered = PerTransaction::<TransactionTrees>::default();
-    let tally = traces.replay(|request| gathered.of(request.transaction).add(request))?;
-    let mut gathered = gathered.into_sorted();
+    let (tally, mut gathered) = of_requests(traces, None)?;
     // The tally names them. With no calls, all their time would pass for `base`.
     gathered.retain(|(_, trees)| trees.counts.sampled_requests > 0);
     Ok(Profiles { tally, profiles: build(&traces.names, &gathered) })

@@ -9,7 +9,7 @@ use serde::Serialize;
 use tracecast_trace::{Level, RequestId, Resource};
 
 use crate::collect::calls::sites;
-use crate::collect::{Request, Usage};
+use crate::collect::{Request, Scale, Segment, Usage};
 use crate::format::quantity;
 use crate::input::names::MethodRef;
 use crate::{Time, Traces};
@@ -22,6 +22,8 @@ pub struct Pool {
     /// Its class and identity hash.
     pub pool: String,
     pub size: Option<u32>,
+    /// The totals and means are scaled up from a sample of requests.
+    pub estimated: bool,
     /// `None` at the level `stacks`, where only its size is known.
     pub borrows: Option<u64>,
     /// The total time off the CPU while asking for a connection.
@@ -40,6 +42,8 @@ pub struct Lock {
     pub instances: u64,
     /// The first of the application's methods that was seen to use it.
     pub site: Arc<str>,
+    /// The waits are scaled up from a sample of requests.
+    pub estimated: bool,
     pub waits: u64,
     pub wait_ns: Time,
     pub max_wait_ns: Time,
@@ -54,10 +58,50 @@ pub struct Lock {
 /// What is known of one lock or pool, or of several locks that share a row.
 struct Row {
     site: MethodRef,
+    /// Of the requests as they were recorded. Its holds are those of the sample.
     usage: Usage,
+    all: Totals,
     /// `None` once a second request has used it.
     only_user: Option<RequestId>,
     instances: u64,
+}
+
+/// Over all requests, each by what it stands for.
+#[derive(Clone, Copy, Default)]
+struct Totals {
+    is_estimate: bool,
+    borrows: f64,
+    waits: f64,
+    waited: Time,
+    /// These two are only for a pool.
+    holds: f64,
+    held: Time,
+}
+
+impl Totals {
+    fn add(&mut self, usage: &Usage, segment: &Segment, resource: Resource, scale: Scale) {
+        let time = scale.of(segment);
+        let count = if scale.count > 0.0 { scale.count } else { time.wait };
+        self.is_estimate |= scale.is_estimate;
+        self.borrows += usage.borrows as f64 * if scale.has_sample { scale.count } else { 1.0 };
+        self.waits += usage.waits as f64 * count;
+        self.waited += usage.waited * time.wait;
+        if !usage.is_pool {
+            return;
+        }
+        // A hold is scaled as its request's times are, and without tracing as they are. Otherwise
+        // the mean hold could outlast the mean request.
+        let (mut recorded, mut scaled) = (Time::ZERO, Time::ZERO);
+        for hold in segment.contention.holds.iter().filter(|hold| hold.resource == resource) {
+            let length = Time::from(hold.end.since(hold.start));
+            let (cpu, wait) =
+                segment.spent_within(hold.start, hold.end).unwrap_or((Time::ZERO, length));
+            recorded += length;
+            scaled += cpu * time.cpu + wait * time.wait;
+        }
+        self.holds += usage.holds as f64 * scale.count;
+        self.held += usage.held * scaled.share_of(recorded).unwrap_or(scale.count);
+    }
 }
 
 pub struct Resources<'a> {
@@ -73,7 +117,7 @@ impl<'a> Resources<'a> {
         Self { traces, usage: FxHashMap::default(), sampled: vec![0; traces.files.len()] }
     }
 
-    pub fn add(&mut self, request: &Request<'_>) {
+    pub fn add(&mut self, request: &Request<'_>, scale: Scale) {
         let trace = request.trace_index;
         self.sampled[trace] +=
             u64::from(request.segments.iter().any(|it| it.header.detail.all_holds));
@@ -86,12 +130,16 @@ impl<'a> Resources<'a> {
                 let first = || Row {
                     site: sites[segment.call(*node).index()],
                     usage: Usage::default(),
+                    all: Totals::default(),
                     only_user: Some(request.id),
                     instances: 1,
                 };
                 let key = (trace, Resource { identity, ..resource });
                 let row = self.usage.entry(key).or_insert_with(first);
-                row.usage.add(&usage.weighted(request.weight()));
+                let (holds, held) =
+                    if scale.count > 0.0 { (usage.holds, usage.held) } else { (0, Time::ZERO) };
+                row.usage.add(&Usage { holds, held, ..*usage });
+                row.all.add(usage, segment, resource, scale);
                 row.only_user = row.only_user.filter(|&user| user == request.id);
             }
         }
@@ -100,11 +148,12 @@ impl<'a> Resources<'a> {
     /// Those that were waited for longest come first, then those that were held longest.
     pub fn finish(self) -> (Vec<Pool>, Vec<Lock>) {
         let mut all = fold_private_locks(self.usage.into_iter().collect());
-        all.sort_by(|(a_key, Row { usage: a, .. }), (b_key, Row { usage: b, .. })| {
-            a.waited.descending(b.waited).then(a.held.descending(b.held)).then(a_key.cmp(b_key))
+        all.sort_by(|(a_key, a), (b_key, b)| {
+            let by_hold = a.usage.held.descending(b.usage.held);
+            a.all.waited.descending(b.all.waited).then(by_hold).then(a_key.cmp(b_key))
         });
         let (mut pools, mut locks) = (Vec::new(), Vec::new());
-        for ((trace, resource), Row { site, usage, instances, .. }) in all {
+        for ((trace, resource), Row { site, usage, all, instances, .. }) in all {
             let (file, sampled) = (&self.traces.files[trace], self.sampled[trace]);
             let names = &self.traces.names;
             let name = match instances {
@@ -122,11 +171,12 @@ impl<'a> Resources<'a> {
                 pools.push(Pool {
                     pool: name,
                     size: file.pool_sizes.get(&resource).copied().flatten(),
-                    borrows: Some(usage.borrows),
-                    wait_ns: Some(usage.waited),
-                    mean_wait_ns: usage.waited.per(usage.borrows),
+                    estimated: all.is_estimate,
+                    borrows: Some(all.borrows.round() as u64),
+                    wait_ns: Some(all.waited),
+                    mean_wait_ns: mean(all.waited, all.borrows, Some(usage.longest_wait)),
                     max_wait_ns: Some(usage.longest_wait),
-                    mean_hold_ns: usage.held.per(usage.holds),
+                    mean_hold_ns: mean(all.held, all.holds, usage.longest_hold),
                     max_hold_ns: usage.longest_hold,
                 });
             } else {
@@ -134,8 +184,9 @@ impl<'a> Resources<'a> {
                     lock: name,
                     instances,
                     site: names.methods[site].full_name.clone(),
-                    waits: usage.waits,
-                    wait_ns: usage.waited,
+                    estimated: all.is_estimate,
+                    waits: all.waits.round() as u64,
+                    wait_ns: all.waited,
                     max_wait_ns: usage.longest_wait,
                     sampled_holds: usage.holds,
                     holds_per_request: (sampled > 0 && usage.longest_hold.is_some())
@@ -156,6 +207,11 @@ impl<'a> Resources<'a> {
         }
         (pools, locks)
     }
+}
+
+/// Scaling must not lift a mean above the longest that was seen.
+fn mean(total: Time, count: f64, longest: Option<Time>) -> Option<Time> {
+    longest.filter(|_| count > 0.0).map(|longest| (total / count).min(longest))
 }
 
 /// A lock that one request used and nobody waited for is most likely one of many short-lived ones.

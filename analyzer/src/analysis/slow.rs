@@ -25,7 +25,7 @@ pub struct RequestRow {
     pub trace: String,
     pub transaction: Arc<str>,
     pub state: State,
-    /// With its calls or with samples, it can be explained.
+    /// With its calls, with samples or with a `split`, it can be explained.
     pub has_calls: bool,
     pub samples: usize,
     /// In RFC 3339.
@@ -46,7 +46,7 @@ pub struct RequestRow {
 
 impl RequestRow {
     pub fn is_explained(&self) -> bool {
-        self.has_calls || self.samples > 0
+        self.has_calls || self.samples > 0 || self.split.is_some()
     }
 
     pub(super) fn of(names: &Names, request: &Request<'_>) -> Self {

@@ -1,5 +1,6 @@
 //! JDBC calls by kind, SQL by cost, and N+1 queries.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -7,8 +8,8 @@ use serde::Serialize;
 use tracecast_control::hook::Role;
 
 use crate::Time;
-use crate::collect::Request;
-use crate::collect::calls::{Call, Cost, NodeId, sites};
+use crate::collect::calls::{Call, Cost, NodeId, Tree, sites};
+use crate::collect::{Request, Scale};
 use crate::input::names::{MethodRef, Names, Symbol};
 
 /// A statement that one place runs this often in one request is run in a loop.
@@ -27,8 +28,8 @@ pub struct JdbcCalls {
 }
 
 impl JdbcCalls {
-    pub(super) fn add(&mut self, other: &Self, weight: f64) {
-        *self = self.with(other, |own, other| own + other * weight);
+    pub(super) fn add(&mut self, other: &Self) {
+        *self = self.with(other, |own, other| own + other);
     }
 
     pub(super) fn per(&self, requests: f64) -> Self {
@@ -95,7 +96,8 @@ pub struct RepeatedQuery {
 struct Repeats {
     /// From the site up to the loop, in the request that ran it most.
     path: Vec<MethodRef>,
-    requests: u64,
+    requests: f64,
+    executions: f64,
     most: u64,
     cost: Cost,
 }
@@ -115,15 +117,29 @@ impl<'a> Statements<'a> {
         Self { names, by_sql, repeats, within }
     }
 
-    /// Returns the request's JDBC calls.
+    /// For a request that stands for itself. Returns its JDBC calls.
     pub fn add(&mut self, request: &Request<'_>) -> JdbcCalls {
-        let mut jdbc = JdbcCalls::default();
-        let weight = request.weight();
-        if weight == 0 {
-            return jdbc;
+        let jdbc = self.add_calls(request.calls.iter().copied());
+        if jdbc.execute >= LEAST_REPEATS as f64 {
+            self.add_repeats(request, Scale::EXACT);
         }
+        jdbc
+    }
+
+    /// For an estimate of many requests, so that a statement costs what it does in their tree.
+    pub fn add_tree(&mut self, tree: &Tree<Cost>) -> JdbcCalls {
+        let nodes = (0..tree.size()).map(NodeId::at);
+        self.add_calls(nodes.map(|it| Call {
+            parent: tree.parent(it),
+            frame: tree.frame(it),
+            cost: tree[it],
+        }))
+    }
+
+    fn add_calls(&mut self, calls: impl Iterator<Item = Call>) -> JdbcCalls {
+        let mut jdbc = JdbcCalls::default();
         self.within.clear();
-        for call in request.calls {
+        for call in calls {
             let role = self.names.methods[call.frame.method].role.filter(|role| role.is_jdbc());
             let calls = call.cost.calls;
             let sql = match (role, call.frame.text) {
@@ -138,30 +154,38 @@ impl<'a> Statements<'a> {
             if sql != Symbol::NONE {
                 let (prepares, cost) = self.by_sql.entry(sql).or_default();
                 let counted = |wanted| if role == Some(wanted) { calls } else { 0 };
-                *prepares = prepares.saturating_add(counted(Role::Prepare).saturating_mul(weight));
+                *prepares = prepares.saturating_add(counted(Role::Prepare));
                 let exceptions = if role.is_some() { call.cost.exceptions } else { 0 };
-                let own = Cost { calls: counted(Role::Execute), exceptions, ..call.cost };
-                *cost += own.times(weight as f64);
+                *cost += Cost { calls: counted(Role::Execute), exceptions, ..call.cost };
             }
-        }
-        if jdbc.execute >= LEAST_REPEATS as f64 {
-            self.find_repeats(request);
         }
         jdbc
     }
 
-    fn find_repeats(&mut self, request: &Request<'_>) {
-        let sites = sites(self.names, request.calls);
+    pub fn add_repeats(&mut self, request: &Request<'_>, scale: Scale) {
+        let sites = LazyCell::new(|| sites(self.names, request.calls));
         let mut by_site: FxHashMap<(MethodRef, Symbol), (NodeId, Cost)> = FxHashMap::default();
-        for (index, Call { frame, parent, cost }) in request.calls.iter().enumerate() {
-            let is_known = ![Symbol::NONE, Symbol::UNKNOWN].contains(&frame.text);
-            if is_known && self.names.methods[frame.method].role == Some(Role::Execute) {
-                let key = (sites[parent.index()], frame.text);
-                by_site.entry(key).or_insert((NodeId::at(index), Cost::default())).1 += *cost;
+        for segment in request.segments {
+            for (index, Call { frame, parent, cost }) in
+                segment.calls().zip(request.calls_of(segment))
+            {
+                let is_known = ![Symbol::NONE, Symbol::UNKNOWN].contains(&frame.text);
+                if is_known && self.names.methods[frame.method].role == Some(Role::Execute) {
+                    let key = (sites[parent.index()], frame.text);
+                    let (_, sum) =
+                        by_site.entry(key).or_insert((NodeId::at(index), Cost::default()));
+                    *sum += scale.of(segment).apply(*cost);
+                }
             }
         }
         by_site.retain(|_, (_, cost)| cost.calls >= LEAST_REPEATS);
         for ((method, sql), (mut node, cost)) in by_site {
+            // Outside the sample, a request counts only where it stands for itself.
+            let count = match scale.count {
+                0.0 if cost.wall > Time::ZERO => 1.0,
+                0.0 => continue,
+                count => count,
+            };
             let call = |node: NodeId| &request.calls[node.index()];
             let mut path = vec![method];
             while call(node).cost.calls >= LEAST_REPEATS && call(node).parent != NodeId::ROOT {
@@ -175,8 +199,9 @@ impl<'a> Statements<'a> {
                 repeats.most = cost.calls;
                 repeats.path = path;
             }
-            repeats.requests += request.weight();
-            repeats.cost += cost.times(request.weight() as f64);
+            repeats.requests += count;
+            repeats.executions += cost.calls as f64 * count;
+            repeats.cost += Cost { is_estimate: scale.is_estimate, ..cost };
         }
     }
 
@@ -203,8 +228,8 @@ impl<'a> Statements<'a> {
                 loop_site: methods[*repeats.path.last().unwrap_or(&site)].full_name.clone(),
                 path: repeats.path.iter().rev().map(|&it| methods[it].full_name.clone()).collect(),
                 estimated: repeats.cost.is_estimate,
-                requests: repeats.requests,
-                mean_executions: repeats.cost.calls as f64 / repeats.requests as f64,
+                requests: (repeats.requests.round() as u64).max(1),
+                mean_executions: repeats.executions / repeats.requests,
                 max_executions: repeats.most,
                 wall_ns: repeats.cost.net().wall,
             }));

@@ -14,11 +14,12 @@ use super::memory::heap::{Gc, MeanAllocated, gc};
 use super::metrics::{Catalog, MeanUsed, RequestSums};
 use super::resources::{Lock, Pool, Resources};
 use super::statements::{JdbcCalls, RepeatedQuery, Statement, Statements};
+use super::transaction_trees::TransactionTrees;
 use super::waits::{SampledWaits, WaitRow};
 use crate::collect::calls::Cost;
 use crate::collect::{
-    Breakdown, Counts, OUTSIDE_REQUESTS, PerTransaction, Request, Split, StackSums, State, Tally,
-    Weights,
+    Breakdown, Counts, Estimator, OUTSIDE_REQUESTS, PerTransaction, Request, Scale, Split,
+    StackSums, State, Tally, Waits, Weights,
 };
 use crate::{Time, Traces};
 
@@ -60,6 +61,8 @@ pub struct TransactionSummary {
     pub name: Arc<str>,
     #[serde(flatten)]
     pub counts: Counts,
+    /// The causes of its waits and its JDBC calls come from a sample of its requests.
+    pub estimated: bool,
     pub errors: u64,
     /// Those with a status from 400 to 499. They are not among the errors.
     pub client_errors: u64,
@@ -111,14 +114,9 @@ pub(super) struct Sums {
     pub counts: Counts,
     /// Of all the timed requests. The waits of outlines have no cause in it.
     pub split: Split,
-    /// Of those in the sample, each by its weight.
-    sample: Split,
+    causes: Waits,
     timed_in_sample: u64,
-    /// Whether some request ran on several threads.
-    has_hand_offs: bool,
-    /// The weight of the whole requests, and of all.
-    weight: u64,
-    weight_of_all: u64,
+    whole_in_sample: u64,
     pub run_queue_requests: u64,
     timed: u64,
     errors: u64,
@@ -138,20 +136,35 @@ pub fn summary(traces: &Traces, only: Option<&Glob>) -> Result<Summary> {
     let mut meter = Meter::new(traces);
     let mut statements = Statements::new(&traces.names);
     let mut resources = Resources::new(traces);
+    let mut estimator = Estimator::default();
     let mut tally = traces.replay_only(only, |request| {
         meter.add(request);
-        resources.add(request);
+        estimator.add(request);
+        resources.add(request, Scale::EXACT);
         let (sums, jdbc) = (sums.of(request.transaction), statements.add(request));
         sums.add(request);
         if request.state == State::Whole {
-            sums.jdbc.add(&jdbc, request.weight() as f64);
+            sums.jdbc.add(&jdbc);
             sums.used.add(request);
         } else if request.state == State::Unfinished && request.end.is_some() {
             // It has answered, so its wall time is known, though not what it will have cost.
             sums.time(request);
         }
     })?;
-    let sums = sums.into_sorted();
+    let mut sums = sums.into_sorted();
+    if let Some(scales) = estimator.finish() {
+        (statements, resources) = (Statements::new(&traces.names), Resources::new(traces));
+        let mut trees = PerTransaction::<TransactionTrees>::default();
+        traces.replay_only(only, |request| {
+            let scale = scales.of(request);
+            trees.of(request.transaction).add(request, scale);
+            statements.add_repeats(request, scale);
+            resources.add(request, scale);
+        })?;
+        for ((_, sums), (_, trees)) in sums.iter_mut().zip(trees.into_sorted()) {
+            [sums.jdbc, ..] = trees.all().map(|tree| statements.add_tree(tree));
+        }
+    }
     let sample = run_queue_sample(sums.iter().map(|(_, sums)| sums));
     let mut transactions: Vec<TransactionSummary> =
         sums.iter().map(|(name, sums)| sums.summary(name, sample.as_ref())).collect();
@@ -179,16 +192,8 @@ pub fn summary(traces: &Traces, only: Option<&Glob>) -> Result<Summary> {
     // One transaction does not explain the process.
     let (coverage, _) = if only.is_none() { meter.finish() } else { (None, None) };
     tally.warnings.extend(coverage.iter().flat_map(|coverage| coverage.warnings.clone()));
-    let ((statements, mut repeated_queries), (pools, locks)) =
+    let ((statements, repeated_queries), (pools, locks)) =
         (statements.finish(), resources.finish());
-    // As in a tree, what the sample says is scaled to the transaction's exact number of requests.
-    for query in repeated_queries.iter_mut().filter(|query| query.estimated) {
-        if let Some((_, sums)) = sums.iter().find(|(name, _)| *name == query.transaction) {
-            let factor = sums.counts.requests as f64 / sums.weight_of_all as f64;
-            query.requests = (query.requests as f64 * factor).round() as u64;
-            query.wall_ns = query.wall_ns * factor;
-        }
-    }
     Ok(Summary {
         tally,
         transactions,
@@ -234,10 +239,10 @@ impl Summary {
 }
 
 /// What all transactions together know of the run queue, for those that never measured it.
-pub(super) fn run_queue_sample<'a>(all: impl Iterator<Item = &'a Sums>) -> Option<Split> {
+pub(super) fn run_queue_sample<'a>(all: impl Iterator<Item = &'a Sums>) -> Option<Waits> {
     all.filter(|sums| sums.run_queue_requests > 0).fold(None, |sample, sums| {
-        let mut sample: Split = sample.unwrap_or_default();
-        sample.add(&sums.split, 1.0);
+        let mut sample: Waits = sample.unwrap_or_default();
+        sample.absorb(&sums.causes);
         Some(sample)
     })
 }
@@ -245,7 +250,6 @@ pub(super) fn run_queue_sample<'a>(all: impl Iterator<Item = &'a Sums>) -> Optio
 impl Sums {
     pub fn add(&mut self, request: &Request<'_>) {
         self.counts.count(request);
-        self.weight_of_all += request.weight();
         self.errors += u64::from(request.failed());
         self.client_errors += u64::from(request.end.is_some_and(|end| end.is_client_error()));
         match request.state {
@@ -254,7 +258,7 @@ impl Sums {
                 self.allocated.add(request);
                 self.stacks.add(request);
                 self.cost += request.cost();
-                self.weight += request.weight();
+                self.whole_in_sample += u64::from(request.weight() > 0);
             }
             State::Unfinished => {
                 let wall = request.last_seen().since(request.start).into();
@@ -271,30 +275,27 @@ impl Sums {
         self.waits.add(request);
         self.walls.add(split.wall());
         self.split.add(&split, 1.0);
-        if request.weight() > 0 {
-            self.sample.add(&split, request.weight() as f64);
-            self.timed_in_sample += 1;
-        }
-        self.has_hand_offs |= request.segments.len() > 1;
+        self.causes.add(request, &split);
+        self.timed_in_sample += u64::from(request.weight() > 0);
         self.run_queue_requests += u64::from(request.knows_run_queue());
     }
 
-    /// The sum over the timed requests, with a cause for each wait. `None` if none is in the sample.
-    pub fn explained_split(&self) -> Option<Split> {
-        match self.timed_in_sample {
-            0 => None,
-            all if all == self.timed => Some(self.split.clone()),
-            _ => Some(self.split.explained_by(&self.sample, !self.has_hand_offs)),
-        }
+    /// The mean of the timed requests. `None` if none is in the sample, and the causes of most of
+    /// their time are not known either.
+    fn breakdown(&self, others: Option<&Waits>) -> Option<Breakdown> {
+        let (split, unexplained) = self.causes.explained(others);
+        let is_known = self.timed_in_sample > 0 || unexplained < split.wall() / 2.0;
+        is_known.then(|| self.waits.explain(split.breakdown(self.timed, others.map(|_| &split))))
     }
 
-    pub fn summary(&self, name: &Arc<str>, sample: Option<&Split>) -> TransactionSummary {
+    pub fn summary(&self, name: &Arc<str>, sample: Option<&Waits>) -> TransactionSummary {
         let whole = self.counts.whole();
         let unfinished = (self.counts.unfinished_requests > 0).then(|| self.unfinished.net());
-        let jdbc_calls = (self.weight > 0).then(|| self.jdbc.per(self.weight as f64));
+        let jdbc_calls = (self.whole_in_sample > 0).then(|| self.jdbc.per(whole as f64));
         TransactionSummary {
             name: name.clone(),
             counts: self.counts,
+            estimated: self.counts.is_sampled(),
             errors: self.errors,
             client_errors: self.client_errors,
             timed_requests: self.timed,
@@ -307,9 +308,7 @@ impl Sums {
             p95_wall_ns: self.walls.quantile(0.95),
             p99_wall_ns: self.walls.quantile(0.99),
             max_wall_ns: self.walls.quantile(1.0),
-            split: self
-                .explained_split()
-                .map(|split| self.waits.explain(split.breakdown(self.timed, sample))),
+            split: self.breakdown(sample),
             run_queue_requests: self.run_queue_requests,
             samples: self.stacks.total().samples(),
             too_few_samples: self.stacks.total().are_too_few(),

@@ -80,7 +80,8 @@ impl CallTree {
         }
     }
 
-    fn add_as(&mut self, calls: &[Call], weigh: impl Fn(Cost) -> Cost) {
+    /// `weigh` gets each call's cost, in order.
+    pub fn add_as(&mut self, calls: &[Call], mut weigh: impl FnMut(Cost) -> Cost) {
         self.places.resize(calls.len(), NodeId::ROOT);
         self.successors.resize(self.tree.size(), NodeId::ROOT);
         let mut last = NodeId::ROOT;

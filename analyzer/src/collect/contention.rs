@@ -28,18 +28,6 @@ pub struct Usage {
 }
 
 impl Usage {
-    /// For a request that stands for `weight` of them. Its holds stay a sample, or are none.
-    pub fn weighted(self, weight: u64) -> Self {
-        Self {
-            borrows: self.borrows * weight,
-            waits: self.waits * weight,
-            waited: self.waited * weight as f64,
-            holds: self.holds * weight.min(1),
-            held: self.held * weight.min(1) as f64,
-            ..self
-        }
-    }
-
     pub fn add(&mut self, other: &Self) {
         self.borrows += other.borrows;
         self.is_pool |= other.is_pool;

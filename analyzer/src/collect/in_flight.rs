@@ -46,7 +46,7 @@ impl InFlight {
         self.segments[index].take(context, piece);
     }
 
-    fn sort(&mut self) {
+    pub fn sort(&mut self) {
         if !self.late.is_empty() {
             self.segments.sort_by_cached_key(|segment| segment.header.segment);
             self.late.clear();
@@ -95,7 +95,7 @@ fn find(segments: &[Segment], id: SegmentId) -> Result<usize, usize> {
 }
 
 /// Which of the `earlier` segments handed this one off, and at which of its nodes.
-fn origin(earlier: &[Segment], segment: &Segment) -> Option<(usize, NodeId)> {
+pub fn origin(earlier: &[Segment], segment: &Segment) -> Option<(usize, NodeId)> {
     let parent = segment.header.parent?;
     let at = find(earlier, parent.segment).ok()?;
     Some((at, *earlier[at].hand_offs.get(&parent.hand_off)?))

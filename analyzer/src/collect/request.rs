@@ -1,7 +1,7 @@
 //! One request, put together from its segments.
 
 use serde::Serialize;
-use tracecast_trace::{Calls, Outcome, PieceState, RequestEnd, RequestId, Ticks};
+use tracecast_trace::{Calls, Outcome, PieceState, RequestEnd, RequestId, SegmentId, Ticks};
 
 use super::{Ending, Segment, Split, Unclaimed};
 use crate::Time;
@@ -74,6 +74,8 @@ pub struct Request<'a> {
     pub calls: &'a [Call],
     /// By their ids.
     pub segments: &'a [Segment],
+    /// The segments that it started, and that were left out as background work. In order.
+    pub background: &'a [SegmentId],
 }
 
 impl Request<'_> {
@@ -103,6 +105,11 @@ impl Request<'_> {
     /// When the last of its threads let go of it.
     pub fn last_seen(&self) -> Ticks {
         self.segments.iter().map(Segment::end).max().unwrap_or(self.start)
+    }
+
+    /// The part of `calls` that one of its segments made.
+    pub fn calls_of(&self, segment: &Segment) -> &[Call] {
+        &self.calls[segment.calls()]
     }
 
     /// The sum over all its calls, on all threads.

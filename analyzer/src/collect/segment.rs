@@ -2,6 +2,8 @@
 
 mod listener;
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 use tracecast_trace::{Piece, PieceHeader, Ticks};
 
@@ -84,6 +86,25 @@ impl Segment {
         NodeId::at(self.offset + node.index().max(1) - 1)
     }
 
+    /// The places of all its nodes there.
+    pub fn calls(&self) -> Range<usize> {
+        self.offset..self.offset + self.tree.size() - 1
+    }
+
+    /// Its CPU time without tracing between two moments, and its time off the CPU. `None` if it
+    /// stands for several, whose moments overlap.
+    pub fn spent_within(&self, start: Ticks, end: Ticks) -> Option<(Time, Time)> {
+        let all = Some(self.stretches()).filter(|_| self.count == 1)?;
+        let later = all[all.partition_point(|stretch| stretch.end <= start)..].iter();
+        let (mut cpu, mut off_cpu) = (Time::ZERO, Time::ZERO);
+        for stretch in later.take_while(|stretch| stretch.start < end) {
+            let (split, share) = (&stretch.split, stretch.share_within(start, end));
+            cpu += (split.cpu - split.tracing) * share;
+            off_cpu += (split.total() - split.cpu) * share;
+        }
+        Some((cpu.max(Time::ZERO), off_cpu))
+    }
+
     /// A new segment in this one's memory.
     pub(super) fn restart(self, header: &PieceHeader) -> Self {
         let Self { mut tree, walker, timeline, .. } = self;
@@ -109,6 +130,10 @@ impl Segment {
         walk(&mut walker, self);
         self.timeline.reach(walker.clock());
         self.walker = walker;
+    }
+
+    pub(super) fn has_ended(&self) -> bool {
+        self.walker.has_ended()
     }
 
     pub(super) fn is_broken(&self) -> bool {

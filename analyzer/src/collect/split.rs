@@ -89,20 +89,54 @@ impl Split {
         }
     }
 
-    /// The same wall time, with its waits in the proportions of `sample`. An outline knows how long
-    /// it waited, and not for what. With `keeps_cpu`, its CPU time and GC pauses are taken as they are.
-    pub fn explained_by(&self, sample: &Self, keeps_cpu: bool) -> Self {
-        let (mut known, mut model) = (Self::default(), sample.clone());
-        if keeps_cpu {
-            (known.cpu, known.tracing, known.gc) = (self.cpu, self.tracing, self.gc);
-            (model.cpu, model.tracing, model.gc) = Default::default();
+    /// With the run queue that followed.
+    pub(super) fn waited(&self, cause: Cause) -> Time {
+        self.blocked[cause as usize] + self.queued[cause as usize] + self.unmeasured(cause)
+    }
+
+    /// The waits for `cause` in segments that did not measure the run queue.
+    pub(super) fn unmeasured(&self, cause: Cause) -> Time {
+        self.either[cause as usize]
+    }
+
+    /// The waits of no known cause, without what is known to be run queue.
+    pub(super) fn unknown(&self) -> Time {
+        self.blocked[Cause::Unknown as usize] + self.either[Cause::Unknown as usize]
+    }
+
+    /// Takes out that much of them.
+    pub(super) fn forget_unknown(&mut self, time: Time) {
+        let at = Cause::Unknown as usize;
+        self.blocked[at] = self.blocked[at].less(time.less(self.either[at]));
+        self.either[at] = self.either[at].less(time);
+    }
+
+    /// Of each part, what it has more than `other`.
+    pub(super) fn beyond(&self, other: &Self) -> Self {
+        Self {
+            cpu: self.cpu.less(other.cpu),
+            gc: self.gc.less(other.gc),
+            idle: self.idle.less(other.idle),
+            ready: self.ready.less(other.ready),
+            either: Cause::ALL.map(|cause| self.waited(cause).less(other.waited(cause))),
+            ..Self::default()
         }
-        let rest = self.wall().less(known.wall());
-        match rest.share_of(model.wall()) {
-            Some(factor) => known.add(&model, factor),
-            None => known.idle += rest,
+    }
+
+    /// Of the waits for `cause` in the segments that measured it.
+    pub(super) fn run_queue_share(&self, cause: Cause) -> Option<f64> {
+        let (queued, blocked) = (self.queued[cause as usize], self.blocked[cause as usize]);
+        queued.share_of(queued + blocked)
+    }
+
+    /// Divides each unmeasured wait by its `share` of run queue. With none, it stays a wait.
+    pub(super) fn settle_run_queue(&mut self, share: impl Fn(Cause) -> Option<f64>) {
+        for cause in Cause::ALL {
+            let time = std::mem::take(&mut self.either[cause as usize]);
+            let queued = time * share(cause).unwrap_or(0.0);
+            self.queued[cause as usize] += queued;
+            self.blocked[cause as usize] += time - queued;
         }
-        known
     }
 
     /// The parts that a thread spent time on, with no estimate of the run queue.

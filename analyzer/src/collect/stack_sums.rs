@@ -81,7 +81,12 @@ pub struct StackSums(BTreeMap<SampledStack, Weights>);
 
 impl StackSums {
     pub fn add(&mut self, request: &Request<'_>) {
-        for sample in request.samples() {
+        self.add_where(request, |_| true);
+    }
+
+    pub fn add_where(&mut self, request: &Request<'_>, is_wanted: impl Fn(&StackSample) -> bool) {
+        let is_own = |it: &&StackSample| request.background.binary_search(&it.segment).is_err();
+        for sample in request.samples().iter().filter(is_own).filter(|it| is_wanted(it)) {
             let segments = request.segments;
             let first = match segments.binary_search_by_key(&sample.segment, |it| it.header.segment)
             {
@@ -129,8 +134,13 @@ impl<'a> Request<'a> {
         self.trace.stack_samples.of(Some(self.id))
     }
 
-    /// Whether its calls or its samples tell what it waited for.
+    /// Whether its calls, its samples or its long waits tell what most of its time went to.
     pub fn is_explained(&self) -> bool {
-        self.has_calls() || !self.samples().is_empty()
+        let stretches = self.segments.iter().flat_map(|segment| segment.stretches());
+        let known = stretches.filter(|it| it.episode.is_some_and(|it| it.cause != Cause::Unknown));
+        let half = Time::from(self.finish().since(self.start)) / 2.0;
+        self.has_calls()
+            || !self.samples().is_empty()
+            || known.map(|it| it.split.total()).sum::<Time>() > half
     }
 }

@@ -145,6 +145,8 @@ impl Timeline {
     /// Spreads the fixed cost of the segment's probes over its stretches, by their events.
     pub fn finish(&mut self, probes: Time, costs: ProbeCosts) {
         self.close(Stretch { start: self.now(), end: self.now(), ..Stretch::default() });
+        // What a stretch of no length got would be in no request's split.
+        self.closed.iter_mut().filter(|it| it.start == it.end).for_each(|it| it.events = 0);
         let events = self.closed.iter().map(|stretch| stretch.events).sum();
         let each = probes.per(events).unwrap_or_default();
         for stretch in &mut self.closed {

@@ -58,6 +58,12 @@ pub fn estimate(time: Time, uncertainty: Time) -> String {
     format!("{}{time}", if time < uncertainty { "~" } else { "" })
 }
 
+/// A figure, after a `≈` if it is scaled up from a sample of requests.
+pub fn about(is_estimate: bool, figure: impl ToString) -> String {
+    let figure = figure.to_string();
+    if is_estimate && figure != MISSING { format!("≈{figure}") } else { figure }
+}
+
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

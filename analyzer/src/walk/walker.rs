@@ -122,7 +122,11 @@ impl<C: Copy + Default> Walker<C> {
     ) {
         let (mut events, mut call, mut depth) = (*rest, self.call, self.depth);
         let (start, mut elapsed, mut count) = (self.clock, 0, 0);
-        let clock = |elapsed, count| Clock { now: start.now + Ticks(elapsed), events: start.events + count, ..start };
+        let clock = |elapsed, count| Clock {
+            now: start.now + Ticks(elapsed),
+            events: start.events + count,
+            ..start
+        };
         let room = self.stack.len().min(MAX_DEPTH as usize);
         let stack = &mut self.stack[..room];
         // The segment's first call is no ordinary one.

@@ -1,10 +1,12 @@
 //! The analyses and the command, on traces whose right figures are known by construction.
 
 mod absurd;
+mod background;
 mod collector;
 mod command_line;
 mod damage;
 mod diff;
+mod estimates;
 mod every_command;
 mod export;
 mod false_alarms;

@@ -27,7 +27,7 @@ fn sampled_requests_count_by_their_weights_and_are_scaled_to_the_exact_number() 
     let nodes = &saved.json("tree t.tct")["nodes"];
     assert_eq!(
         rows(nodes, "method calls wall_ns estimated"),
-        ["r 20 1640 true", "org.h2.Statement::execute 36 1440 true"]
+        ["r 20 2720 true", "org.h2.Statement::execute 36 1440 true", "odd 1 1080 true"]
     );
     assert!(saved.text("tree t.tct").contains("20 requests (calls estimated from 3)"));
 }
@@ -40,7 +40,7 @@ fn the_summary_is_exact_in_counts_and_times_and_takes_causes_from_the_sample() {
         fields(buy, "requests mean_cpu_ns mean_wall_ns statements_per_request"),
         "20 10 136 1.8"
     );
-    assert_eq!(fields(&buy["split"], "cpu_ns database_ns sleep_ns remainder_ns"), "10 126 0 0");
+    assert_eq!(fields(&buy["split"], "cpu_ns database_ns sleep_ns remainder_ns"), "10 72 54 0");
     assert_eq!(summary["statements"][0]["estimated"], true);
 }
 

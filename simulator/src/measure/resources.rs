@@ -51,7 +51,8 @@ impl<'a> Resources<'a> {
         let utilization = (level(|cpu| cpu.busy) / node.usable_cores()).min(1.0);
         let interval = self.nodes[index].1.interval(utilization);
         figures.utilization = Some(utilization);
-        figures.utilization_ci = interval.map(|ends| ends.map(|end| end.min(1.0)));
+        figures.utilization_ci =
+            interval.filter(|[low, _]| *low < 1.0).map(|ends| ends.map(|end| end.min(1.0)));
         figures.mean_jobs = Some(level(|cpu| cpu.jobs));
         figures.mean_queue = Some(level(|cpu| cpu.queued));
         figures.wait_probability = per(count(|cpu| cpu.waited) as f64, count(|cpu| cpu.visits));

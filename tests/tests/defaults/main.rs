@@ -3,6 +3,7 @@
 
 mod application;
 mod budget;
+mod estimates;
 mod limits;
 mod overwriting;
 mod pools;

@@ -117,13 +117,13 @@ public final class TracecastProbe {
     }
 
     public static void sleeping() {
-        if (isOpen(HOOKS)) {
+        if (isOpen(HOOKS + 1)) {
             sleeping0();
         }
     }
 
     public static void woke() {
-        if (isOpen(HOOKS)) {
+        if (isOpen(HOOKS + 1)) {
             woke0();
         }
     }

@@ -3,6 +3,7 @@
 //! Where a request gives a task away, the task's identity is noted with the request. Where a
 //! thread that is in no request runs a task, the identity is looked up, and a segment begins.
 
+use tracecast_control::Settings;
 use tracecast_control::hook::Role;
 use tracecast_trace::Parent;
 
@@ -10,9 +11,14 @@ use super::Call;
 use super::pending::Pending;
 use crate::instrument::{classes, is_application};
 use crate::jvm::{ClassCache, Env, Field, Object};
-use crate::record::{Origin, Recorder, Token, thread};
+use crate::record::{Origin, Recorder, Token, state, thread};
 
-pub static TASKS: Pending<Parent> = Pending::new();
+/// A task that hands itself off again for ever would keep its request open for ever. It is followed
+/// this far past the answer, which is enough for a reader to know it for background work.
+const MOST_LATE_HAND_OFFS: u32 = 32;
+
+/// Each with the number of hand-offs after the answer that led to it.
+pub static TASKS: Pending<(Parent, u32)> = Pending::new();
 
 /// A constructor's object can be looked at only once it has returned.
 pub fn give(recorder: &mut Recorder, call: &Call<'_>) -> Token {
@@ -40,7 +46,13 @@ pub fn give_now(recorder: &mut Recorder, call: &Call<'_>) {
     if let Some(key) = follows.then(|| env.tools().identity(task)).flatten()
         && let Some((request, parent)) = recorder.hand_off()
     {
-        TASKS.add(key, request, parent);
+        let is_late = recorder.is_handed_off() && request.is_answered();
+        let late = if is_late { recorder.notes.late_hand_offs.saturating_add(1) } else { 0 };
+        if late <= MOST_LATE_HAND_OFFS
+            || state::settings(Settings::any_method_is_a_root) == Some(true)
+        {
+            TASKS.add(key, request, (parent, late));
+        }
     }
 }
 
@@ -118,13 +130,15 @@ fn is_started_for_the_request(env: Env<'_>, is_virtual: bool) -> bool {
 fn take_up(recorder: &mut Recorder, env: Env<'_>, task: &Object, once: bool) -> Option<Token> {
     recorder.begin_agent_work();
     let key = env.tools().identity(task)?;
-    let (request, parent) = if once { TASKS.take(key) } else { TASKS.peek(key) }?;
+    let (request, (parent, late)) = if once { TASKS.take(key) } else { TASKS.peek(key) }?;
     // To a carrier, each turn of a virtual thread is a task too.
     if recorder.is_recording() || thread::identity(env)?.is_carrier {
         return None;
     }
     let method = classes::facts_of_object(env, task)?.run_method()?;
-    Some(thread::join_request(recorder, env, request, Origin::HandOff(parent), method))
+    let token = thread::join_request(recorder, env, request, Origin::HandOff(parent), method);
+    recorder.notes.late_hand_offs = late;
+    Some(token)
 }
 
 pub fn run(recorder: &mut Recorder, call: &Call<'_>) -> Token {

@@ -43,6 +43,15 @@ fn driver_of(call: &Call<'_>) -> Option<&'static str> {
     Some(call.site.name.class.as_str()).filter(|class| Dialect::of_driver(class).is_some())
 }
 
+/// As far as this one layer tells.
+pub fn statement_of(call: &Call<'_>) -> TextId {
+    let text = sql_of(call).map(|sql| id_of(&sql, driver_of(call))).or_else(|| tag_of(call));
+    text.unwrap_or_else(|| {
+        PREPARES_LEFT.store(PREPARES_NOTED, Relaxed);
+        TextId::UNKNOWN
+    })
+}
+
 /// A statement prepared outside any request may well be run in one.
 pub fn begin_prepare(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     if recorder.keeps_calls() {

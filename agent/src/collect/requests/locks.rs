@@ -11,7 +11,7 @@ use super::Call;
 use crate::clock;
 use crate::instrument::classes;
 use crate::jvm::{Env, Field, Identity, Object};
-use crate::record::{Hold, Recorder, Token, probe_cost, texts, thread};
+use crate::record::{Hold, LongWait, Recorder, Token, probe_cost, texts, thread};
 
 const LONG_HOLD: Ticks = Ticks::from_nanos(1_000_000);
 /// A segment that takes more locks than this goes on as if it were not in the sample.
@@ -128,10 +128,11 @@ pub fn monitor_released(env: Env<'_>, monitor: &Object) {
 }
 
 pub fn monitor_contended(env: Env<'_>, monitor: &Object) {
-    thread::if_keeping_calls(|recorder| {
-        recorder.begin_agent_work();
-        recorder.note(Note::Waiting(WaitCause::Lock(resource(env, monitor).unwrap_or_default())));
-    });
+    begin_unhooked_wait(|| WaitCause::Lock(resource(env, monitor).unwrap_or_default()));
+}
+
+pub fn monitor_entered(env: Env<'_>, monitor: &Object) {
+    end_unhooked_wait(|| WaitCause::Lock(resource(env, monitor).unwrap_or_default()));
 }
 
 pub fn monitor_wait(env: Env<'_>, monitor: &Object) {
@@ -217,17 +218,20 @@ pub fn is_lock(env: Env<'_>, blocker: &Object) -> bool {
         .is_some_and(|facts| LOCKS.iter().any(|lock| facts.name.starts_with(lock)))
 }
 
+pub fn cause_of(call: &Call<'_>) -> WaitCause {
+    let lock = call.first.filter(|blocker| is_lock(call.env, blocker));
+    match lock.and_then(|lock| resource(call.env, lock)) {
+        _ if call.hook.role == Role::Sleep => WaitCause::Sleep,
+        Some(lock) => WaitCause::Lock(lock),
+        None => WaitCause::Signal,
+    }
+}
+
 pub fn begin_wait(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     let token = call.watched(recorder);
     if recorder.is_recording() {
         recorder.begin_agent_work();
-        let lock = call.first.filter(|blocker| is_lock(call.env, blocker));
-        let cause = match lock.and_then(|lock| resource(call.env, lock)) {
-            _ if call.hook.role == Role::Sleep => WaitCause::Sleep,
-            Some(lock) => WaitCause::Lock(lock),
-            None => WaitCause::Signal,
-        };
-        recorder.note(Note::Waiting(cause));
+        recorder.note(Note::Waiting(cause_of(call)));
     }
     token
 }
@@ -237,9 +241,30 @@ pub fn end_wait(recorder: &mut Recorder) {
 }
 
 pub fn sleeping() {
-    thread::if_keeping_calls(|recorder| recorder.note(Note::Waiting(WaitCause::Sleep)));
+    begin_unhooked_wait(|| WaitCause::Sleep);
 }
 
 pub fn woke() {
-    thread::if_keeping_calls(end_wait);
+    end_unhooked_wait(|| WaitCause::Sleep);
+}
+
+fn begin_unhooked_wait(cause: impl FnOnce() -> WaitCause) {
+    thread::if_recording(|recorder| {
+        if recorder.is_outlining() {
+            recorder.notes.in_unhooked_wait = recorder.begin_possibly_long_wait();
+        } else {
+            recorder.begin_agent_work();
+            recorder.note(Note::Waiting(cause()));
+        }
+    });
+}
+
+fn end_unhooked_wait(cause: impl FnOnce() -> WaitCause) {
+    thread::if_recording(|recorder| {
+        if std::mem::take(&mut recorder.notes.in_unhooked_wait) {
+            recorder.end_possibly_long_wait(|| Some(LongWait::Other(cause())));
+        } else {
+            end_wait(recorder);
+        }
+    });
 }

@@ -8,6 +8,7 @@ pub mod hand_off;
 pub(super) mod http;
 mod jdbc;
 pub mod locks;
+mod long_waits;
 pub(super) mod pending;
 mod pools;
 mod routes;
@@ -80,6 +81,7 @@ pub fn exit(env: Env<'_>, site: SiteId, token: Token, captures: Captures<'_>, en
 /// The token has a claim if [`end`] is to be called.
 fn begin(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     match call.hook.role {
+        _ if long_waits::applies(recorder, call) => long_waits::begin(recorder, call),
         Role::Call => call.service(recorder).unwrap_or_else(|| call.nested(recorder)),
         Role::Entry => entry_points::entry(recorder, call),
         Role::Operation => entry_points::operation(recorder, call),
@@ -121,6 +123,9 @@ fn begin(recorder: &mut Recorder, call: &Call<'_>) -> Token {
 
 fn end(recorder: &mut Recorder, call: &Call<'_>, token: Token, ending: Ending<'_>) {
     match (call.hook.role, ending) {
+        _ if token.depth() == 0 && long_waits::applies(recorder, call) => {
+            long_waits::end(recorder, call, ending)
+        }
         (Role::Entry | Role::Operation, _) => {
             entry_points::end_entry(recorder, call, token, ending)
         }

@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use tracecast_trace::{HoldKind, Note, Pool, PoolWrapper, Resource, Ticks};
 
 use super::{Call, locks};
+use crate::clock;
 use crate::jvm::{Env, Getter, Object};
 use crate::record::{Borrowed, Recorder, Token, outbox};
 
@@ -92,6 +93,13 @@ fn learn(resource: Resource, kind: Kind, now: Ticks) -> Kind {
         recent.truncate(MOST_RECENT);
     });
     kind
+}
+
+/// The source that is asked, if it is surely a pool.
+pub fn sized_pool_of(call: &Call<'_>) -> Option<Resource> {
+    let source = call.this?;
+    size_of(call.env, source)?;
+    Some(look_at(call.env, source, clock::now())?.0)
 }
 
 pub fn is_borrowing(recorder: &Recorder) -> bool {

@@ -43,6 +43,8 @@ pub struct Journal<'a> {
     pub legs: Vec<Leg<'a>>,
     /// All time off the CPU, by category and cause, as a profile counts it.
     pub off_cpu: BTreeMap<(&'a str, Cause), Time>,
+    /// The number for its next hold.
+    next_hold: usize,
 }
 
 /// One wait, or all CPU time of one category between two waits, within the same holds.
@@ -84,7 +86,8 @@ pub struct Hold {
 
 impl Picks {
     pub fn add(&mut self, request: &Request<'_>) {
-        if request.state == State::Whole && request.weight() > 0 {
+        // The events of background work would be read with the request's own.
+        if request.state == State::Whole && request.weight() > 0 && request.background.is_empty() {
             let mut details = request.segments.iter().map(|segment| segment.header.detail);
             self.0.push(Pick {
                 lacks_detail: !details.any(|detail| detail.run_queue || detail.all_holds),

@@ -13,8 +13,8 @@ use crate::analysis::coverage::{Coverage, Meter};
 use crate::analysis::memory::heap;
 use crate::analysis::profile::{self, Profile};
 use crate::analysis::summary::{Sums, TransactionSummary, run_queue_sample};
-use crate::analysis::transaction_trees::TransactionTrees;
-use crate::collect::{Breakdown, PerTransaction, StackSums, Tally};
+use crate::analysis::transaction_trees::{TransactionTrees, of_requests};
+use crate::collect::{Breakdown, PerTransaction, Scale, StackSums, Tally};
 use crate::format::quantity;
 use crate::{Time, Traces};
 
@@ -95,9 +95,11 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
     let mut arrivals: Vec<Option<Arrivals>> = vec![None; traces.files.len()];
     let (mut meter, mut census) = (Meter::new(traces), Census::new(traces));
     let mut threads = vec![FxHashSet::default(); traces.files.len()];
+    let mut is_sampled = false;
     let mut tally = traces.replay(|request| {
         let it = gathered.of(request.transaction);
-        it.trees.add(request);
+        it.trees.add(request, Scale::EXACT);
+        is_sampled |= request.weight() != 1;
         it.sums.add(request);
         it.picks.add(request);
         it.costs.add(request, all.counts.requests);
@@ -125,6 +127,10 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
     );
 
     let mut gathered = gathered.into_sorted();
+    if is_sampled {
+        let scaled = of_requests(traces, None)?.1;
+        gathered.iter_mut().zip(scaled).for_each(|((_, it), (_, trees))| it.trees = trees);
+    }
     gathered.retain(|(_, it)| it.sums.counts.whole() > 0);
     let sample = run_queue_sample([&all].into_iter());
     let summaries: Vec<_> =

@@ -73,7 +73,7 @@ fn text(page: &mut Page, profile: &Profile) {
         rows.extend(calls.map(|it| vec![format!("calls {}", it.transaction), number(it.count)]));
         rows.push(sum("with its calls", profile.total_cpu_ns, profile.total_wall_ns));
     }
-    categories(&profile.categories).lay_out(|columns, own| {
+    categories(&profile.categories, profile.estimated).lay_out(|columns, own| {
         page.table(columns, own.into_iter().map(|(_, cells)| cells).chain(rows));
     });
 }

@@ -6,7 +6,7 @@ use crate::Time;
 use crate::analysis::summary::{Summary, TransactionSummary, summary};
 use crate::cli::arguments::{Fleet, Output, Selection};
 use crate::collect::Breakdown;
-use crate::format::{grouped, or_missing, percent, quantity};
+use crate::format::{about, grouped, or_missing, percent, quantity};
 use crate::view::Column::{Figure, Name};
 use crate::view::tables::summary as tables;
 use crate::view::{Page, Table};
@@ -45,8 +45,8 @@ impl Arguments {
             show(page, tables::jdbc_calls(&summary.transactions));
             if summary.tally.counts.is_sampled() {
                 page.section(
-                    "Requests and their times are exact. Waits, JDBC calls, statements, pools and \
-                     locks are estimated from the sample.",
+                    "Requests and their times are exact. ≈ marks what is estimated from the requests \
+                     that kept their calls.",
                 );
             }
             statements(page, summary);
@@ -97,7 +97,12 @@ fn splits(page: &mut Page, transactions: &[TransactionSummary]) {
     columns.extend(shown.iter().map(|&part| Figure(Breakdown::LABELS[part])));
     let rows = splits.iter().map(|(it, split)| {
         let share = |part: usize| split.parts()[part]?.share_of(split.total()).map(percent);
-        let shares = shown.iter().map(|&part| or_missing(share(part)));
+        let is_estimate = |part: usize| match Breakdown::LABELS[part] {
+            "CPU" | "GC pause" => false,
+            "run queue" => it.run_queue_requests < it.timed_requests,
+            _ => it.estimated,
+        };
+        let shares = shown.iter().map(|&part| about(is_estimate(part), or_missing(share(part))));
         [it.name.to_string()].into_iter().chain(shares).collect()
     });
     page.gap();
@@ -130,12 +135,12 @@ fn statements(page: &mut Page, summary: &Summary) {
     more(page, summary.statements().len(), "statements");
     for it in summary.repeated_queries().iter().take(TOP) {
         page.section(format!(
-            "N+1 query in {} of {}: {:.1} executions a request (at most {}), {} in all",
-            quantity(it.requests, "request"),
+            "N+1 query in {} of {}: {} executions a request (at most {}), {} in all",
+            about(it.estimated, quantity(it.requests, "request")),
             it.transaction,
-            it.mean_executions,
+            about(it.estimated, format!("{:.1}", it.mean_executions)),
             grouped(it.max_executions),
-            it.wall_ns
+            about(it.estimated, it.wall_ns)
         ));
         page.line(format!("  from {}", it.path.join(" > ")));
         page.line(format!("  {}", it.sql));

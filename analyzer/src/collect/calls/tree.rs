@@ -171,18 +171,6 @@ impl Tree<Cost> {
         self.amounts.absorb(&other.amounts, place);
     }
 
-    /// An estimate of `factor` times as many requests.
-    pub fn scaled(&self, factor: f64) -> Self {
-        let mut scaled = Self { amounts: Amounts::default(), ..self.clone() };
-        for node in &mut scaled.nodes {
-            node.value = Cost { is_estimate: true, ..node.value.times(factor) };
-        }
-        for (node, metric, amount) in self.amounts.iter() {
-            scaled.amounts.add(node, metric, amount.times(factor));
-        }
-        scaled
-    }
-
     /// The same calls, each with the mean time that it has in `usual`, if it is there.
     pub fn at_means_of(&self, usual: &Self) -> Self {
         if self.size() == 1 {

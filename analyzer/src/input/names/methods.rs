@@ -49,6 +49,8 @@ impl MethodRef {
     pub const UNTRACED: Self = Self(2);
     /// Stands in for the outer frames of a stack that was too deep to sample whole.
     pub const CUT: Self = Self(3);
+    /// Stands for the calls of requests that kept none, and that no sampled request is like.
+    pub const NOT_KEPT: Self = Self(4);
 
     #[inline]
     pub fn index(self) -> usize {
@@ -120,6 +122,7 @@ impl Default for Methods {
             (MethodRef::FOLDED, format!("(calls deeper than {MAX_DEPTH})")),
             (MethodRef::UNTRACED, "(untraced code)".to_owned()),
             (MethodRef::CUT, "(outer frames cut off)".to_owned()),
+            (MethodRef::NOT_KEPT, "(calls not kept)".to_owned()),
         ];
         let list = stand_ins.map(|(java, name)| Method {
             java,

@@ -110,6 +110,7 @@ fn place(
     let launch = &Launch::of(trace);
     let mut finish = |heading: Heading, end: Option<&RequestEnd>, strands: Option<_>| {
         let mut strands: BTreeMap<SegmentId, Strand> = strands.unwrap_or_default();
+        heading.background.iter().for_each(|segment| _ = strands.remove(segment));
         strands.values_mut().for_each(|strand| strand.finish(context));
         visit(&Placed { names, trace, launch, id: heading.id, heading, end, strands })
     };

@@ -4,18 +4,22 @@ use crate::Time;
 use crate::analysis::profile::Row;
 use crate::analysis::threads::ThreadRow;
 use crate::analysis::why::Difference;
-use crate::format::{MISSING, estimate, grouped, number, or_missing};
+use crate::format::{MISSING, about, estimate, grouped, number, or_missing};
 use crate::view::{Cell, Table};
 
-pub fn categories<'a, C: Cell>(rows: impl IntoIterator<Item = &'a Row>) -> Table<&'a Row, C> {
-    let all = |row: &Row, time| estimate(time, row.transaction_uncertainty_ns);
+pub fn categories<'a, C: Cell>(
+    rows: impl IntoIterator<Item = &'a Row>,
+    is_estimate: bool,
+) -> Table<&'a Row, C> {
+    let all = |row: &Row, time| about(is_estimate, estimate(time, row.transaction_uncertainty_ns));
     let each = |row: &Row, time: Option<Time>| {
-        or_missing(time.map(|time| estimate(time, row.transaction_uncertainty_ns / row.count)))
+        let time = time.map(|time| estimate(time, row.transaction_uncertainty_ns / row.count));
+        about(is_estimate, or_missing(time))
     };
     Table::of(rows)
         .when(C::IS_HTML, |table| table.label("category", |it| it.category.clone()))
         .when(!C::IS_HTML, |table| table.name("category", |it| C::code(&it.category)))
-        .figure("count", |it| number(it.count))
+        .figure("count", |it| about(is_estimate, number(it.count)))
         .figure("CPU each", |it| each(it, it.cpu_ns))
         .figure("wall each", |it| each(it, it.wall_ns))
         .figure("CPU", |it| all(it, it.transaction_cpu_ns))

@@ -4,7 +4,7 @@ use crate::Time;
 use crate::analysis::resources::{Lock, Pool};
 use crate::analysis::statements::{JdbcCalls, Statement};
 use crate::analysis::summary::TransactionSummary;
-use crate::format::{estimate, grouped, number, or_missing, percent};
+use crate::format::{about, estimate, grouped, number, or_missing, percent};
 use crate::view::{Cell, MetricCells, Table};
 
 pub fn transactions<C: Cell>(all: &[TransactionSummary]) -> Table<&TransactionSummary, C> {
@@ -42,30 +42,28 @@ pub fn jdbc_calls<C: Cell>(
     let rows = all.iter().filter_map(|it| Some((it, it.jdbc_calls?)));
     Table::of(rows.filter(|(_, calls)| *calls != JdbcCalls::default()))
         .name(C::either("JDBC calls a request", "transaction"), |it| C::transaction(&it.0.name))
-        .figure("statements", |(_, calls)| number(calls.execute))
-        .figure("prepare", |(_, calls)| number(calls.prepare))
-        .figure("fetch", |(_, calls)| number(calls.fetch))
-        .figure("commit", |(_, calls)| number(calls.commit))
-        .figure("connect", |(_, calls)| number(calls.connect))
-        .figure("other", |(_, calls)| number(calls.other))
+        .figure("statements", |(it, calls)| about(it.estimated, number(calls.execute)))
+        .figure("prepare", |(it, calls)| about(it.estimated, number(calls.prepare)))
+        .figure("fetch", |(it, calls)| about(it.estimated, number(calls.fetch)))
+        .figure("commit", |(it, calls)| about(it.estimated, number(calls.commit)))
+        .figure("connect", |(it, calls)| about(it.estimated, number(calls.connect)))
+        .figure("other", |(it, calls)| about(it.estimated, number(calls.other)))
 }
 
 pub fn statements<C: Cell>(all: &[Statement], limit: usize) -> Table<&Statement, C> {
     let whole = all.iter().map(|it| it.wall_ns).sum();
     Table::of(all.iter().take(limit))
         .when(C::IS_HTML, |table| {
-            table.figure("share", |it| or_missing(it.wall_ns.share_of(whole).map(percent)))
+            table.figure("share", |it| {
+                about(it.estimated, or_missing(it.wall_ns.share_of(whole).map(percent)))
+            })
         })
-        .figure("executions", |it| {
-            format!(
-                "{}{}",
-                if it.estimated && C::IS_HTML { "≈" } else { "" },
-                grouped(it.executions)
-            )
+        .figure("executions", |it| about(it.estimated, grouped(it.executions)))
+        .when(C::IS_HTML, |table| {
+            table.figure("threw", |it| about(it.estimated, grouped(it.exceptions)))
         })
-        .when(C::IS_HTML, |table| table.figure("threw", |it| grouped(it.exceptions)))
-        .figure("wall", |it| it.wall_ns)
-        .figure("each", |it| or_missing(it.wall_ns.per(it.executions)))
+        .figure("wall", |it| about(it.estimated, it.wall_ns))
+        .figure("each", |it| about(it.estimated, or_missing(it.wall_ns.per(it.executions))))
         .subject(C::either("SQL", "statement"), |it| C::code(&it.sql))
 }
 
@@ -73,10 +71,10 @@ pub fn pools<C: Cell>(all: &[Pool]) -> Table<&Pool, C> {
     Table::of(all)
         .name("pool", |it| C::short(&it.pool))
         .figure("size", |it| or_missing(it.size))
-        .figure("borrows", |it| or_missing(it.borrows.map(grouped)))
-        .figure("mean wait", |it| or_missing(it.mean_wait_ns))
+        .figure("borrows", |it| about(it.estimated, or_missing(it.borrows.map(grouped))))
+        .figure("mean wait", |it| about(it.estimated, or_missing(it.mean_wait_ns)))
         .figure("max wait", |it| or_missing(it.max_wait_ns))
-        .figure("mean hold", |it| or_missing(it.mean_hold_ns))
+        .figure("mean hold", |it| about(it.estimated, or_missing(it.mean_hold_ns)))
         .figure("max hold", |it| or_missing(it.max_hold_ns))
 }
 
@@ -84,12 +82,12 @@ pub fn locks<C: Cell>(all: &[Lock], limit: usize) -> Table<&Lock, C> {
     Table::of(all.iter().take(limit))
         .name("lock", |it| C::short(&it.lock))
         .name("used in", |it| C::short(&it.site))
-        .figure("waits", |it| grouped(it.waits))
-        .figure("waited", |it| it.wait_ns)
+        .figure("waits", |it| about(it.estimated, grouped(it.waits)))
+        .figure("waited", |it| about(it.estimated, it.wait_ns))
         .when(C::IS_HTML, |table| table.figure("max wait", |it| it.max_wait_ns))
         .figure(C::either("holds/req", "holds a request"), |it| {
-            or_missing(it.holds_per_request.map(number))
+            about(it.estimated, or_missing(it.holds_per_request.map(number)))
         })
-        .figure("mean hold", |it| or_missing(it.mean_hold_ns))
+        .figure("mean hold", |it| about(it.estimated, or_missing(it.mean_hold_ns)))
         .figure("max hold", |it| or_missing(it.max_hold_ns))
 }

@@ -64,9 +64,7 @@ impl<'a> Draft<'a> {
         }
         self.holds.sort_by_key(|&(start, end, _)| (start, std::cmp::Reverse(end)));
         let first = journal.legs.len();
-        let numbers = journal.legs.iter().flat_map(|leg| &leg.held).map(|hold| hold.number + 1);
-        let numbered = numbers.max().unwrap_or(0)..;
-        let mut coming = self.holds.into_iter().zip(numbered).peekable();
+        let mut coming = self.holds.into_iter().zip(journal.next_hold..).peekable();
         let mut open: Vec<(Ticks, Hold)> = Vec::new();
         for (start, end, leg) in self.spans {
             let mut from = start;
@@ -90,6 +88,8 @@ impl<'a> Draft<'a> {
                 from = to;
             }
         }
+        let numbers = journal.legs[first..].iter().flat_map(|leg| &leg.held);
+        journal.next_hold = numbers.map(|hold| hold.number + 1).fold(journal.next_hold, usize::max);
         journal.legs[first..].iter_mut().for_each(|leg| leg.time = leg.time.max(Time::ZERO));
     }
 }

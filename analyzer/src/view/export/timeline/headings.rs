@@ -10,7 +10,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow};
 use serde::{Deserialize, Serialize};
 use tempfile::SpooledTempFile;
-use tracecast_trace::{RequestId, Ticks};
+use tracecast_trace::{RequestId, SegmentId, Ticks};
 
 use crate::Time;
 use crate::collect::{Request, State};
@@ -28,6 +28,8 @@ pub struct Heading {
     pub finish: Ticks,
     pub failed: bool,
     pub weight: u64,
+    /// The segments that are no request's.
+    pub background: Vec<SegmentId>,
     /// These two are without the cost of tracing.
     pub wall_ns: u64,
     pub cpu_ns: Option<u64>,
@@ -45,6 +47,7 @@ impl Heading {
             finish: request.finish(),
             failed: request.failed(),
             weight: request.weight(),
+            background: request.background.to_vec(),
             wall_ns: nanos(request.split().wall()),
             cpu_ns: (request.state != State::Incomplete).then(|| nanos(request.cost().net().cpu)),
         }

@@ -37,7 +37,7 @@ fn card(profile: &Profile) -> (Html, String, Html) {
         .categories
         .iter()
         .filter(|it| it.count > 0.0 || it.transaction_wall_ns > Time::ZERO);
-    let mut body = vec![shown(categories(used))];
+    let mut body = vec![shown(categories(used, profile.estimated))];
     if !profile.calls.is_empty() {
         let calls = profile.calls.iter();
         let calls =

@@ -3,7 +3,7 @@
 use super::transactions::link;
 use crate::analysis::statements::LEAST_REPEATS;
 use crate::analysis::summary::Summary;
-use crate::format::{grouped, number, quantity};
+use crate::format::{about, grouped, number, quantity};
 use crate::view::Column::{Figure, Name};
 use crate::view::report::{Html, Section};
 use crate::view::tables::summary as tables;
@@ -12,11 +12,6 @@ const MOST_STATEMENTS: usize = 200;
 const MOST_LOOPS: usize = 50;
 /// How many characters of a statement a sentence quotes.
 const QUOTED: usize = 100;
-
-/// Goes before a count that is scaled up from a sample.
-fn mark(is_estimate: bool) -> &'static str {
-    if is_estimate { "≈" } else { "" }
-}
 
 /// The start of a statement.
 pub fn brief(sql: &str) -> Html {
@@ -47,7 +42,7 @@ pub fn finding(summary: &Summary) -> Option<Html> {
         Html::short(&first.loop_site),
         brief(&first.sql),
         format!("{:.1}", first.mean_executions),
-        first.wall_ns,
+        about(first.estimated, first.wall_ns),
         others
     ))
 }
@@ -78,10 +73,10 @@ fn loops(section: &mut Section, summary: &Summary) {
         let path = Html::from_iter([link(&it.transaction)].into_iter().chain(path));
         vec![
             html!(r#"{}<div class="aside">{}</div>"#, Html::code(&it.sql), path),
-            html!("{}{}", mark(it.estimated), grouped(it.requests)),
-            number(it.mean_executions).into(),
+            about(it.estimated, grouped(it.requests)).into(),
+            about(it.estimated, number(it.mean_executions)).into(),
             grouped(it.max_executions).into(),
-            it.wall_ns.into(),
+            about(it.estimated, it.wall_ns).into(),
         ]
     });
     let figures = ["requests", "times each", "at most", "wall"].map(Figure);

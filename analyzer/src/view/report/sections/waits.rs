@@ -4,7 +4,7 @@ use super::transactions::link;
 use crate::Time;
 use crate::analysis::summary::{Summary, TransactionSummary};
 use crate::collect::Breakdown;
-use crate::format::percent;
+use crate::format::{about, percent};
 use crate::view::report::lanes::Lanes;
 use crate::view::report::paint::Paint;
 use crate::view::report::{Html, Section};
@@ -72,16 +72,21 @@ pub fn finding(summary: &Summary) -> Option<Html> {
     let mut text = vec![html!(
         "Requests spend <b>{}</b> of their time {}, and {} on the CPU. {} has the most of that \
          wait: {} a request.",
-        percent(time.share_of(whole)?),
+        about(summary.tally.counts.is_sampled(), percent(time.share_of(whole)?)),
         deed,
         cpu,
         link(&most.name),
-        own(most).per(most.timed_requests)?
+        about(most.estimated, own(most).per(most.timed_requests)?)
     )];
     text.extend(match label {
         "lock" => summary.locks.first().filter(|it| it.waits > 0).map(|it| {
             let (lock, site) = (Html::short(&it.lock), Html::short(&it.site));
-            html!("The lock {}, used in {}, was waited for longest: {}.", lock, site, it.wait_ns)
+            html!(
+                "The lock {}, used in {}, was waited for longest: {}.",
+                lock,
+                site,
+                about(it.estimated, it.wait_ns)
+            )
         }),
         "pool" => summary.pools.first().and_then(|it| {
             Some(html!(
@@ -93,7 +98,7 @@ pub fn finding(summary: &Summary) -> Option<Html> {
         "database" => summary.statements().first().map(|it| {
             html!(
                 "The costliest statement took {} in all: {}",
-                it.wall_ns,
+                about(it.estimated, it.wall_ns),
                 super::sql::brief(&it.sql)
             )
         }),
@@ -124,7 +129,11 @@ pub fn section(summary: &Summary) -> Section {
     for (index, time) in parts.into_iter().enumerate() {
         if let Some(time) = time.filter(|&time| time > Time::ZERO) {
             let share = time.0 / whole.0;
-            lanes.lane(Breakdown::LABELS[index], format!("{time} ({})", percent(share)));
+            let is_estimate = index > 0 && summary.tally.counts.is_sampled();
+            lanes.lane(
+                Breakdown::LABELS[index],
+                about(is_estimate, format!("{time} ({})", percent(share))),
+            );
             lanes.stack([(Paint::part(index), share, time.to_string())]);
         }
     }

@@ -1,0 +1,28 @@
+//! What a request that keeps no calls says of a query or a wait that took long.
+
+use tracecast_control::hook::Role;
+use tracecast_trace::{Action, Note};
+
+use super::{Call, Ending, jdbc, locks, pools};
+use crate::record::{LongWait, Recorder, Token};
+
+pub fn applies(recorder: &Recorder, call: &Call<'_>) -> bool {
+    recorder.is_outlining() && call.hook.role.may_wait_long()
+}
+
+pub fn begin(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    if recorder.begin_possibly_long_wait() { call.claim(Token::NONE) } else { Token::NONE }
+}
+
+pub fn end(recorder: &mut Recorder, call: &Call<'_>, ending: Ending<'_>) {
+    recorder.end_possibly_long_wait(|| {
+        let note = match call.hook.role {
+            Role::Park | Role::Sleep => return Some(LongWait::Other(locks::cause_of(call))),
+            Role::Execute => Some(Note::Statement(jdbc::statement_of(call))),
+            Role::Borrow => pools::sized_pool_of(call).map(Note::Pool),
+            _ => None,
+        };
+        let exit = if matches!(ending, Ending::Threw(_)) { Action::Throw } else { Action::Return };
+        Some(LongWait::Call { method: call.method()?, note, exit })
+    });
+}

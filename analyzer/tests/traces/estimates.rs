@@ -1,0 +1,144 @@
+//! A sample stands only for requests that are like it, and every command tells the same of it.
+
+use serde_json::Value;
+use tracecast_trace::Calls;
+
+use crate::script::*;
+
+const SAMPLE: Calls = Calls::Sample { one_in: 10 };
+
+fn add(script: &mut Script, calls: Calls, count: usize, words: &str) {
+    script.detail.calls = calls;
+    script.detail.run_queue = matches!(calls, Calls::Sample { .. });
+    (0..count).for_each(|_| script.request("buy", 0.0, words));
+}
+
+/// 99 requests that compute for 100 us and queue for 10 us, and one that takes a second.
+fn one_stall(calls: Calls, stall: &str) -> Saved {
+    let mut script = Script::new();
+    add(&mut script, SAMPLE, 9, &format!("r{{ c100 {EXECUTE} sql:read q10 }} }}"));
+    add(&mut script, Calls::Outline, 90, "r{ c100 w10 }");
+    add(&mut script, calls, 1, stall);
+    script.save()
+}
+
+fn stalled_query() -> String {
+    format!("r{{ c100 {EXECUTE} sql:write w1000000 }} }}")
+}
+
+fn split(saved: &Saved, parts: &str) -> String {
+    fields(&saved.json("summary t.tct")["transactions"][0]["split"], parts)
+}
+
+#[test]
+fn a_rare_wait_of_no_known_cause_is_not_given_the_cause_of_short_ones() {
+    let saved = one_stall(Calls::Outline, "r{ c100 w1000000 }");
+    assert_eq!(split(&saved, "run_queue_ns database_ns remainder_ns"), "9.9 0 10000");
+    assert_eq!(
+        rows(&saved.json("tree t.tct")["nodes"], "method calls self_wall_ns"),
+        ["r 100 10000", "(calls not kept) 1 1000000", "org.h2.Statement::execute 100 990"]
+    );
+}
+
+#[test]
+fn a_rare_wait_of_a_known_cause_counts_once_whoever_recorded_it() {
+    for calls in [Calls::Outline, Calls::Extra, SAMPLE] {
+        let saved = one_stall(calls, &stalled_query());
+        assert_eq!(split(&saved, "run_queue_ns database_ns remainder_ns"), "9.9 10000 0");
+        let statement = &saved.json("summary t.tct")["statements"][0];
+        assert_eq!(fields(statement, "sql executions wall_ns"), "write 1 1000000", "{calls:?}");
+        assert_has(&saved.text("why t.tct 100"), "waited 1.00 s for the database");
+    }
+}
+
+#[test]
+fn the_run_queue_of_short_waits_says_nothing_of_a_long_one() {
+    let mut script = Script::new();
+    script.request("buy", 0.0, &format!("r{{ {EXECUTE} q10 }} }}"));
+    script.detail.run_queue = false;
+    script.request("buy", 0.0, &format!("r{{ {EXECUTE} w10 }} }}"));
+    script.request("buy", 0.0, &format!("r{{ {EXECUTE} w1000000 }} }}"));
+    script.request("buy", 0.0, "r{ }");
+    assert_eq!(split(&script.save(), "run_queue_ns database_ns"), "5 250000");
+}
+
+#[test]
+fn a_request_that_queued_for_a_second_says_nothing_of_a_second_in_the_database() {
+    let mut script = Script::new();
+    add(&mut script, SAMPLE, 1, &format!("r{{ q999990 {EXECUTE} q10 }} }}"));
+    add(&mut script, Calls::Outline, 3, &format!("r{{ {EXECUTE} w1000000 }} }}"));
+    assert_eq!(split(&script.save(), "run_queue_ns database_ns"), "250000 750000");
+}
+
+#[test]
+fn what_long_requests_know_of_themselves_outweighs_one_sample() {
+    let mut script = Script::new();
+    add(&mut script, SAMPLE, 1, "r{ sleep w1000000 }");
+    add(&mut script, Calls::Outline, 3, &format!("r{{ {EXECUTE} sql:write w1000000 }} }}"));
+    let saved = script.save();
+    assert_eq!(split(&saved, "database_ns sleep_ns"), "750000 250000");
+    let statement = &saved.json("summary t.tct")["statements"][0];
+    assert_eq!(fields(statement, "executions wall_ns"), "3 3000000");
+}
+
+#[test]
+fn a_rare_computation_is_not_spread_over_the_methods_of_short_requests() {
+    let mut script = Script::new();
+    add(&mut script, SAMPLE, 1, "r{ price{ c100 } }");
+    add(&mut script, Calls::Outline, 8, "r{ c100 }");
+    add(&mut script, Calls::Outline, 1, "r{ c500000 }");
+    let methods = &script.save().json("methods t.tct")["methods"];
+    assert_eq!(
+        rows(methods, "method self_cpu_ns"),
+        ["(calls not kept) 500000", "price 900", "r 0"]
+    );
+}
+
+/// The requests with calls are a third slower than the others, and hold a connection throughout.
+fn cold_sample() -> Saved {
+    let mut script = Script::with_probe(2000.0, 2000.0);
+    let words = format!(
+        "r{{ {BORROW} pool:1 }} tiny{{ }} c420 {EXECUTE} sql:q c4 w800 }} give:1:1224 c2 }}"
+    );
+    add(&mut script, SAMPLE, 10, &words);
+    add(&mut script, Calls::Outline, 90, "r{ c302 w600 }");
+    script.save()
+}
+
+#[test]
+fn a_transaction_has_one_figure_in_every_command() {
+    let saved = cold_sample();
+    let (summary, tree) = (saved.json("summary t.tct"), saved.json("tree t.tct"));
+    let (buy, profile) = (&summary["transactions"][0], &saved.json("profile t.tct")["profiles"][0]);
+    let number = |value: &Value| value.as_f64().unwrap();
+    for time in ["cpu", "wall"] {
+        let mean = number(&buy[format!("mean_{time}_ns")]);
+        assert_near(&tree["transactions"][0][format!("{time}_ns")], mean * 100.0, 1e-5);
+        assert_near(&profile[format!("total_{time}_ns")], mean, 1e-5);
+    }
+    let query = &tree["nodes"][1];
+    assert_eq!(
+        fields(&summary["statements"][0], "executions wall_ns"),
+        fields(query, "calls wall_ns")
+    );
+    let hold = number(&summary["pools"][0]["mean_hold_ns"]) / number(&buy["mean_wall_ns"]);
+    assert!((0.99..=1.0).contains(&hold), "{hold}");
+}
+
+#[test]
+fn every_estimate_is_marked_and_no_exact_figure_is() {
+    let saved = cold_sample();
+    let marks = |command: &str, start: &str| {
+        let text = saved.text(&format!("{command} t.tct"));
+        let lines = text.lines().filter(|line| line.trim_start().starts_with(start));
+        Vec::from_iter(lines.map(|line| line.matches('≈').count()))
+    };
+    assert_eq!(marks("summary", "buy"), [0, 3, 6]);
+    assert_eq!(marks("summary", "≈100"), [3]);
+    assert_eq!(marks("summary", "app.Pool"), [3]);
+    assert_eq!(marks("profile", "db-io"), [5]);
+
+    let mut script = Script::new();
+    script.request("buy", 0.0, &stalled_query());
+    assert!(!script.save().text("summary t.tct").contains('≈'));
+}
