@@ -26,7 +26,8 @@ pub use memory::{FullGc, MemorySettings, array_name};
 pub use pattern::{Pattern, PatternError};
 pub use place::Place;
 pub use rules::{
-    CategoryRule, Naming, PathPattern, Rules, TransactionRule, Wait, looks_dispatched,
+    CategoryRule, Naming, PathPattern, Rules, TransactionRule, Wait, is_remote_category,
+    looks_dispatched,
 };
 pub use settings::{
     ConfigFile, Level, Probes, Rotation, SETTINGS, Setting, SettingKind, Settings, Task, Timing,

@@ -6,7 +6,7 @@ mod category;
 mod path_pattern;
 mod transaction;
 
-pub use category::{CategoryRule, Wait};
+pub use category::{CategoryRule, Wait, is_remote_category};
 pub use path_pattern::PathPattern;
 pub use transaction::{Naming, TransactionRule, looks_dispatched};
 

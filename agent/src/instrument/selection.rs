@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tracecast_classfile::{CallProbe, ClassFile, Gate, Method, Plan, decode_name};
 use tracecast_control::hook::{Hook, Role};
 use tracecast_control::{
-    Level, Pattern, Probes, Settings, Timing, TransactionRule, looks_dispatched,
+    Level, Pattern, Probes, Settings, Timing, TransactionRule, is_remote_category, looks_dispatched,
 };
 use tracecast_trace::{MethodId, Unmatched};
 
@@ -317,7 +317,7 @@ impl Selection {
 
 /// An outline keeps a call to a remote service, so that the client's own threads are not followed.
 pub fn acts_in_outlines(hook: &Hook) -> bool {
-    let is_remote = || hook.category.as_ref().is_some_and(|category| category.ends_with("-io"));
+    let is_remote = || hook.category.as_deref().is_some_and(is_remote_category);
     hook.role.acts_in_outlines() || hook.role == Role::Call && is_remote()
 }
 

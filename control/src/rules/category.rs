@@ -35,6 +35,11 @@ const WAITS: [(&str, Wait); 6] = [
     ("sleep", Wait::Sleep),
 ];
 
+/// Whether the calls of a category go to another process, which its name tells.
+pub fn is_remote_category(name: &str) -> bool {
+    name.as_bytes().last_chunk().is_some_and(|end: &[u8; 3]| end.eq_ignore_ascii_case(b"-io"))
+}
+
 impl CategoryRule {
     pub fn matches(&self, class: &str, method: &str) -> bool {
         self.methods.iter().any(|pattern| pattern.matches(class, method))
@@ -48,11 +53,11 @@ impl CategoryRule {
         if methods.is_empty() {
             return Err(listed.error(format!("`{name}` has no methods; list at least one pattern")));
         }
-        let is_io = name.to_ascii_lowercase().ends_with("-io");
+        let is_remote = is_remote_category(&name);
         Ok(CategoryRule {
             name,
             methods,
-            inclusive: row.optional("inclusive", Field::boolean)?.unwrap_or(is_io),
+            inclusive: row.optional("inclusive", Field::boolean)?.unwrap_or(is_remote),
             wait: row.optional("wait", |field| field.choice(&WAITS))?,
         })
     }

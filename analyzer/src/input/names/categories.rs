@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use tracecast_control::hook::Role;
-use tracecast_control::{CategoryRule, Rules, Wait};
+use tracecast_control::{CategoryRule, Rules, Wait, is_remote_category};
 
 use super::Method;
 
@@ -69,7 +69,7 @@ impl Categories {
     ) -> Service {
         let of_rule = |rule: &CategoryRule| (rule.name.clone(), rule.inclusive, rule.wait);
         let found = (rules.category_of(class, method).map(of_rule))
-            .or_else(|| hooked.map(|name| (name.to_owned(), is_io(name), None)))
+            .or_else(|| hooked.map(|name| (name.to_owned(), is_remote_category(name), None)))
             .or_else(|| self.built_in.category_of(class, method).map(of_rule));
         let Some((name, inclusive, wait)) = found else { return Service::default() };
         let category = self.intern(&name);
@@ -77,7 +77,7 @@ impl Categories {
             Category::LOCK => Some(Wait::Lock),
             Category::DB_PREP | Category::DB_IO => Some(Wait::Database),
             Category::REPL_PREP | Category::REPL_IO => Some(Wait::Replication),
-            _ => is_io(&name).then_some(Wait::Remote),
+            _ => is_remote_category(&name).then_some(Wait::Remote),
         };
         Service { category, inclusive, wait: wait.or(usual_wait) }
     }
@@ -89,10 +89,6 @@ impl Categories {
             self.names.len() - 1
         }) as u32)
     }
-}
-
-fn is_io(name: &str) -> bool {
-    name.to_ascii_lowercase().ends_with("-io")
 }
 
 /// What a call is, given the calls around it on its own thread. The default is outside any call.
