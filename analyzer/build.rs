@@ -7,7 +7,8 @@ use std::process::Command;
 use std::{env, fs, io};
 
 /// What the library is built from, relative to the workspace.
-const SOURCES: [&str; 6] = ["agent", "classfile", "control", "trace", "Cargo.toml", "Cargo.lock"];
+const SOURCES: [&str; 7] =
+    ["agent", "classfile", "control", "text", "trace", "Cargo.toml", "Cargo.lock"];
 const LIBRARY: &str = "libtracecast.so";
 
 /// What the outer build passes down that is not meant for a library loaded into a JVM: clippy as

@@ -5,8 +5,6 @@
 #![forbid(unsafe_code)]
 
 mod counters;
-mod diagnostic;
-pub mod document;
 mod glob;
 pub mod hook;
 mod memory;
@@ -15,12 +13,9 @@ mod place;
 pub mod protocol;
 mod rules;
 mod settings;
-mod text_file;
 pub mod trace_file;
-mod units;
 
 pub use counters::Counter;
-pub use diagnostic::{Diagnostic, unknown_name};
 pub use glob::Glob;
 pub use memory::{FullGc, MemorySettings, array_name};
 pub use pattern::{Pattern, PatternError};
@@ -32,8 +27,10 @@ pub use rules::{
 pub use settings::{
     ConfigFile, Level, Probes, Rotation, SETTINGS, Setting, SettingKind, Settings, Task, Timing,
 };
-pub use text_file::read_text;
-pub use units::{UnitError, format_duration, format_size, parse_duration, parse_size};
+pub use tracecast_text::{
+    Diagnostic, UnitError, document, format_duration, format_size, parse_duration, parse_size,
+    read_text, unknown_name,
+};
 
 /// A wrong setting or rule.
 pub type SettingsError = Diagnostic;

@@ -10,8 +10,8 @@ mod write_value;
 
 use std::path::Path;
 
-use tracecast_control::document::Field;
-use tracecast_control::read_text;
+use tracecast_text::document::Field;
+use tracecast_text::read_text;
 
 use self::sections::Sections;
 use crate::model::check::check;

@@ -49,4 +49,4 @@ pub use run::{RunOptions, SimulationError, simulate};
 pub use what_if::WhatIf;
 
 /// A fault in a model. `Display` gives one line; `render` adds the line of the file.
-pub type ModelError = tracecast_control::Diagnostic;
+pub type ModelError = tracecast_text::Diagnostic;

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use serde::{Serialize, Serializer};
-use tracecast_control::{format_duration, parse_duration, unknown_name};
+use tracecast_text::{format_duration, parse_duration, unknown_name};
 
 use crate::measure::requests::arriving;
 use crate::model::{nanos, parse_share};

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
-use tracecast_control::unknown_name;
+use tracecast_text::unknown_name;
 
 use self::value::Value;
 use crate::model::parse_share;

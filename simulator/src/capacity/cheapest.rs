@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
 
 use serde::Serialize;
-use tracecast_control::unknown_name;
+use tracecast_text::unknown_name;
 
 use crate::model::demand::Demands;
 use crate::{

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tracecast_control::document::{Field, Table};
+use tracecast_text::document::{Field, Table};
 
 use super::read_time::{self, SHAPE_KEYS};
 use super::sections::Sections;

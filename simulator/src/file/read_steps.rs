@@ -1,6 +1,6 @@
 //! Reads lists of steps.
 
-use tracecast_control::document::{Field, Table};
+use tracecast_text::document::{Field, Table};
 
 use super::read_time::{self, SHAPE_KEYS};
 use crate::model::BASE_CATEGORY;

@@ -1,6 +1,6 @@
 //! Reads a time and its distribution.
 
-use tracecast_control::document::{Field, Table};
+use tracecast_text::document::{Field, Table};
 
 use crate::{Distribution, ModelError, Time};
 

@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use toml_parser::Source;
 use toml_parser::lexer::TokenKind;
-use tracecast_control::document::{Document, Field};
-use tracecast_control::format_size;
+use tracecast_text::document::{Document, Field};
+use tracecast_text::format_size;
 
 use crate::ModelError;
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use toml_writer::{ToTomlKey, ToTomlValue, TomlKeyBuilder, TomlStringBuilder};
-use tracecast_control::{format_duration, format_size};
+use tracecast_text::{format_duration, format_size};
 
 use crate::{Distribution, Time};
 

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use tracecast_control::{format_duration, unknown_name};
+use tracecast_text::{format_duration, unknown_name};
 
 use super::demand::Demands;
 use super::{Arrivals, Distribution, Load, Model, Node, Pool, PoolKind, Time, check_steps};

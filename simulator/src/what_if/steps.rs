@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use tracecast_control::unknown_name;
+use tracecast_text::unknown_name;
 
 use super::{Changed, Value, WhatIf};
 use crate::{Action, Model, Step, Time};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tracecast_control::parse_duration;
+use tracecast_text::parse_duration;
 
 use crate::model::nanos;
 

@@ -92,7 +92,8 @@ fn every_page_is_listed_in_the_readme() {
 
 #[test]
 fn every_quoted_message_is_in_the_source() {
-    let folders = ["agent/src", "analyzer/src", "control/src", "simulator/src", "trace/src"];
+    let folders =
+        ["agent/src", "analyzer/src", "control/src", "simulator/src", "text/src", "trace/src"];
     let mut source = folders.map(|folder| gather(&repository().join(folder), "rs")).concat();
     source += &fs::read_to_string(repository().join("agent/build.rs")).unwrap();
     // A backslash continues a string on the next line.

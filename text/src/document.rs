@@ -271,14 +271,14 @@ impl<'a> Table<'a> {
 }
 
 /// Looks `word` up in `choices`, in any letter case.
-pub(crate) fn choose<T: Clone>(what: &str, word: &str, choices: &[(&str, T)]) -> Result<T, String> {
+pub fn choose<T: Clone>(what: &str, word: &str, choices: &[(&str, T)]) -> Result<T, String> {
     match choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(word)) {
         Some((_, value)) => Ok(value.clone()),
         None => Err(unknown_name(what, word, choices.iter().map(|(name, _)| *name))),
     }
 }
 
-pub(crate) fn parse_switch(word: &str) -> Result<bool, String> {
+pub fn parse_switch(word: &str) -> Result<bool, String> {
     match word.to_ascii_lowercase().as_str() {
         "on" | "true" | "yes" | "y" | "1" => Ok(true),
         "off" | "false" | "no" | "n" | "0" => Ok(false),
