@@ -80,7 +80,7 @@ fn slow_requests_keep_their_calls_and_stay_out_of_the_means() {
         assert!(number(&trace.info(), "calls") < 30_000);
 
         let all = trace.list(&["slow", "-n", "999"], "slowest");
-        let outline = all.iter().find(|it| it["has_calls"] == false).unwrap();
+        let outline = all.iter().find(|it| it["has_calls"] == false && it["samples"] == 0).unwrap();
         assert_eq!(outline["split"], Value::Null);
         assert_contains(&trace.command(&["why", &outline["id"].to_string()]).stderr, "--slow");
     });
