@@ -12,6 +12,8 @@ use crate::harness::{App, Execute, Run};
 use crate::measure::pinned::at_load;
 use crate::measure::series::{Series, show_check, show_figure, show_goal};
 
+const HOT_SPOT: &str = "org.apache.commons.text.similarity.LevenshteinDistance.apply";
+
 /// In percent.
 type Shares = BTreeMap<String, f64>;
 
@@ -44,27 +46,43 @@ pub fn run(run: &Run, options: &Options) -> Result<()> {
         let found = differences(&ours, &theirs);
         let label = format!("median difference of {} methods, in points", found.len());
         show_goal(&label, found.median(), 2.0);
-        show_figure("the worst", found.most());
+        for method in farthest(&ours, &theirs).into_iter().take(5) {
+            let [ours, theirs] = [&ours, &theirs].map(|it| share(it, method));
+            println!("    {ours:4.1}% against {theirs:4.1}%  {method}");
+        }
         show_figure(
             "median between two of async-profiler's",
             differences(&again, &theirs).median(),
         );
         let summary = run.tracecast.on("summary", &trace).read()?;
-        let names = ["commons-text", "commons.text", "LevenshteinDistance"];
-        show_check(
-            "summary names the planted hot spot",
-            names.iter().any(|it| summary.contains(it)),
-        );
+        let is_named =
+            ["commons-text", "LevenshteinDistance"].iter().any(|it| summary.contains(it));
+        // A row of a few samples names it too, but not as a hot spot.
+        let is_hot = share(&ours, HOT_SPOT) > share(&theirs, HOT_SPOT) / 2.0;
+        show_check("summary names the planted hot spot", is_named && is_hot);
         Ok(())
     })
 }
 
-/// Of each method above 5% in either. One that a profile lacks has no share there.
-fn differences(one: &Shares, other: &Shares) -> Series {
+/// A method that a profile lacks has no share there.
+fn share(shares: &Shares, method: &str) -> f64 {
+    shares.get(method).copied().unwrap_or(0.0)
+}
+
+fn difference(one: &Shares, other: &Shares, method: &str) -> f64 {
+    (share(one, method) - share(other, method)).abs()
+}
+
+/// The methods above 5% in either, from the largest difference down.
+fn farthest<'a>(one: &'a Shares, other: &'a Shares) -> Vec<&'a String> {
     let large = one.iter().chain(other).filter(|it| *it.1 > 5.0).map(|it| it.0);
-    let share = |shares: &Shares, method| shares.get(method).copied().unwrap_or(0.0);
-    let large = BTreeSet::from_iter(large).into_iter();
-    large.map(|method| (share(one, method) - share(other, method)).abs()).collect()
+    let mut methods = Vec::from_iter(BTreeSet::from_iter(large));
+    methods.sort_by(|a, b| difference(one, other, b).total_cmp(&difference(one, other, a)));
+    methods
+}
+
+fn differences(one: &Shares, other: &Shares) -> Series {
+    farthest(one, other).into_iter().map(|method| difference(one, other, method)).collect()
 }
 
 /// The tools begin their stacks at different frames, so only what is beneath `root` is compared.
