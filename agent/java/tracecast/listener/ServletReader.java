@@ -19,25 +19,37 @@ final class ServletReader {
         if (!(object instanceof HttpServletRequest)) {
             return null;
         }
+        return head(object, pattern((HttpServletRequest) object), withQuery);
+    }
+
+    /** For a request of this servlet API, with the pattern of its servlet. */
+    static String head(Object object, String pattern, boolean withQuery) {
         HttpServletRequest request = (HttpServletRequest) object;
         return Requests.head(
                 request.isSecure(),
                 request.getMethod(),
                 request.getHeader(Requests.TRACE_PARENT),
-                mapping(request),
+                mapping(request, pattern),
                 request.getRequestURI(),
                 withQuery ? request.getQueryString() : null);
     }
 
-    private static String mapping(HttpServletRequest request) {
+    private static String pattern(HttpServletRequest request) {
         try {
-            String context = request.getServletContext().getContextPath();
-            return lacksMappings ? context : context.concat(request.getHttpServletMapping().getPattern());
+            return lacksMappings ? "" : request.getHttpServletMapping().getPattern();
         } catch (LinkageError error) {
             lacksMappings = true;
             return "";
         } catch (RuntimeException error) {
-            // It has matched no context.
+            return "";
+        }
+    }
+
+    private static String mapping(HttpServletRequest request, String pattern) {
+        try {
+            return request.getServletContext().getContextPath().concat(pattern);
+        } catch (LinkageError | RuntimeException error) {
+            // It has matched no context, or is older than Servlet 3.0.
             return "";
         }
     }

@@ -7,6 +7,7 @@ import org.apache.catalina.Pipeline;
 import org.apache.catalina.Valve;
 import org.apache.catalina.connector.Request;
 import org.apache.catalina.connector.Response;
+import org.apache.catalina.core.ApplicationMapping;
 import org.apache.catalina.valves.ValveBase;
 
 /**
@@ -18,6 +19,9 @@ import org.apache.catalina.valves.ValveBase;
  */
 final class TomcatValve extends ValveBase {
     private static final String NOTE = "tracecast.request";
+
+    /** Before Tomcat 9 a request does not say how it was mapped. */
+    private static boolean lacksMappings;
 
     private TomcatValve() {
         super(true);
@@ -79,10 +83,27 @@ final class TomcatValve extends ValveBase {
                 Completion earlier = (Completion) request.getNote(NOTE);
                 return earlier != null && Requests.resume(Requests.TOMCAT, earlier.id) ? earlier.id : 0;
             }
-            return Requests.begin(Requests.TOMCAT, ServletReader.head(request, Requests.wantsQuery));
+            return Requests.begin(Requests.TOMCAT, ServletReader.head(request, pattern(request), Requests.wantsQuery));
         } catch (Throwable error) {
             Requests.failed();
             return 0;
+        }
+    }
+
+    /**
+     * The request's own getter keeps its first answer. The application would get that one even after a
+     * {@code RewriteValve} has led the request to another servlet.
+     */
+    private static String pattern(Request request) {
+        try {
+            return lacksMappings
+                    ? ""
+                    : new ApplicationMapping(request.getMappingData()).getHttpServletMapping().getPattern();
+        } catch (LinkageError error) {
+            lacksMappings = true;
+            return "";
+        } catch (RuntimeException error) {
+            return "";
         }
     }
 

@@ -1,0 +1,3 @@
+package org.apache.catalina.mapper;
+
+public class MappingData {}
