@@ -67,6 +67,7 @@ final class ServletReader {
         }
         // A servlet mapped to `/api/*` matches its routes against the rest of the path.
         String servlet = request.getPathInfo() == null ? "" : request.getServletPath();
-        return Requests.springRoute(request.getContextPath().concat(servlet), pattern, context);
+        // The request's own context path is as the client wrote it, with any `;jsessionid=`.
+        return Requests.springRoute(request.getServletContext().getContextPath().concat(servlet), pattern, context);
     }
 }

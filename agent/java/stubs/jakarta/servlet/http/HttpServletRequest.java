@@ -13,8 +13,6 @@ public interface HttpServletRequest {
 
     String getHeader(String name);
 
-    String getContextPath();
-
     String getServletPath();
 
     String getPathInfo();
