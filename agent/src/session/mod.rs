@@ -194,7 +194,12 @@ impl Session {
                 .map_err(|error| Error::new("starting the ticker thread", error))?;
         }
         enable_events(env, settings)?;
-        self.calibration.get_or_init(|| Calibration::start(env, settings));
+        let calibration = Calibration::start(env, settings);
+        match level {
+            // With no probes a segment has one call, and the first round is exact enough for that.
+            Level::Stacks => calibration.publish(),
+            Level::Hooks | Level::Calls => _ = self.calibration.set(calibration),
+        }
         self.collectors.start(env, context)?;
         writer::mark_start(when == When::Live);
         state::admit_requests(when);
