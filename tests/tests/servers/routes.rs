@@ -71,6 +71,24 @@ fn so_it_does_with_listeners_which_also_read_the_pools() {
 }
 
 #[test]
+fn a_listener_changes_no_rewritten_request_and_keeps_no_session_id() {
+    on_newest_jdk(17, |jdk| {
+        let server = Server::start(&mut java(jdk, "servlets-routes", None));
+        let port = start(&server, "tomcat");
+        let recording = Recording::of_stacks(server.pid(), || {
+            for path in ["/shop/old/hall", "/shop;jsessionid=hush/api/hall"] {
+                assert_eq!(get(path).send(port).body, "the hall", "{path}");
+            }
+        });
+        server.stop();
+        let requests = recording.requests();
+        let names = Vec::from_iter(requests.iter().map(|request| text(&request["transaction"])));
+        assert!(names.len() == 2 && names.contains(&"GET /shop/api/hall"), "{names:?}");
+        assert!(!recording.decoded().contains("hush"));
+    });
+}
+
+#[test]
 fn rules_apply_to_paths_that_are_not_kept() {
     const RULES: &str = r#"
         transaction = [

@@ -14,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.apache.catalina.Context;
 import org.apache.catalina.startup.Tomcat;
+import org.apache.catalina.valves.rewrite.RewriteValve;
 import org.apache.tomcat.util.descriptor.web.ErrorPage;
 import org.eclipse.jetty.ee11.servlet.ErrorPageErrorHandler;
 import org.eclipse.jetty.ee11.servlet.ServletContextHandler;
@@ -54,7 +55,10 @@ final class Containers {
             page.setLocation(location);
             context.addErrorPage(page);
         });
+        RewriteValve rewrites = new RewriteValve();
+        context.getPipeline().addValve(rewrites);
         tomcat.start();
+        rewrites.setConfiguration("RewriteRule ^/old/(.*)$ /api/$1");
         return tomcat.getConnector().getLocalPort();
     }
 
