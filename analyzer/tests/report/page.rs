@@ -25,7 +25,7 @@ fn it_opens_with_the_findings() {
         go_to(browser, "transactions");
         let names = "#transactions tbody td:first-child";
         assert_eq!(browser.texts(names), ["quote", "buy", "stall"]);
-        browser.click("#transactions th:nth-child(6) button");
+        browser.click("#transactions th:nth-child(7) button");
         assert_eq!(browser.texts(names), ["stall", "quote", "buy"], "40.0 ms, 8.67 ms, 4.00 ms");
         let bars = browser.ask("$$('#transactions .area i').map(it => it.title)").to_string();
         assert_has(&bars, "10 requests from 3.98 ms to 5.01 ms");
@@ -106,7 +106,9 @@ fn what_comes_from_a_sample_is_marked() {
         assert_eq!(browser.texts("summary").len(), 1);
         assert_has(&browser.texts("#slow > .scrolls tbody tr")[0], "9.00 ms");
         go_to(browser, "calls");
-        assert_eq!(browser.texts(".tree td:last-child"), ["4", "4", "≈4", "≈4"]);
+        // The sample stands for the two short waits, and not for the long one.
+        assert_eq!(browser.texts(".tree td:last-child"), ["4", "4", "≈4", "≈1", "≈4"]);
+        assert_has(&browser.texts(".tree tbody tr")[3], "(calls not kept)");
         go_to(browser, "sql");
         assert_has(&browser.text("#sql tbody tr"), "select 100.0% ≈4");
     });
