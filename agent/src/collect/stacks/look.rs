@@ -10,6 +10,7 @@ use super::survey::{Subject, Survey, age};
 use super::walk::Target;
 use crate::clock::{self, cpu};
 use crate::failure;
+use crate::jvm::stacks::Frames;
 use crate::jvm::{Env, Local};
 use crate::record::open_segments::OpenSegment;
 use crate::record::virtual_threads;
@@ -222,7 +223,10 @@ impl<'a> Tick<'a, '_> {
             std::thread::sleep(5 * LONG);
             self.env.tools().collect_garbage(self.env);
         }
-        let name = |frames: Option<_>| frames.map(|it| (tree.add(self.env, it), it.native_top()));
+        let name = |frames: Option<&Frames>| {
+            let frames = frames.filter(|it| !tree.is_agents_own(self.env, it))?;
+            Some((tree.add(self.env, frames), frames.native_top()))
+        };
         let stacks = Vec::from_iter(stacks.into_iter().map(name));
         for ((walk, has_stayed), found) in walks.iter().zip(stayed).zip(stacks) {
             found.into_iter().for_each(|(stack, top)| self.sample(walk, has_stayed, stack, top));

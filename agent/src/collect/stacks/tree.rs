@@ -27,6 +27,8 @@ enum Method {
     Shown(SampledMethodId),
     /// The agent's, and what it calls is the application's.
     Listener,
+    /// A wrapped native method, for which its wrapper stands.
+    Wrapped,
     /// The agent's, and so is all that it calls.
     Probe,
 }
@@ -63,7 +65,7 @@ impl Tree {
                 Some(&child) => child,
                 None => match self.method(env, key) {
                     Method::Shown(method) => self.add_node(node, key, method),
-                    Method::Listener => continue,
+                    Method::Listener | Method::Wrapped => continue,
                     Method::Probe => break,
                 },
             };
@@ -71,6 +73,12 @@ impl Tree {
             node = child;
         }
         Stack { node, is_cut: frames.methods().len() > DEEPEST.into() }
+    }
+
+    /// Whether the thread is in a listener's call into the agent. That time is no method's. It would
+    /// also be overcounted: the kernel often gives the core to the sampler when the listener reads a clock.
+    pub fn is_agents_own(&mut self, env: Env<'_>, frames: &Frames) -> bool {
+        frames.native_top().is_some_and(|top| matches!(self.method(env, top), Method::Listener))
     }
 
     fn add_node(
@@ -96,9 +104,11 @@ impl Tree {
             if class == "java.lang.TracecastProbe" {
                 return Method::Probe;
             }
-            // A wrapped native method has a prefix, and its wrapper has its name.
-            if class.starts_with("tracecast.listener.") || name.starts_with("$tracecast$") {
+            if class.starts_with("tracecast.listener.") {
                 return Method::Listener;
+            }
+            if name.starts_with("$tracecast$") {
+                return Method::Wrapped;
             }
             let id = SampledMethodId(self.table.methods.count() as u32 + 1);
             let origin = origin::of_class(env, &class_object);
