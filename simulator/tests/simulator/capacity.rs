@@ -37,7 +37,7 @@ fn the_limit_of_one_queue_is_where_theory_puts_it() {
 
 #[test]
 fn a_range_that_reaches_saturation_has_a_width() {
-    let found = answer(&format!("load.rate = 1\n{ONE_MS}"), "mean<1000s");
+    let found = answer(&format!("load.rate = 1\nnode.app.cores = 1\n{ONE_MS}"), "mean<1000s");
     let [low, high] = found.limit.unwrap().load_range;
     assert!(low < high && high < found.top_throughput * 1.02, "{low} to {high}");
 }

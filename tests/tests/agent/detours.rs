@@ -13,7 +13,8 @@ fn only_transaction(trace: &Trace) -> Value {
 #[test]
 fn a_wait_after_an_interrupted_sleep_is_no_sleep() {
     on_each_jdk(8, |jdk| {
-        let trace = jdk.program("Detours").args(["interrupted"]).trace("root=Detours::interrupted");
+        let settings = "root=Detours::interrupted,interval=off";
+        let trace = jdk.program("Detours").args(["interrupted"]).trace(settings);
         let split = &only_transaction(&trace)["split"];
         assert!(number(split, "sleep_ns") < WAIT_NS / 2, "{split}");
         assert!(number(split, "remainder_ns") > WAIT_NS / 2, "{split}");
