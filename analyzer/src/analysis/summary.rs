@@ -229,6 +229,16 @@ fn handlers(
 }
 
 impl Summary {
+    /// At the level `stacks`, which has no statements, only stack samples tell the causes of waits.
+    pub fn has_sampled_waits(&self) -> bool {
+        self.statements.is_none()
+    }
+
+    /// Whether the parts of the wall time that are waits are estimates.
+    pub fn estimates_waits(&self) -> bool {
+        self.tally.counts.is_sampled() || self.has_sampled_waits()
+    }
+
     pub fn statements(&self) -> &[Statement] {
         self.statements.as_deref().unwrap_or_default()
     }

@@ -92,6 +92,7 @@ fn the_few_short_waits_that_samples_hit_stand_for_the_others() {
     let mut waits = rows(&found["waits"], "kind site wall_ns");
     waits.sort();
     assert_eq!(waits, ["database load 1000", "database save 1000", "disk log 1000"]);
+    assert_has(&saved.text("summary t.tct"), "≈20.0%");
 }
 
 #[test]

@@ -39,7 +39,7 @@ impl Arguments {
         self.output.show_each(&self.input, "transactions", summary, warnings, |page, summary| {
             page.line(summary.tally.describe());
             transactions(page, &summary.transactions);
-            splits(page, &summary.transactions);
+            splits(page, summary);
             stack_samples(page, summary);
             show(page, tables::counters(&summary.transactions));
             show(page, tables::jdbc_calls(&summary.transactions));
@@ -82,7 +82,8 @@ fn transactions(page: &mut Page, transactions: &[TransactionSummary]) {
     }
 }
 
-fn splits(page: &mut Page, transactions: &[TransactionSummary]) {
+fn splits(page: &mut Page, summary: &Summary) {
+    let transactions = &summary.transactions;
     let splits: Vec<_> = transactions.iter().filter_map(|it| Some((it, it.split?))).collect();
     if splits.is_empty() {
         return;
@@ -100,7 +101,7 @@ fn splits(page: &mut Page, transactions: &[TransactionSummary]) {
         let is_estimate = |part: usize| match Breakdown::LABELS[part] {
             "CPU" | "GC pause" => false,
             "run queue" => it.run_queue_requests < it.timed_requests,
-            _ => it.estimated,
+            _ => it.estimated || summary.has_sampled_waits(),
         };
         let shares = shown.iter().map(|&part| about(is_estimate(part), or_missing(share(part))));
         [it.name.to_string()].into_iter().chain(shares).collect()

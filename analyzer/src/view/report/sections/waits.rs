@@ -72,11 +72,11 @@ pub fn finding(summary: &Summary) -> Option<Html> {
     let mut text = vec![html!(
         "Requests spend <b>{}</b> of their time {}, and {} on the CPU. {} has the most of that \
          wait: {} a request.",
-        about(summary.tally.counts.is_sampled(), percent(time.share_of(whole)?)),
+        about(summary.estimates_waits(), percent(time.share_of(whole)?)),
         deed,
         cpu,
         link(&most.name),
-        about(most.estimated, own(most).per(most.timed_requests)?)
+        about(most.estimated || summary.has_sampled_waits(), own(most).per(most.timed_requests)?)
     )];
     text.extend(match label {
         "lock" => summary.locks.first().filter(|it| it.waits > 0).map(|it| {
@@ -129,7 +129,7 @@ pub fn section(summary: &Summary) -> Section {
     for (index, time) in parts.into_iter().enumerate() {
         if let Some(time) = time.filter(|&time| time > Time::ZERO) {
             let share = time.0 / whole.0;
-            let is_estimate = index > 0 && summary.tally.counts.is_sampled();
+            let is_estimate = index > 0 && summary.estimates_waits();
             lanes.lane(
                 Breakdown::LABELS[index],
                 about(is_estimate, format!("{time} ({})", percent(share))),
