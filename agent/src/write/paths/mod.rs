@@ -5,9 +5,10 @@
 //! once and its text later: a reader takes the last text of an id. Until then the text has `{id}`
 //! for each word that is held back. The same serves a path whose route only a later request shows.
 //!
-//! Paths that come once are endless, so each new one needs more requests to get a text than those
-//! before it did. Its id counts its requests from the first, and without a text it is nobody's.
+//! A scanner is rejected or redirected on endless paths. Those are counted apart, so that they fold
+//! no path that the application serves.
 
+mod counted;
 mod ids;
 mod routes;
 mod words;
@@ -19,6 +20,8 @@ use rustc_hash::FxHashMap;
 use tracecast_control::Rules;
 use tracecast_trace::{NOT_FOUND, RequestName, Text, TextId};
 
+use self::counted::Counted;
+use self::ids::ID;
 pub use self::ids::{deployed_length, parameters};
 use self::routes::Routes;
 pub use self::routes::{fits, join};
@@ -28,8 +31,6 @@ use crate::record::HttpName;
 
 /// Above those of [`crate::record::texts`].
 const FIRST_ID: u32 = 1 << 20;
-/// So many paths get a text with their first request. Each further half as many need twice as many.
-const FREE_PATHS: usize = 2048;
 /// The most paths that wait for a text, and the most with status 404 that wait for a route.
 const MOST_WAITING: usize = 2048;
 const MOST_VALUES: usize = 1024;
@@ -41,27 +42,20 @@ pub fn declare(route: String) {
     DECLARED.push(route);
 }
 
-struct Path {
-    id: TextId,
-    requests: u64,
-}
-
 /// The names of one trace.
 #[derive(Default)]
 pub struct Paths {
     rules: Rules,
     routes: Routes,
-    words: Words,
-    paths: FxHashMap<String, Path>,
-    /// How many of those have a text.
-    named: usize,
+    served: Counted<0>,
+    /// What is asked for once or twice must not fold a busy one either, such as a form that redirects.
+    rejected: Counted<2>,
     missing: FxHashMap<String, TextId>,
     /// Texts that never change: routes and rules' paths, and apart from them what clients choose.
     fixed: FxHashMap<String, TextId>,
     values: FxHashMap<String, TextId>,
     texts: Texts,
-    /// How many positions were folded at the last review, and whether routes have come since.
-    folded: usize,
+    /// Since the last review.
     has_new_routes: bool,
 }
 
@@ -120,8 +114,10 @@ impl Paths {
             (None, Some(route)) => route,
             (None, None) if is_missing => self.missing(ids::fold(&http.path)),
             (None, None) => {
-                self.words.keep(&ids::fold(&http.path[..http.deployed]));
-                self.path(&ids::fold(&http.path))
+                let deployed = ids::fold(&http.path[..http.deployed]);
+                self.served.words.keep(&deployed);
+                self.rejected.words.keep(&deployed);
+                self.path(&ids::fold(&http.path), matches!(status, Some(300..=303 | 305..=499)))
             }
         };
         let mut parameter =
@@ -184,34 +180,26 @@ impl Paths {
         })
     }
 
-    fn path(&mut self, path: &str) -> TextId {
-        if self.paths.len() - self.named >= MOST_WAITING {
-            self.forget_lightest();
-        }
-        let key = self.words.count(path, Instant::now());
-        let new = || Path { id: self.texts.new_id(), requests: 0 };
-        let path = self.paths.entry(key.clone()).or_insert_with(new);
-        path.requests += 1;
-        let doublings = (self.named / (FREE_PATHS / 2)).saturating_sub(1);
-        if path.requests >> doublings.min(63) > 0 && !self.texts.current.contains_key(&path.id) {
-            self.named += 1;
-            self.texts.set(path.id, &self.words.shown(&key));
-        }
-        path.id
+    fn path(&mut self, path: &str, is_rejected: bool) -> TextId {
+        let (id, text) = if is_rejected && self.served.requests(path) == 0 {
+            let (id, key) = self.rejected.count(path, &mut self.texts);
+            (id, key.map(|key| self.shown_rejected(&key)))
+        } else {
+            let (id, key) = self.served.count(path, &mut self.texts);
+            (id, key.map(|key| self.served.words.shown(&key)))
+        };
+        text.into_iter().for_each(|text| self.texts.set(id, &text));
+        id
     }
 
-    /// Drops the half of the waiting paths that has the fewest requests, and of equals the older.
-    fn forget_lightest(&mut self) {
-        let is_waiting = |path: &Path| !self.texts.current.contains_key(&path.id);
-        let rank = |path: &Path| (path.requests, path.id);
-        let mut ranks = Vec::from_iter(self.paths.values().filter(|it| is_waiting(it)).map(rank));
-        let (_, &mut middle, _) = ranks.select_nth_unstable(MOST_WAITING / 2);
-        self.paths.retain(|_, path| !is_waiting(path) || rank(path) >= middle);
-        self.recount(Instant::now());
-    }
-
-    fn recount(&mut self, now: Instant) {
-        self.words.recount(self.paths.iter().map(|(key, it)| (key.as_str(), it.requests)), now);
+    /// The paths that are served decide on each word that they show, and each position that they fold.
+    fn shown_rejected(&self, key: &str) -> String {
+        let (served, folded) = (self.served.words.shown(key), self.served.words.key(key));
+        let own = self.rejected.words.shown(key);
+        let words = served.split('/').zip(folded.split('/')).zip(own.split('/'));
+        let shown =
+            words.map(|((it, folded), own)| if it == ID && folded != ID { own } else { it });
+        Vec::from_iter(shown).join("/")
     }
 
     /// Brings the texts up to date with what is known by now. At the end, all is known.
@@ -219,27 +207,17 @@ impl Paths {
         while let Some(route) = DECLARED.pop() {
             self.has_new_routes |= self.routes.add(&route);
         }
-        let mut has_changed = std::mem::take(&mut self.has_new_routes);
-        loop {
-            if self.words.folded() != self.folded {
-                self.recount(now);
-                (self.folded, has_changed) = (self.words.folded(), true);
-            }
-            if is_end {
-                self.words.fold_rare();
-            }
-            if self.words.folded() == self.folded {
-                break;
-            }
-        }
-        if !(self.words.release(now, is_end) | has_changed) {
+        let has_changed = self.served.review(now, is_end) | self.rejected.review(now, is_end);
+        if !(std::mem::take(&mut self.has_new_routes) | has_changed) {
             return;
         }
-        for (key, Path { id, .. }) in &self.paths {
-            if self.texts.current.contains_key(id) {
-                let route = self.routes.find(key).map(String::from);
-                self.texts.set(*id, &route.unwrap_or_else(|| self.words.shown(key)));
-            }
+        let route = |key| self.routes.find(key).map(String::from);
+        for (key, id) in self.served.named() {
+            self.texts.set(id, &route(key).unwrap_or_else(|| self.served.words.shown(key)));
+        }
+        for (key, id) in self.rejected.named() {
+            let text = route(key).unwrap_or_else(|| self.shown_rejected(key));
+            self.texts.set(id, &text);
         }
         for (key, &id) in &self.missing {
             self.texts.set(id, self.routes.find(key).unwrap_or(NOT_FOUND));

@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use super::counted::FREE_PATHS;
 use super::*;
 
 /// Requests, and every text that has been written for them.
@@ -123,7 +124,8 @@ fn a_busy_path_keeps_all_its_requests_among_endless_others() {
     let rows = trace.rows(0, true);
     assert_eq!(rows["/checkout/pay"], 100);
     assert!(
-        rows.len() < 2 * FREE_PATHS && trace.paths.paths.len() <= FREE_PATHS + MOST_WAITING + 1
+        rows.len() < 2 * FREE_PATHS
+            && trace.paths.served.paths.len() <= FREE_PATHS + MOST_WAITING + 1
     );
 }
 
@@ -138,4 +140,42 @@ fn the_paths_of_servlets_are_kept_at_once_however_many_there_are() {
     }
     let rows = trace.rows(0, false);
     assert_eq!((rows.len(), rows["/shop/k"], rows["/shop/{id}"]), (101, 1, 100));
+}
+
+#[test]
+fn rejected_paths_fold_neither_served_ones_nor_a_busy_rejected_one() {
+    for status in [301, 302, 400, 401, 403, 405, 429] {
+        let mut trace = Trace::default();
+        trace.serve("/api/orders", None, status);
+        for number in 0..100 {
+            trace.serve(&format!("/api/hush{}", word(number / 2)), None, status);
+            trace.rows(0, false);
+        }
+        (0..500).for_each(|_| trace.get("/api/orders"));
+        (0..100).for_each(|_| trace.serve("/api/login", None, status));
+        trace.serve("/api/logo", None, 304);
+        trace.assert_ends_with([
+            ("/api/orders", 501),
+            ("/api/login", 100),
+            ("/api/logo", 1),
+            ("/api/{id}", 100),
+        ]);
+    }
+}
+
+#[test]
+fn a_scanner_that_comes_again_folds_no_served_path() {
+    let mut trace = Trace::default();
+    (0..500).for_each(|number| trace.serve(&format!("/api/hush{}", word(number % 50)), None, 401));
+    trace.get("/api/orders");
+    trace.serve("/api/orders", None, 401);
+    trace.assert_ends_with([("/api/orders", 2), ("/api/{id}", 500)]);
+}
+
+#[test]
+fn a_rejected_name_is_folded_with_the_served_ones() {
+    let mut trace = Trace::default();
+    (0..10).for_each(|_| trace.serve("/users/hush", None, 403));
+    (0..50).for_each(|number| trace.get(&format!("/users/hush{}", word(number))));
+    trace.assert_ends_with([("/users/{id}", 60)]);
 }

@@ -78,6 +78,13 @@ impl Words {
         })
     }
 
+    /// What [`Self::count`] gives, but for what the request itself would fold.
+    pub fn key(&self, path: &str) -> String {
+        rebuild(path, |before, word| {
+            self.0.get(before).is_none_or(|it| !it.is_folded || it.deployed.contains(word))
+        })
+    }
+
     /// `path` as it may be written now.
     pub fn shown(&self, path: &str) -> String {
         let folded = rebuild(path, |before, word| {
@@ -106,7 +113,7 @@ impl Words {
                 self.visit(path, |position, word| position.count(word, requests, now));
             }
             if self.folded() == folded {
-                return self.0.retain(|_, position| position.is_in_use);
+                return self.0.retain(|_, it| it.is_in_use || !it.deployed.is_empty());
             }
         }
     }
