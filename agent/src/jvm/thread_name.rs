@@ -12,6 +12,13 @@ const LONGEST_IN_KERNEL: usize = 15;
 const JVMS_OWN: &str = "C1 |C2 |JVMCI|GC |G1 |VM |ZWorker|ZDriver|ZRuntime|RuntimeWorker|Shenandoah|\
     Gang worker|Reference Handl|Signal Dispatch|Monitor Deflati|Notification Th|Attach Listener|\
     ForkJoinPool|VirtualThread-|Tracecast";
+/// What follows one of these and a colon is data.
+const LABELS: &str = "token|password|secret|key|auth|session|user|account|customer|tenant|card|id";
+/// The usual ends of a host's name, beside a country's two letters. Any end would take packages too.
+const DOMAINS: &str = "com|org|net|edu|gov|mil|int|info|biz|app|dev|cloud|xyz|tech|online|site|\
+    local|localdomain|internal|intranet|corp|lan|home|svc|consul|test|example";
+/// A telephone's, a card's and a social security number have at least this many.
+const PERSONAL_DIGITS: usize = 9;
 
 pub fn mask(name: &str) -> String {
     let whole_end = name.floor_char_boundary(LONGEST);
@@ -27,7 +34,8 @@ pub fn mask(name: &str) -> String {
         // What comes before the mark is a part of an address, or a URL's scheme or host.
         if word.contains(['@', '%', '/']) { word_start(at) } else { at }
     });
-    let end = data.into_iter().chain(first_id(name)).fold(whole_end, usize::min);
+    let starts = [data, first_id(name), first_number(name), first_host(name), first_labelled(name)];
+    let end = starts.into_iter().flatten().fold(whole_end, usize::min);
     if end == name.len() { name.into() } else { format!("{}?", &name[..end]) }
 }
 
@@ -48,23 +56,69 @@ pub fn mask_cut(name: &str) -> String {
     }
 }
 
+/// The runs of letters, digits and `marks`, each with its start.
+fn parts<'a>(name: &'a str, marks: &'a str) -> impl Iterator<Item = (usize, &'a str)> {
+    let parts = name.split(|it: char| !it.is_alphanumeric() && !marks.contains(it));
+    parts.filter(|it| !it.is_empty()).map(|it| (it.as_ptr().addr() - name.as_ptr().addr(), it))
+}
+
+/// Where a long number begins, in one group of digits or in several.
+fn first_number(name: &str) -> Option<usize> {
+    let (mut start, mut end, mut digits) = (0, 0, 0);
+    for (at, part) in parts(name, ".") {
+        let is_group = part.chars().all(|it| it.is_ascii_digit() || it == '.')
+            && part.parse::<Ipv4Addr>().is_err();
+        if !is_group {
+            continue;
+        }
+        if digits == 0 || !name[end..at].chars().all(|it| " -_()".contains(it)) {
+            (start, digits) = (at, 0);
+        }
+        end = at + part.len();
+        digits += part.bytes().filter(u8::is_ascii_digit).count();
+        if digits >= PERSONAL_DIGITS {
+            return Some(start);
+        }
+    }
+    None
+}
+
+fn first_host(name: &str) -> Option<usize> {
+    let is_domain = |label: &str| {
+        label.len() == 2 && label.bytes().all(|it| it.is_ascii_lowercase())
+            || DOMAINS.split('|').any(|it| it.eq_ignore_ascii_case(label))
+    };
+    // A pool may add its own words to the last label, as in `example.org-writer-1`.
+    let is_host = |(_, part): &(usize, &str)| {
+        let last = part.trim_end_matches('.').rsplit_once('.');
+        last.and_then(|(_, last)| last.split(['-', '_']).next()).is_some_and(is_domain)
+    };
+    parts(name, ".-_").find(is_host).map(|(at, _)| at)
+}
+
+fn first_labelled(name: &str) -> Option<usize> {
+    name.match_indices(':').map(|(at, _)| at).find(|&at| {
+        let before = name[..at].to_ascii_lowercase();
+        LABELS.split('|').any(|label| before.ends_with(label))
+    })
+}
+
 /// Where a token, a UUID or another machine's address begins.
 fn first_id(name: &str) -> Option<usize> {
-    let is_id = |part: &&str| {
+    let is_id = |&(at, part): &(usize, &str)| {
         let count = |kind: fn(&u8) -> bool| part.bytes().filter(kind).count();
         let (digits, is_hex) =
             (count(u8::is_ascii_digit), count(u8::is_ascii_hexdigit) == part.len());
         let stem = part.trim_end_matches(|it: char| it.is_ascii_digit());
         let is_mixed = stem.contains(|it: char| it.is_ascii_digit());
-        let rest = &name[part.as_ptr().addr() - name.as_ptr().addr()..];
+        let rest = &name[at..];
         let begins_uuid =
             part.len() == 8 && [8, 13].map(|at| rest.as_bytes().get(at)) == [Some(&b'-'); 2];
         part.parse::<Ipv4Addr>().is_ok_and(|it| !it.is_loopback() && !it.is_unspecified())
             || is_hex && (begins_uuid || part.len() >= 12)
             || is_mixed && digits >= 3 && part.len() >= 16
     };
-    let id = name.split(|it: char| !it.is_alphanumeric() && it != '.').find(is_id)?;
-    Some(id.as_ptr().addr() - name.as_ptr().addr())
+    parts(name, ".").find(is_id).map(|(at, _)| at)
 }
 
 #[cfg(test)]
@@ -83,6 +137,11 @@ mod tests {
             "nioEventLoopGroup-3-1",
             "ActiveMQ Session Task-1",
             "Приёмник 2",
+            "http-nio-0.0.0.0-18080-exec-200",
+            "report 2031-01-02",
+            "vert.x-eventloop-thread-0",
+            "shop-akka.actor.default-dispatcher-2",
+            "org.springframework.kafka.KafkaListenerEndpointContainer#0-0-C-1",
         ] {
             assert_eq!(mask(name), name);
         }
@@ -101,6 +160,16 @@ mod tests {
             ("job-123e4567-e89b-12d3-a456-426614174000", "job-?"),
             ("session Zk3xQpLm7bTyHs9wRnCd", "session ?"),
             ("card 4111111111111111", "card ?"),
+            ("job[4111-1111-1111-1111]", "job[?"),
+            ("ssn 123-45-6789", "ssn ?"),
+            ("ssn 123456789", "ssn ?"),
+            ("call (555) 123 4567", "call (?"),
+            ("call 555.123.4567", "call ?"),
+            ("worker token:kqzv", "worker token?"),
+            ("job[apiKey: kqzv]", "job[apiKey?"),
+            ("OkHttp my-bank.example.org Writer", "OkHttp ?"),
+            ("poll bank.co.uk:443", "poll ?"),
+            ("link db.shop.internal-reader-1", "link ?"),
         ] {
             assert_eq!(mask(name), masked);
         }

@@ -56,17 +56,59 @@ fn ends_with(text: &str, words: &str) -> bool {
     start.is_some_and(|start| text[start..].eq_ignore_ascii_case(words.as_bytes()))
 }
 
+fn ends_with_word(text: &str, word: &str) -> bool {
+    let last = text.trim_end().rsplit(|it: char| !it.is_alphanumeric() && it != '_').next();
+    last.is_some_and(|last| last.eq_ignore_ascii_case(word))
+}
+
+fn begins_with_any(text: &str, words: &[&str]) -> bool {
+    let first = text.split(|it: char| !it.is_alphanumeric() && it != '_').find(|it| !it.is_empty());
+    first.is_some_and(|first| words.iter().any(|word| first.eq_ignore_ascii_case(word)))
+}
+
+/// Whether `before` ends with the `AND` of a `BETWEEN`.
+fn is_upper_bound(before: &str) -> bool {
+    let mut earlier = before.split_whitespace().rev().skip(1);
+    let is_keyword = |it: &&str| ends_with_word(it, "and") || ends_with_word(it, "between");
+    ends_with_word(before, "and")
+        && earlier.find(is_keyword).is_some_and(|it| ends_with_word(it, "between"))
+}
+
+/// Whether an item or an operand follows, at any depth in the parentheses of `IN`, of `VALUES` or of a
+/// procedure's call. A query in them has names again.
+fn is_among_values(before: &str) -> bool {
+    if !before.trim_end().ends_with(['(', ',', '|', '+']) {
+        return false;
+    }
+    let mut closed = 0_usize;
+    for (at, mark) in before.rmatch_indices(['(', ')']) {
+        let start = &before[..at];
+        let is_later_row =
+            || ends_with(start, "),") && start.split('(').any(|it| ends_with_word(it, "values"));
+        if mark == ")" {
+            closed += 1;
+        } else if closed > 0 {
+            closed -= 1;
+        } else if begins_with_any(&before[at..], &["select", "with"]) {
+            return false;
+        } else if ["in", "values"].iter().any(|word| ends_with_word(start, word))
+            || is_later_row()
+            || begins_with_any(start, &["call", "exec", "execute"])
+        {
+            return true;
+        }
+    }
+    false
+}
+
 /// A word in double quotes that stands where values do may be a string in the wrong quotes. The
 /// database then refuses the statement, and the trace would still have it.
 fn mask_quoted_value(text: &mut String) {
     let Some((before, _)) = text[..text.len() - 1].rsplit_once('"') else { return };
     let is_closing = before.matches('"').count() % 2 == 0;
-    let in_list = before.rsplit_once('(').is_some_and(|(start, items)| {
-        [" in", " values", "),"].iter().any(|word| ends_with(start, word))
-            && items.chars().all(|it| "?, ".contains(it))
-    });
-    let is_compared = ["=", "<", ">", " like"].iter().any(|word| ends_with(before, word));
-    if is_closing && (in_list || is_compared) {
+    let is_compared = ["=", "<", ">"].iter().any(|mark| ends_with(before, mark))
+        || ["like", "ilike", "between"].iter().any(|word| ends_with_word(before, word));
+    if is_closing && (is_compared || is_upper_bound(before) || is_among_values(before)) {
         text.truncate(before.len());
         push_placeholder(text);
     }

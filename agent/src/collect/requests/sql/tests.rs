@@ -60,6 +60,18 @@ fn a_known_dialect_keeps_what_only_another_would_hide() {
 }
 
 #[test]
+fn quoted_names_near_values_stay() {
+    for sql in [
+        r#"select a from t where b in (select "c", max("d") from "u") and "e" is null"#,
+        r#"insert into "t" ("a") values (cast(? as "kind")) on conflict ("a") do nothing returning "a", "b""#,
+        r#"select f(a), ("b") from t join ("u") where a between ? and ? and "c" is null"#,
+        r#"call "pay"(?)"#,
+    ] {
+        check(Dialect::POSTGRESQL, &[(sql, sql)]);
+    }
+}
+
+#[test]
 fn only_a_text_that_reads_in_two_ways_is_ambiguous() {
     assert!(!mask("select /* a */ b from t -- c\n where d = 'e''f'", Dialect::ANY).is_ambiguous);
     assert!(mask(r"select 'a\', b", Dialect::ANY).is_ambiguous);
@@ -79,6 +91,11 @@ fn passwords_and_strings_in_broken_quotes_go() {
             "select a from t where name = 'O'Hara§ b§' and c = 'd§'",
             r#"select 1 from t where b = "a§" and c in ("a§", "b§")"#,
             r#"insert into t values (1, "a§"), (2, "b§")"#,
+            r#"insert into t(a, b)values(now(), "a§", null, "b§"), (f(g(1), "c§"), x || "d§")"#,
+            r#"select 1 from t where (a, b) in ((c, "a§"), (lower("b§"), "c§"))"#,
+            r#"select 1 from t where a between "a§" and "b§" or b between f(c) and "c§""#,
+            r#"call f("a§", 1, "b§")"#,
+            r#"{? = call f(now(), "a§")}"#,
         ] {
             let masked = mask(sql, dialect).text;
             assert!(!masked.contains(SECRET), "{sql} gave {masked} in {dialect:?}");
