@@ -13,7 +13,13 @@ use crate::write::{Destination, FileError, writer};
 use crate::{clock, failure, manage};
 
 /// The first trace, from the JVM's start until it is up.
-static FIRST: Mutex<Option<Destination>> = Mutex::new(None);
+static FIRST: Mutex<Option<First>> = Mutex::new(None);
+
+enum First {
+    Open(Box<Destination>),
+    /// Its draft is made once the JVM is up: one that fails before that would leave it behind.
+    Replacing,
+}
 
 /// Whether the JVM was started with `probes=events`.
 pub fn has_method_events() -> bool {
@@ -31,17 +37,24 @@ pub fn load(vm: Vm, callbacks: &Callbacks, options: &str) -> Result<(), String> 
     }
     clock::start();
     let settings = LOADED_WITH.get_or_init(|| settings);
-    match (!settings.paused).then(|| Destination::first_file(settings)).transpose() {
-        Ok(destination) => *FIRST.lock() = destination,
-        Err(FileError::Mistake(message)) => return Err(message),
-        Err(FileError::Refused(message)) => {
-            failure::say(format_args!("the application runs untraced: {message}"))
-        }
+    let tools = jvm::connect(vm, callbacks);
+    if tools.as_ref().is_ok_and(|&tools| origin::has_no_program(tools)) {
+        return Ok(());
     }
-    if let Err(error) = connect_early(vm, callbacks, settings) {
+    match (!settings.paused).then(|| Destination::first_file(settings)).transpose() {
+        Ok(Some(draft)) if draft.is_draft() => *FIRST.lock() = Some(First::Replacing),
+        Ok(destination) => *FIRST.lock() = destination.map(|it| First::Open(Box::new(it))),
+        Err(FileError::Mistake(message)) => return Err(message),
+        Err(refusal) => say_untraced(&refusal),
+    }
+    if let Err(error) = tools.and_then(|tools| prepare_early(tools, settings)) {
         failure::stop(error);
     }
     Ok(())
+}
+
+fn say_untraced(error: &FileError) {
+    failure::say(format_args!("the application runs untraced: {error}"));
 }
 
 /// Only listens. The probe class cannot bind to this library before the attach has returned.
@@ -68,8 +81,7 @@ pub fn attach(vm: Vm, callbacks: &Callbacks, options: &str) -> Result<(), String
 }
 
 /// What has to be settled before the JVM is up.
-fn connect_early(vm: Vm, callbacks: &Callbacks, settings: &Settings) -> Result<(), Error> {
-    let tools = jvm::connect(vm, callbacks)?;
+fn prepare_early(tools: Tools, settings: &Settings) -> Result<(), Error> {
     if settings.probes == Probes::Events {
         // Holding these slows the whole JVM, whether the events are on or not.
         tools.require(Capability::MethodEvents)?;
@@ -113,7 +125,12 @@ fn require_capabilities(tools: Tools) -> Result<(), Error> {
 
 /// The JVM is up, and has not yet run the application.
 pub fn start(env: Env<'_>) {
-    let first = FIRST.lock().take();
+    let first = FIRST.lock().take().and_then(|first| match first {
+        First::Open(destination) => Some(*destination),
+        First::Replacing => {
+            Destination::first_file(&session::loaded_with()).inspect_err(say_untraced).ok()
+        }
+    });
     let launch = |settings: Settings| match first {
         Some(destination) => session::start(env, settings, destination, When::AtLaunch),
         None if settings.paused && settings.probes == Probes::Bytecode => {
@@ -133,7 +150,7 @@ pub fn start(env: Env<'_>) {
 pub fn die(env: Env<'_>) {
     manage::close();
     if LOADED_WITH.get().is_some_and(|it| it.overwrite) && origin::main_class_has_run(env) {
-        writer::replace_old_trace();
+        writer::note_program_runs();
     }
     session::end_with_jvm(env);
     manage::take_leave();

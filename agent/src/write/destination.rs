@@ -12,7 +12,7 @@ use tracecast_control::trace_file::{self, Replacement};
 use tracecast_control::{Place, Settings};
 use tracecast_trace::TraceWriter;
 
-use crate::failure;
+use crate::{clock, failure};
 
 const PRIVATE: u32 = 0o600;
 /// Each start passes over the files of those before it, however many a rotation has left.
@@ -115,12 +115,30 @@ impl Destination {
         })
     }
 
-    pub(super) fn is_draft(&self) -> bool {
+    pub fn is_draft(&self) -> bool {
         self.replacement.is_some()
     }
 
     pub(super) fn replace_old(&mut self) -> io::Result<()> {
         self.replacement.take().map_or(Ok(()), Replacement::finish)
+    }
+
+    pub(super) fn would_replace_requests(&self) -> bool {
+        self.replacement.as_ref().is_some_and(Replacement::old_has_requests)
+    }
+
+    /// Gives a draft a numbered name.
+    pub(super) fn keep_beside_old(&mut self) -> io::Result<()> {
+        if let Some((replacement, old)) = self.replacement.take().zip(self.path.clone()) {
+            let path = replacement.keep_both((1..MOST_NAMES).map(|it| numbered(&old, it)))?;
+            failure::say(format_args!(
+                "no request came, so {} is left as it was, and this trace is in {}",
+                old.display(),
+                path.display()
+            ));
+            self.path = Some(path);
+        }
+        Ok(())
     }
 
     pub(super) fn regular_file(&self) -> Option<&File> {
@@ -185,5 +203,9 @@ fn reuse(path: &Path, replaces_before: Option<SystemTime>) -> Option<(File, bool
     }
     // A date in the future is another machine's, and says nothing.
     let recent = replaces_before?..=SystemTime::now();
-    (!recent.contains(&found.modified().ok()?)).then_some((file, true))
+    // This JVM's own earlier trace ends as the new one begins.
+    let is_others = |process| process != (std::process::id(), clock::started());
+    let is_spared = recent.contains(&found.modified().ok()?)
+        || trace_file::still_rotated_by(&file, path).is_some_and(is_others);
+    (!is_spared).then_some((file, true))
 }

@@ -1,11 +1,11 @@
 //! Finds the files that earlier starts of a rotated trace have left, since `keep` counts them too.
 
 use std::fs::{self, File};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use tracecast_control::{Settings, trace_file};
-use tracecast_trace::{Chunk, ChunkKind, ChunkReader, Nanos, Record};
+use tracecast_control::Settings;
+use tracecast_control::trace_file::{self, open, rotated_by};
 
 /// A file of the trace that nobody writes any more.
 pub(super) struct Finished {
@@ -13,10 +13,6 @@ pub(super) struct Finished {
     pub bytes: u64,
     /// Its place in this start's trace. Those of earlier starts have 0.
     pub number: u64,
-}
-
-fn open(path: &Path) -> Option<File> {
-    File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path).ok()
 }
 
 impl Finished {
@@ -29,16 +25,6 @@ impl Finished {
             let _ = fs::remove_file(&self.path);
         }
     }
-}
-
-/// The process and its start, if the file is a part of a rotated trace.
-fn rotated_by(file: &File) -> Option<(u32, Nanos)> {
-    let first =
-        ChunkReader::open(file).ok()?.only(ChunkKind::Records).next()?.ok()?.decode().ok()?;
-    let Chunk::Records(records) = first else { return None };
-    let Record::Recording(recording) = records.first()? else { return None };
-    let is_rotated = recording.settings.iter().any(|(name, _)| name == "rotate");
-    is_rotated.then_some((recording.pid, recording.started))
 }
 
 /// The oldest first. They are the user's own, beside `first`, and have names that these settings give.

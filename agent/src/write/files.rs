@@ -55,6 +55,7 @@ pub(super) struct Files {
     finished: VecDeque<Finished>,
     closed_bytes: u64,
     has_found_earlier: bool,
+    has_program_run: bool,
     first_path: Option<PathBuf>,
     first_request: RequestId,
     /// With `overwrite`, the moment before which a file must have been written to be replaced.
@@ -71,6 +72,7 @@ impl Files {
             finished: VecDeque::new(),
             closed_bytes: 0,
             has_found_earlier: false,
+            has_program_run: false,
             first_path: first.path.clone(),
             first_request,
             replaces_before: settings.overwrite.then(SystemTime::now),
@@ -117,6 +119,17 @@ impl Files {
         self.open.iter_mut().try_for_each(|file| file.destination.replace_old())
     }
 
+    /// It may yet fail to start, as on a port that is in use. So an old trace with requests stays until
+    /// the new one has one too.
+    pub fn note_program_runs(&mut self) -> io::Result<()> {
+        if std::mem::replace(&mut self.has_program_run, true)
+            || self.open.iter().any(|file| file.destination.would_replace_requests())
+        {
+            return Ok(());
+        }
+        self.replace_old()
+    }
+
     fn has_space(&mut self) -> bool {
         let file = self.open.back().and_then(|newest| newest.destination.regular_file());
         self.space.check(self.closed_bytes + self.open.iter().map(Open::bytes).sum::<u64>(), file);
@@ -148,6 +161,7 @@ impl Files {
     pub fn end(&mut self, end: &RequestEnd) -> io::Result<()> {
         let Some(file) = self.of(end.request) else { return Ok(()) };
         file.unended.remove(&end.request);
+        file.destination.replace_old()?;
         file.destination.out.end(end)
     }
 
@@ -198,13 +212,16 @@ impl Files {
         };
         let has_grown = newest.introduction.is_some_and(|it| newest.bytes() >= it + LEAST_GROWTH);
         // Under a cap there must always be an older file to delete.
-        let is_full = self.settings.keep.is_some_and(|keep| newest.bytes() >= keep / 2)
+        let is_half_of_cap = self.settings.keep.is_some_and(|keep| newest.bytes() >= keep / 2);
+        let is_full = is_half_of_cap
             || match self.settings.rotate {
                 Some(Rotation::Bytes(bytes)) => newest.bytes() >= bytes,
                 Some(Rotation::Time(time)) => newest.opened.elapsed() >= time,
                 None => false,
             };
-        is_full && (has_requests || has_grown) && !self.space.is_used_up()
+        // Rotating replaces the old trace.
+        let can_wait = newest.destination.is_draft() && !is_half_of_cap;
+        is_full && (has_requests || has_grown && !can_wait) && !self.space.is_used_up()
     }
 
     pub fn rotate(&mut self, first_request: RequestId) -> io::Result<()> {
@@ -307,6 +324,9 @@ impl Files {
         destination.out.flush()?;
         let bytes = destination.out.get_ref().bytes;
         self.closed_bytes += bytes;
+        if self.has_program_run {
+            destination.keep_beside_old()?;
+        }
         if let Some(path) = destination.path.as_ref().filter(|_| destination.is_draft()) {
             failure::say(format_args!(
                 "the program did not start, so {} is left as it was",

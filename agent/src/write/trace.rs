@@ -21,10 +21,10 @@ use super::slow_filter::{self, SlowFilter};
 use super::watched::Watcher;
 use super::{Destination, costs, machine, threads};
 use crate::record::outbox::{self, Parcel};
-use crate::record::{HttpName, Name, Request, sampling, segment};
+use crate::record::{HttpName, Name, Request, sampling, segment, state};
 use crate::{clock, failure, instrument};
 
-/// A JVM that cannot start its program has ended by then.
+/// A JVM that cannot find its program has ended by then.
 const SURELY_STARTED: Duration = Duration::from_secs(10);
 const SAMPLE: Duration = Duration::from_secs(1);
 /// What has reached the writer is in the file within this time, so that `kill -9` loses little.
@@ -198,7 +198,7 @@ impl Trace {
             return Ok(());
         }
         if self.started.is_some_and(|started| started.elapsed() >= SURELY_STARTED) {
-            self.files.replace_old()?;
+            self.files.note_program_runs()?;
         }
         let samples = self.sampled.elapsed() >= SAMPLE;
         if samples {
@@ -299,6 +299,9 @@ impl Trace {
         self.paths.review(Instant::now(), true);
         self.slow_filter.release_overdue(true).iter().try_for_each(|parcel| self.write(parcel))?;
         self.flush(names)?;
+        if self.started.is_some() && !state::jvm_is_dying() {
+            self.files.note_program_runs()?;
+        }
         self.files.close()?;
         self.publish(names);
         Ok(())

@@ -86,13 +86,13 @@ pub fn add_source(source: impl FnMut() -> Option<Record> + Send + 'static) {
 pub fn mark_start(waits: bool) {
     post(|writer| writer.with_trace(|trace, names| trace.start(names)));
     if waits {
-        in_time(&replace_old_trace());
+        in_time(&post(|writer| writer.with_trace(|trace, _| trace.files.replace_old())));
     }
 }
 
-/// For `overwrite`, once the program is known to run. Its first request shows that too.
-pub fn replace_old_trace() -> Receiver<()> {
-    post(|writer| writer.with_trace(|trace, _| trace.files.replace_old()))
+/// For `overwrite`.
+pub fn note_program_runs() {
+    post(|writer| writer.with_trace(|trace, _| trace.files.note_program_runs()));
 }
 
 pub fn let_requests_finish() {

@@ -42,7 +42,10 @@ impl Destination {
         } else if path.symlink_metadata().is_ok() && overwrite {
             ensure!(!path.is_symlink(), "{} is a link; give the file's own name", path.display());
             let old = File::open(path).with_context(|| unwritable(path))?;
-            ensure!(trace_file::lock(&old, path), being_written(path));
+            ensure!(
+                trace_file::lock(&old, path) && trace_file::still_rotated_by(&old, path).is_none(),
+                being_written(path)
+            );
             Replacement::begin(path, old).map(|(file, begun)| {
                 replacement = Some(begun);
                 file

@@ -29,7 +29,7 @@ fn text_csv_and_raw_figures_agree_and_traces_add_up() {
 
 #[test]
 fn another_tasks_trace_and_wrappers_alone_are_refused_with_the_fix() {
-    let trace = Jdk::newest().jvm(["-version"]).agent("").run().trace();
+    let trace = Jdk::newest().program("Shop").agent("").run().trace();
     let output = trace.command(&["native"]);
     assert_eq!(output.status.code(), Some(1));
     assert_contains(&output.stderr, "record it with --task native");

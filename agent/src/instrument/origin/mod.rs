@@ -50,6 +50,12 @@ fn main_classes(env: Env<'_>, program: &Program) -> Vec<Global> {
     tools.loaded_classes(env, is_main).unwrap_or_default()
 }
 
+/// As with `java -version`. A program that embeds the JVM has no command either, but is not `java`.
+pub fn has_no_program(tools: Tools) -> bool {
+    tools.property(c"sun.java.launcher").as_deref() == Some("SUN_STANDARD")
+        && tools.property(c"sun.java.command").is_none_or(|command| command.is_empty())
+}
+
 /// False if the launcher could not find it, load it, or find its `main` method.
 pub fn main_class_has_run(env: Env<'_>) -> bool {
     let has_run =
