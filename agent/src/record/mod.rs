@@ -36,7 +36,7 @@ pub mod virtual_threads;
 
 pub use marked::Marked;
 pub use notes::{Armed, Borrowed, Frame, Hold, JdbcCall, Notes};
-pub use recorder::long_waits::LongWait;
+pub use recorder::long_waits::{LongWait, Nesting};
 pub use recorder::{CallMeter, Recorder, Token, set_call_meters};
 pub use request::{HttpName, Name, Request, Suspension};
 pub use segment::Origin;

@@ -3,6 +3,7 @@
 use tracecast_trace::{HoldKind, MethodId, Resource, TextId, Ticks};
 
 use super::gate::Pass;
+use super::recorder::long_waits::OpenWaits;
 use super::{Marked, Token};
 use crate::jvm::{Global, Identity};
 
@@ -26,10 +27,8 @@ pub struct Notes {
     pub in_task: bool,
     /// How many hand-offs after the request's answer led to this segment.
     pub late_hand_offs: u32,
-    /// In an outline, when the open wait began, and when the last event was made for one.
-    pub(super) wait_began: Option<Ticks>,
-    pub(super) marked: Ticks,
-    /// Whether that wait is for a monitor or a sleep, and so has no token.
+    pub(super) waits: OpenWaits,
+    /// Whether the innermost of them is for a monitor or a sleep, and so has no token.
     pub in_unhooked_wait: bool,
 }
 
@@ -41,7 +40,8 @@ impl Notes {
         self.jdbc = JdbcCall::default();
         self.batches.clear();
         self.mentioned.clear();
-        (self.late_hand_offs, self.wait_began, self.in_unhooked_wait) = (0, None, false);
+        self.waits.clear();
+        (self.late_hand_offs, self.in_unhooked_wait) = (0, false);
         (self.holds_noted, self.in_task) = (0, false);
     }
 }

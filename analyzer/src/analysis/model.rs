@@ -16,6 +16,7 @@ pub(super) mod observed;
 mod sampled;
 mod samples;
 mod servers;
+mod stalls;
 mod steps;
 mod stretches;
 mod sysstat;
@@ -150,7 +151,8 @@ fn transactions(
             note = format!("measured: {}", quantity(summary.counts.requests, "request"));
             it.share = steps::rounded(summary.counts.requests as f64 / requests as f64);
             it.comment = means::remarks(summary);
-            it.samples = samples::choose(&journals[index], summary, it.share, writer);
+            let stalls = &seen.stalls[index];
+            it.samples = samples::choose(&journals[index], stalls, summary, it.share, writer);
             if let Some((bytes, _)) = summary.mean_allocated_bytes.zip(seen.allocated) {
                 steps::allocate(&mut it, bytes.0 as u64);
             }

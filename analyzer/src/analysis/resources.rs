@@ -9,7 +9,7 @@ use serde::Serialize;
 use tracecast_trace::{Level, RequestId, Resource};
 
 use crate::collect::calls::sites;
-use crate::collect::{Request, Scale, Segment, Usage};
+use crate::collect::{Request, Scale, Segment, TimeScale, Usage};
 use crate::format::quantity;
 use crate::input::names::MethodRef;
 use crate::{Time, Traces};
@@ -80,14 +80,20 @@ struct Totals {
 
 impl Totals {
     fn add(&mut self, usage: &Usage, segment: &Segment, resource: Resource, scale: Scale) {
-        let time = scale.of(segment);
-        let count = if scale.count > 0.0 { scale.count } else { time.wait };
+        let (mut time, is_alone) = (scale.of(segment), scale.waits_alone(segment));
+        let count = if scale.count > 0.0 && !is_alone { scale.count } else { time.wait };
         self.is_estimate |= scale.is_estimate;
         self.borrows += usage.borrows as f64 * if scale.has_sample { scale.count } else { 1.0 };
         self.waits += usage.waits as f64 * count;
         self.waited += usage.waited * time.wait;
         if !usage.is_pool {
             return;
+        }
+        // The other requests tell of their own waits, but not of their holds. So where waits stand
+        // for themselves, a hold's time and its count get the same weight.
+        let weight = if is_alone && scale.count == 0.0 { 1.0 } else { scale.count };
+        if is_alone {
+            time = TimeScale { cpu: weight, wait: weight };
         }
         // A hold is scaled as its request's times are, and without tracing as they are. Otherwise
         // the mean hold could outlast the mean request.
@@ -99,8 +105,8 @@ impl Totals {
             recorded += length;
             scaled += cpu * time.cpu + wait * time.wait;
         }
-        self.holds += usage.holds as f64 * scale.count;
-        self.held += usage.held * scaled.share_of(recorded).unwrap_or(scale.count);
+        self.holds += usage.holds as f64 * weight;
+        self.held += usage.held * scaled.share_of(recorded).unwrap_or(weight);
     }
 }
 

@@ -14,6 +14,9 @@ use crate::input::names::{MethodRef, Names, Symbol};
 
 /// A statement that one place runs this often in one request is run in a loop.
 pub const LEAST_REPEATS: u64 = 5;
+/// A request without calls has only its long statements. They are taken to be all of a loop if they
+/// fill this share of its time.
+const MOST_OF_A_REQUEST: f64 = 0.8;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct JdbcCalls {
@@ -178,12 +181,18 @@ impl<'a> Statements<'a> {
                 }
             }
         }
+        let found: Time = by_site.values().map(|(_, cost)| cost.wall).sum();
+        if !request.has_calls() && found < request.cost().wall * MOST_OF_A_REQUEST {
+            return;
+        }
         by_site.retain(|_, (_, cost)| cost.calls >= LEAST_REPEATS);
+        let is_alone = request.segments.iter().any(|segment| scale.waits_alone(segment));
         for ((method, sql), (mut node, cost)) in by_site {
             // Outside the sample, a request counts only where it stands for itself.
             let count = match scale.count {
                 0.0 if cost.wall > Time::ZERO => 1.0,
                 0.0 => continue,
+                _ if is_alone => 1.0,
                 count => count,
             };
             let call = |node: NodeId| &request.calls[node.index()];

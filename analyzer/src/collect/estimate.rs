@@ -33,6 +33,8 @@ pub struct Scale {
     pub count: f64,
     /// For its own threads, and for those that it handed work to.
     times: [TimeScale; 2],
+    /// Likewise, whether no sample stands for its waits.
+    waits_alone: [bool; 2],
     /// Some request of its transaction kept no calls, or stands for others.
     pub is_estimate: bool,
     /// Some request of its transaction is in the sample.
@@ -50,12 +52,18 @@ impl Scale {
     pub const EXACT: Self = Self {
         count: 1.0,
         times: [TimeScale { cpu: 1.0, wait: 1.0 }; 2],
+        waits_alone: [false; 2],
         is_estimate: false,
         has_sample: true,
     };
 
     pub fn of(&self, segment: &Segment) -> TimeScale {
         self.times[side(segment)]
+    }
+
+    /// Whether the segment's waits stand for themselves, whatever its counts stand for.
+    pub fn waits_alone(&self, segment: &Segment) -> bool {
+        self.waits_alone[side(segment)]
     }
 }
 
@@ -171,6 +179,8 @@ impl Scales {
                 cpu: factor(&cpu[at], sizes.cpu[at]),
                 wait: factor(&waits[at], sizes.wait[at]),
             }),
+            waits_alone: [0, 1]
+                .map(|at| sizes.wait[at] > Time::ZERO && waits[at].of(sizes.wait[at]).is_none()),
             is_estimate: true,
             has_sample: !counts.is_empty(),
         }

@@ -129,6 +129,12 @@ impl Split {
         queued.share_of(queued + blocked)
     }
 
+    /// Of the waits for any cause in the segments that measured it.
+    pub(super) fn overall_run_queue_share(&self) -> Option<f64> {
+        let [queued, blocked] = [self.queued, self.blocked].map(|it| it.into_iter().sum::<Time>());
+        queued.share_of(queued + blocked)
+    }
+
     /// Divides each unmeasured wait by its `share` of run queue. With none, it stays a wait.
     pub(super) fn settle_run_queue(&mut self, share: impl Fn(Cause) -> Option<f64>) {
         for cause in Cause::ALL {

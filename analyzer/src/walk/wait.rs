@@ -90,6 +90,8 @@ impl Wait {
         let (cause, resource) = match (noted, scope.wait) {
             _ if scope.borrowing => (Cause::Pool, pool),
             (Some(WaitCause::Lock(lock)), _) => (Cause::Lock, Some(lock)),
+            // A stack sample takes a sleep in a driver for the database's too.
+            (_, Some(Declared::Database)) => (Cause::Database, None),
             (Some(WaitCause::Sleep), _) => (Cause::Sleep, None),
             (_, Some(wait)) => (wait.into(), None),
             (Some(WaitCause::Signal), None) => (Cause::Signal, None),

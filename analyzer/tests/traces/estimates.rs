@@ -142,3 +142,79 @@ fn every_estimate_is_marked_and_no_exact_figure_is() {
     script.request("buy", 0.0, &stalled_query());
     assert!(!script.save().text("summary t.tct").contains('≈'));
 }
+
+#[test]
+fn a_sleep_in_a_statement_has_one_cause_with_calls_and_without() {
+    let mut script = Script::new();
+    let query = format!("{EXECUTE} sql:q sleep w19000 q1000 moment }}");
+    add(&mut script, SAMPLE, 2, &format!("r{{ {BORROW} pool:1 }} {query} give:1:20000 }}"));
+    add(&mut script, Calls::Outline, 6, &format!("r{{ {EXECUTE} sql:q w20000 }} }}"));
+    let saved = script.save();
+    assert_eq!(split(&saved, "run_queue_ns database_ns sleep_ns"), "1000 19000 0");
+    assert_eq!(rows(&saved.json("summary t.tct")["pools"], "mean_hold_ns"), ["20000"]);
+}
+
+/// All take 24 ms. The sample mostly sleeps, and the others wait for the database.
+fn unlike_sample() -> Saved {
+    let mut script = Script::new();
+    let work = format!("nap{{ sleep w18000 moment }} load{{ {EXECUTE} sql:q q6000 }} }}");
+    add(&mut script, SAMPLE, 2, &format!("r{{ {BORROW} pool:1 }} {work} give:1:24000 }}"));
+    add(&mut script, Calls::Outline, 6, &format!("r{{ {EXECUTE} sql:q w24000 }} }}"));
+    script.save()
+}
+
+#[test]
+fn where_waits_stand_for_themselves_each_time_has_its_own_count() {
+    let saved = unlike_sample();
+    assert_eq!(rows(&saved.json("summary t.tct")["pools"], "mean_hold_ns"), ["24000"]);
+    let nodes = rows(&saved.json("tree t.tct")["nodes"], "method calls wall_ns");
+    for row in ["r 8 192000", "load 8 156000", "org.h2.Statement::execute 8 156000", "nap 2 36000"]
+    {
+        assert!(nodes.iter().any(|it| it == row), "{row}: {nodes:?}");
+    }
+    assert!(nodes.iter().all(|it| it.rsplit(' ').nth(1) != Some("0")), "{nodes:?}");
+}
+
+#[test]
+fn a_statement_that_only_queued_in_the_sample_does_not_make_run_queue_of_the_others() {
+    assert_eq!(split(&unlike_sample(), "run_queue_ns database_ns sleep_ns"), "6000 13500 4500");
+}
+
+#[test]
+fn a_rare_request_with_calls_keeps_its_counts() {
+    let mut script = Script::new();
+    add(&mut script, SAMPLE, 1, "r{ load{ c100 } }");
+    add(&mut script, Calls::Outline, 8, "r{ c100 }");
+    add(&mut script, Calls::Extra, 1, &format!("r{{ all{{ {} }} }}", "load{ c9000 } ".repeat(50)));
+    let nodes = rows(&script.save().json("tree t.tct")["nodes"], "method calls cpu_ns");
+    assert_eq!(nodes, ["r 10 450900", "all 1 450000", "load 50 450000", "load 9 900"]);
+}
+
+#[test]
+fn a_loop_is_not_counted_by_the_few_of_its_statements_that_were_long() {
+    let queries = format!("{EXECUTE} sql:item w6000 }} ").repeat(6);
+    for (rest, expected) in [("w1000", &["6"][..]), ("w900000", &[])] {
+        let summary =
+            one_stall(Calls::Outline, &format!("r{{ {queries} {rest} }}")).json("summary t.tct");
+        assert_eq!(rows(&summary["repeated_queries"], "max_executions"), expected);
+    }
+}
+
+#[test]
+fn a_model_has_rare_stalls_once_and_in_few_requests() {
+    let mut script = Script::new();
+    for at in 0..1000 {
+        let (calls, words) = match at {
+            _ if at % 250 == 125 => (Calls::Outline, stalled_query()),
+            _ if at % 10 == 0 => (SAMPLE, format!("r{{ c100 {EXECUTE} sql:write w100 }} }}")),
+            _ => (Calls::Outline, "r{ c100 w100 }".to_owned()),
+        };
+        script.detail.calls = calls;
+        script.request("buy", f64::from(at) * 1e4, &words);
+    }
+    let saved = Saved::of(&script.closed_at(11e6));
+    let found = saved.json("simulate t.tct --from 0s --requests 50000 --what-if replay=off");
+    assert_near(&found["response"]["p50_ns"], 0.2e6, 0.05);
+    assert_near(&found["response"]["mean_ns"], 4.2e6, 0.2);
+    assert_near(&found["what_ifs"][0]["response"]["mean_ns"], 4.2e6, 0.05);
+}

@@ -96,6 +96,17 @@ fn the_few_short_waits_that_samples_hit_stand_for_the_others() {
 }
 
 #[test]
+fn samples_that_agree_tell_of_the_short_waits_between_them() {
+    let mut script = Sampled::new(Level::Calls);
+    script.detail.calls = Calls::Outline;
+    request(&mut script, "buy", 0.0, &"w2000 moment ".repeat(50));
+    script.waits(1, 0.0, 5, &format!("{VALVE} buy {DRIVER} {SOCKET}"));
+    script.waits(1, 5e4, 5, &format!("{VALVE} buy redis.Client::get {SOCKET}"));
+    let why = script.save().json("why t.tct 1");
+    assert_eq!(parts(&why["request"]["split"]), "database 42, other_remote 42, remainder 16");
+}
+
+#[test]
 fn one_sample_does_not_claim_the_time_of_a_thread_that_was_ready_to_run() {
     let mut script = Sampled::new(Level::Stacks);
     script.detail.run_queue = false;

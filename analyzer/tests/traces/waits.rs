@@ -33,7 +33,7 @@ fn each_planted_wait_lands_in_its_own_part() {
     let words = format!(
         "run{{ c1 q2 lock:1 w3 moment {BORROW} pool:1 lock:2 w4 }} {EXECUTE} w5 }} \
          save@call/repl-prep{{ {EXECUTE} w6 }} }} get@call/http-io{{ signal w3 }} take{{ w4 }} \
-         {EXECUTE} sleep w8 }} signal w4 moment w6 }}"
+         get@call/http-io{{ sleep w8 }} signal w4 moment w6 }}"
     );
     script.request("t", 0.0, &words);
     assert_eq!(split(script), "1 2 3 4 5 6 7 8 0 10");

@@ -3,11 +3,13 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import site.Site;
 
 /**
- * One page, which is quick but for three requests. One waits for a locked row, one for a monitor and
- * one sleeps, each for at least {@link #STALL_MILLIS}.
+ * One page, which is quick but for four requests. One waits for a locked row, one for a monitor, one
+ * sleeps and one waits for a lock within a statement, each for at least {@link #STALL_MILLIS}.
  */
 public final class RareStalls {
     private static final int STALL_MILLIS = 400;
@@ -20,6 +22,7 @@ public final class RareStalls {
     public static void main(String[] arguments) throws Exception {
         Connection database = DriverManager.getConnection("jdbc:h2:mem:a;LOCK_TIMEOUT=" + STALL_MILLIS);
         run(database, "create table seats(id int primary key, taken int); insert into seats values (1, 0)");
+        run(database, "create alias await_permit for 'RareStalls.awaitPermit'");
         Connection rival = DriverManager.getConnection("jdbc:h2:mem:a");
         rival.setAutoCommit(false);
         run(rival, "update seats set taken = 1");
@@ -36,10 +39,18 @@ public final class RareStalls {
                 case 50:
                     Thread.sleep(STALL_MILLIS);
                     break;
+                case 55:
+                    run(database, "call await_permit()");
+                    break;
                 default:
             }
             return 204;
         });
+    }
+
+    /** The database calls it. */
+    public static boolean awaitPermit() throws InterruptedException {
+        return new Semaphore(0).tryAcquire(STALL_MILLIS, TimeUnit.MILLISECONDS);
     }
 
     private static void run(Connection connection, String sql) throws SQLException {

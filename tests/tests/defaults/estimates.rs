@@ -23,6 +23,8 @@ fn a_long_wait_has_its_cause_though_no_calls_and_no_stacks_are_kept() {
     assert!(number(update, "wall_ns") > 200_000_000 && update["estimated"] == true, "{update}");
     assert_contains(&trace.command(&["why", "30"]).stdout, "for the database");
     assert_contains(&trace.command(&["why", "40"]).stdout, "for the lock java.lang.Object@");
+    let within_statement = trace.command(&["why", "55"]).stdout;
+    assert_contains(&within_statement, "for the lock java.util.concurrent.Semaphore@");
 }
 
 #[test]

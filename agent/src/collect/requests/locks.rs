@@ -11,7 +11,7 @@ use super::Call;
 use crate::clock;
 use crate::instrument::classes;
 use crate::jvm::{Env, Field, Identity, Object};
-use crate::record::{Hold, LongWait, Recorder, Token, probe_cost, texts, thread};
+use crate::record::{Hold, LongWait, Nesting, Recorder, Token, probe_cost, texts, thread};
 
 const LONG_HOLD: Ticks = Ticks::from_nanos(1_000_000);
 /// A segment that takes more locks than this goes on as if it were not in the sample.
@@ -251,7 +251,7 @@ pub fn woke() {
 fn begin_unhooked_wait(cause: impl FnOnce() -> WaitCause) {
     thread::if_recording(|recorder| {
         if recorder.is_outlining() {
-            recorder.notes.in_unhooked_wait = recorder.begin_possibly_long_wait();
+            recorder.notes.in_unhooked_wait = recorder.begin_possibly_long_wait(Nesting::Innermost);
         } else {
             recorder.begin_agent_work();
             recorder.note(Note::Waiting(cause()));
@@ -262,7 +262,7 @@ fn begin_unhooked_wait(cause: impl FnOnce() -> WaitCause) {
 fn end_unhooked_wait(cause: impl FnOnce() -> WaitCause) {
     thread::if_recording(|recorder| {
         if std::mem::take(&mut recorder.notes.in_unhooked_wait) {
-            recorder.end_possibly_long_wait(|| Some(LongWait::Other(cause())));
+            recorder.end_possibly_long_wait(Nesting::Innermost, || Some(LongWait::Other(cause())));
         } else {
             end_wait(recorder);
         }

@@ -4,18 +4,27 @@ use tracecast_control::hook::Role;
 use tracecast_trace::{Action, Note};
 
 use super::{Call, Ending, jdbc, locks, pools};
-use crate::record::{LongWait, Recorder, Token};
+use crate::record::{LongWait, Nesting, Recorder, Token};
 
 pub fn applies(recorder: &Recorder, call: &Call<'_>) -> bool {
     recorder.is_outlining() && call.hook.role.may_wait_long()
 }
 
+fn nesting(call: &Call<'_>) -> Nesting {
+    match call.hook.role {
+        Role::Execute | Role::Commit => Nesting::Outer,
+        _ => Nesting::Innermost,
+    }
+}
+
 pub fn begin(recorder: &mut Recorder, call: &Call<'_>) -> Token {
-    if recorder.begin_possibly_long_wait() { call.claim(Token::NONE) } else { Token::NONE }
+    let is_timed =
+        !pools::is_borrowing(recorder) && recorder.begin_possibly_long_wait(nesting(call));
+    if is_timed { call.claim(Token::NONE) } else { Token::NONE }
 }
 
 pub fn end(recorder: &mut Recorder, call: &Call<'_>, ending: Ending<'_>) {
-    recorder.end_possibly_long_wait(|| {
+    recorder.end_possibly_long_wait(nesting(call), || {
         let note = match call.hook.role {
             Role::Park | Role::Sleep => return Some(LongWait::Other(locks::cause_of(call))),
             Role::Execute => Some(Note::Statement(jdbc::statement_of(call))),

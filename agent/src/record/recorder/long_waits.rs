@@ -3,6 +3,9 @@
 //! A sample cannot say what a rare, long request waited for. Recording every query and every wait
 //! of every request would take two readings of the CPU clock each. So only the wall clock is read
 //! as one begins, and its events are written at its end, if it turned out to be long.
+//!
+//! A wait must have the cause that it would have with calls. So one for a lock or a pool within a
+//! statement is timed too, and written inside that.
 
 use tracecast_trace::{Action, Event, Interval, MethodId, Note, Ticks, WaitCause};
 
@@ -10,6 +13,12 @@ use super::Recorder;
 use crate::clock;
 
 const LONG: Ticks = Ticks::from_nanos(5_000_000);
+/// Many shorter waits add up as well. So this is long within a statement, and in a segment that has
+/// lasted for [`SLOW`].
+const NOTABLE: Ticks = Ticks::from_nanos(1_000_000);
+const SLOW: Ticks = Ticks::from_nanos(20_000_000);
+/// Within one statement. Any more are its own time.
+const MOST_NESTED: usize = 64;
 /// The time off the CPU since the last event is put down to the wait. So that little of it can be
 /// an earlier one's, a wait that begins longer than this after that event makes another.
 const UNMARKED: Ticks = Ticks::from_nanos(1_000_000);
@@ -24,43 +33,109 @@ pub enum LongWait {
     Other(WaitCause),
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Nesting {
+    /// A statement or a commit, within which a wait may have a cause of its own.
+    Outer,
+    /// All that it waits on is part of it.
+    Innermost,
+}
+
+/// The waits that an outline is timing.
+#[derive(Default)]
+pub struct OpenWaits {
+    /// When the open one of each [`Nesting`] began.
+    began: [Option<Ticks>; 2],
+    /// Those that have ended within the outer one, each with its start and its length.
+    nested: Vec<(LongWait, Ticks, Ticks)>,
+    /// When the last event was made for one.
+    marked: Ticks,
+}
+
+impl OpenWaits {
+    pub(in crate::record) fn clear(&mut self) {
+        self.began = [None; 2];
+        self.nested.clear();
+    }
+}
+
+impl LongWait {
+    /// Writes what begins it, `before` after the last event. Returns what ends it.
+    fn begin(self, before: Interval, recorder: &mut Recorder) -> Action {
+        let mut write = |interval, action| recorder.append(Event { interval, action });
+        match self {
+            Self::Call { method, note, exit } => {
+                write(before, Action::Enter(method));
+                note.into_iter().for_each(|note| write(Interval::default(), Action::Note(note)));
+                exit
+            }
+            Self::Other(cause) => {
+                write(before, Action::Note(Note::Waiting(cause)));
+                Action::Note(Note::Moment)
+            }
+        }
+    }
+}
+
 impl Recorder {
-    /// Returns whether [`Self::end_possibly_long_wait`] is to follow: not within another such wait.
-    pub fn begin_possibly_long_wait(&mut self) -> bool {
-        let is_within = self.notes.wait_began.is_some() || !self.notes.services.is_empty();
-        let Some(segment) = self.segment.as_ref().filter(|_| !is_within) else { return false };
+    /// Returns whether [`Self::end_possibly_long_wait`] is to follow.
+    pub fn begin_possibly_long_wait(&mut self, nesting: Nesting) -> bool {
+        let [outer, innermost] = self.notes.waits.began.map(|began| began.is_some());
+        let is_covered =
+            innermost || nesting == Nesting::Outer && (outer || !self.notes.services.is_empty());
+        let Some(segment) = self.segment.as_ref().filter(|_| !is_covered) else { return false };
         let mut now = clock::now();
-        if now.since(self.notes.marked.max(segment.header.start)) >= UNMARKED {
+        if !outer && now.since(self.notes.waits.marked.max(segment.header.start)) >= UNMARKED {
             self.event(Action::Note(Note::Moment));
             now = self.now();
-            self.notes.marked = now;
+            self.notes.waits.marked = now;
         }
-        self.notes.wait_began = Some(now);
+        self.notes.waits.began[nesting as usize] = Some(now);
         true
     }
 
-    pub fn end_possibly_long_wait(&mut self, describe: impl FnOnce() -> Option<LongWait>) {
-        let Some(began) = self.notes.wait_began.take() else { return };
-        if clock::now().since(began) < LONG {
+    pub fn end_possibly_long_wait(
+        &mut self,
+        nesting: Nesting,
+        describe: impl FnOnce() -> Option<LongWait>,
+    ) {
+        let waits = &mut self.notes.waits;
+        let Some(began) = waits.began[nesting as usize].take() else { return };
+        let length = clock::now().since(began);
+        if waits.began[Nesting::Outer as usize].is_some() {
+            if length >= NOTABLE && waits.nested.len() < MOST_NESTED {
+                self.begin_agent_work();
+                self.notes.waits.nested.extend(describe().map(|wait| (wait, began, length)));
+            }
             return;
         }
-        self.begin_agent_work();
-        let Some(wait) = describe() else { return };
-        let all = self.watch.event(false);
-        self.notes.marked = self.now();
-        let (before, during) = divide(all, self.now().since(began));
-        let mut write = |interval, action| self.append(Event { interval, action });
-        match wait {
-            LongWait::Call { method, note, exit } => {
-                write(before, Action::Enter(method));
-                note.into_iter().for_each(|note| write(Interval::default(), Action::Note(note)));
-                write(during, exit);
-            }
-            LongWait::Other(cause) => {
-                write(before, Action::Note(Note::Waiting(cause)));
-                write(during, Action::Note(Note::Moment));
-            }
+        let is_slow = self.segment.as_ref().is_some_and(|it| began.since(it.header.start) >= SLOW);
+        if length >= if is_slow { NOTABLE } else { LONG } {
+            self.begin_agent_work();
+            describe().into_iter().for_each(|wait| self.write_long_wait(wait, began));
         }
+        self.notes.waits.clear();
+    }
+
+    fn write_long_wait(&mut self, wait: LongWait, began: Ticks) {
+        let all = self.watch.event(false);
+        self.notes.waits.marked = self.now();
+        let (before, mut rest) = divide(all, self.now().since(began));
+        let mut cut = |length| {
+            let part;
+            (rest, part) = divide(rest, length);
+            part
+        };
+        // The nested waits have the first claim to the time off the CPU.
+        let nested = std::mem::take(&mut self.notes.waits.nested);
+        let parts = Vec::from_iter(nested.iter().map(|&(_, _, length)| cut(length)));
+        let (end, mut reached) = (wait.begin(before, self), began);
+        for ((inner, start, length), interval) in nested.into_iter().zip(parts) {
+            let action = inner.begin(cut(start.since(reached)), self);
+            self.append(Event { interval, action });
+            reached = start + length;
+        }
+        self.append(Event { interval: rest, action: end });
     }
 }
 

@@ -64,12 +64,21 @@ pub fn steps(
         own.extend(journals.iter().flatten());
     }
     let (shape, profile) = (Shape::of(&own), &profiles[index]);
-    let mut lines = Vec::new();
+    let (mut lines, runs) = (Vec::new(), (!profile.called).then_some(own.len()));
     for row in &profile.categories {
         lines.extend(shape.cpu(row).into_iter().map(|line| line.scaled(cpu_scale)));
         for server in writer.remote {
-            let trips = shape.trips(row, server.cause);
-            lines.extend(trips.into_iter().map(|line| line.scaled(server.journal_scale)));
+            lines.extend(shape.trips(row, server.cause, runs));
+        }
+    }
+    // The split tells best how much of the waits was run queue. It holds those of callees too.
+    let split = seen.summaries.get(index).and_then(|it| it.split);
+    if let Some(split) = split.filter(|_| profile.calls.is_empty()) {
+        for server in writer.remote {
+            let trips = lines.iter_mut().filter(|line| line.work == Work::Wait(server.cause));
+            let trips = Vec::from_iter(trips.map(|line| &mut line.sum.time));
+            let factor = split.wait(server.cause).share_of(trips.iter().map(|it| **it).sum());
+            trips.into_iter().for_each(|time| *time = *time * factor.unwrap_or(1.0));
         }
     }
     let mut unheld = Vec::new();
@@ -144,19 +153,25 @@ impl<'a> Shape<'a> {
         }
     }
 
-    fn trips(&self, row: &'a Row, cause: Cause) -> Vec<Line> {
+    /// `runs` is how often the journals ran the transaction, if that is known.
+    fn trips(&self, row: &'a Row, cause: Cause, runs: Option<usize>) -> Vec<Line> {
         let (Some(&time), work) = (row.waits.get(&cause), Work::Wait(cause)) else {
             return Vec::new();
         };
-        match self.off_cpu.get(&(row.category.as_str(), cause)).and_then(|&all| time.share_of(all))
-        {
-            Some(share) => self.lines(row, work, |sum| sum.times(share)),
-            None if time == Time::ZERO => Vec::new(),
-            None => {
-                let sum = Sum { legs: row.count.max(1.0), time, queued: Time::ZERO };
-                vec![Line { held: Held::new(), category: row.category.clone(), work, sum }]
-            }
+        let all = self.off_cpu.get(&(row.category.as_str(), cause)).copied().unwrap_or_default();
+        let most = runs.map_or(f64::INFINITY, |runs| 1.0 / runs as f64);
+        let share = time.share_of(all).unwrap_or(0.0).min(most);
+        let mut lines = self.lines(row, work, |sum| sum.times(share));
+        // Waits that no journal has, such as rare stalls, make the round trips longer, not more.
+        let missing = time.less(all * share);
+        let legs: f64 = lines.iter().map(|line| line.sum.legs).sum();
+        if legs > 0.0 {
+            lines.iter_mut().for_each(|it| it.sum.time += missing * (it.sum.legs / legs));
+        } else if missing >= Time(1.0) {
+            let sum = Sum { legs: row.count.max(1.0), time: missing, queued: Time::ZERO };
+            lines.push(Line { held: Held::new(), category: row.category.clone(), work, sum });
         }
+        lines
     }
 
     /// The parts of a request's `time` of such waits that fall inside holds.

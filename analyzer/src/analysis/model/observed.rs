@@ -7,6 +7,7 @@ use tracecast_simulator::{Load, Response};
 use tracecast_trace::Ticks;
 
 use super::journal::Picks;
+use super::stalls::Stalls;
 use super::tokens::{Census, Tokens};
 use super::{app_node, economy, steps, warm_up};
 use crate::analysis::coverage::{Coverage, Meter};
@@ -41,12 +42,13 @@ pub struct Observed {
     pub origins: Vec<String>,
     /// Those of requests, then those of called transactions.
     pub profiles: Vec<Profile>,
-    /// One for each of the first profiles, as are the `picks`.
+    /// One for each of the first profiles, as are the `picks` and the `stalls`.
     pub summaries: Vec<TransactionSummary>,
     /// Of all transactions together.
     pub all: TransactionSummary,
     pub measured: Measured,
     pub(super) picks: Vec<Picks>,
+    pub(super) stalls: Vec<Stalls>,
     pub(super) stacks: Vec<StackSums>,
     pub(super) coverage: Option<Coverage>,
     pub(super) load: Load,
@@ -84,6 +86,7 @@ struct Gathered {
     trees: TransactionTrees,
     sums: Sums,
     picks: Picks,
+    stalls: Stalls,
     costs: economy::Costs,
 }
 
@@ -102,6 +105,7 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
         is_sampled |= request.weight() != 1;
         it.sums.add(request);
         it.picks.add(request);
+        it.stalls.add(request);
         it.costs.add(request, all.counts.requests);
         all.add(request);
         meter.add(request);
@@ -136,8 +140,8 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
     let summaries: Vec<_> =
         gathered.iter().map(|(name, it)| it.sums.summary(name, sample.as_ref())).collect();
     let economy = economy::exponent(gathered.iter().map(|(_, it)| &it.costs));
-    let (trees, picks): (Vec<_>, _) =
-        gathered.into_iter().map(|(name, it)| ((name, it.trees), it.picks)).unzip();
+    let (trees, picks, stalls): (Vec<_>, _, _) =
+        gathered.into_iter().map(|(name, it)| ((name, it.trees), it.picks, it.stalls)).collect();
     let (coverage, _) = meter.finish();
     tally.warnings.extend(coverage.iter().flat_map(|coverage| coverage.warnings.clone()));
     let started = coverage.as_ref().map(|it| it.requests as f64 / it.window_ns.seconds());
@@ -180,6 +184,7 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
         profiles: profile::build(&traces.names, &trees),
         measured: Measured { throughput, utilization, response: response(&all), threads },
         picks,
+        stalls,
         stacks: trees.iter().map(|(_, trees)| trees.stacks()).collect(),
         coverage,
         load,

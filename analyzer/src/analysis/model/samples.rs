@@ -3,15 +3,18 @@
 //! A few dozen at random would miss the slow ones, or have too many of them. So the journals are
 //! sorted by their demand and cut into strata, narrower towards the slow end, and each stratum's
 //! most typical request stands for it. Their times are then scaled to the means of all requests.
+//! Requests that are far longer than any journal get samples of their own.
 
 use std::collections::BTreeMap;
 
 use tracecast_simulator::{Distribution, Sample, Step, WhatIf};
 
 use super::journal::{Journal, Leg, Work, mean};
+use super::stalls::Stalls;
 use super::steps::{Writer, rounded};
 use crate::Time;
 use crate::analysis::summary::TransactionSummary;
+use crate::collect::Breakdown;
 use crate::walk::Cause;
 
 /// In a whole model, shared out as the requests are.
@@ -19,9 +22,25 @@ const STRATA: f64 = 300.0;
 const STRATA_OF_ONE: [f64; 2] = [12.0, 60.0];
 /// Requests with more legs than this hardly vary, and their table of means is far shorter.
 const MOST_LEGS: usize = 400;
+/// A journal stands for no request, and for no wait, that is more than this many times as long.
+const MOST_STRETCH: f64 = 2.0;
+
+/// Each with the category of a leg that is added for it.
+const WORKS: [(Work, &str); 6] = [
+    (Work::Cpu, "base"),
+    (Work::Wait(Cause::Database), "db-io"),
+    (Work::Wait(Cause::Replication), "repl-io"),
+    (Work::Wait(Cause::Remote), "remote-io"),
+    (Work::Wait(Cause::Sleep), "base"),
+    (Work::Wait(Cause::Unknown), "base"),
+];
+
+/// A time for each of the [`WORKS`].
+type Demands = [Time; WORKS.len()];
 
 pub fn choose(
     journals: &[Journal<'_>],
+    stalls: &Stalls,
     summary: &TransactionSummary,
     share: f64,
     writer: &Writer<'_>,
@@ -33,19 +52,28 @@ pub fn choose(
     let mut chosen = strata(journals, count);
     scale_to_journals(&mut chosen, journals);
     let split = summary.split.unwrap_or_default();
-    for (work, category, target) in [
-        (Work::Cpu, "base", summary.mean_cpu_ns.unwrap_or_default()),
-        (Work::Wait(Cause::Database), "db-io", split.database_ns),
-        (Work::Wait(Cause::Replication), "repl-io", split.replication_ns),
-        (Work::Wait(Cause::Remote), "remote-io", split.other_remote_ns),
-        (Work::Wait(Cause::Sleep), "base", split.sleep_ns),
-        (Work::Wait(Cause::Unknown), "base", split.remainder_ns + split.disk_ns),
-    ] {
-        if !scale(&mut chosen, |leg| leg.work == work, |leg| &mut leg.time, target) {
-            let leg = Leg::new(category, work, target);
-            chosen.iter_mut().for_each(|(_, legs)| legs.push(leg.clone()));
+    let cpu_ns = summary.mean_cpu_ns.unwrap_or_default();
+    let mut left = demands(Breakdown { cpu_ns, ..split });
+
+    let longest = journals.iter().map(demand).fold(0.0, f64::max);
+    let fullest = chosen.iter().map(|(_, legs)| legs).max_by_key(|legs| legs.len());
+    let (mut rare, mut usual) = (Chosen::new(), 1.0);
+    for (requests, mean) in stalls.classes() {
+        let weight = requests as f64 / summary.counts.whole() as f64;
+        // The split may have found some of their waits to be run queue.
+        let mean = demands(mean);
+        let mean: Demands = std::array::from_fn(|at| mean[at].min(left[at] / weight));
+        if mean.into_iter().sum::<Time>().0 > longest * MOST_STRETCH && weight < usual {
+            let mut one = vec![(1.0, fullest.cloned().unwrap_or_default())];
+            fit(&mut one, mean);
+            rare.extend(one.into_iter().map(|(_, legs)| (weight, legs)));
+            left = std::array::from_fn(|at| left[at].less(mean[at] * weight));
+            usual -= weight;
         }
     }
+    fit(&mut chosen, left.map(|time| time / usual));
+    chosen.iter_mut().for_each(|(weight, _)| *weight *= usual);
+    chosen.extend(rare);
     let sample = |(weight, legs): &(f64, Vec<Leg<'_>>)| Sample {
         weight: rounded(*weight),
         ..Sample::new(nested(legs, 0, writer))
@@ -56,8 +84,48 @@ pub fn choose(
 /// Legs, each list with the share of the requests that it stands for.
 type Chosen<'a> = Vec<(f64, Vec<Leg<'a>>)>;
 
+fn demands(split: Breakdown) -> Demands {
+    WORKS.map(|(work, _)| match work {
+        Work::Cpu => split.cpu_ns,
+        Work::Wait(Cause::Unknown) => split.remainder_ns + split.disk_ns,
+        Work::Wait(cause) => split.wait(cause),
+    })
+}
+
+fn demand(journal: &Journal<'_>) -> f64 {
+    journal.legs.iter().map(|leg| leg.time.0).sum()
+}
+
+/// Gives them these means. Of a wait that they have far too little of, each gets the same amount:
+/// scaling would put it all on the few that happen to have some.
+fn fit(chosen: &mut Chosen<'_>, targets: Demands) {
+    for ((work, category), target) in WORKS.into_iter().zip(targets) {
+        let times = chosen.iter().flat_map(|(weight, legs)| {
+            legs.iter().filter(|leg| leg.work == work).map(|leg| leg.time * *weight)
+        });
+        let has: Time = times.sum();
+        if target <= has * MOST_STRETCH || work == Work::Cpu && has > Time::ZERO {
+            scale(chosen, |leg| leg.work == work, |leg| &mut leg.time, target);
+            continue;
+        }
+        for (_, legs) in chosen.iter_mut() {
+            let alike = legs.iter_mut().filter(|leg| leg.work == work);
+            match alike.max_by_key(|leg| (leg.category == category, leg.time.0 as u64)) {
+                Some(longest) => longest.time += target - has,
+                None => {
+                    // A wait for a server lies within the holds that a call to it does.
+                    let is_call = |leg: &Leg<'_>| category != "base" && leg.category == category;
+                    let (call, mut leg) =
+                        (legs.iter().rposition(is_call), Leg::new(category, work, target - has));
+                    leg.held = call.map(|at| legs[at].held.clone()).unwrap_or_default();
+                    legs.insert(call.unwrap_or(legs.len()), leg);
+                }
+            }
+        }
+    }
+}
+
 fn strata<'a>(journals: &[Journal<'a>], count: usize) -> Chosen<'a> {
-    let demand = |it: &Journal<'_>| it.legs.iter().map(|leg| leg.time.0).sum::<f64>();
     let mut sorted: Vec<_> = journals.iter().map(|it| (demand(it), it)).collect();
     sorted.sort_by(|a, b| b.0.total_cmp(&a.0));
     let edge = |at: usize| (sorted.len() * at * at).div_ceil(count * count);
@@ -87,20 +155,19 @@ fn scale_to_journals<'a>(chosen: &mut Chosen<'a>, journals: &[Journal<'a>]) {
     }
 }
 
-/// Scales some legs so that their mean is `target`. False if they have no time to scale.
+/// Scales some legs so that their mean is `target`, if they have any time.
 fn scale<'a>(
     chosen: &mut Chosen<'a>,
     selects: impl Fn(&Leg<'a>) -> bool,
     field: for<'b> fn(&'b mut Leg<'a>) -> &'b mut Time,
     target: Time,
-) -> bool {
+) {
     let mut times: Vec<(f64, &mut Time)> = Vec::new();
     for (weight, legs) in chosen {
         times.extend(legs.iter_mut().filter(|leg| selects(leg)).map(|leg| (*weight, field(leg))));
     }
     let factor = target.share_of(times.iter().map(|(weight, time)| **time * *weight).sum());
     times.into_iter().for_each(|(_, time)| *time = *time * factor.unwrap_or(1.0));
-    factor.is_some() || target == Time::ZERO
 }
 
 /// The steps of legs that share their first `depth` holds. A hold that outlasts the one around it

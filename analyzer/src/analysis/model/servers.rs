@@ -60,8 +60,6 @@ pub struct Remote {
     pub queued: Time,
     /// What is left of those for which nothing queues.
     pub delay: Time,
-    /// What brings the journals' waits to the mean of all requests.
-    pub journal_scale: f64,
 }
 
 struct Kind {
@@ -94,7 +92,6 @@ pub fn fit(
         };
         let (blocked, queued) = (part(&seen.split()), of_trips(|leg| leg.queued));
         let (trips, is_used) = (of_trips(|_| Time(1.0)).0.max(1e-9), blocked + queued > Time::ZERO);
-        let journal_scale = blocked.share_of(of_trips(|leg| leg.time)).unwrap_or(1.0);
         let (host, given, cpu, disk) = Default::default();
         let mut remote = Remote {
             cause,
@@ -107,7 +104,6 @@ pub fn fit(
             blocked,
             queued,
             delay: blocked,
-            journal_scale,
         };
         let mut disk = None;
         if let Some(server) = server {

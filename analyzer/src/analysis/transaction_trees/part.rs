@@ -1,8 +1,8 @@
 //! The tree of one transaction's requests in one state, estimated if only some kept their calls.
 
-use std::sync::OnceLock;
+mod counts;
 
-use rustc_hash::FxHashSet;
+use std::sync::OnceLock;
 
 use crate::Time;
 use crate::collect::calls::{CallTree, Cost, Frame, NodeId, Tree};
@@ -15,6 +15,8 @@ const PARTS_OF_A_CALL: f64 = 65_536.0;
 /// A request without calls may have some, such as its first ones. Their counts are partial, so only
 /// those that took this long each are shown.
 const LONG_CALL: Time = Time(1e6);
+/// Any request tells of a wait that is this long.
+const LONG_WAIT: Time = Time(5e6);
 
 #[derive(Debug, Default)]
 pub struct Part {
@@ -25,6 +27,10 @@ pub struct Part {
     sample: CallTree,
     /// What the other requests stand for themselves.
     apart: Tree<Cost>,
+    apart_requests: u64,
+    /// The counts that the sample has for other requests, of calls whose long waits stand only for
+    /// themselves.
+    surplus: CallTree,
     /// Of all the requests, if their tree is an estimate.
     total: Option<Cost>,
     estimate: OnceLock<Estimate>,
@@ -56,12 +62,35 @@ impl Part {
             let count = |count: u64| (count as f64 * scale.count * PARTS_OF_A_CALL).round() as u64;
             self.sample
                 .add_as(request.calls, |cost| with_counts(costs.next().unwrap_or(cost), count));
+            self.add_surplus(request, scale);
         } else {
             self.sample.add(request.calls);
         }
         if request.has_amounts() {
             self.sample.add_amounts(&request.amounts(), scale.count);
         }
+    }
+
+    fn add_surplus(&mut self, request: &Request<'_>, scale: Scale) {
+        let mut alone = request.segments.iter().filter(|it| scale.waits_alone(it)).peekable();
+        if scale.count <= 1.0 || alone.peek().is_none() {
+            return;
+        }
+        let mut waits = vec![Time::ZERO; request.calls.len()];
+        for index in alone.flat_map(|segment| segment.calls()).rev() {
+            let (call, callees) = (&request.calls[index], waits[index]);
+            let wait = callees + (call.cost.wall - call.cost.cpu);
+            waits[index] = wait;
+            if !call.frame.handed_off {
+                waits[call.parent.index()] += wait;
+            }
+        }
+        let mut waits = waits.into_iter().skip(1);
+        self.surplus.add_as(request.calls, |cost| {
+            let is_long = waits.next().is_some_and(|wait| wait >= LONG_WAIT * cost.calls as f64);
+            let others = if is_long { (scale.count - 1.0) * PARTS_OF_A_CALL } else { 0.0 };
+            Cost { calls: (cost.calls as f64 * others) as u64, ..Cost::default() }
+        });
     }
 
     /// Time that neither calls nor stack samples explain gets a node of its own. In the first call
@@ -84,6 +113,7 @@ impl Part {
         for (index, call) in request.calls.iter().enumerate().skip(1).rev() {
             has_time[call.parent.index()] |= has_time[index];
         }
+        self.apart_requests += u64::from(has_time[0]);
         let has_calls = request.has_calls();
         let is_unexplained =
             scale.has_sample && !has_calls && !request.samples().iter().any(is_apart);
@@ -123,14 +153,8 @@ impl Part {
         let total = self.total?;
         Some(self.estimate.get_or_init(|| {
             let (mut sample, mut apart) = (self.sample.tree.clone(), self.apart.clone());
-            // The sample's counts are scaled to all requests, these included.
-            let call = |frame: Frame| (frame.method, frame.text);
-            let counted = FxHashSet::from_iter(sample.ids().map(|node| call(sample.frame(node))));
-            for node in apart.ids() {
-                if counted.contains(&call(apart.frame(node))) {
-                    apart[node] = with_counts(apart[node], |_| 0);
-                }
-            }
+            let share = self.apart_requests as f64 / self.requests as f64;
+            counts::reconcile(&mut sample, &mut apart, &self.surplus.tree, share);
             let count =
                 |parts: u64| ((parts as f64 / PARTS_OF_A_CALL).round() as u64).max(parts.min(1));
             for node in sample.ids() {

@@ -105,12 +105,18 @@ impl Waits {
     pub fn explained(&self, others: Option<&Self>) -> (Split, Time) {
         let (mut sum, mut added, mut unexplained) =
             (self.measured.clone(), Split::default(), Time::ZERO);
+        let shares = Cause::ALL.map(|cause| self.run_queue_share(cause, others));
         for group in self.classes.groups() {
+            // A sample that waited for other things may have had nothing but run queue under their
+            // causes. Then they get no more of it than its waits had on the whole.
+            let unlike = group.sampled.filter(|_| !agree(&group));
+            let most = unlike.and_then(|it| it.sums.sample.overall_run_queue_share());
             let mut missing = missing(&group).map(|(missing, _)| missing).unwrap_or_default();
             missing.settle_run_queue(|cause| group.sampled?.sums.sample.run_queue_share(cause));
             for (_, Class { sums, .. }) in &group.members {
                 let mut known = sums.all.clone();
                 known.forget_unknown(sums.unexplained);
+                known.settle_run_queue(|it| Some(shares[it as usize]?.min(most.unwrap_or(1.0))));
                 sum.add(&known, 1.0);
                 match sums.unexplained.share_of(missing.total()) {
                     Some(share) => added.add(&missing, share),
@@ -118,7 +124,6 @@ impl Waits {
                 }
             }
         }
-        sum.settle_run_queue(|cause| self.run_queue_share(cause, others));
         sum.add(&added, 1.0);
         sum.add_wait(Cause::Unknown, unexplained, true);
         (sum, unexplained)

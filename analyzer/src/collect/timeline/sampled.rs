@@ -12,6 +12,9 @@ use crate::collect::Split;
 use crate::input::{Pauses, StackSample};
 use crate::walk::Cause;
 
+/// Two samples that are at most this many intervals apart tell of the waits between them.
+const NEAR: u64 = 4;
+
 /// Samples in a row that found the thread running, or in the same wait.
 struct Run {
     wait: Option<(Cause, Option<Resource>)>,
@@ -23,6 +26,8 @@ impl Timeline {
     /// It is finished, and `samples` are its own, in order.
     pub fn explain(&mut self, mut samples: &[StackSample], pauses: &Pauses) {
         let mut stretches = std::mem::take(&mut self.closed).into_iter().peekable();
+        // The last sample that explained a wait, and the waits since then that had none.
+        let (mut last, mut missed) = (None, Vec::new());
         while let Some(mut stretch) = stretches.next() {
             samples = &samples[samples.partition_point(|it| it.at < stretch.start)..];
             if stretch.awaits_signal() {
@@ -35,12 +40,33 @@ impl Timeline {
                 continue;
             };
             match &samples[..samples.partition_point(|it| it.at < rest.end)] {
-                [] => self.closed.extend([stretch, rest]),
+                [] => {
+                    missed.push(self.closed.len());
+                    self.closed.extend([stretch, rest]);
+                }
                 seen => {
+                    for sample in seen.iter().filter(|it| it.cpu().is_none()) {
+                        if let Some(before) = last.replace(sample) {
+                            self.explain_between(before, sample, &missed);
+                        }
+                        missed.clear();
+                    }
                     let runs = runs(seen, (stretch.start, rest.end), pauses);
                     self.lay_out(episode, &stretch, rest, &runs, seen.len());
                 }
             }
+        }
+    }
+
+    /// Of a series of short waits, as of a query in a loop, samples hit only a few. `missed` has the
+    /// places of those between two that were hit.
+    fn explain_between(&mut self, before: &StackSample, after: &StackSample, missed: &[usize]) {
+        let is_near = after.at.since(before.at).0 <= after.weight.0.saturating_mul(NEAR);
+        let cause = Cause::of_sample(after).filter(|&it| Cause::of_sample(before) == Some(it));
+        let Some(cause) = cause.filter(|&it| is_near && it != Cause::Signal) else { return };
+        for &at in missed {
+            self.closed[at].put_down_to(cause, self.knows_run_queue);
+            self.closed[at + 1].split.explain_run_queue(cause);
         }
     }
 
@@ -49,10 +75,8 @@ impl Timeline {
         let mut within = samples.iter().take_while(|it| it.at < wait.end);
         let cause =
             within.find_map(Cause::of_sample).filter(|it| it.is_remote() || *it == Cause::Pool);
-        if let Some((cause, episode)) = cause.zip(wait.episode.as_mut()) {
-            let told = std::mem::take(&mut wait.split);
-            (episode.cause, wait.split.gc) = (cause, told.gc);
-            wait.split.add_wait(cause, told.total().less(told.gc), self.knows_run_queue);
+        if let Some(cause) = cause {
+            wait.put_down_to(cause, self.knows_run_queue);
         }
     }
 
@@ -120,6 +144,16 @@ impl Timeline {
             lay(work, None);
         }
         self.closed[first..].last_mut().into_iter().for_each(|last| last.end = rest.end);
+    }
+}
+
+impl Stretch {
+    /// For one wait.
+    fn put_down_to(&mut self, cause: Cause, knows_run_queue: bool) {
+        let told = std::mem::take(&mut self.split);
+        self.episode = self.episode.map(|episode| Episode { cause, ..episode });
+        self.split.gc = told.gc;
+        self.split.add_wait(cause, told.total().less(told.gc), knows_run_queue);
     }
 }
 
