@@ -97,9 +97,10 @@ fn first_host(name: &str) -> Option<usize> {
 }
 
 fn first_labelled(name: &str) -> Option<usize> {
-    name.match_indices(':').map(|(at, _)| at).find(|&at| {
+    name.match_indices([':', ' ']).map(|(at, _)| at).find(|&at| {
+        let labels = if name[at..].starts_with(':') { LABELS } else { "bearer" };
         let before = name[..at].to_ascii_lowercase();
-        LABELS.split('|').any(|label| before.ends_with(label))
+        labels.split('|').any(|label| before.ends_with(label))
     })
 }
 
@@ -166,6 +167,7 @@ mod tests {
             ("call (555) 123 4567", "call (?"),
             ("call 555.123.4567", "call ?"),
             ("worker token:kqzv", "worker token?"),
+            ("Bearer kqzv.abc.def", "Bearer?"),
             ("job[apiKey: kqzv]", "job[apiKey?"),
             ("OkHttp my-bank.example.org Writer", "OkHttp ?"),
             ("poll bank.co.uk:443", "poll ?"),

@@ -35,6 +35,11 @@ pub fn mask(sql: &str, dialect: Dialect) -> Masked {
             Kind::Literal => push_placeholder(&mut text),
             Kind::Comment if text.is_empty() || text.ends_with(' ') => {}
             Kind::Comment => text.push(' '),
+            // A string that was pasted from a document. Its end cannot be told from an apostrophe.
+            Kind::Code if "‘“„".contains(letter) => {
+                text.push('?');
+                break;
+            }
             Kind::Code => {
                 text.push(letter);
                 match letter {
@@ -91,7 +96,7 @@ fn is_among_values(before: &str) -> bool {
             closed -= 1;
         } else if begins_with_any(&before[at..], &["select", "with"]) {
             return false;
-        } else if ["in", "values"].iter().any(|word| ends_with_word(start, word))
+        } else if ["in", "value", "values"].iter().any(|word| ends_with_word(start, word))
             || is_later_row()
             || begins_with_any(start, &["call", "exec", "execute"])
         {

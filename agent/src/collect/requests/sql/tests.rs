@@ -94,6 +94,9 @@ fn passwords_and_strings_in_broken_quotes_go() {
             r#"insert into t(a, b)values(now(), "a§", null, "b§"), (f(g(1), "c§"), x || "d§")"#,
             r#"select 1 from t where (a, b) in ((c, "a§"), (lower("b§"), "c§"))"#,
             r#"select 1 from t where a between "a§" and "b§" or b between f(c) and "c§""#,
+            r#"insert into t value ("a§")"#,
+            "select a from t where b = ‘O’Hara§’",
+            "select a from t where b = “a§”",
             r#"call f("a§", 1, "b§")"#,
             r#"{? = call f(now(), "a§")}"#,
         ] {
