@@ -62,8 +62,8 @@ fn a_class_that_cannot_be_retransformed_is_named_and_the_rest_are_traced() {
         let mut desk = Desk::checked(jdk);
         let answer = desk.order("install LiveMisfits");
         // The second start changes no class, and still knows.
-        for _ in 0..2 {
-            desk.run(&format!("start {SHOP} --include LiveMisfits* -o misfits.tct --overwrite"));
+        for name in ["first.tct", "misfits.tct"] {
+            desk.run(&format!("start {SHOP} --include LiveMisfits* -o {name}"));
         }
         desk.serve(3);
         desk.run("stop --restore");

@@ -90,7 +90,7 @@ fn the_task_alone_finds_it_in_a_plain_program_with_its_growth() {
 fn a_refreshed_cache_is_no_leak_and_one_that_begins_late_is() {
     on_newest_jdk(11, |jdk| {
         let jvm = jdk.program("Pantry").flags(["-Xmx256m", "-Xmn16m"]);
-        let found = jvm.agent("task=memory,alloc-interval=128k").run().trace().json(&["memory"]);
+        let found = jvm.agent("task=memory,alloc-interval=16k").run().trace().json(&["memory"]);
         assert_eq!(leaks(&found["leaks"]), [("long[]", "Pantry::wrap")]);
         assert_eq!(leaks(&found["unconfirmed_leaks"]), []);
     });
