@@ -15,13 +15,20 @@ fn print(tool: &str, flags: &[&str]) -> String {
 
 /// Any other symbol could take the place of one of the JVM's, or of another agent's.
 #[test]
-fn only_the_entry_points_and_the_probes_natives_are_exported() {
-    let probe = repository().join("agent/java/java/lang/TracecastProbe.java");
-    let probe = fs::read_to_string(probe).unwrap();
-    let natives = probe.lines().filter(|line| line.contains("static native "));
-    let names = natives.map(|line| line.split('(').next().unwrap().rsplit(' ').next().unwrap());
-    let mut expected: BTreeSet<_> =
-        names.map(|name| format!("Java_java_lang_TracecastProbe_{name}")).collect();
+fn only_the_entry_points_and_our_own_natives_are_exported() {
+    let natives = |class: &str| {
+        let source = fs::read_to_string(repository().join(format!("agent/java/{class}.java")));
+        let (source, prefix) = (source.unwrap(), class.replace('/', "_"));
+        let lines = source.lines().filter(|line| line.contains("static native "));
+        let names = lines.map(|line| line.split('(').next().unwrap().rsplit(' ').next().unwrap());
+        Vec::from_iter(names.map(|name| format!("Java_{prefix}_{name}")))
+    };
+    let classes = [
+        "java/lang/TracecastProbe",
+        "tracecast/listener/Requests",
+        "tracecast/listener/HttpServerFilter",
+    ];
+    let mut expected: BTreeSet<_> = classes.into_iter().flat_map(natives).collect();
     expected.extend(["Agent_OnLoad", "Agent_OnAttach"].map(String::from));
 
     let exported = print("nm", &["--dynamic", "--defined-only", "--format=posix"]);
