@@ -15,8 +15,9 @@ fn assert_near(found: &Value, expected: &Value, key: &str, leeway: f64) {
     assert!((a - b).abs() <= leeway, "{key} of {found} is not that of {expected}");
 }
 
-fn check(fleet: &Fleet, flags: &[&str]) {
-    let Some(read) = python("read_parquet.py", "duckdb") else { return };
+/// Checks the summary's query, and gives the rows of the tree's.
+fn query(fleet: &Fleet, flags: &[&str]) -> Option<Vec<Value>> {
+    let read = python("read_parquet.py", "duckdb")?;
     fleet.export("tables", &[&["--format", "parquet", "--overwrite"], flags].concat());
     let results = read(&repository().join("docs/fleet.md"), fleet.folder.path());
     let [summary, tree] = [0, 1].map(|index| results[index].as_array().unwrap());
@@ -31,8 +32,15 @@ fn check(fleet: &Fleet, flags: &[&str]) {
         for key in ["mean_wall_ns", "mean_cpu_ns", "max_wall_ns"] {
             assert_near(found, expected, key, 1.0);
         }
+        let is_first = |row: &&Value| row["transaction"] == expected["name"] && row["level"] == 0;
+        let calls = tree.iter().filter(is_first).map(|row| row["calls"].as_f64().unwrap());
+        assert_eq!(Some(calls.sum()), expected["requests"].as_f64());
     }
+    Some(tree.clone())
+}
 
+fn check(fleet: &Fleet, flags: &[&str]) {
+    let Some(tree) = &query(fleet, flags) else { return };
     let nodes = fleet.nodes(flags);
     let found = BTreeMap::from_iter(paths(tree, "path_id", "parent_path_id").into_iter().zip(tree));
     assert_eq!((found.len(), tree.len()), (nodes.len(), nodes.len()));
@@ -58,9 +66,15 @@ fn the_documented_queries_rebuild_the_summary_and_the_tree() {
     check(&fleet, &["--raw"]);
 }
 
+/// `tree` scales a sample class by class, so only its paths are the same as the query's.
 #[test]
-fn they_also_do_where_only_a_sample_of_requests_kept_calls() {
+fn of_a_sample_they_give_the_summary_and_a_tree_of_all_requests() {
     let fleet = Fleet::of(&[record(60, "include=Kiosk*,sample=4")]);
-    assert!(fleet.nodes(&[]).iter().all(|node| node["estimated"] == true));
-    check(&fleet, &[]);
+    let nodes = fleet.nodes(&[]);
+    assert!(nodes.iter().all(|node| node["estimated"] == true));
+    let Some(tree) = query(&fleet, &[]) else { return };
+    let known = paths(&nodes, "id", "parent");
+    for path in paths(&tree, "path_id", "parent_path_id") {
+        assert!(known.contains(&path), "{path:?}");
+    }
 }
