@@ -110,6 +110,6 @@ fn what_comes_from_a_sample_is_marked() {
         assert_eq!(browser.texts(".tree td:last-child"), ["4", "4", "≈4", "≈1", "≈4"]);
         assert_has(&browser.texts(".tree tbody tr")[3], "(calls not kept)");
         go_to(browser, "sql");
-        assert_has(&browser.text("#sql tbody tr"), "select 100.0% ≈4");
+        assert_has(&browser.text("#sql tbody tr"), "select ≈100.0% ≈4");
     });
 }
