@@ -4,7 +4,17 @@ use std::fmt;
 
 use serde::Deserialize;
 
-/// One row of the hook table, built in (`hooks.toml`) or from a settings file.
+/// The built-in rows. A `[[hook]]` row in a settings file has the same form, and comes before these.
+const BUILT_IN: &str = concat!(
+    include_str!("hooks/entry_points.toml"),
+    include_str!("hooks/hand_offs.toml"),
+    include_str!("hooks/locks.toml"),
+    include_str!("hooks/jdbc.toml"),
+    include_str!("hooks/http_clients.toml"),
+    include_str!("hooks/replication.toml"),
+);
+
+/// One row of the hook table, built in (`hooks/`) or from a settings file.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "Row")]
 pub struct Hook {
@@ -235,7 +245,7 @@ impl Hook {
         struct Table {
             hook: Vec<Hook>,
         }
-        toml::from_str::<Table>(include_str!("hooks.toml")).map(|table| table.hook)
+        toml::from_str::<Table>(BUILT_IN).map(|table| table.hook)
     }
 }
 
