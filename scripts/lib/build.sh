@@ -19,6 +19,7 @@ build_harness() {
         case $module in
             trade) modules+=(database trade loadgen) ;;
             all) mapfile -t -O "${#modules[@]}" modules < <(_buildable_modules) ;;
+            keycloak) _fetch_keycloak ;;
             *) modules+=("$module") ;;
         esac
     done
@@ -40,6 +41,20 @@ build_harness() {
             touch -r "$HARNESS/target/started" "$HARNESS/$module/target/built"
         done
     ) 9>"$HARNESS/target/lock" || exit 1
+}
+
+# Keycloak is no module, and is 150 MB, so "all" leaves it out. The import also makes its database.
+_fetch_keycloak() {
+    local version=26.0.7 target=$HARNESS/keycloak/target realm=$HARNESS/keycloak/shop-realm.json
+    [[ ! $target/dist -nt $realm ]] || return 0
+    echo "fetching Keycloak $version" >&2
+    rm -rf "$target"
+    harness_maven --non-recursive dependency:unpack -Dartifact="org.keycloak:keycloak-quarkus-dist:$version:tar.gz" \
+        -DoutputDirectory="$target" -Dmdep.overWriteReleases || die "Keycloak could not be fetched: see Maven's errors above"
+    JAVA_OPTS=-XX:TieredStopAtLevel=1 "$target/keycloak-$version/bin/kc.sh" --profile=dev import --file "$realm" >"$target/import.log" 2>&1 ||
+        die "Keycloak could not import its realm: $(tail "$target/import.log")"
+    mv "$target/keycloak-$version" "$target/dist"
+    touch "$target/dist"
 }
 
 # test_harness: the unit tests.

@@ -155,9 +155,9 @@ impl Options {
         for &app in suited.iter().filter(|app| self.apps.is_empty() || self.apps.contains(app)) {
             let versions = if self.jdks.is_empty() { &[8, 21, 25] } else { &self.jdks[..] };
             for &version in versions {
-                if version < app.least_jdk() {
+                if !app.jdks().contains(&version) {
                     if !self.jdks.is_empty() {
-                        println!("SKIPPED: {app} needs JDK {} or later", app.least_jdk());
+                        println!("SKIPPED: {app} does not run on JDK {version}");
                     }
                 } else if let Some(jdk) = Jdk::find(version) {
                     println!("{app} on JDK {version}");

@@ -1,6 +1,7 @@
 //! The applications that are measured, and their databases.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::process::Command;
 
 use anyhow::Result;
@@ -15,6 +16,7 @@ pub enum App {
     Spring,
     Fuseki,
     Trade,
+    Keycloak,
 }
 
 impl App {
@@ -23,19 +25,29 @@ impl App {
             Self::Spring => "spring",
             Self::Fuseki => "fuseki",
             Self::Trade => "trade",
+            Self::Keycloak => "keycloak",
         }
     }
 
-    pub fn least_jdk(self) -> u32 {
-        if self == Self::Trade { 8 } else { 17 }
+    /// The versions of Java that it runs on.
+    pub fn jdks(self) -> RangeInclusive<u32> {
+        match self {
+            Self::Trade => 8..=u32::MAX,
+            Self::Spring | Self::Fuseki => 17..=u32::MAX,
+            Self::Keycloak => 17..=21,
+        }
     }
 
+    /// Keycloak has its own, within its JVM.
     pub fn has_database(self) -> bool {
-        self != Self::Fuseki
+        matches!(self, Self::Spring | Self::Trade)
     }
 
     /// More of its options can be added.
     pub fn command(self, jvm: &Jvm, database: Option<&Server>) -> Command {
+        if self == Self::Keycloak {
+            return jvm.script(&scripts::harness("keycloak/start"), "JAVA_OPTS");
+        }
         // Fuseki takes a large direct buffer for each response. Under a limit as small as our heaps,
         // the JDK would force a full collection every hundred requests or so to free them.
         let room = (self == Self::Fuseki).then_some("-XX:MaxDirectMemorySize=4g");
@@ -53,13 +65,18 @@ impl App {
     pub fn load(self, server: &Server) -> Load {
         match self {
             Self::Trade => Load::on(server),
+            Self::Keycloak => {
+                let load = Load::on(server).option("--bearer-file", server.token_file());
+                self.add_mix(load, "usual")
+            }
             _ => self.add_mix(Load::on(server), "usual"),
         }
     }
 
-    /// The same, and requests that spend their time in Commons Text. Trade has none.
+    /// The same, and requests that spend their time in Commons Text. The others have none.
     pub fn load_with_hot_spot(self, server: &Server) -> Option<Load> {
-        (self != Self::Trade).then(|| self.add_mix(self.load(server), "hot-spot"))
+        matches!(self, Self::Spring | Self::Fuseki)
+            .then(|| self.add_mix(self.load(server), "hot-spot"))
     }
 
     fn add_mix(self, load: Load, mix: &str) -> Load {
@@ -73,6 +90,7 @@ impl fmt::Display for App {
             Self::Spring => "Spring Boot",
             Self::Fuseki => "Fuseki",
             Self::Trade => "Trade",
+            Self::Keycloak => "Keycloak",
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 
 use super::scripts;
 
@@ -61,13 +61,23 @@ impl Jvm {
     }
 
     pub fn command(&self) -> Command {
-        let java = self.jdk.tool("java");
-        let mut command = match self.core {
-            Some(core) => command!("taskset", "-c", core, java),
-            None => command!(java),
-        };
+        let mut command = self.on_its_core(&self.jdk.tool("java"));
         command.args(&self.flags);
         command
+    }
+
+    /// A script that becomes a JVM, and takes the flags from a variable.
+    pub fn script(&self, script: &Utf8Path, variable: &str) -> Command {
+        let mut command = self.on_its_core(script);
+        command.env("JAVA_HOME", &self.jdk.home).env(variable, self.flags.join(" "));
+        command
+    }
+
+    fn on_its_core(&self, program: &Utf8Path) -> Command {
+        match self.core {
+            Some(core) => command!("taskset", "-c", core, program),
+            None => command!(program),
+        }
     }
 
     pub fn class(&self, class_path: impl ToString, name: &str) -> Command {

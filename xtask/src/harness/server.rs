@@ -63,6 +63,11 @@ impl Server {
         Pid::from_raw(self.child.id().cast_signed())
     }
 
+    /// Where a server that needs a bearer token has left one.
+    pub fn token_file(&self) -> Utf8PathBuf {
+        self.log.with_file_name("port.token")
+    }
+
     /// Its stdout and stderr so far.
     pub fn log(&self) -> Result<String> {
         Ok(String::from_utf8_lossy(&fs::read(&self.log)?).into_owned())

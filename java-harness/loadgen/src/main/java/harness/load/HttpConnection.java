@@ -17,6 +17,8 @@ import java.nio.charset.StandardCharsets;
 final class HttpConnection {
     private final int port;
     private final int timeoutMillis;
+    /** Null when requests carry no token. */
+    private final String bearer;
     private final byte[] buffer = new byte[8192];
     private final StringBuilder text = new StringBuilder();
     private Socket socket;
@@ -24,9 +26,10 @@ final class HttpConnection {
     private int limit;
     private String cookie;
 
-    HttpConnection(int port, int timeoutMillis) {
+    HttpConnection(int port, int timeoutMillis, String bearer) {
         this.port = port;
         this.timeoutMillis = timeoutMillis;
+        this.bearer = bearer;
     }
 
     boolean hasCookie() {
@@ -76,6 +79,9 @@ final class HttpConnection {
         text.append(" HTTP/1.1\r\nHost: ").append(Program.LOOPBACK).append(':').append(port);
         if (cookie != null) {
             text.append("\r\nCookie: ").append(cookie);
+        }
+        if (bearer != null) {
+            text.append("\r\nAuthorization: Bearer ").append(bearer);
         }
         if (request.form == null) {
             text.append("\r\n\r\n");

@@ -40,7 +40,7 @@ public final class LoadGenerator {
         List<User> users = new ArrayList<>();
         List<Thread> threads = new ArrayList<>();
         for (int i = 0; i < plan.users; i++) {
-            HttpConnection connection = new HttpConnection(plan.port, plan.timeoutMillis);
+            HttpConnection connection = new HttpConnection(plan.port, plan.timeoutMillis, plan.bearer);
             users.add(new User(connection, plan.workload, plan.pacing, window, plan.random.split()));
             threads.add(new Thread(users.get(i), "user-" + i));
         }

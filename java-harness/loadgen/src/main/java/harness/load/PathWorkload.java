@@ -2,20 +2,26 @@ package harness.load;
 
 import harness.launch.UsageException;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** GET requests for any server, each given as {@code NAME=WEIGHT:/path}. One {@code {1..10}} draws a number. */
+/**
+ * Requests for any server, each given as {@code NAME=WEIGHT:/path}, or as {@code NAME=WEIGHT:POST:/path?form}. One
+ * {@code {1..10}} draws a number.
+ */
 final class PathWorkload implements Workload {
-    private static final Pattern ENTRY = Pattern.compile("([\\w.-]+)=([^:]*):(/[!-~]*)");
+    private static final Pattern ENTRY = Pattern.compile("([\\w.-]+)=([^:]*):(POST:)?(/[!-~]*)");
     private static final Pattern RANGE = Pattern.compile("([^{}]*)\\{(\\d{1,9})\\.\\.(\\d{1,9})}([^{}]*)");
 
     private final Map<String, Function<SplittableRandom, String>> paths = new HashMap<>();
+    private final Set<String> posted = new HashSet<>();
     private final Mix mix;
 
     PathWorkload(List<String> entries) {
@@ -26,7 +32,10 @@ final class PathWorkload implements Workload {
                 throw new UsageException("--get is '" + entry + "': write NAME=WEIGHT:/path, with a name of its own");
             }
             weights.put(parts.group(1), Mix.parseAmount("the weight of " + parts.group(1), parts.group(2)));
-            paths.put(parts.group(1), template(parts.group(3)));
+            paths.put(parts.group(1), template(parts.group(4)));
+            if (parts.group(3) != null) {
+                posted.add(parts.group(1));
+            }
         }
         mix = new Mix(weights);
     }
@@ -49,7 +58,12 @@ final class PathWorkload implements Workload {
     @Override
     public Request next(SplittableRandom random, boolean hasSession) {
         String name = mix.draw(random);
-        return new Request(name, paths.get(name).apply(random), null);
+        String path = paths.get(name).apply(random);
+        if (!posted.contains(name)) {
+            return new Request(name, path, null);
+        }
+        String[] parts = path.split("\\?", 2);
+        return new Request(name, parts[0], parts.length > 1 ? parts[1] : "");
     }
 
     @Override

@@ -4,6 +4,7 @@ import harness.launch.Options;
 import harness.launch.ProcessStat;
 import harness.launch.UsageException;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
@@ -25,6 +26,8 @@ final class Plan {
     final SplittableRandom random;
     final Pacing pacing;
     final Workload workload;
+    /** Null when requests carry no token. */
+    final String bearer;
     final List<WatchedProcess> processes = new ArrayList<>();
     /** Null when no JSON is wanted. */
     final Path json;
@@ -45,6 +48,8 @@ final class Plan {
         users = options.positive("--users", pacing.countsLateness() ? 64 : 8);
         require(users <= MOST_USERS, "--users is " + users + ": each is a thread, so give at most " + MOST_USERS);
         workload = workload(options);
+        Path token = file(options, "--bearer-file");
+        bearer = token == null ? null : new String(Files.readAllBytes(token), StandardCharsets.US_ASCII).trim();
         timeoutMillis = (int) Math.min(Integer.MAX_VALUE, options.time("--timeout", Duration.ofMinutes(1)).toMillis());
         warmUp = options.time("--warmup", Duration.ZERO);
         duration = options.time("--duration", ENDLESS);

@@ -34,6 +34,13 @@ class WorkloadTest {
     }
 
     @Test
+    void aPostSendsItsQueryAsAForm() {
+        Workload workload = new PathWorkload(Collections.singletonList("token=1:POST:/token?id={7..7}&a=?"));
+        Request request = workload.next(new SplittableRandom(1), false);
+        assertEquals("/token id=7&a=?", request.path + " " + request.form);
+    }
+
+    @Test
     void wrongWorkloadsAreRefused() {
         for (String mix : new String[] {"", "home", "hom=1", "home=-1", "home=0", "login=1"}) {
             assertThrows(UsageException.class, () -> new TradeWorkload(mix), mix);
