@@ -14,6 +14,7 @@
 
 #![forbid(unsafe_code)]
 
+mod frameworks;
 mod jdk;
 mod jvm;
 mod process;
@@ -23,6 +24,7 @@ mod servers;
 mod trace;
 mod tree;
 
+pub use frameworks::framework_class_path;
 pub use jdk::{Jdk, on_each_jdk, on_newest_jdk, skip};
 pub use jvm::{Jvm, Run, Running};
 pub use process::{Output, Process, run};

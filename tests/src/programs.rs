@@ -22,7 +22,11 @@ pub(crate) fn classes(version: u32) -> Vec<PathBuf> {
 
 /// The Java files in a folder of programs.
 pub fn sources(folder: &str) -> Vec<PathBuf> {
-    let entries = fs::read_dir(programs().join(folder)).unwrap();
+    java_files(&programs().join(folder))
+}
+
+pub(crate) fn java_files(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).unwrap_or_else(|error| panic!("{folder:?}: {error}"));
     let mut files: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     files.retain(|file| file.extension().is_some_and(|extension| extension == "java"));
     files.sort();
@@ -31,12 +35,23 @@ pub fn sources(folder: &str) -> Vec<PathBuf> {
 
 /// Gives the folder of the classes.
 pub fn compile(sources: &[PathBuf], release: u32, class_path: &[PathBuf]) -> PathBuf {
+    compile_with(&[], sources, release, class_path)
+}
+
+/// As [`compile`], with more options for `javac`.
+pub(crate) fn compile_with(
+    options: &[&str],
+    sources: &[PathBuf],
+    release: u32,
+    class_path: &[PathBuf],
+) -> PathBuf {
     let jdk = Jdk::newest();
     let texts: Vec<_> = sources.iter().map(|source| fs::read(source).unwrap()).collect();
-    cached((&jdk.home, release, class_path, texts), |out| {
+    cached((&jdk.home, options, release, class_path, texts), |out| {
         let mut javac = Command::new(jdk.tool("javac"));
-        javac.args(["-J-XX:TieredStopAtLevel=1", "-Xlint:all,-options", "-Werror"]);
-        javac.args(["-parameters", "-encoding", "UTF-8"]);
+        javac.args(["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC"]);
+        javac.args(["-Xlint:all,-options", "-Werror"]);
+        javac.args(["-parameters", "-encoding", "UTF-8"]).args(options);
         if jdk.version > release {
             javac.args(["--release", &release.to_string()]);
         }
@@ -60,12 +75,17 @@ fn programs() -> PathBuf {
     repository().join("java-harness/programs")
 }
 
-/// A folder that is named by a hash of its inputs and appears by a rename, so runs can share it.
-fn cached(inputs: impl Hash, fill: impl FnOnce(&Path)) -> PathBuf {
-    static FILLING: Mutex<()> = Mutex::new(());
+/// Where [`cached`] keeps what it makes of these inputs.
+pub(crate) fn cache_folder(inputs: impl Hash) -> PathBuf {
     let mut hasher = DefaultHasher::new();
     inputs.hash(&mut hasher);
-    let folder = target().join(format!("programs/{:016x}", hasher.finish()));
+    target().join(format!("programs/{:016x}", hasher.finish()))
+}
+
+/// A folder that is named by a hash of its inputs and appears by a rename, so runs can share it.
+pub(crate) fn cached(inputs: impl Hash, fill: impl FnOnce(&Path)) -> PathBuf {
+    static FILLING: Mutex<()> = Mutex::new(());
+    let folder = cache_folder(inputs);
     let _turn = (!folder.is_dir()).then(|| FILLING.lock().unwrap_or_else(PoisonError::into_inner));
     if !folder.is_dir() {
         let draft = scratch();

@@ -1,0 +1,129 @@
+package truth;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** What a program knows of its own requests, by transaction. A test holds the trace to it. */
+public final class Truth {
+    /** How a request ended. */
+    public enum Outcome { OK, CLIENT_ERROR, ERROR }
+
+    private static final Map<String, Truth> TRANSACTIONS = new ConcurrentSkipListMap<>();
+    private static boolean ready;
+
+    private final List<Long> handlerNanos = new ArrayList<>();
+    private final List<Long> clientNanos = new ArrayList<>();
+    private final Map<Integer, Integer> statuses = new TreeMap<>();
+    private final LongAdder plantedNanos = new LongAdder();
+    private int errors;
+    private int clientErrors;
+
+    private Truth() {}
+
+    static Truth of(String transaction) {
+        return TRANSACTIONS.computeIfAbsent(transaction, name -> new Truth());
+    }
+
+    /** Starts the handler's clock. Call it first thing in the handler. */
+    public static Request begin(String transaction) {
+        long began = System.nanoTime();
+        return new Request(of(transaction), began);
+    }
+
+    /** One request, as its handler sees it. Any thread may use it. */
+    public static final class Request {
+        private final Truth truth;
+        private final long began;
+
+        private Request(Truth truth, long began) {
+            this.truth = truth;
+            this.began = began;
+        }
+
+        /** Runs the planted method once, and gives a text to answer with. */
+        public String work() {
+            truth.plantedNanos.add(Planted.burn(Planted.clockOwner()));
+            return "done";
+        }
+
+        /** Stops the handler's clock. Call it just before the last byte is handed to the server. */
+        public void end() {
+            synchronized (truth) {
+                truth.handlerNanos.add(System.nanoTime() - began);
+            }
+        }
+
+        /** Ends work that no client sent, as an error. A client tells of its own request's errors. */
+        public void fail() {
+            synchronized (truth) {
+                truth.errors++;
+            }
+            end();
+        }
+    }
+
+    /** Counts a request as its client saw it. A status of 0 is none. */
+    synchronized void answered(long nanos, Outcome outcome, int status) {
+        clientNanos.add(nanos);
+        errors += outcome == Outcome.ERROR ? 1 : 0;
+        clientErrors += outcome == Outcome.CLIENT_ERROR ? 1 : 0;
+        if (status != 0) {
+            statuses.merge(status, 1, Integer::sum);
+        }
+    }
+
+    /** Waits until the test lets the load begin, which may be after an attach. {@link Load} calls it. */
+    public static synchronized void ready() throws IOException {
+        if (!ready) {
+            System.out.println("ready");
+            ready = System.in.read() >= 0;
+        }
+    }
+
+    /** Prints the truth, and ends the JVM once the test closes its input. */
+    public static void finish() throws IOException, InterruptedException {
+        awaitRest();
+        System.out.println(TRANSACTIONS.entrySet().stream()
+                .map(entry -> "\"" + entry.getKey() + "\": " + entry.getValue().json())
+                .collect(Collectors.joining(", ", "truth {", "}")));
+        System.in.readAllBytes();
+        System.exit(0);
+    }
+
+    private synchronized String json() {
+        String counts = statuses.entrySet().stream()
+                .map(entry -> "\"" + entry.getKey() + "\": " + entry.getValue())
+                .collect(Collectors.joining(", ", "{", "}"));
+        return "{\"handler_ns\": " + handlerNanos + ", \"client_ns\": " + clientNanos + ", \"statuses\": " + counts
+                + ", \"errors\": " + errors + ", \"client_errors\": " + clientErrors
+                + ", \"planted_ns\": " + plantedNanos + "}";
+    }
+
+    /** A client has its answer before the server has left the request, so this waits until no other thread runs. */
+    private static void awaitRest() throws IOException, InterruptedException {
+        for (int looks = 0, quiet = 0; quiet < 2 && looks < 100; looks++) {
+            Thread.sleep(50);
+            try (Stream<Path> threads = Files.list(Path.of("/proc/self/task"))) {
+                quiet = threads.filter(Truth::runs).count() > 1 ? 0 : quiet + 1;
+            }
+        }
+    }
+
+    private static boolean runs(Path thread) {
+        try {
+            String stat = Files.readString(thread.resolve("stat"));
+            return stat.contains(") R ") && !stat.contains("Compiler");
+        } catch (IOException ended) {
+            return false;
+        }
+    }
+}
