@@ -1,8 +1,16 @@
 //! Hooks: the methods that the agent finds by their supertype, and what each means to it.
 
+pub mod chain;
+mod reading;
+
 use std::fmt;
 
 use serde::Deserialize;
+
+pub use self::reading::Reading;
+
+/// The category of a hand-off to a timer. The wait for that is a sleep.
+pub const TIMER: &str = "timer";
 
 /// The built-in rows. A `[[hook]]` row in a settings file has the same form, and comes before these.
 const BUILT_IN: &str = concat!(
@@ -33,6 +41,8 @@ pub struct Hook {
     /// The positions of the arguments that the role reads, from 0.
     pub arguments: [Option<u8>; 2],
     pub scope: Scope,
+    /// Its chains. All the rows of a method that have them act on a call; of the others, the first.
+    pub reading: Option<Box<Reading>>,
 }
 
 /// Which classes are searched for a hook's methods.
@@ -104,6 +114,20 @@ roles! {
     AsyncEnd "async-end",
     /// Answers the request of the receiver, an `HttpExchange`, after its handler has returned.
     ExchangeEnd "exchange-end",
+    /// Starts a request. With a `key` or a `connection` it lasts until an `end`.
+    Begin "begin",
+    /// Works for the request of a key.
+    Resume "resume",
+    /// Only reads facts, such as the route.
+    Describe "describe",
+    /// Gives a request one more key.
+    Link "link",
+    /// Hands the last of its oldest request's response to a connection.
+    Answer "answer",
+    /// Ends the request of a key, or those of a connection that have had their `answer`.
+    End "end",
+    /// Ends the request of a key, or all of a connection, because the client has gone.
+    Abort "abort",
     /// Gives a task to another thread. Here and below, the task is the argument, or else the receiver.
     HandOff "hand-off",
     /// Starts a thread, which is the task.
@@ -154,7 +178,13 @@ impl Role {
     /// Whether a call in this role can start a request.
     pub fn starts_requests(self) -> bool {
         use Role::*;
-        matches!(self, Entry | Servlet | HttpExchange | Operation | Dispatch)
+        matches!(self, Entry | Servlet | HttpExchange | Operation | Dispatch | Begin)
+    }
+
+    /// Whether its rows always read by chains.
+    pub fn reads_chains(self) -> bool {
+        use Role::*;
+        matches!(self, Begin | Resume | Describe | Link | Answer | End | Abort)
     }
 
     /// Whether the agent must see such a call on a thread that is in no request.
@@ -183,6 +213,7 @@ impl Role {
             || self.links_threads() && !is_lock
             || matches!(self, NamesTarget | Fails | SpringRoute | JerseyRoute | AsyncStart)
             || self.may_wait_long()
+            || self.reads_chains()
     }
 
     /// Whether a request that keeps no calls keeps such a call if it took long. Fetching is left
@@ -204,6 +235,8 @@ impl Role {
                 | AfterTask
                 | CancelTask
                 | TakeBack
+                | Link
+                | Resume
                 | Lock
                 | Unlock
                 | Await
@@ -236,6 +269,20 @@ impl Hook {
             category,
             arguments,
             scope,
+            reading: None,
+        }
+    }
+
+    /// Whether the agent must see such a call on a thread that is in no request.
+    pub fn acts_outside_requests(&self) -> bool {
+        match (self.role, &self.reading) {
+            (role, _) if role.acts_outside_requests() => true,
+            // Other code may give an executor the very object that a request gives it.
+            (Role::HandOff, reading) => reading.is_none() && self.arguments[0].is_some(),
+            (Role::Link, Some(reading)) => {
+                !reading.owner.is_empty() || !reading.connection.is_empty()
+            }
+            (_, reading) => reading.as_ref().is_some_and(|reading| reading.looks_up()),
         }
     }
 
@@ -250,22 +297,33 @@ impl Hook {
 }
 
 /// A row as it is typed.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct Row {
-    #[serde(default, rename = "type")]
+    #[serde(rename = "type")]
     types: Names,
-    #[serde(default)]
     annotation: Names,
-    #[serde(default)]
     method: Names,
     descriptor: Option<String>,
     role: Option<Role>,
     category: Option<String>,
-    #[serde(default)]
     arguments: Vec<u8>,
-    #[serde(default)]
     scope: Scope,
+    at: Option<String>,
+    on_top: bool,
+    when: Names,
+    unless: Names,
+    key: Names,
+    connection: Names,
+    owner: Names,
+    verb: Names,
+    path: Names,
+    scheme: Names,
+    trace_parent: Names,
+    route: Names,
+    name: Names,
+    status: Names,
+    error: Names,
 }
 
 #[derive(Deserialize)]
@@ -282,12 +340,18 @@ impl Default for Names {
 }
 
 impl Names {
-    fn into_list(self) -> Vec<String> {
-        let names = match self {
-            Self::One(name) => vec![name],
+    fn list(&self) -> &[String] {
+        match self {
+            Self::One(name) => std::slice::from_ref(name),
             Self::Many(names) => names,
-        };
-        names.iter().map(|name| name.trim().trim_start_matches('@').replace('/', ".")).collect()
+        }
+    }
+
+    fn into_list(self) -> Vec<String> {
+        self.list()
+            .iter()
+            .map(|name| name.trim().trim_start_matches('@').replace('/', "."))
+            .collect()
     }
 }
 
@@ -295,6 +359,10 @@ impl TryFrom<Row> for Hook {
     type Error = String;
 
     fn try_from(row: Row) -> Result<Self, String> {
+        let (reading, arguments) = match Reading::of(&row, row.role.unwrap_or(Role::Call))? {
+            Some((reading, arguments)) => (Some(Box::new(reading)), arguments),
+            None => (None, row.arguments),
+        };
         let (types, annotations) = (row.types.into_list(), row.annotation.into_list());
         let mut methods = row.method.into_list();
         if types.is_empty() == annotations.is_empty() {
@@ -331,8 +399,8 @@ impl TryFrom<Row> for Hook {
         if row.role.is_none() && row.category.is_none() {
             return Err("a hook needs role = \"entry\" to start requests, or a `category`".into());
         }
-        if row.arguments.len() > 2 {
-            return Err(format!("a hook reads at most 2 arguments, not {}", row.arguments.len()));
+        if arguments.len() > 2 {
+            return Err(format!("a hook reads at most 2 arguments, not {}", arguments.len()));
         }
         Ok(Self {
             types,
@@ -341,8 +409,9 @@ impl TryFrom<Row> for Hook {
             descriptor: row.descriptor.unwrap_or_else(|| "*".into()),
             role: row.role.unwrap_or(Role::Call),
             category: row.category,
-            arguments: [row.arguments.first().copied(), row.arguments.get(1).copied()],
+            arguments: [arguments.first().copied(), arguments.get(1).copied()],
             scope: row.scope,
+            reading,
         })
     }
 }
@@ -370,6 +439,27 @@ mod tests {
         let hook: Hook = toml::from_str(row).unwrap();
         assert_eq!(hook.types, ["com.shop.Cache"]);
         assert_eq!((hook.role, hook.descriptor.as_str()), (Role::Call, "*"));
+    }
+
+    #[test]
+    fn a_row_with_chains_knows_its_arguments_and_says_what_it_lacks() {
+        let row = |rest: &str| format!("type = 'a.B'\nmethod = 'run'\n{rest}");
+        let end = row("role = 'end'\nkey = '2.call'\nstatus = '0.code'\nerror = 'thrown'");
+        let hook: Hook = toml::from_str(&end).unwrap();
+        assert_eq!(hook.arguments, [Some(0), Some(2)]);
+        assert!(hook.acts_outside_requests() && hook.reading.unwrap().at_return);
+        for (rest, message) in [
+            ("role = 'resume'", "needs a `key`"),
+            ("role = 'describe'", "needs a fact"),
+            ("role = 'entry'\nname = '0.id'", "reads no chains"),
+            ("role = 'begin'\npath = '0.uri'", "both `verb` and `path`"),
+            ("role = 'begin'\nkey = ['0', '1', '2']", "at most 2 arguments"),
+            ("role = 'begin'\nkey = 'result'\nat = 'entry'", "need at = \"return\""),
+            ("role = 'begin'\nat = 'exit'", "not \"exit\""),
+            ("role = 'begin'\ntrace-parent = '0.get(x)'", "in `trace-parent`, `0.get(x)` goes"),
+        ] {
+            assert!(error(&row(rest)).contains(message), "{rest}: {}", error(&row(rest)));
+        }
     }
 
     #[test]

@@ -11,10 +11,12 @@ use tracecast_classfile::{ClassFile, Method, decode_name};
 use tracecast_control::hook::{Hook, Role, Scope};
 use tracecast_control::{Glob, Level, Settings};
 
+use super::Lookups;
 use super::methods::dotted;
 
 pub struct Row {
     pub hook: Hook,
+    pub lookups: Lookups,
     types: Vec<Glob>,
     methods: Vec<Glob>,
     descriptor: Glob,
@@ -72,6 +74,7 @@ impl Row {
         let (types, methods, descriptor) =
             (globs(&hook.types), globs(&hook.methods), Glob::new(&hook.descriptor));
         &ROWS[ROWS.push_with(|number| Self {
+            lookups: Lookups::of(&hook),
             hook,
             types,
             methods,

@@ -278,7 +278,7 @@ impl Selection {
         let site =
             SiteId::of(&name, method.access.is_static(), plain, may_name, wanted.phase, candidates);
         let any = |test: fn(&Hook) -> bool| candidates.iter().any(|it| test(&it.row.hook));
-        let outside_too = any(|hook| hook.role.acts_outside_requests());
+        let outside_too = any(Hook::acts_outside_requests);
         Some(CallProbe::Hook {
             method: Marked::new(site.0, may_name || any(acts_in_outlines), reveals).constant(),
             gate: if outside_too { Gate::Always } else { Gate::InRequest },

@@ -2,12 +2,13 @@
 
 use std::sync::OnceLock;
 
-use tracecast_control::hook::Hook;
+use tracecast_control::hook::{Hook, Reading};
 use tracecast_trace::MethodId;
 
-use super::classes;
 use super::hook_index::Candidate;
 use super::methods::{self, MethodName, Probe};
+use super::{Lookups, classes};
+use crate::failure;
 use crate::jvm::{ClassCache, Env, Object};
 use crate::record::{Marked, gate};
 
@@ -18,6 +19,8 @@ pub struct SiteId(pub(super) u32);
 
 /// Never freed: a frame may outlive everything else that knew its method.
 static SITES: boxcar::Vec<Site> = boxcar::Vec::new();
+
+const MOST_OF_A_KIND: usize = u64::BITS as usize;
 
 pub struct Site {
     pub name: MethodName,
@@ -30,6 +33,11 @@ pub struct Site {
     /// The row that holds for every receiver, once that is known.
     certain: OnceLock<u8>,
     by_receiver: ClassCache<Option<u8>>,
+    arguments: [Option<u8>; 2],
+    /// How many of the rows, which are the last, have chains.
+    with_chains: usize,
+    /// A bit for each of those that a receiver is of the type of.
+    chains_by_receiver: ClassCache<u64>,
 }
 
 impl From<Marked> for SiteId {
@@ -58,7 +66,10 @@ impl SiteId {
         is_phase: bool,
         candidates: &[Candidate],
     ) -> Self {
-        let candidates = &candidates[..candidates.len().min(u8::MAX.into())];
+        let has_chains = |candidate: &&Candidate| candidate.row.hook.reading.is_some();
+        let others = candidates.iter().filter(|it| !has_chains(it)).take(MOST_OF_A_KIND);
+        let with_chains = candidates.iter().filter(has_chains).take(MOST_OF_A_KIND);
+        let candidates: Vec<Candidate> = others.chain(with_chains).copied().collect();
         let is_same = |site: &Site| {
             let rows = site.rows.iter().map(|(it, _)| std::ptr::from_ref(it.row));
             (site.plain, site.may_name, site.is_phase) == (plain, may_name, is_phase)
@@ -69,7 +80,7 @@ impl SiteId {
             methods::set_probe(name, Probe::Hook(id));
             return id;
         }
-        let certain = candidates.iter().position(|candidate| candidate.is_certain);
+        let certain = candidates.iter().position(|it| it.is_certain && !has_chains(&it));
         let id = Self(SITES.push(Site {
             name: name.clone(),
             is_static,
@@ -79,10 +90,28 @@ impl SiteId {
             rows: candidates.iter().map(|&candidate| (candidate, OnceLock::new())).collect(),
             certain: certain.map_or_else(OnceLock::new, |index| OnceLock::from(index as u8)),
             by_receiver: ClassCache::new(),
+            arguments: arguments(name, &candidates),
+            with_chains: candidates.iter().filter(has_chains).count(),
+            chains_by_receiver: ClassCache::new(),
         }) as u32);
         methods::set_probe(name, Probe::Hook(id));
         id
     }
+}
+
+/// A row with no chains finds its arguments by their order, and so comes first.
+fn arguments(name: &MethodName, candidates: &[Candidate]) -> [Option<u8>; 2] {
+    let mut hooks = candidates.iter().map(|it| &it.row.hook).filter(|it| it.arguments[0].is_some());
+    let mut passed = hooks.next().map(|hook| hook.arguments).unwrap_or_default();
+    for wanted in hooks.filter(|it| it.reading.is_some()).flat_map(|it| it.arguments).flatten() {
+        if passed[0] != Some(wanted) && *passed[1].get_or_insert(wanted) != wanted {
+            failure::warn(format_args!(
+                "the rows for {}::{} read more than 2 of its arguments, so some find no value",
+                name.class, name.name
+            ));
+        }
+    }
+    passed
 }
 
 impl Site {
@@ -103,8 +132,38 @@ impl Site {
 
     /// The arguments that the probes pass. Rows that share a method read the same ones.
     pub fn arguments(&self) -> [Option<u8>; 2] {
-        let mut wanted = self.rows.iter().map(|(it, _)| it.row.hook.arguments);
-        wanted.find(|arguments| arguments[0].is_some()).unwrap_or_default()
+        self.arguments
+    }
+
+    pub fn has_chains(&self) -> bool {
+        self.with_chains != 0
+    }
+
+    fn rows_without_chains(&self) -> &[(Candidate, OnceLock<Option<MethodId>>)] {
+        &self.rows[..self.rows.len() - self.with_chains]
+    }
+
+    /// The session's rows with chains that fit a call on `receiver`, each with its claim.
+    pub fn rows_with_chains(
+        &'static self,
+        env: Env<'_>,
+        receiver: Option<&Object>,
+    ) -> impl Iterator<Item = (u8, &'static Reading, &'static Lookups)> + use<> {
+        let first = self.rows.len() - self.with_chains;
+        let rows = self.rows[first..].iter().map(|(candidate, _)| candidate).enumerate();
+        let of_class = |class: &Object| {
+            let class = classes::facts(env, class);
+            let fits =
+                |it: &Candidate| class.is_some_and(|c| c.is_a(&|name| it.row.has_type(name)));
+            rows.clone().map(|(bit, it)| u64::from(fits(it)) << bit).sum()
+        };
+        let receiver = receiver.filter(|_| rows.clone().any(|(_, it)| !it.is_certain));
+        let fitting = receiver.and_then(|it| self.chains_by_receiver.get(env, it, of_class));
+        rows.filter(move |(bit, it)| it.is_certain || fitting.unwrap_or(0) >> bit & 1 != 0)
+            .filter(|(_, it)| it.row.is_active())
+            .filter_map(move |(at, it)| {
+                Some(((first + at) as u8, it.row.hook.reading.as_deref()?, &it.row.lookups))
+            })
     }
 
     pub fn hook(&self, claim: u8) -> Option<&'static Hook> {
@@ -122,7 +181,7 @@ impl Site {
 
     /// Whether [`Self::claim`] needs no look at the receiver.
     pub fn is_settled(&self) -> bool {
-        self.certain.get().is_some() || self.rows.is_empty()
+        self.certain.get().is_some() || self.rows_without_chains().is_empty()
     }
 
     /// Which of the session's hooks a call on `receiver` belongs to.
@@ -136,7 +195,7 @@ impl Site {
             row.is_active()
                 && (*is_certain || class().is_some_and(|it| it.is_a(&|name| row.has_type(name))))
         };
-        self.rows.iter().position(fits).map(|index| index as u8)
+        self.rows_without_chains().iter().position(fits).map(|index| index as u8)
     }
 
     /// Among all its hooks, whether the session uses them or not.
@@ -146,7 +205,7 @@ impl Site {
         }
         let first_fit = |class: &classes::Facts| {
             let fits = |(it, _): &(Candidate, _)| class.is_a(&|name| it.row.has_type(name));
-            self.rows.iter().position(fits).map(|index| index as u8)
+            self.rows_without_chains().iter().position(fits).map(|index| index as u8)
         };
         self.by_receiver.get(env, receiver?, |class| {
             let facts = classes::facts(env, class)?;

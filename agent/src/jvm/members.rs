@@ -47,6 +47,7 @@ impl<'a> Env<'a> {
             let mut classes =
                 std::iter::successors(self.class_of(object), |it| self.superclass(it));
             let field = classes.find_map(|class| self.declared_field(&class, name));
+            let field = field.filter(|(_, kind)| b"L[".contains(kind)).map(|(id, _)| id);
             let mut searched = SEARCHED.lock();
             let classes = searched.entry(name).or_default();
             classes.extend(Weak::new(self, &class).map(|class| (class, field)));
@@ -56,26 +57,27 @@ impl<'a> Env<'a> {
         field.map(|field| field as jfieldID)
     }
 
-    /// An instance field that holds an object.
-    fn declared_field(self, class: &Object, wanted: &str) -> Option<usize> {
+    /// An instance field, and the first letter of its descriptor.
+    pub(super) fn declared_field(self, class: &Object, wanted: &str) -> Option<(usize, u8)> {
         let (tools, class) = (self.tools(), class.raw());
         let (mut count, mut fields) = (0, null_mut());
         // SAFETY: on success the array is JVMTI's, with `count` fields of the class, and the names
         // are JVMTI's strings.
         unsafe {
             jvmti!(tools, GetClassFields, class, &raw mut count, &raw mut fields).ok()?;
-            let is_wanted = |field: jfieldID| {
+            let if_wanted = |field: jfieldID| {
                 let (mut name, mut kind, mut modifiers) = (null_mut(), null_mut(), 0);
                 jvmti!(tools, GetFieldModifiers, class, field, &raw mut modifiers).ok()?;
                 jvmti!(tools, GetFieldName, class, field, &raw mut name, &raw mut kind, null_mut())
                     .ok()?;
                 let (name, kind) = (tools.take_text(name), tools.take_text(kind));
-                Some(name == wanted && kind.starts_with(['L', '[']) && modifiers & STATIC == 0)
+                let is_it = name == wanted && modifiers & STATIC == 0;
+                Some((field as usize, kind.bytes().next()?)).filter(|_| is_it)
             };
             let mut all = (0..count as usize).map(|at| *fields.add(at));
-            let found = all.find(|&field| is_wanted(field) == Some(true));
+            let found = all.find_map(if_wanted);
             tools.free(fields);
-            found.map(|field| field as usize)
+            found
         }
     }
 

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+mod accessor;
 pub mod allocation;
 mod class_cache;
 pub mod compiled_code;
@@ -27,6 +28,7 @@ mod vm_structs;
 
 use std::fmt;
 
+pub use accessor::{Accessor, Value};
 pub use class_cache::ClassCache;
 pub use copies::another_copy_is_loaded;
 pub use env::Env;

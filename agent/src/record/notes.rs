@@ -25,6 +25,8 @@ pub struct Notes {
     pub(super) mentioned: Vec<MethodId>,
     /// Whether the segment's first call stands for a task, and has no probe to end it.
     pub in_task: bool,
+    /// Whether the segment began as a call returned, and lasts until a row ends it.
+    pub left_open: bool,
     /// How many hand-offs after the request's answer led to this segment.
     pub late_hand_offs: u32,
     pub(super) waits: OpenWaits,
@@ -42,7 +44,7 @@ impl Notes {
         self.mentioned.clear();
         self.waits.clear();
         (self.late_hand_offs, self.in_unhooked_wait) = (0, false);
-        (self.holds_noted, self.in_task) = (0, false);
+        (self.holds_noted, self.in_task, self.left_open) = (0, false, false);
     }
 }
 

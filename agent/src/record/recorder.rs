@@ -3,12 +3,13 @@
 mod counted;
 mod lending;
 pub mod long_waits;
+mod nesting;
 
 use std::sync::Arc;
 
 use tracecast_trace::{
     Action, Calls, Event, EventBuffer, HoldKind, MAX_DEPTH, MethodId, Note, Outcome, Parent,
-    PieceState, TextId, ThreadId, Ticks,
+    PieceState, SegmentId, TextId, ThreadId, Ticks,
 };
 
 pub use self::counted::{CallMeter, set_call_meters};
@@ -35,6 +36,8 @@ const _: () = assert!(MAX_DEPTH < u16::MAX as u32);
 
 impl Token {
     pub const NONE: Self = Self(0);
+    const ROWS_AT_RETURN: u32 = 1 << 25;
+    const NESTED: u32 = 1 << 26;
 
     /// 0 if the call was not recorded.
     pub fn depth(self) -> u32 {
@@ -42,11 +45,29 @@ impl Token {
     }
 
     pub fn with_claim(self, claim: u8) -> Self {
-        Self(self.depth() | (u32::from(claim) + 1) << 16)
+        Self(self.0 & !(0x1ff << 16) | (u32::from(claim) + 1) << 16)
     }
 
     pub fn claim(self) -> Option<u8> {
-        (self.0 >> 16).checked_sub(1).map(|claim| claim as u8)
+        (self.0 >> 16 & 0x1ff).checked_sub(1).map(|claim| claim as u8)
+    }
+
+    /// Asks for the rows with chains to be run as the call ends.
+    pub fn with_rows_at_return(self) -> Self {
+        Self(self.0 | Self::ROWS_AT_RETURN)
+    }
+
+    pub fn has_rows_at_return(self) -> bool {
+        self.0 & Self::ROWS_AT_RETURN != 0
+    }
+
+    /// For a call that has set another request's segment aside.
+    pub(super) fn nested(self) -> Self {
+        Self(self.0 | Self::NESTED)
+    }
+
+    pub fn is_nested(self) -> bool {
+        self.0 & Self::NESTED != 0
     }
 }
 
@@ -72,6 +93,8 @@ pub struct Recorder {
     pub armed: Option<Armed>,
     /// What rewritten methods keep in local variables, for `probes=events`.
     pub frames: Vec<Frame>,
+    /// The segment that has been set aside for this one, and where that happened.
+    outer: Option<(Box<Self>, StackMark)>,
 }
 
 impl Recorder {
@@ -91,6 +114,7 @@ impl Recorder {
             notes: Notes::default(),
             armed: None,
             frames: Vec::new(),
+            outer: None,
         }
     }
 
@@ -143,11 +167,20 @@ impl Recorder {
 
     /// Whether it holds anything that belongs to its thread.
     pub fn is_in_use(&self) -> bool {
-        self.is_recording() || self.armed.is_some() || !self.frames.is_empty()
+        self.is_recording()
+            || self.armed.is_some()
+            || !self.frames.is_empty()
+            || self.outer.is_some()
     }
 
     pub fn request(&self) -> Option<&Arc<Request>> {
         self.segment.as_ref().map(|segment| &segment.request)
+    }
+
+    /// The open segment, if it is one of this request's.
+    pub fn segment_of(&self, request: &Request) -> Option<SegmentId> {
+        let header = &self.segment.as_ref()?.header;
+        (header.request == request.id).then_some(header.segment)
     }
 
     pub(super) fn open_segment(&self) -> Option<OpenSegment> {

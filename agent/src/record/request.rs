@@ -74,6 +74,7 @@ pub struct State {
     allocated: Option<u64>,
     /// Present while the request is asynchronous: the end of an entry point does not answer it.
     pub suspension: Option<Suspension>,
+    keyed: Keyed,
     start: Option<Ticks>,
     /// When an entry point last returned, or the request completed.
     latest: Ticks,
@@ -94,9 +95,83 @@ pub struct Suspension {
     pub keys: [Identity; 2],
 }
 
+/// A request that is known by its objects is answered by a row, whatever its segments do.
+enum Keyed {
+    No,
+    Open(Keys),
+    Closed,
+}
+
+#[derive(Default)]
+pub struct Keys {
+    pub keys: Vec<Identity>,
+    pub connection: Option<Identity>,
+    /// The connection has the whole response, and has yet to send it.
+    is_written: bool,
+    has_met_servlet: bool,
+}
+
 impl State {
     fn is_answered(&self) -> bool {
-        self.entries == 0 && self.suspension.is_none()
+        match self.keyed {
+            Keyed::No => self.entries == 0 && self.suspension.is_none(),
+            Keyed::Open(_) => false,
+            Keyed::Closed => true,
+        }
+    }
+
+    pub fn is_keyed(&self) -> bool {
+        !matches!(self.keyed, Keyed::No)
+    }
+
+    /// Whether it is keyed, and has not ended.
+    pub fn is_open(&self) -> bool {
+        matches!(self.keyed, Keyed::Open(_))
+    }
+
+    fn keys(&mut self) -> Option<&mut Keys> {
+        match &mut self.keyed {
+            Keyed::Open(keys) => Some(keys),
+            _ => None,
+        }
+    }
+
+    pub fn open(&mut self, connection: Option<Identity>) {
+        self.keyed = Keyed::Open(Keys { connection, ..Keys::default() });
+    }
+
+    /// Those that it has no room for are let go of a little after its end.
+    pub fn add_key(&mut self, key: Identity) {
+        const MOST: usize = 256;
+        self.keys().filter(|it| it.keys.len() < MOST).into_iter().for_each(|it| it.keys.push(key));
+    }
+
+    /// An interim response, such as `100 Continue`, has left it with no status.
+    pub fn note_written(&mut self) {
+        let is_final = self.status.is_some() || matches!(self.name, Name::Known(_));
+        self.keys().into_iter().for_each(|keys| keys.is_written |= is_final);
+    }
+
+    pub fn is_written(&self) -> bool {
+        matches!(&self.keyed, Keyed::Open(keys) if keys.is_written)
+    }
+
+    /// True only the first time, and only while it is open.
+    pub fn meet_servlet(&mut self) -> bool {
+        self.keys().is_some_and(|keys| !std::mem::replace(&mut keys.has_met_servlet, true))
+    }
+
+    /// Answers it, if it is open.
+    pub fn close(&mut self, now: Ticks) -> Option<Keys> {
+        let keys = std::mem::take(self.keys()?);
+        (self.keyed, self.latest) = (Keyed::Closed, now);
+        Some(keys)
+    }
+
+    fn note_life(&mut self, now: Ticks) {
+        if !matches!(self.keyed, Keyed::Closed) {
+            self.latest = self.latest.max(now);
+        }
     }
 }
 
@@ -110,6 +185,7 @@ impl Request {
             trace_parent: None,
             allocated: Some(0),
             suspension: None,
+            keyed: Keyed::No,
             start: None,
             latest: Ticks(0),
             entries: 0,
@@ -165,9 +241,9 @@ impl Request {
         let mut state = self.state.lock();
         state.allocated = state.allocated.zip(bytes).map(|(sum, bytes)| sum + bytes);
         state.written |= written;
-        if is_entry {
-            state.entries -= 1;
-            state.latest = state.latest.max(now);
+        state.entries -= u32::from(is_entry);
+        if is_entry || state.is_open() {
+            state.note_life(now);
         }
     }
 
@@ -187,7 +263,7 @@ impl Request {
     pub fn resume(&self, now: Ticks) -> Option<Suspension> {
         let mut state = self.state.lock();
         let suspension = state.suspension.take()?;
-        state.latest = state.latest.max(now);
+        state.note_life(now);
         Some(suspension)
     }
 
@@ -198,7 +274,7 @@ impl Request {
     /// Whether to stop waiting for more of it.
     pub fn is_stale(&self, now: Ticks) -> bool {
         let state = self.state.lock();
-        let limit = if state.suspension.is_some() { PATIENCE } else { GRACE };
+        let limit = if state.is_answered() { GRACE } else { PATIENCE };
         state.entries == 0 && now.since(state.latest) > limit
     }
 

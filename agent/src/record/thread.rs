@@ -38,6 +38,10 @@ thread_local! {
 /// Recorders between two threads. Virtual threads come and go too fast to build one each.
 static SPARES: LazyLock<ArrayQueue<Box<Recorder>>> = LazyLock::new(|| ArrayQueue::new(64));
 
+fn spare() -> Box<Recorder> {
+    SPARES.pop().unwrap_or_else(|| Box::new(Recorder::new()))
+}
+
 #[inline(always)]
 pub fn enter_quickly(marked: Marked) -> Option<Token> {
     let method = marked.method();
@@ -63,14 +67,16 @@ pub fn with<T: Default>(work: impl FnOnce(&mut Recorder) -> T) -> T {
     RECORDER.with(|cell| {
         let Ok(mut held) = cell.try_borrow_mut() else { return T::default() };
         // If `work` panics the recorder is dropped, so nothing is ever written from a broken one.
-        let mut recorder =
-            held.take().or_else(|| SPARES.pop()).unwrap_or_else(|| Box::new(Recorder::new()));
+        let mut recorder = held.take().unwrap_or_else(spare);
         recorder.take_back();
         // A long request may outlast its trace, and must not keep its thread from the next one.
         if recorder.request().is_some_and(|request| state::is_over_for(request.id)) {
             recorder.end_segment();
         }
         recorder.end_if_abandoned();
+        if MOUNTED.get().is_none() && recorder.has_abandoned_outer() {
+            switch_back(&mut recorder);
+        }
         let result = work(&mut recorder);
         recorder.end_agent_work();
         recorder.lend();
@@ -205,6 +211,32 @@ pub fn join_request(
     recorder.begin(request, origin, thread, holds, method)
 }
 
+/// As [`join_request`], also in the midst of another request, which then stands still until
+/// [`switch_back`]. `None` if the thread is in this request already, or cannot join it.
+pub fn switch_to(
+    recorder: &mut Recorder,
+    env: Env<'_>,
+    request: Arc<Request>,
+    origin: Origin,
+    method: MethodId,
+) -> Option<Token> {
+    let is_nested = recorder.is_recording();
+    if is_nested && (recorder.segment_of(&request).is_some() || !recorder.set_aside(spare)) {
+        return None;
+    }
+    match join_request(recorder, env, request, origin, method) {
+        Token::NONE => {
+            is_nested.then(|| switch_back(recorder));
+            None
+        }
+        token => Some(if is_nested { token.nested() } else { token }),
+    }
+}
+
+pub fn switch_back(recorder: &mut Recorder) {
+    recorder.take_up_outer().into_iter().for_each(retire);
+}
+
 /// Gives the events that `calls` causes on this thread. They go into no trace.
 pub fn rehearse(env: Env<'_>, leases: bool, calls: impl FnOnce()) -> EventBuffer {
     let begin = |recorder: &mut Recorder| {
@@ -266,6 +298,7 @@ pub(super) fn swap(
 
 /// Ends what a recorder still has open, and keeps it for another thread.
 pub(super) fn retire(mut recorder: Box<Recorder>) {
+    while recorder.take_up_outer().is_some() {}
     recorder.end_segment();
     recorder.armed = None;
     recorder.frames.clear();

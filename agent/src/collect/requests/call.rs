@@ -60,6 +60,12 @@ impl<'a> Call<'a> {
         if self.hook.arguments[0].is_some() { self.first } else { self.this }
     }
 
+    /// The argument at this position, if the probes pass it.
+    pub fn argument(&self, position: u8) -> Option<&'a Object> {
+        let mut passed = self.site.arguments().into_iter().zip([self.first, self.second]);
+        passed.find(|(at, _)| *at == Some(position))?.1
+    }
+
     /// Asks for the role to be told of the call's end.
     pub fn claim(&self, token: Token) -> Token {
         token.with_claim(self.claim)

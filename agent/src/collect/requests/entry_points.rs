@@ -13,7 +13,7 @@ const LONGEST_NAME: usize = 200;
 
 /// A thread that a request started may live on and serve others. Once that request has answered,
 /// an entry point on the thread is a request of its own.
-fn leave_answered_request(recorder: &mut Recorder) {
+pub fn leave_answered_request(recorder: &mut Recorder) {
     if recorder.is_handed_off() && recorder.request().is_some_and(|request| request.is_answered()) {
         recorder.end_segment();
     }

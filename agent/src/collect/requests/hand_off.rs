@@ -3,22 +3,32 @@
 //! Where a request gives a task away, the task's identity is noted with the request. Where a
 //! thread that is in no request runs a task, the identity is looked up, and a segment begins.
 
+use std::sync::Arc;
+
 use tracecast_control::Settings;
 use tracecast_control::hook::Role;
-use tracecast_trace::Parent;
+use tracecast_trace::{Action, Parent};
 
 use super::Call;
 use super::pending::Pending;
+use super::shared_tasks::{self, Given};
 use crate::instrument::{classes, is_application};
-use crate::jvm::{ClassCache, Env, Field, Object};
-use crate::record::{Origin, Recorder, Token, state, thread};
+use crate::jvm::{ClassCache, Env, Field, Identity, Object};
+use crate::record::{Origin, Recorder, Request, Token, state, thread};
 
 /// A task that hands itself off again for ever would keep its request open for ever. It is followed
 /// this far past the answer, which is enough for a reader to know it for background work.
 const MOST_LATE_HAND_OFFS: u32 = 32;
 
-/// Each with the number of hand-offs after the answer that led to it.
-pub static TASKS: Pending<(Parent, u32)> = Pending::new();
+pub static TASKS: Pending<Task> = Pending::new();
+
+#[derive(Clone, Copy)]
+pub struct Task {
+    pub parent: Parent,
+    /// How many hand-offs after the answer led to it.
+    pub late: u32,
+    given: Given,
+}
 
 /// A constructor's object can be looked at only once it has returned.
 pub fn give(recorder: &mut Recorder, call: &Call<'_>) -> Token {
@@ -30,30 +40,81 @@ pub fn give(recorder: &mut Recorder, call: &Call<'_>) -> Token {
 }
 
 pub fn give_now(recorder: &mut Recorder, call: &Call<'_>) {
+    let (env, Some(task)) = (call.env, call.subject()) else { return };
     // What a client library does on its own threads is part of the wait for its service.
-    let Some(task) =
-        call.subject().filter(|_| recorder.is_recording() && recorder.notes.services.is_empty())
-    else {
+    if !recorder.is_recording() || !recorder.notes.services.is_empty() {
+        if shared_tasks::any_given() && call.hook.arguments[0].is_some() {
+            recorder.begin_agent_work();
+            let key = env.tools().identity(task);
+            key.into_iter().for_each(|key| shared_tasks::given_by_other(key, || executor(call)));
+        }
         return;
-    };
+    }
     recorder.begin_agent_work();
-    let env = call.env;
     let follows = if call.hook.role == Role::StartThread {
         is_started_for_the_request(env, call.site.name.name == "<init>")
     } else {
         is_given_here(call, task)
     };
-    if let Some(key) = follows.then(|| env.tools().identity(task)).flatten()
-        && let Some((request, parent)) = recorder.hand_off()
-    {
-        let is_late = recorder.is_handed_off() && request.is_answered();
-        let late = if is_late { recorder.notes.late_hand_offs.saturating_add(1) } else { 0 };
-        if late <= MOST_LATE_HAND_OFFS
-            || state::settings(Settings::any_method_is_a_root) == Some(true)
-        {
-            TASKS.add(key, request, (parent, late));
-        }
+    if let Some(key) = follows.then(|| env.tools().identity(task)).flatten() {
+        give_key(recorder, call, key);
     }
+}
+
+/// The receiver of a call that has the task as its argument.
+fn executor(call: &Call<'_>) -> Option<Identity> {
+    let is_executor = call.hook.arguments[0].is_some() && call.hook.reading.is_none();
+    call.env.tools().identity(call.this.filter(|_| is_executor)?)
+}
+
+/// Gives away the object with this identity. With a category, the row also names the wait for it.
+pub fn give_key(recorder: &mut Recorder, call: &Call<'_>, key: Identity) {
+    if call.hook.category.is_none() && !recorder.notes.services.is_empty() {
+        return;
+    }
+    let Some((request, parent)) = mark(recorder, call) else { return };
+    let is_late = recorder.is_handed_off() && request.is_answered();
+    let late = if is_late { recorder.notes.late_hand_offs.saturating_add(1) } else { 0 };
+    if late <= MOST_LATE_HAND_OFFS || state::settings(Settings::any_method_is_a_root) == Some(true)
+    {
+        let given = Given::now(executor(call));
+        given.executor.into_iter().for_each(|_| shared_tasks::given_by_request(key));
+        TASKS.add(key, request, Task { parent, late, given });
+    }
+}
+
+/// Notes where work leaves the thread. A row with a category does so in a call of its own.
+pub fn mark(recorder: &mut Recorder, call: &Call<'_>) -> Option<(Arc<Request>, Parent)> {
+    let method = call.hook.category.as_ref().and_then(|_| call.method());
+    let token = method.map_or(Token::NONE, |method| recorder.enter_even_in_outline(method));
+    let handed = recorder.hand_off();
+    recorder.exit(token, Action::Return);
+    recorder.begin_agent_work();
+    handed
+}
+
+/// Spares the look at a task's identity.
+pub fn any_waits() -> bool {
+    !TASKS.is_empty() || !shared_tasks::is_empty()
+}
+
+/// The request that this run of a task is for.
+pub fn take(key: Identity, executor: Option<Identity>) -> Option<(Arc<Request>, Task)> {
+    let mut has_rival = false;
+    let taken = TASKS.remove(key, |waiting| {
+        has_rival = true;
+        let at = shared_tasks::next_turn(waiting.iter().map(|(_, task)| task.given), executor)?;
+        let is_others = shared_tasks::take(key, executor, Some(waiting[at].1.given));
+        if is_others { None } else { waiting.remove(at) }
+    });
+    if !has_rival {
+        shared_tasks::take(key, executor, None);
+    }
+    taken
+}
+
+pub fn forget(key: Identity) {
+    TASKS.take(key);
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -126,17 +187,27 @@ fn is_started_for_the_request(env: Env<'_>, is_virtual: bool) -> bool {
     })
 }
 
-/// Begins a segment, if `task` was handed off and the thread is free for it.
-fn take_up(recorder: &mut Recorder, env: Env<'_>, task: &Object, once: bool) -> Option<Token> {
+/// Begins a segment, if `task` was handed off. In another request that takes a call whose end will
+/// be seen, which a thread's start and `before-task` are not.
+fn take_up(
+    recorder: &mut Recorder,
+    env: Env<'_>,
+    task: &Object,
+    role: Role,
+    executor: Option<Identity>,
+) -> Option<Token> {
     recorder.begin_agent_work();
     let key = env.tools().identity(task)?;
-    let (request, (parent, late)) = if once { TASKS.take(key) } else { TASKS.peek(key) }?;
+    let (request, Task { parent, late, .. }) =
+        if role == Role::RunStage { TASKS.peek(key) } else { take(key, executor) }?;
     // To a carrier, each turn of a virtual thread is a task too.
-    if recorder.is_recording() || thread::identity(env)?.is_carrier {
+    if recorder.is_recording() && !matches!(role, Role::RunTask | Role::RunStage)
+        || thread::identity(env)?.is_carrier
+    {
         return None;
     }
     let method = classes::facts_of_object(env, task)?.run_method()?;
-    let token = thread::join_request(recorder, env, request, Origin::HandOff(parent), method);
+    let token = thread::switch_to(recorder, env, request, Origin::HandOff(parent), method)?;
     recorder.notes.late_hand_offs = late;
     Some(token)
 }
@@ -144,9 +215,11 @@ fn take_up(recorder: &mut Recorder, env: Env<'_>, task: &Object, once: bool) -> 
 pub fn run(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     let role = call.hook.role;
     // An override of `beforeExecute` that calls its super has taken the task up already.
-    let taken = recorder.is_recording() && role != Role::RunTask;
-    let task = call.subject().filter(|_| !taken && !TASKS.is_empty());
-    let token = task.and_then(|task| take_up(recorder, call.env, task, role != Role::RunStage));
+    let taken = recorder.is_recording() && role == Role::BeforeTask;
+    let token = call.subject().filter(|_| !taken && any_waits()).and_then(|task| {
+        let executor = (role == Role::BeforeTask).then(|| executor(call)).flatten();
+        take_up(recorder, call.env, task, role, executor)
+    });
     recorder.notes.in_task |= token.is_some() && role == Role::BeforeTask;
     let token = token.filter(|_| role != Role::BeforeTask).unwrap_or_else(|| call.plain(recorder));
     if role == Role::RunStage && !TASKS.is_empty() { call.claim(token) } else { token }
@@ -190,6 +263,6 @@ pub fn take_back(recorder: &mut Recorder, call: &Call<'_>) -> Token {
 /// On the new thread itself. Its segment ends when it does.
 pub fn thread_started(env: Env<'_>, new: &Object) {
     if !TASKS.is_empty() {
-        thread::with(|recorder| take_up(recorder, env, new, true));
+        thread::with(|recorder| take_up(recorder, env, new, Role::StartThread, None));
     }
 }

@@ -22,9 +22,9 @@ pub fn status(env: Env<'_>, response: &Object) -> Option<u16> {
 }
 
 /// The outermost entry point owns the request. A thread that was only handed some other request's
-/// work has been taken over by the container.
+/// work has been taken over by the container, unless that request is the container's own, and keyed.
 fn root_method(recorder: &mut Recorder, call: &Call<'_>) -> Option<MethodId> {
-    if recorder.is_handed_off() {
+    if recorder.is_handed_off() && !recorder.request().is_some_and(|it| it.state.lock().is_open()) {
         recorder.end_segment();
     }
     call.method()
@@ -34,23 +34,26 @@ fn root_method(recorder: &mut Recorder, call: &Call<'_>) -> Option<MethodId> {
 /// Names a request by its head, which `Requests.java` has made.
 pub fn describe(request: &Request, head: &str) -> Option<()> {
     let mut lines = head.splitn(6, '\n');
-    let scheme =
-        lines.next().map(|it| (!it.is_empty()).then(|| (RequestName::SCHEME.into(), it.into())))?;
-    let (verb, header, mapping, path) =
-        (lines.next()?, lines.next()?, lines.next()?, lines.next()?);
-    let parameters = lines.next().filter(|query| !query.is_empty()).and_then(|query| {
+    let (scheme, verb, header) = (lines.next()?, lines.next()?, lines.next()?);
+    let name = name(scheme, verb, lines.next()?, lines.next()?, lines.next().unwrap_or_default());
+    let mut state = request.state.lock();
+    (state.name, state.trace_parent) = (Name::Http(Box::new(name)), trace_parent::parse(header));
+    Some(())
+}
+
+/// What is not known is empty.
+pub fn name(scheme: &str, verb: &str, mapping: &str, path: &str, query: &str) -> HttpName {
+    let scheme = (!scheme.is_empty()).then(|| (RequestName::SCHEME.into(), scheme.into()));
+    let parameters = Some(query).filter(|query| !query.is_empty()).and_then(|query| {
         state::settings(|settings| paths::parameters(query, &settings.rules.query_parameters()))
     });
-    let name = HttpName {
+    HttpName {
         verb: verb[..verb.floor_char_boundary(LONGEST_VERB)].into(),
         path: path.into(),
         deployed: paths::deployed_length(mapping, path),
         route: None,
         parameters: parameters.into_iter().flatten().chain(scheme).collect(),
-    };
-    let mut state = request.state.lock();
-    (state.name, state.trace_parent) = (Name::Http(Box::new(name)), trace_parent::parse(header));
-    Some(())
+    }
 }
 
 /// Reads the head once the request has begun, so that the reading counts as the agent's time.
@@ -86,6 +89,11 @@ fn finish(recorder: &mut Recorder, call: &Call<'_>, ending: Ending<'_>, response
 
 pub fn begin_servlet(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     static HEAD: Reader = Reader::new(SERVLET_REQUESTS, "ServletReader", c"head");
+    if recorder.request().is_some_and(|request| request.state.lock().meet_servlet()) {
+        recorder.begin_agent_work();
+        read_head(recorder, call, &HEAD);
+        return call.claim(call.recorded(recorder));
+    }
     let Some(method) = root_method(recorder, call) else { return call.plain(recorder) };
     if let Some(token) = async_servlet::go_on(recorder, call, method) {
         return call.claim(token);
@@ -100,6 +108,9 @@ pub fn begin_servlet(recorder: &mut Recorder, call: &Call<'_>) -> Token {
 
 pub fn end_servlet(recorder: &mut Recorder, call: &Call<'_>, ending: Ending<'_>) {
     finish(recorder, call, ending, call.second);
+    if recorder.request().is_some_and(|request| request.state.lock().is_keyed()) {
+        return;
+    }
     async_servlet::expect_error_page(recorder, call);
 }
 

@@ -3,15 +3,19 @@
 
 mod async_servlet;
 mod call;
+mod chains;
 pub(super) mod entry_points;
+mod facts;
 pub mod hand_off;
 pub(super) mod http;
 mod jdbc;
+mod keyed;
 pub mod locks;
 mod long_waits;
 pub(super) mod pending;
 mod pools;
 mod routes;
+mod shared_tasks;
 mod sql;
 mod suspended;
 mod trace_parent;
@@ -31,12 +35,18 @@ use crate::record::{Marked, Recorder, Request, Token, probe_cost, thread};
 pub fn enter(env: Env<'_>, marked: Marked, captures: Captures<'_>) -> Token {
     let Some(site) = SiteId::from(marked).site() else { return Token::NONE };
     thread::with(|recorder| {
+        let keyed = if site.has_chains() {
+            keyed::enter(recorder, env, site, captures)
+        } else {
+            Token::NONE
+        };
         if !site.is_settled() {
             recorder.begin_agent_work();
         }
         let call =
             site.claim(env, captures.this).and_then(|claim| Call::new(env, site, claim, captures));
         let token = match &call {
+            _ if keyed.depth() != 0 => keyed,
             Some(call) if !recorder.is_outlining() || acts_in_outlines(call.hook) => {
                 begin(recorder, call)
             }
@@ -57,7 +67,7 @@ pub fn enter(env: Env<'_>, marked: Marked, captures: Captures<'_>) -> Token {
         if let Some(method) = site.plain().filter(|_| marked.reveals()) {
             reveal::expand(recorder, env, method);
         }
-        token
+        if keyed.has_rows_at_return() { token.with_rows_at_return() } else { token }
     })
 }
 
@@ -68,6 +78,12 @@ pub fn exit(env: Env<'_>, site: SiteId, token: Token, captures: Captures<'_>, en
         if let Some(call) = token.claim().and_then(|claim| Call::new(env, site, claim, captures)) {
             end(recorder, &call, token, ending);
         }
+        if site.has_chains() {
+            keyed::leave(recorder, env, token, ending);
+        }
+        if token.has_rows_at_return() {
+            keyed::exit(recorder, env, site, captures, ending);
+        }
         if token.depth() == 0 {
             recorder.charge(probe_cost::crossing_cost());
         }
@@ -75,6 +91,9 @@ pub fn exit(env: Env<'_>, site: SiteId, token: Token, captures: Captures<'_>, en
             token,
             if matches!(ending, Ending::Threw(_)) { Action::Throw } else { Action::Return },
         );
+        if token.is_nested() {
+            thread::switch_back(recorder);
+        }
     });
 }
 
@@ -96,6 +115,14 @@ fn begin(recorder: &mut Recorder, call: &Call<'_>) -> Token {
             suspended::complete(recorder, call.env, call.this);
             call.plain(recorder)
         }
+        // Their rows have chains, and claim no call.
+        Role::Begin
+        | Role::Resume
+        | Role::Describe
+        | Role::Link
+        | Role::Answer
+        | Role::End
+        | Role::Abort => call.plain(recorder),
         Role::HandOff | Role::StartThread => hand_off::give(recorder, call),
         Role::RunTask | Role::RunStage | Role::BeforeTask => hand_off::run(recorder, call),
         Role::AfterTask => hand_off::after_task(recorder, call),
@@ -165,14 +192,17 @@ impl Collector for Requests {
     fn tick(&mut self, _: Env<'_>) {
         let now = clock::now();
         release(&|request| request.is_stale(now));
+        shared_tasks::release(Some(now));
     }
 
     fn stop(&mut self, _: Env<'_>) {
         release(&|_| true);
+        shared_tasks::release(None);
     }
 }
 
 fn release(should: &dyn Fn(&Request) -> bool) {
     hand_off::TASKS.release(should);
+    keyed::release(should);
     suspended::RESUMABLE.release(should);
 }

@@ -51,6 +51,34 @@ impl<T: Clone> Pending<T> {
         self.entries.of(&key).get(&key)?.front().cloned()
     }
 
+    /// Makes this the only entry for `key`. Gives whether the request had one there.
+    pub fn replace(&self, key: Identity, request: &Arc<Request>, value: T) -> bool {
+        let earlier = self.entries.of(&key).get_mut(&key).and_then(|waiting| {
+            Some(std::mem::replace(waiting.front_mut()?, (Arc::clone(request), value.clone())))
+        });
+        if earlier.is_none() {
+            self.add(key, Arc::clone(request), value);
+        }
+        earlier.is_some_and(|(other, _)| Arc::ptr_eq(&other, request))
+    }
+
+    pub fn first(&self, key: Identity, fits: impl Fn(&Request) -> bool) -> Option<Arc<Request>> {
+        self.entries.of(&key).get(&key)?.iter().map(|it| &it.0).find(|it| fits(it)).cloned()
+    }
+
+    pub fn last(&self, key: Identity) -> Option<Arc<Request>> {
+        self.entries.of(&key).get(&key)?.back().map(|(request, _)| Arc::clone(request))
+    }
+
+    /// The oldest entry for `key`, if it fits.
+    pub fn take_first(
+        &self,
+        key: Identity,
+        fits: impl Fn(&Request) -> bool,
+    ) -> Option<Arc<Request>> {
+        self.remove(key, |waiting| waiting.pop_front_if(|it| fits(&it.0))).map(|it| it.0)
+    }
+
     /// The oldest entry for `key`.
     pub fn take(&self, key: Identity) -> Option<Entry<T>> {
         self.remove(key, VecDeque::pop_front)
@@ -63,7 +91,7 @@ impl<T: Clone> Pending<T> {
         })
     }
 
-    fn remove(
+    pub fn remove(
         &self,
         key: Identity,
         pick: impl FnOnce(&mut VecDeque<Entry<T>>) -> Option<Entry<T>>,

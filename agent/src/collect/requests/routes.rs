@@ -13,7 +13,10 @@ const LONGEST: usize = 300;
 /// The first route of a request stays: later ones are forwards to views and error pages. So may the
 /// first be, if a filter has forwarded the request.
 pub fn read(recorder: &mut Recorder, call: &Call<'_>) -> Token {
-    let request = recorder.request().filter(|_| recorder.is_first_segment()).cloned();
+    let request = recorder
+        .request()
+        .filter(|it| recorder.is_first_segment() || it.state.lock().is_open())
+        .cloned();
     let unrouted = request.filter(
         |request| matches!(&request.state.lock().name, Name::Http(http) if http.route.is_none()),
     );
