@@ -23,6 +23,7 @@ mod tally;
 mod timeline;
 mod transactions;
 mod unclaimed;
+mod unexplained;
 
 use std::cell::Cell;
 
@@ -43,6 +44,7 @@ pub use tally::{Counts, Tally};
 pub use timeline::{Episode, Stretch};
 pub use transactions::{MAX_TRANSACTIONS, Namer, PerTransaction, Transaction};
 pub use unclaimed::Unclaimed;
+pub use unexplained::Unexplained;
 
 use self::in_flight::InFlight;
 use crate::Traces;
@@ -103,8 +105,11 @@ impl Traces {
         }
         let unsampled = is_sampled.into_sorted().into_iter().filter(|(_, is_sampled)| !is_sampled);
         let unsampled = Vec::from_iter(unsampled.map(|(name, _)| name));
-        let tally = Tally::new(self, requests, replay.left_out, &damaged, seen.len(), &unsampled);
-        Ok(Tally { in_requests: replay.in_requests, ..tally })
+        let mut tally =
+            Tally::new(self, requests, replay.left_out, &damaged, seen.len(), &unsampled);
+        let unexplained = Unexplained::find(self, &replay.explained);
+        tally.warnings.extend(unexplained.iter().map(|it| it.warning(self)));
+        Ok(Tally { in_requests: replay.in_requests, unexplained, ..tally })
     }
 }
 
@@ -118,6 +123,7 @@ struct Replay {
     left_out: tally::LeftOut,
     /// By trace.
     in_requests: Vec<outside::ThreadCpu>,
+    explained: Vec<unexplained::Explained>,
 }
 
 impl Replay {
@@ -132,6 +138,7 @@ impl Replay {
         self.namer.change_trace();
         let trace = context.trace;
         self.in_requests.push(Default::default());
+        self.explained.push(Default::default());
         let damaged = trace.damaged_chunks
             + trace.try_entries(|entry| match entry {
                 Entry::Piece(piece) => {
@@ -194,6 +201,8 @@ impl Replay {
         };
         let state = if start.zip(end).is_some_and(is_disturbed) { State::Disturbed } else { state };
         if start.map_or(trace.window == Default::default(), |start| trace.window.contains(start)) {
+            let cpu = self.calls.iter().map(|call| call.cost.cpu).sum();
+            start.into_iter().for_each(|start| self.explained[trace_index].add(start, cpu));
             let recorded = end.map(|end| &end.name).or(trace.unfinished_names.get(&id));
             match self.namer.name(names, trace, recorded, &self.calls) {
                 Some(transaction) => visit(&Request {

@@ -13,6 +13,7 @@ mod native;
 mod pauses;
 pub mod progress;
 mod stack_samples;
+pub mod totals;
 mod trace_file;
 
 use std::fs;

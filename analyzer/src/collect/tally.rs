@@ -84,6 +84,8 @@ pub struct Tally {
     pub damaged_chunks: u64,
     /// The probes' cost is left in.
     pub raw: bool,
+    /// Present if most of the CPU time was outside requests, whichever were asked for.
+    pub unexplained: Option<super::Unexplained>,
     pub warnings: Vec<String>,
     /// By trace, whichever requests were asked for.
     #[serde(skip)]
@@ -109,6 +111,7 @@ impl Tally {
             truncated: files().any(|file| file.closed.is_none()),
             damaged_chunks: damaged.iter().sum(),
             raw: traces.raw,
+            unexplained: None,
             warnings: traces.warnings.clone(),
             in_requests: Vec::new(),
         };

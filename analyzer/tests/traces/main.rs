@@ -31,5 +31,6 @@ mod script_samples;
 mod sysstat;
 mod terminal;
 mod trees;
+mod unexplained;
 mod waits;
 mod why;

@@ -85,7 +85,11 @@ impl Sampled {
     }
 
     pub fn save(self) -> Saved {
-        Saved::of(&self.script.closed_at(60e6))
+        self.save_closed_at(60e6)
+    }
+
+    pub fn save_closed_at(self, at: f64) -> Saved {
+        Saved::of(&self.script.closed_at(at))
     }
 }
 

@@ -1,15 +1,13 @@
 //! The process's CPU time between each two samples of one trace, and the requests' beside it.
 
-use rustc_hash::FxHashMap;
-use tracecast_trace::{Nanos, Overhead, Ticks};
+use tracecast_trace::Ticks;
 
 use crate::Time;
 use crate::collect::Request;
 use crate::input::TraceFile;
 use crate::input::names::Names;
+use crate::input::totals::COMPILER_THREADS;
 
-/// The kernel cuts a thread's name at 15 bytes.
-const COMPILER_THREADS: [&str; 3] = ["C1 CompilerThre", "C2 CompilerThre", "JVMCI"];
 /// For this long after tracing begins, the JVM is starting, or compiling the changed classes anew.
 const START_UP: Ticks = Ticks::from_nanos(3_000_000_000);
 
@@ -109,11 +107,9 @@ fn sum(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
 }
 
 fn slots(names: &Names, file: &TraceFile) -> Vec<Slot> {
-    let compiled = compiler_cpu(names, file);
-    let totals = |of: fn(&Overhead) -> Option<Nanos>| {
-        Vec::from_iter(file.overhead.iter().filter_map(|it| Some((it.at, Time::from(of(it)?)))))
-    };
-    let (sampler, recompiling) = (totals(|it| Some(it.sampler)), totals(|it| it.compiler));
+    let compiled = file.thread_totals(names, COMPILER_THREADS);
+    let sampler = file.overhead_totals(|it| Some(it.sampler));
+    let recompiling = file.overhead_totals(|it| it.compiler);
     // A rotated file does not say when the first of its series began.
     let began = if file.setting("rotate").is_some() { Ticks(0) } else { file.start() };
     let slots = file.samples.array_windows().map(|[before, after]| Slot {
@@ -122,41 +118,12 @@ fn slots(names: &Names, file: &TraceFile) -> Vec<Slot> {
         started: after.requests.saturating_sub(before.requests),
         process: after.process_cpu.since(before.process_cpu).into(),
         agent: Time::from(after.agent_cpu.since(before.agent_cpu))
-            + growth(&sampler, before.at, after.at).unwrap_or_default(),
-        sampler: growth(&sampler, before.at, after.at),
-        recompiling: growth(&recompiling, before.at, after.at),
-        jit: growth(&compiled, before.at, after.at),
+            + sampler.growth(before.at, after.at).unwrap_or_default(),
+        sampler: sampler.growth(before.at, after.at),
+        recompiling: recompiling.growth(before.at, after.at),
+        jit: compiled.growth(before.at, after.at),
         is_start_up: after.at.since(began) <= START_UP,
         ..Slot::default()
     });
     slots.filter(|slot| slot.start < slot.end).collect()
-}
-
-/// Of a running total between two moments. It may be read less often than the process is, as the
-/// threads are when there are many of them.
-fn growth(totals: &[(Ticks, Time)], from: Ticks, to: Ticks) -> Option<Time> {
-    let total_at = |moment: Ticks| {
-        let next = totals.partition_point(|(at, _)| *at < moment);
-        let &(start, before) = totals.get(next.saturating_sub(1))?;
-        let (end, after) = totals.get(next).copied().unwrap_or((start, before));
-        let share = Time::from(moment.since(start)).share_of(end.since(start).into());
-        Some(before + (after - before) * share.unwrap_or(0.0))
-    };
-    Some(total_at(to)?.less(total_at(from)?))
-}
-
-/// The running total of the JIT compiler's CPU time.
-fn compiler_cpu(names: &Names, file: &TraceFile) -> Vec<(Ticks, Time)> {
-    let (mut last, mut total) = (FxHashMap::<u32, Nanos>::default(), Time::ZERO);
-    let totals = file.thread_samples.iter().map(|samples| {
-        for thread in &samples.threads {
-            let name = names.text(file, thread.name);
-            if COMPILER_THREADS.iter().any(|prefix| name.starts_with(prefix)) {
-                let before = last.insert(thread.os_id, thread.cpu).unwrap_or_default();
-                total += thread.cpu.since(before).into();
-            }
-        }
-        (samples.at, total)
-    });
-    totals.collect()
 }

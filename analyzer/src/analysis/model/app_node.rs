@@ -4,13 +4,13 @@ use tracecast_simulator::{self as simulator, Gc, Node};
 
 use super::observed::Observed;
 use super::steps::{rounded, rounded_time};
+use crate::collect::Unexplained;
 use crate::format::{percent, quantity};
+use crate::input::totals::PAUSE_THREADS;
 use crate::{Time, Traces};
 
 pub const APP: &str = "app";
 
-/// The kernel cuts a thread's name at 15 bytes.
-const PAUSE_THREADS: [&str; 4] = ["VM Thread", "GC Thread", "GC task thread", "ParGC Thread"];
 /// Where the bytes are not known, every request is taken to allocate this.
 const NOMINAL_BYTES: f64 = 1024.0;
 const MOST_PAUSES: usize = 32;
@@ -49,7 +49,10 @@ pub fn node(traces: &Traces, seen: &Observed) -> Node {
         node.comment +=
             &format!("\nThe JIT compiler's {jit} is left out, as it is assumed to end.");
     }
-    let per_request = match coverage.lost_per_second_ns.zip(coverage.lost_per_request_ns) {
+    // Beside a health check, the server's real work looks the same in every second.
+    let is_blind = seen.tally.unexplained.as_ref().is_some_and(Unexplained::is_nearly_all);
+    let parts = coverage.lost_per_second_ns.zip(coverage.lost_per_request_ns);
+    let per_request = match parts.filter(|_| !is_blind) {
         Some((per_second, per_request)) => {
             node.lost_cpu = rounded(per_second.seconds());
             note("lost_cpu", "measured: cores that are busy whatever the load");
@@ -100,20 +103,9 @@ fn add_gc(node: &mut Node, traces: &Traces, seen: &Observed) {
 
 /// What the threads that work in pauses used, within the windows.
 fn pause_cpu(traces: &Traces) -> Time {
-    let mut used = Time::ZERO;
-    for file in &traces.files {
-        let mut last = rustc_hash::FxHashMap::default();
-        for (index, samples) in file.thread_samples.iter().enumerate() {
-            for thread in &samples.threads {
-                let name = traces.names.text(file, thread.name);
-                if PAUSE_THREADS.iter().any(|prefix| name.starts_with(prefix)) {
-                    let before = last.insert(thread.os_id, thread.cpu).unwrap_or_default();
-                    if index > 0 && file.window.contains(samples.at) {
-                        used += thread.cpu.since(before).into();
-                    }
-                }
-            }
-        }
-    }
-    used
+    let used = traces.files.iter().filter_map(|file| {
+        let (start, end) = file.window_up_to(file.end());
+        file.thread_totals(&traces.names, PAUSE_THREADS).growth(start, end)
+    });
+    used.sum()
 }
