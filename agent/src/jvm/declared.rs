@@ -31,28 +31,37 @@ impl Tools {
         mut each: impl FnMut(&[u8], &[u8]),
     ) -> Option<()> {
         for method in self.method_ids(class)? {
-            let (mut name, mut descriptor, mut modifiers) = (null_mut(), null_mut(), 0);
-            // SAFETY: the reference keeps the method's class alive. The strings are JVMTI's, and each
-            // is freed once.
+            let mut modifiers = 0;
+            // SAFETY: the reference keeps the method's class alive.
             unsafe {
                 if jvmti!(self, GetMethodModifiers, method, &raw mut modifiers).is_ok()
                     && modifiers & NATIVE_OR_ABSTRACT == 0
-                    && jvmti!(
-                        self,
-                        GetMethodName,
-                        method,
-                        &raw mut name,
-                        &raw mut descriptor,
-                        null_mut()
-                    )
-                    .is_ok()
                 {
-                    each(CStr::from_ptr(name).to_bytes(), CStr::from_ptr(descriptor).to_bytes());
-                    self.free(name);
-                    self.free(descriptor);
+                    self.with_signature(method, &mut each);
                 }
             }
         }
         Some(())
+    }
+
+    /// Shows `look` the method's name and descriptor.
+    ///
+    /// # Safety
+    /// The method's class stays loaded meanwhile.
+    pub(super) unsafe fn with_signature<T>(
+        self,
+        method: jmethodID,
+        look: impl FnOnce(&[u8], &[u8]) -> T,
+    ) -> Option<T> {
+        let (mut name, mut descriptor) = (null_mut(), null_mut());
+        // SAFETY: as the caller promises. The strings are JVMTI's, and each is freed once.
+        unsafe {
+            jvmti!(self, GetMethodName, method, &raw mut name, &raw mut descriptor, null_mut())
+                .ok()?;
+            let seen = look(CStr::from_ptr(name).to_bytes(), CStr::from_ptr(descriptor).to_bytes());
+            self.free(name);
+            self.free(descriptor);
+            Some(seen)
+        }
     }
 }

@@ -70,6 +70,7 @@ pub enum Capability {
     VirtualThreads,
     MethodEvents,
     LocalVariables,
+    Code,
 }
 
 #[derive(Clone, Copy)]
@@ -136,6 +137,11 @@ impl Tools {
             Capability::LocalVariables => {
                 set.set_can_access_local_variables(true);
                 "asking to read arguments"
+            }
+            Capability::Code => {
+                set.set_can_get_bytecodes(true);
+                set.set_can_get_constant_pool(true);
+                "asking to read methods' code"
             }
         };
         // SAFETY: the pointer is to a live set of capabilities.

@@ -4,6 +4,7 @@
 
 mod accessor;
 pub mod allocation;
+mod callees;
 mod class_cache;
 pub mod compiled_code;
 mod copies;

@@ -13,7 +13,14 @@ use super::{Env, Local, MethodName, Object, Tools, handle};
 /// A method that was on some stack. Its class may have been unloaded since, so it is only a
 /// number, which HotSpot never gives to another method.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct MethodKey(usize);
+pub struct MethodKey(pub(super) usize);
+
+/// An instruction of a method.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Location {
+    pub method: MethodKey,
+    pub pc: usize,
+}
 
 /// A thread's frames, from the innermost.
 #[derive(Default)]
@@ -22,6 +29,12 @@ pub struct Frames(Vec<jvmtiFrameInfo>);
 impl Frames {
     pub fn methods(&self) -> impl DoubleEndedIterator<Item = MethodKey> + ExactSizeIterator {
         self.0.iter().map(|frame| MethodKey(frame.method as usize))
+    }
+
+    /// Where the innermost frame stands, unless it is native.
+    pub fn top(&self) -> Option<Location> {
+        let top = self.0.first()?;
+        Some(Location { method: MethodKey(top.method as usize), pc: top.location.try_into().ok()? })
     }
 
     /// The innermost method, if it is native.

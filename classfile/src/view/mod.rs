@@ -3,6 +3,7 @@
 mod access;
 pub(crate) mod annotation;
 pub(crate) mod attribute;
+mod call_site;
 mod class;
 pub(crate) mod code;
 pub(crate) mod descriptor;
@@ -14,5 +15,6 @@ pub(crate) mod pool;
 pub(crate) mod references;
 
 pub use access::Access;
+pub use call_site::CallSite;
 pub use class::{ClassFile, Method};
 pub use inspect::{CallKind, MemberRef};

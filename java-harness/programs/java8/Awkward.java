@@ -24,6 +24,9 @@ public final class Awkward {
             case "counted":
                 start(Awkward::countAgainAndAgain);
                 break;
+            case "leaves":
+                start(Awkward::callLeaves);
+                break;
             default:
                 start(Awkward::keepTime);
         }
@@ -81,6 +84,26 @@ public final class Awkward {
             mixed = mixed * 31 ^ i;
         }
         return mixed;
+    }
+
+    /** Three quarters of the time are in the first call. Once compiled, neither method has a poll before its return. */
+    private static Void callLeaves() {
+        while (true) {
+            sink += count(30_000);
+            sink += Leaf.ONLY.mix(10_000);
+        }
+    }
+
+    private static final class Leaf {
+        static final Leaf ONLY = new Leaf();
+
+        long mix(int rounds) {
+            long mixed = sink;
+            for (int i = 0; i < rounds; i++) {
+                mixed = mixed * 31 ^ i;
+            }
+            return mixed;
+        }
     }
 
     /** In step with the default interval: the first half of every 10 ms is early. */

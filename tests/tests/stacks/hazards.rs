@@ -95,6 +95,24 @@ fn a_loop_with_no_safepoint_poll_turns_down_a_sampler_that_stops_all_threads() {
     });
 }
 
+#[test]
+fn a_compiled_method_that_polls_only_at_its_return_gets_its_true_share() {
+    on_each_jdk(8, |jdk| {
+        let apart = ["quiet", "dontinline,Awkward*::count", "dontinline,Awkward*::mix"];
+        let program = awkward(jdk, "leaves").flags(["-Xbatch", "-XX:-TieredCompilation"]);
+        let program = program.flags(apart.map(|it| format!("-XX:CompileCommand={it}")));
+        let mut jvm = program.agent(&format!("{NO_PROBES},interval=2ms")).start();
+        let samples =
+            awaiting(&mut jvm, "samples", |it| it.with("Awkward::callLeaves").len() >= 300);
+        let share = |method| {
+            samples.with(method).len() as f64 / samples.with("Awkward::callLeaves").len() as f64
+        };
+        let shares = ["Awkward::count", "Awkward$Leaf::mix"].map(share);
+        assert!((shares[0] - 0.75).abs() < 0.12 && (shares[1] - 0.25).abs() < 0.12, "{shares:?}");
+        assert_eq!(assert_exits(jvm), "");
+    });
+}
+
 /// Ticks in step with the work would find all of it in one half.
 #[test]
 fn work_in_step_with_the_interval_gets_its_true_share() {

@@ -223,11 +223,11 @@ impl<'a> Tick<'a, '_> {
             std::thread::sleep(5 * LONG);
             self.env.tools().collect_garbage(self.env);
         }
-        let name = |frames: Option<&Frames>| {
+        let name = |(frames, walk): (Option<&Frames>, &Walk<'_>)| {
             let frames = frames.filter(|it| !tree.is_agents_own(self.env, it))?;
-            Some((tree.add(self.env, frames), frames.native_top()))
+            Some((tree.add(self.env, frames, !walk.status.is_waiting()), frames.native_top()))
         };
-        let stacks = Vec::from_iter(stacks.into_iter().map(name));
+        let stacks = Vec::from_iter(stacks.into_iter().zip(walks).map(name));
         for ((walk, has_stayed), found) in walks.iter().zip(stayed).zip(stacks) {
             found.into_iter().for_each(|(stack, top)| self.sample(walk, has_stayed, stack, top));
         }

@@ -3,8 +3,8 @@
 //!
 //! At each tick the [`sampler`] makes a [`survey`] of the platform [`threads`] and the parked virtual
 //! ones. A [`look`] at each that it chose finds its [`status`], and has the JVM [`walk`] its stack
-//! into the [`tree`]. The [`sample`] of a blocked thread names the lock's [`owner`]. The [`pace`] keeps all
-//! that within the budget.
+//! into the [`tree`], with the frame that it [`returns`] from. The [`sample`] of a blocked thread names the
+//! lock's [`owner`]. The [`pace`] keeps all that within the budget.
 
 mod choice;
 mod cpu_share;
@@ -12,6 +12,7 @@ mod look;
 mod output;
 mod owner;
 mod pace;
+mod returns;
 mod sample;
 mod sampler;
 mod status;
@@ -31,7 +32,7 @@ pub use self::threads::{thread_ended, thread_started};
 use super::{Collector, Context, Started, memory, native};
 use crate::clock::scheduler;
 use crate::failure;
-use crate::jvm::Env;
+use crate::jvm::{Capability, Env};
 
 /// What a new sampler's thread begins with.
 static STARTS: SegQueue<(Pace, Arc<Output>)> = SegQueue::new();
@@ -43,7 +44,7 @@ pub fn start(env: Env<'_>, context: &Context<'_>) -> Started {
     let output = Arc::new(Output::new(interval));
     STARTS.push((Pace::new(interval, context.settings.budget), Arc::clone(&output)));
     let tools = env.tools();
-    let started = tools.require_thread_cpu_time();
+    let started = tools.require_thread_cpu_time().and_then(|()| tools.require(Capability::Code));
     if let Err(error) = started.and_then(|()| tools.run_agent_thread(env, c"Tracecast stack", run))
     {
         failure::warn(format_args!("stacks are not sampled: {error}"));

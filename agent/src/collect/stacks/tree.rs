@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use tracecast_trace::{SampledMethod, SampledMethodId, StackNode, StackNodeId};
 
+use super::returns::Returns;
 use crate::instrument::origin;
 use crate::jvm::stacks::{Frames, MethodKey};
 use crate::jvm::{Env, MethodName};
@@ -40,12 +41,13 @@ pub struct Tree {
     /// For each node, the child that was last found. The sampler wakes to cold caches, and most of a
     /// stack is as before, so this saves most of the misses of the two maps.
     last_child: Vec<(MethodKey, StackNodeId)>,
+    returns: Returns,
 }
 
 impl Tree {
     pub fn new() -> Self {
-        let (table, methods, children) = Default::default();
-        Self { table, methods, children, last_child: vec![Default::default()] }
+        let (table, methods, children, returns) = Default::default();
+        Self { table, methods, children, last_child: vec![Default::default()], returns }
     }
 
     pub fn is_full(&self) -> bool {
@@ -53,9 +55,11 @@ impl Tree {
     }
 
     /// `frames` may have one more than [`DEEPEST`], which shows that the stack is cut.
-    pub fn add(&mut self, env: Env<'_>, frames: &Frames) -> Stack {
+    pub fn add(&mut self, env: Env<'_>, frames: &Frames, is_running: bool) -> Stack {
+        let left = frames.top().filter(|_| is_running && frames.methods().len() < DEEPEST.into());
+        let left = left.and_then(|at| self.returns.left_at(env, at));
         let mut node = StackNodeId::default();
-        for key in frames.methods().take(DEEPEST.into()).rev() {
+        for key in frames.methods().take(DEEPEST.into()).rev().chain(left) {
             let (last_key, last) = self.last_child[node.0 as usize];
             if last_key == key && last.0 != 0 {
                 node = last;

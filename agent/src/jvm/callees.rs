@@ -1,0 +1,88 @@
+//! Finds the method that an instruction calls, without loading or initializing a class.
+
+use std::ffi::CString;
+use std::ptr::null_mut;
+
+use jvmti_bindings::sys::jni::{jmethodID, jvalue};
+use jvmti_bindings::sys::jvmti::jvmtiError;
+use tracecast_classfile::{CallSite, decode_name};
+
+use super::stacks::{Location, MethodKey};
+use super::{Env, Local, Object, Tools, jni, jvmti};
+
+impl Tools {
+    /// As the code names it, so it may be an interface's. `None` where the instruction is no call.
+    pub fn callee_at(self, env: Env<'_>, at: Location) -> Option<MethodKey> {
+        let (caller, name) = self.resolve(env, at.method)?;
+        // A class that the JVM made ends in a number. Java 8 can crash on giving its constants.
+        if name.class.rsplit('.').next()?.starts_with(|it: char| it.is_ascii_digit()) {
+            return None;
+        }
+        let site = CallSite::at(&self.code_of(at.method, &caller)?, at.pc)?;
+        let (count, constants) = self.constants_of(&caller)?;
+        let [class, name, descriptor] = site.callee(count, &constants)?;
+        let class = env.loaded_beside(&caller, &class.replace('/', "."))?;
+        std::iter::successors(Some(class), |it| env.superclass(it))
+            .find_map(|class| self.declared_method(&class, &name, &descriptor))
+    }
+
+    /// The reference to its class keeps the method alive.
+    fn code_of(self, method: MethodKey, _class: &Object) -> Option<Vec<u8>> {
+        let (method, mut length, mut bytes) = (method.0 as jmethodID, 0, null_mut());
+        // SAFETY: JVMTI checks the id, and on success gives `length` bytes of its own memory.
+        unsafe {
+            jvmti!(self, GetBytecodes, method, &raw mut length, &raw mut bytes).ok()?;
+            self.take_bytes(bytes, length)
+        }
+    }
+
+    fn constants_of(self, class: &Object) -> Option<(u16, Vec<u8>)> {
+        let (class, mut count, mut length, mut bytes) = (class.raw(), 0, 0, null_mut());
+        // SAFETY: on success JVMTI gives `length` bytes of its own memory.
+        unsafe {
+            jvmti!(self, GetConstantPool, class, &raw mut count, &raw mut length, &raw mut bytes)
+                .ok()?;
+            let constants = self.take_bytes(bytes, length)?;
+            Some((count.try_into().ok()?, constants))
+        }
+    }
+
+    /// # Safety
+    /// `bytes` is null, or `length` bytes that JVMTI allocated.
+    unsafe fn take_bytes(self, bytes: *mut u8, length: i32) -> Option<Vec<u8>> {
+        // SAFETY: as the caller promises. They are copied before they are freed.
+        (!bytes.is_null()).then(|| unsafe {
+            let copy = std::slice::from_raw_parts(bytes, length as usize).to_vec();
+            self.free(bytes);
+            copy
+        })
+    }
+
+    fn declared_method(self, class: &Object, name: &str, descriptor: &str) -> Option<MethodKey> {
+        let is_it =
+            |found: &[u8], its: &[u8]| decode_name(found) == name && decode_name(its) == descriptor;
+        let mut methods = self.method_ids(class)?.into_iter();
+        // SAFETY: the reference keeps the methods' class alive.
+        let found = methods.find(|&it| unsafe { self.with_signature(it, is_it) } == Some(true));
+        found.map(|method| MethodKey(method as usize))
+    }
+}
+
+impl<'a> Env<'a> {
+    /// The class of this dotted name that the loader of `neighbour` has given out already. No code of
+    /// that loader's own runs.
+    fn loaded_beside(self, neighbour: &Object, name: &str) -> Option<Local<'a>> {
+        let name = CString::new(name).ok()?;
+        let Some(loader) = self.tools().class_loader(self, neighbour) else {
+            return self.load_beside(neighbour, &name);
+        };
+        let (class, name) = (self.find_class(c"java/lang/ClassLoader")?, self.new_string(&name)?);
+        let arguments = [jvalue { l: name.raw() }];
+        // SAFETY: the loader is the JVM's answer, and this final method of its takes one string.
+        unsafe {
+            let descriptor = c"(Ljava/lang/String;)Ljava/lang/Class;";
+            let method = self.method_id(&class, c"findLoadedClass", descriptor)?;
+            self.returned(jni!(self, CallObjectMethodA, loader.raw(), method, arguments.as_ptr()))
+        }
+    }
+}
