@@ -120,7 +120,7 @@ pub fn too_few_samples(traces: &Traces, all: impl IntoIterator<Item = Weights>) 
     let matters = sum.samples() > 0 || is_sampling && traces.level() < Level::Calls;
     (matters && sum.are_too_few()).then(|| {
         let worth = match sum.worth() {
-            worth if worth < sum.samples() / 2 => format!(" of such unequal weights that they are worth {worth}"),
+            worth if worth < sum.samples() / 2 || sum.samples() >= ENOUGH_SAMPLES => format!(" of such unequal weights that they are worth {worth}"),
             _ => String::new(),
         };
         format!(

@@ -140,6 +140,16 @@ fn text_folds_a_deep_framework_into_a_few_lines() {
 }
 
 #[test]
+fn the_endpoint_that_a_framework_calls_is_the_handler_whatever_lies_outside_it() {
+    let mut script = Sampled::new(Level::Stacks);
+    let outer = "app.Sessions::open quarkus.Users$quarkusrestinvoker$list::invoke";
+    script.runs(0, 0.0, 3, &format!("{outer} app.Users::list app.Store::find"));
+    script.runs(0, 1e5, 2, "app.Sessions::open app.Store::begin");
+    let handlers = &script.save().json("summary t.tct")["handlers"];
+    assert_eq!(rows(handlers, "name samples"), ["app.Users::list 3", "app.Sessions::open 2"]);
+}
+
+#[test]
 fn with_no_requests_the_handlers_take_the_place_of_transactions() {
     let mut script = Sampled::new(Level::Stacks);
     let server = "java.lang.Thread::run netty.Loop::run app.Router::channelRead";

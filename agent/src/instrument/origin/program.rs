@@ -242,7 +242,15 @@ impl Program {
                     self.started_by(package, source).into_iter().for_each(|it| self.add(it));
                     true
                 }
-                Some(Launcher::Container) => true,
+                Some(Launcher::Container) => {
+                    // Such an application's own code may all be in jars among its libraries.
+                    let runner = self.class_path.first();
+                    if let Some(main) = runner.and_then(|it| launchers::behind_quarkus(it)) {
+                        let package = Some(package::of_class(&main).to_owned());
+                        self.add(Project { package, groups: Vec::new(), is_published: true });
+                    }
+                    true
+                }
             };
             self.main.get_or_init(|| MainSource { path: source.path.clone(), is_mixed });
         } else if source.projects.is_empty()

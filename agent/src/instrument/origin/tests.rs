@@ -248,3 +248,29 @@ fn modules_of_a_linked_image_go_by_their_packages() {
         ],
     );
 }
+
+#[test]
+fn quarkus_names_the_main_class_of_an_application_that_lies_among_its_libraries() {
+    let (entry, realms) = ("io.quarkus.bootstrap.runner.QuarkusEntryPoint", "org.gate.web.Realms");
+    let folder = Folder::with(&[
+        ("quarkus-run.jar", &[]),
+        ("boot/runner.jar", &[entry]),
+        ("main/services.jar", &[realms, "META-INF/LICENSE"]),
+        ("main/vertx.jar", &["io.vertx.core.Vertx"]),
+    ]);
+    for (main, origin) in
+        [("org.gate.start.Main", OWN), ("io.quarkus.runner.GeneratedMain", "services")]
+    {
+        let index = [&[0; 9][..], &[main.len() as u8], main.as_bytes(), b"more"].concat();
+        folder.write("quarkus/quarkus-application.dat", &index);
+        folder.check(
+            entry,
+            "~/quarkus-run.jar",
+            &[
+                (entry, "file:~/boot/runner.jar", "io.quarkus"),
+                (realms, "file:~/main/services.jar", origin),
+                ("io.vertx.core.Vertx", "file:~/main/vertx.jar", "vertx"),
+            ],
+        );
+    }
+}

@@ -23,6 +23,13 @@ const DISPATCHING: [&str; 9] = [
     "channelRead",
     "dispatch",
 ];
+/// A part of the class's name, and the method, by which a framework calls an endpoint.
+const INVOKERS: [(&str, &str); 4] = [
+    ("$quarkusrestinvoker$", "invoke"),
+    (".InvocableHandlerMethod", "doInvoke"),
+    ("org.jboss.resteasy.core.MethodInjectorImpl", "invoke"),
+    (".AbstractJavaResourceMethodDispatcher", "invoke"),
+];
 
 /// It is the same in every trace.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -41,8 +48,11 @@ pub struct Stack {
     pub site: Option<MethodRef>,
     /// The innermost method of the application or a library. The JDK works on its behalf.
     outside_jdk: Option<MethodRef>,
-    /// The outermost of the application's methods that does not merely pass work on.
+    /// The endpoint that a framework called, or else the outermost of the application's methods that
+    /// does not merely pass work on.
     pub handler: Option<MethodRef>,
+    /// A framework has called an endpoint, and no method of the application has come since.
+    awaits_endpoint: bool,
     depth: u32,
     scope: Scope,
     beneath: Option<WaitKind>,
@@ -116,11 +126,17 @@ impl Stacks {
             let site = (method.origin == CodeOrigin::Application).then_some(stack.method);
             let is_library = matches!(method.origin, CodeOrigin::Library(_));
             let outside_jdk = site.or(is_library.then_some(stack.method));
-            let handler = outer.handler.filter(|&it| !dispatches(it));
+            let is_endpoint = outer.awaits_endpoint && site.is_some();
+            let handler = outer.handler.filter(|&it| !dispatches(it) && !is_endpoint);
+            let invokes = |(class, name): &(&str, &str)| {
+                *method.name == **name && method.full_name.contains(class)
+            };
             self.list[index] = Stack {
                 site: site.or(outer.site),
                 outside_jdk: outside_jdk.or(outer.outside_jdk),
                 handler: handler.or(site).or(outer.handler),
+                awaits_endpoint: outer.awaits_endpoint && !is_endpoint
+                    || INVOKERS.iter().any(invokes),
                 scope: outer.scope.enter(method),
                 beneath: match outer.beneath {
                     Some(WaitKind::Pool) => outer.beneath,
