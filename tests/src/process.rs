@@ -66,6 +66,30 @@ impl Process {
         })
     }
 
+    /// Waits until it has printed `more` lines beyond those so far.
+    pub fn await_more_lines(&mut self, more: usize) {
+        let lines = |process: &Self| process.read("stdout").matches('\n').count();
+        let awaited = lines(self) + more;
+        self.poll("more lines", |process| (lines(process) >= awaited).then_some(()));
+    }
+
+    /// Waits until several looks in a row find all its threads asleep, but for the compilers' and the
+    /// agent's.
+    pub fn await_idle(&mut self) {
+        const LOOKS: u32 = 5;
+        let is_busy = |stat: String| {
+            let is_exempt = ["CompilerThre", "(Tracecast"].iter().any(|it| stat.contains(it));
+            !is_exempt && stat.rsplit_once(") ").is_some_and(|it| it.1.starts_with(['R', 'D']))
+        };
+        let mut idle = 0;
+        self.poll("its threads to fall asleep", |process| {
+            let threads = fs::read_dir(format!("/proc/{}/task", process.id())).ok()?.flatten();
+            let mut stats = threads.flat_map(|it| fs::read_to_string(it.path().join("stat")));
+            idle = if stats.any(is_busy) { 0 } else { idle + 1 };
+            (idle == LOOKS).then_some(())
+        });
+    }
+
     /// Waits for `text` to appear on stderr.
     pub fn await_error(&mut self, text: &str) {
         self.poll(text, |process| process.read("stderr").contains(text).then_some(()));

@@ -5,8 +5,6 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Mutex, PoisonError};
-use std::thread::sleep;
-use std::time::Duration;
 
 use rustix::process::Signal;
 use tempfile::TempDir;
@@ -57,9 +55,9 @@ impl Server {
     }
 
     /// Waits for its end, so that its trace is whole.
-    pub fn stop(self) {
+    pub fn stop(mut self) {
         // A client has its response a moment before the server has left the request.
-        sleep(Duration::from_millis(500));
+        self.process.await_idle();
         self.process.signal(Signal::TERM);
         let output = self.process.wait();
         assert!(!output.stderr.contains("tracecast: "), "{output}");

@@ -3,8 +3,7 @@
 use std::fs::{self, File};
 use std::io::Read;
 use std::process::Command;
-use std::thread::{self, sleep};
-use std::time::Duration;
+use std::thread;
 
 use rustix::process::Signal;
 use tracecast_tests::{
@@ -12,6 +11,8 @@ use tracecast_tests::{
 };
 
 const TRACED: &str = "root=Steady::request,include=Steady::step,exact";
+/// The most that the program prints.
+const LINES_A_SECOND: usize = 10;
 
 fn steady(calls: u32) -> Jvm {
     Jdk::newest().program("Steady").args([calls.to_string()])
@@ -31,7 +32,8 @@ fn served(output: &Output) -> u64 {
 #[track_caller]
 fn assert_goes_on(mut jvm: Running, message: &str) -> u64 {
     jvm.await_error(message);
-    sleep(Duration::from_millis(1200));
+    // Any second message would come with the agent's next tick.
+    jvm.await_more_lines(LINES_A_SECOND + 2);
     let run = jvm.wait();
     assert_eq!(run.assert_success().stderr.lines().count(), 1, "{}", *run);
     served(&run)
@@ -135,15 +137,14 @@ fn a_writer_that_stays_stuck_delays_the_exit_only_briefly() {
 
 #[test]
 fn sigkill_at_any_moment_loses_at_most_the_last_second() {
-    for millis in [1130, 1370, 1490, 1810, 2050] {
+    for lines in [11, 13, 14, 18, 20] {
         let mut jvm = steady(100).agent(TRACED).start();
         jvm.await_line("served");
-        sleep(Duration::from_millis(millis));
+        jvm.await_more_lines(lines);
         jvm.signal(Signal::KILL);
         let run = jvm.wait();
-        // The lines are at least a tenth of a second apart.
-        let earlier = run.stdout.lines().rev().nth(10).and_then(|it| it.strip_prefix("served "));
-        let earlier: u64 = earlier.map_or(0, |count| count.parse().unwrap());
+        let mut counts = run.stdout.lines().rev().filter_map(|it| it.strip_prefix("served "));
+        let earlier: u64 = counts.nth(LINES_A_SECOND).unwrap().parse().unwrap();
         let info = run.trace_left().info();
         assert!(number(&info, "requests") >= earlier, "{earlier} served a second before: {info}");
         assert_eq!((info["truncated"].as_bool(), number(&info, "damaged_chunks")), (Some(true), 0));

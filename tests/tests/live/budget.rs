@@ -10,11 +10,10 @@ fn trace_until(options: &str, key: &str, least: u64) -> (Trace, u64) {
     let mut jvm = program.agent(options).start();
     let (operator, socket) = (Operator::of(jvm.id()), socket_of(jvm.id()));
     jvm.poll("its socket", |_| socket.exists().then_some(()));
-    eventually("the budget acts", || {
-        std::thread::sleep(std::time::Duration::from_millis(200));
-        number(&operator.status(), key) >= least
-    });
-    std::thread::sleep(std::time::Duration::from_millis(500));
+    eventually("the budget acts", || number(&operator.status(), key) >= least);
+    let requests = || number(&operator.status(), "requests");
+    let awaited = requests() * 3 / 2;
+    eventually("more requests follow", || requests() >= awaited);
     let run = jvm.wait();
     (run.trace(), run.stdout.trim().parse().unwrap())
 }

@@ -39,6 +39,7 @@ fn a_recording_holds_the_requests_of_its_time_and_no_others() {
 fn it_ends_at_its_duration_and_counts_time_from_its_own_start() {
     let mut desk = Desk::start(&desk::program(Jdk::newest()).agent("paused"));
     desk.order("load");
+    // The agent must be older than the recording is long.
     sleep(Duration::from_secs(3));
     let now = || SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_nanos() as u64;
     let (before, output, after) =
