@@ -49,6 +49,8 @@ fn build_agent(workspace: &Path, target_dir: &Path) -> Result<PathBuf, Box<dyn E
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.current_dir(workspace).stdout(io::stderr());
     cargo.args(["build", "--locked", "-p", "tracecast-agent", "--profile", "agent"]);
+    // The outer build has checked the same version, unless it was told not to.
+    cargo.arg("--ignore-rust-version");
     cargo.args(["--target", &target]).arg("--target-dir").arg(target_dir);
     for name in OUTER_ONLY {
         cargo.env_remove(name);

@@ -52,6 +52,12 @@ impl Diagnostic {
         Diagnostic { place: Some(Box::new(place)), ..Diagnostic::new(message) }
     }
 
+    /// The same, where `text` is only line `line` of a file that is read as a stream.
+    pub fn on_line(mut self, line: usize) -> Self {
+        self.place.iter_mut().for_each(|place| place.line = line);
+        self
+    }
+
     /// The message without its place.
     pub fn message(&self) -> &str {
         &self.message

@@ -125,7 +125,7 @@ bodies! {
         pub allowed_cores: u32,
         /// Its control group's CPU limit, in cores.
         pub cpu_quota: Option<f64>,
-        /// The source of wall time: `tsc` or `monotonic`.
+        /// The source of wall time: `tsc`, `cntvct` or `monotonic`.
         pub clock: String,
     }
 

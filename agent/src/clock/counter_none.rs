@@ -1,5 +1,7 @@
 //! For processors whose cycle counter the agent does not read. Wall time comes from the kernel.
 
+pub const NAME: &str = "none";
+
 pub fn is_reliable() -> bool {
     false
 }

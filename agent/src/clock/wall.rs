@@ -86,7 +86,7 @@ fn from_kernel() -> Ticks {
 }
 
 pub fn source() -> &'static str {
-    if SCALE.rate.load(Relaxed) == 0 { "monotonic" } else { "tsc" }
+    if SCALE.rate.load(Relaxed) == 0 { "monotonic" } else { counter::NAME }
 }
 
 #[cfg(test)]
@@ -97,6 +97,7 @@ mod tests {
     fn the_counter_keeps_step_with_the_kernel() {
         start();
         calibrate();
+        assert_eq!(source() == counter::NAME, counter::is_reliable());
         std::thread::sleep(Duration::from_millis(50));
         let (before, ours, after) = (from_kernel(), now(), from_kernel());
         let slack = Ticks(after.0 / 1000);

@@ -9,13 +9,13 @@
 #![allow(unsafe_code)]
 
 use std::cell::UnsafeCell;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
-use parking_lot::Mutex;
 use tracecast_trace::{Event, Events, MethodId, PieceHeader, Ticks, encoding};
 
 use super::Request;
+use super::log_memory::{self as memory, AtomicU64, Mutex};
 use super::outbox::{self, Reservation};
 use crate::clock::cpu::ThreadClock;
 
@@ -80,11 +80,8 @@ impl Block {
         // SAFETY: published lengths lie within their halves, and nothing writes below them.
         unsafe {
             Events {
-                ops: std::slice::from_raw_parts(start, published as u32 as usize),
-                values: std::slice::from_raw_parts(
-                    start.add(self.half()),
-                    (published >> 32) as usize,
-                ),
+                ops: memory::read(start, published as u32 as usize),
+                values: memory::read(start.add(self.half()), (published >> 32) as usize),
             }
         }
     }
@@ -208,8 +205,8 @@ impl Log {
         let (lengths, published) = (self.lengths, &self.block.published);
         // SAFETY: there is room for four bytes in each half, and they are not yet published.
         unsafe {
-            op_at.cast::<u32>().write_unaligned(op.to_le());
-            value_at.cast::<u16>().write_unaligned(value.to_le());
+            memory::write(op_at, &u32::to_le_bytes(op));
+            memory::write(value_at, &u16::to_le_bytes(value));
         }
         published.store(lengths, Ordering::Release);
         true
@@ -222,7 +219,7 @@ impl Log {
         let put = |room: &mut std::ops::Range<usize>, byte| {
             let at = room.next().expect("the reserve holds any one event");
             // SAFETY: the range lies in the block, above what is published.
-            unsafe { self.start.add(at).write(byte) }
+            unsafe { memory::write(self.start.add(at), &[byte]) }
         };
         encoding::event(event, |byte| put(&mut op_room, byte), |byte| put(&mut value_room, byte));
         self.publish(op_room.start - ops, value_room.start - self.half - values);
@@ -254,25 +251,11 @@ impl Log {
         let Events { ops, values } = self.events();
         // SAFETY: each stream fitted the smaller half, and nothing of the new block is published.
         unsafe {
-            larger.start.copy_from_nonoverlapping(ops.as_ptr(), ops.len());
-            larger.start.add(half).copy_from_nonoverlapping(values.as_ptr(), values.len());
+            memory::write(larger.start, ops);
+            memory::write(larger.start.add(half), values);
         }
         larger.publish(ops.len(), values.len());
         *self = larger;
         true
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn room_ends_where_either_stream_would_touch_the_reserve() {
-        let longest = longest(SMALLEST) as u64;
-        let has_room =
-            |ops: u64, values: u64| Log { lengths: ops | values << 32, ..Log::new() }.has_room();
-        assert!(has_room(0, 0) && has_room(longest, longest));
-        assert!(!has_room(longest + 1, 0) && !has_room(0, longest + 1));
     }
 }

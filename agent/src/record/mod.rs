@@ -13,6 +13,9 @@ pub mod expanded;
 pub mod gate;
 pub mod lease;
 pub mod log;
+mod log_memory;
+#[cfg(test)]
+mod log_tests;
 mod marked;
 mod notes;
 pub mod open_segments;

@@ -2,7 +2,8 @@
 //! which settings. Only the session writes it.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use arc_swap::ArcSwapOption;
 use tracecast_control::{Level, Settings};
@@ -48,9 +49,9 @@ pub fn level() -> Option<Level> {
     STATE.session.load().as_deref().map(|(_, level)| *level)
 }
 
-/// Whether requests may start.
+/// Whether requests may start. A thread that is told so also sees all that the session has set up.
 pub fn is_tracing() -> bool {
-    STATE.tracing.load(Relaxed) && !failure::has_stopped()
+    STATE.tracing.load(Acquire) && !failure::has_stopped()
 }
 
 pub fn live_start() -> Option<Ticks> {
@@ -72,11 +73,11 @@ pub fn set_session(session: Option<(Settings, Level)>) {
 
 pub fn admit_requests(when: When) {
     STATE.live_start.store(if when == When::Live { clock::now().0 } else { 0 }, Relaxed);
-    STATE.tracing.store(!jvm_is_dying(), Relaxed);
+    STATE.tracing.store(!jvm_is_dying(), Release);
 }
 
 pub fn refuse_requests() {
-    STATE.tracing.store(false, Relaxed);
+    STATE.tracing.store(false, Release);
 }
 
 /// The requests so far belong to no trace from now on. Gives the next one's id.

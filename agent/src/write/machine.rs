@@ -28,16 +28,20 @@ pub fn describe() -> Machine {
     Machine {
         host: line("/proc/sys/kernel/hostname"),
         kernel: line("/proc/sys/kernel/osrelease"),
-        processor: processors
-            .as_ref()
-            .and_then(|it| it.model_name(0))
-            .unwrap_or(std::env::consts::ARCH)
-            .into(),
+        processor: processors.as_ref().and_then(processor).unwrap_or(std::env::consts::ARCH.into()),
         cores,
         allowed_cores: or_else(allowed_cores("self"), cores),
         cpu_quota: cpu_quota(),
         clock: clock::source().into(),
     }
+}
+
+/// An Arm processor states no name, only the numbers of its maker and its design.
+fn processor(info: &CpuInfo) -> Option<String> {
+    info.model_name(0).map(String::from).or_else(|| {
+        let (maker, part) = (info.get_field(0, "CPU implementer")?, info.get_field(0, "CPU part")?);
+        Some(format!("Arm implementer {maker}, part {part}"))
+    })
 }
 
 fn online_cores() -> Vec<u32> {
@@ -126,6 +130,14 @@ fn totals_of(disk: DiskStat) -> Disk {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn arm_processors_of_different_designs_have_different_names() {
+        let core =
+            "processor\t: 0\nBogoMIPS\t: 243.75\nCPU implementer\t: 0x41\nCPU part\t: 0xd0c\n\n";
+        let info = CpuInfo::from_read(core.as_bytes()).unwrap();
+        assert_eq!(processor(&info).unwrap(), "Arm implementer 0x41, part 0xd0c");
+    }
 
     #[test]
     fn lists_of_cores_are_read() {

@@ -1,9 +1,9 @@
 //! Builds the programs and their library, and reads what `tracecast native` says of them.
 
-use std::fs;
 use std::path::PathBuf;
 use std::process::{self, Command};
 use std::sync::LazyLock;
+use std::{env, fs};
 
 use serde_json::Value;
 use tracecast_tests::{
@@ -12,11 +12,12 @@ use tracecast_tests::{
 
 /// `None` on a machine with no C compiler.
 static LIBRARY: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
-    Command::new("cc").arg("--version").output().ok()?;
+    let compiler = env::var("TRACECAST_TEST_CC").unwrap_or("cc".into());
+    Command::new(&compiler).arg("--version").output().ok()?;
     let (folder, headers) = (target().join("programs"), Jdk::newest().home.join("include"));
     fs::create_dir_all(&folder).unwrap();
     let (draft, library) = (folder.join(process::id().to_string()), folder.join("libcrossings.so"));
-    let mut cc = Command::new("cc");
+    let mut cc = Command::new(&compiler);
     cc.args(["-shared", "-fPIC", "-O1", "-pthread", "-Wall", "-Werror", "forms.c", "ways.c"]);
     cc.arg("-I").arg(&headers).arg("-I").arg(headers.join("linux")).arg("-o").arg(&draft);
     run(cc.current_dir(repository().join("java-harness/programs/native"))).assert_success();
@@ -29,12 +30,13 @@ pub const WRAPPERS: &str = "task=native,wrappers";
 
 /// Whether the library is there, and the agent has stubs for it.
 pub fn can_run() -> bool {
-    if !cfg!(target_arch = "x86_64") {
-        skip("the agent has stubs only for x86-64");
+    let has_stubs = cfg!(any(target_arch = "x86_64", target_arch = "aarch64"));
+    if !has_stubs {
+        skip("the agent has stubs only for x86-64 and aarch64");
     } else if LIBRARY.is_none() {
         skip("there is no C compiler, `cc`");
     }
-    cfg!(target_arch = "x86_64") && LIBRARY.is_some()
+    has_stubs && LIBRARY.is_some()
 }
 
 pub fn program(jdk: &'static Jdk, arguments: &[&str]) -> Jvm {

@@ -169,7 +169,11 @@ public final class TracecastProbe {
         return (int) word(row + BASE) + (int) lengths - 2 * (int) (lengths >>> 32);
     }
 
-    /** The writer may be looking, so the bytes come before the lengths that cover them. */
+    /**
+     * The writer may be looking, so the bytes come before the lengths that cover them. On x86-64 the
+     * fence only holds the compiler to that; on Arm it is an instruction. The agent's log_tests.rs
+     * has these steps too.
+     */
     private static void append(long row, long lengths, int op, int opBytes) {
         long lengthsAddress = word(row + LENGTHS_ADDRESS);
         long valueAddress = word(row + VALUES_ADDRESS) + (lengths >>> 32);

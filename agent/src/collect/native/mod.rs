@@ -18,7 +18,10 @@ pub mod signature;
 pub mod threads;
 pub mod transitions;
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{
+    AtomicU32,
+    Ordering::{Acquire, Release},
+};
 
 use tracecast_control::{Settings, Task};
 
@@ -34,7 +37,7 @@ static PERIOD: AtomicU32 = AtomicU32::new(0);
 /// Which period of counting this is, if any.
 #[inline]
 fn period() -> Option<u32> {
-    Some(PERIOD.load(Relaxed)).filter(|period| period % 2 == 1 && !failure::has_panicked())
+    Some(PERIOD.load(Acquire)).filter(|period| period % 2 == 1 && !failure::has_panicked())
 }
 
 /// Before the JVM is up. Many of the JDK's natives are bound by then, and never again.
@@ -60,7 +63,7 @@ pub fn start(env: Env<'_>, &Context { settings, when, .. }: &Context<'_>) -> Sta
              and only upcalls through JNI's V and A functions",
         );
     }
-    PERIOD.fetch_or(1, Relaxed);
+    PERIOD.fetch_or(1, Release);
     cost::publish(env);
     threads::begin(env);
     Ok(Some(Box::new(NativeCode)))
@@ -78,7 +81,7 @@ impl Collector for NativeCode {
     /// Stubs and proxies stay, since threads are in them. From here on they only pass calls through.
     fn stop(&mut self, env: Env<'_>) {
         wrappers::end();
-        PERIOD.fetch_add(1, Relaxed);
+        PERIOD.fetch_add(1, Release);
         threads::end(env);
     }
 }

@@ -7,9 +7,12 @@
 #![allow(unsafe_code)]
 
 mod binding;
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+mod plan;
 mod table;
 #[cfg_attr(target_arch = "x86_64", path = "trampoline_x86.rs")]
-#[cfg_attr(not(target_arch = "x86_64"), path = "trampoline_none.rs")]
+#[cfg_attr(target_arch = "aarch64", path = "trampoline_arm.rs")]
+#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), path = "trampoline_none.rs")]
 mod trampoline;
 
 pub use binding::{Code, EarlyMethod, native_method_bind, watch_bindings};

@@ -1,62 +1,22 @@
 //! Stands before a function of any signature, variadic ones included, on x86-64 System V.
 //!
-//! It saves the registers that may hold arguments, asks [`enter`] for a [`Plan`], copies the
+//! It saves the registers that may hold arguments, asks [`enter`] for a plan, copies the
 //! arguments that are on the stack, and calls the function. No return address is changed, so
 //! debuggers, profilers and shadow stacks see an ordinary frame. All of it is in the library's own
 //! text: nothing is generated.
 
 use std::arch::naked_asm;
 
-use jvmti_bindings::sys::jni::jmethodID;
+use super::leave;
+use super::plan::enter;
 
-use super::{leave, table};
-use crate::collect::native::bindings;
-use crate::collect::native::crossings::{self, Through, Ticket};
-use crate::collect::native::signature::Signature;
-use crate::failure::guard;
-use crate::jvm::Env;
-
+pub const INTEGER_REGISTERS: usize = 6;
 const ENTRANCES: usize = 16_384;
 /// An entrance is `mov r11d, NUMBER` and a `jmp`. No argument is passed in that register.
 const ENTRANCE_BYTES: usize = 11;
 
-/// Comes back in `rax` and `rdx`.
-#[repr(C)]
-struct Plan {
-    function: usize,
-    /// With none, the trampoline jumps to the function and is gone.
-    ticket: Ticket,
-    stack_words: u32,
-}
-
 pub fn entrance(number: usize) -> Option<usize> {
     (number < ENTRANCES).then(|| trampoline as *const () as usize + number * ENTRANCE_BYTES)
-}
-
-fn stack_words(Signature { integers, floats }: Signature) -> u32 {
-    u32::from(integers.saturating_sub(6) + floats.saturating_sub(8))
-}
-
-/// `integers` are the six registers for such arguments, the first of which is `env`.
-extern "C" fn enter(env: Env<'_>, number: usize, integers: &[jmethodID; 6]) -> Plan {
-    let (function, entered) = match number.checked_sub(table::SLOTS).and_then(bindings::stub) {
-        Some(stub) => {
-            let enter = |&(method, signature): &(_, Signature)| {
-                let ticket = guard(|| crossings::enter_native(env, method, Through::Stub));
-                (ticket, signature.after(2))
-            };
-            (stub.code.0, stub.counted.get().map(enter))
-        }
-        // An entrance is given out only once its stub or its original is there.
-        None => {
-            let fixed = table::fixed_arguments(number);
-            // SAFETY: the last fixed argument of such a function is the method.
-            let entered = unsafe { table::enter(env, integers[usize::from(fixed) - 1]) };
-            (table::original(number), entered.map(|(ticket, it)| (ticket, it.after(fixed))))
-        }
-    };
-    let (ticket, signature) = entered.unwrap_or((Ticket::NONE, Signature::default()));
-    Plan { function, ticket, stack_words: stack_words(signature) }
 }
 
 /// Below `rbp` are the ticket at -8, `rax` at -16, six integer registers from -64, and the low halves

@@ -1,0 +1,55 @@
+//! What a trampoline does with a call. The same code decides that on every processor.
+
+use jvmti_bindings::sys::jni::jmethodID;
+
+use super::table;
+use super::trampoline::INTEGER_REGISTERS;
+use crate::collect::native::bindings;
+use crate::collect::native::crossings::{self, Through, Ticket};
+use crate::collect::native::signature::Signature;
+use crate::failure::guard;
+use crate::jvm::Env;
+
+/// For arguments, on both processors.
+const FLOAT_REGISTERS: u16 = 8;
+
+/// Comes back in two registers: `rax` and `rdx`, or `x0` and `x1`.
+#[repr(C)]
+pub struct Plan {
+    function: usize,
+    /// With none, the trampoline jumps to the function and is gone.
+    ticket: Ticket,
+    stack_words: u32,
+}
+
+fn stack_words(Signature { integers, floats }: Signature) -> u32 {
+    u32::from(
+        integers.saturating_sub(INTEGER_REGISTERS as u16) + floats.saturating_sub(FLOAT_REGISTERS),
+    )
+}
+
+/// `integers` are the registers for such arguments, the first of which is `env`.
+pub extern "C" fn enter(
+    env: Env<'_>,
+    number: usize,
+    integers: &[jmethodID; INTEGER_REGISTERS],
+) -> Plan {
+    let (function, entered) = match number.checked_sub(table::SLOTS).and_then(bindings::stub) {
+        Some(stub) => {
+            let enter = |&(method, signature): &(_, Signature)| {
+                let ticket = guard(|| crossings::enter_native(env, method, Through::Stub));
+                (ticket, signature.after(2))
+            };
+            (stub.code.0, stub.counted.get().map(enter))
+        }
+        // An entrance is given out only once its stub or its original is there.
+        None => {
+            let fixed = table::fixed_arguments(number);
+            // SAFETY: the last fixed argument of such a function is the method.
+            let entered = unsafe { table::enter(env, integers[usize::from(fixed) - 1]) };
+            (table::original(number), entered.map(|(ticket, it)| (ticket, it.after(fixed))))
+        }
+    };
+    let (ticket, signature) = entered.unwrap_or((Ticket::NONE, Signature::default()));
+    Plan { function, ticket, stack_words: stack_words(signature) }
+}
