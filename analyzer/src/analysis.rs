@@ -5,6 +5,7 @@ pub mod capacity;
 pub mod counters;
 pub mod coverage;
 pub mod diff;
+pub mod heat_map;
 pub mod info;
 pub mod libraries;
 pub mod memory;

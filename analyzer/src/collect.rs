@@ -39,7 +39,7 @@ pub use phase_spans::{Pass, Span, Spans};
 pub use request::{Request, State};
 pub use segment::Segment;
 pub use split::{Breakdown, Doing, Split};
-pub use stack_sums::{ENOUGH_SAMPLES, StackSums, Weights};
+pub use stack_sums::{ENOUGH_SAMPLES, SampledStack, StackSums, Weights};
 pub use tally::{Counts, Tally};
 pub use timeline::{Episode, Stretch};
 pub use transactions::{MAX_TRANSACTIONS, Namer, PerTransaction, Transaction};

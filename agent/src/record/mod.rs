@@ -11,6 +11,7 @@ pub mod bytecodes;
 pub mod edges;
 pub mod expanded;
 pub mod gate;
+pub mod java_names;
 pub mod lease;
 pub mod log;
 mod log_memory;

@@ -8,7 +8,7 @@ use tracecast_trace::{Nanos, ThreadSample, ThreadSamples, Ticks};
 use crate::clock::run_queue::Schedstat;
 use crate::clock::{self, cpu};
 use crate::jvm::thread_name;
-use crate::record::texts;
+use crate::record::{java_names, texts};
 
 /// The sampler rests this many times as long as it worked, however many threads there are.
 const REST_FACTOR: u64 = 2000;
@@ -36,14 +36,10 @@ impl Sampler {
                 return None;
             }
             let name = fs::read(task.path().join("comm")).ok()?;
-            Some(ThreadSample {
-                os_id,
-                name: texts::SYMBOLS.id(&thread_name::mask_cut(
-                    String::from_utf8_lossy(&name).trim_end_matches('\n'),
-                )),
-                cpu,
-                run_queue,
-            })
+            let name = String::from_utf8_lossy(name.strip_suffix(b"\n").unwrap_or(&name));
+            let name = java_names::whole(os_id, name.trim_end_matches(char::REPLACEMENT_CHARACTER))
+                .unwrap_or_else(|| thread_name::mask_cut(&name).into());
+            Some(ThreadSample { os_id, name: texts::SYMBOLS.id(&name), cpu, run_queue })
         };
         let threads = fs::read_dir("/proc/self/task")
             .into_iter()

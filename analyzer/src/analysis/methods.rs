@@ -71,6 +71,23 @@ pub fn methods(traces: &Traces, transaction: Option<&Glob>) -> Result<Methods> {
     Ok(Methods { tally, methods })
 }
 
+/// One transaction's part of what [`methods`] sums.
+pub struct StackTree {
+    pub transaction: Arc<str>,
+    pub requests: u64,
+    pub tree: Tree<Cost>,
+}
+
+/// In these each sample has its whole stack, so they give any method's callers and callees.
+pub fn stack_trees(traces: &Traces) -> Result<Vec<StackTree>> {
+    let trees = gather(traces, None)?.1.into_iter().map(|(transaction, gathered)| StackTree {
+        transaction,
+        requests: gathered.shown().1,
+        tree: gathered.merged(&traces.names, Shape::Stacks),
+    });
+    Ok(trees.collect())
+}
+
 fn add_tree(tree: &Tree<Cost>, catalog: &Catalog, sums: &mut FxHashMap<MethodRef, Sums>) {
     let totals = tree.totals();
     let used = catalog.used(tree);

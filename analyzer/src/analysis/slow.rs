@@ -8,7 +8,7 @@ use tracecast_control::Glob;
 use tracecast_trace::{Outcome, RequestId};
 
 use crate::collect::{Breakdown, Request, State, Tally};
-use crate::format::{hex, rfc_3339};
+use crate::format::{hex, percent, rfc_3339};
 use crate::input::names::Names;
 use crate::{Time, Traces};
 
@@ -47,6 +47,12 @@ pub struct RequestRow {
 impl RequestRow {
     pub fn is_explained(&self) -> bool {
         self.has_calls || self.samples > 0 || self.split.is_some()
+    }
+
+    /// Such as `lock 95.2%`.
+    pub fn mostly(&self) -> Option<String> {
+        let (label, time) = self.split?.largest();
+        Some(format!("{label} {}", percent(time.share_of(self.split?.total())?)))
     }
 
     pub(super) fn of(names: &Names, request: &Request<'_>) -> Self {

@@ -92,6 +92,7 @@ pub struct RepeatedQuery {
     pub requests: u64,
     pub mean_executions: f64,
     pub max_executions: u64,
+    /// Of preparing and executing it there.
     pub wall_ns: Time,
 }
 
@@ -168,18 +169,35 @@ impl<'a> Statements<'a> {
     pub fn add_repeats(&mut self, request: &Request<'_>, scale: Scale) {
         let sites = LazyCell::new(|| sites(self.names, request.calls));
         let mut by_site: FxHashMap<(MethodRef, Symbol), (NodeId, Cost)> = FxHashMap::default();
+        // A statement may be prepared in one place and run in others, which share that cost.
+        let mut preparing: FxHashMap<Symbol, (u64, Cost)> = FxHashMap::default();
+        // For each call, the one at or above it that prepares or executes a known statement.
+        let mut within = vec![None; request.calls.len()];
         for segment in request.segments {
-            for (index, Call { frame, parent, cost }) in
-                segment.calls().zip(request.calls_of(segment))
-            {
-                let is_known = ![Symbol::NONE, Symbol::UNKNOWN].contains(&frame.text);
-                if is_known && self.names.methods[frame.method].role == Some(Role::Execute) {
+            for (index, call) in segment.calls().zip(request.calls_of(segment)) {
+                let role = self.names.methods[call.frame.method].role.filter(|it| it.is_jdbc());
+                let is_known = ![Symbol::NONE, Symbol::UNKNOWN].contains(&call.frame.text);
+                within[index] = match role {
+                    Some(role) => is_known.then_some((index, role)),
+                    None => within[call.parent.index()],
+                };
+                let Some((outer, role)) = within[index] else { continue };
+                let Call { frame, parent, .. } = request.calls[outer];
+                let calls = if outer == index { call.cost.calls } else { 0 };
+                let cost = Cost { calls, ..scale.of(segment).apply(call.cost) };
+                let (executions, shared) = preparing.entry(frame.text).or_default();
+                if role == Role::Execute {
                     let key = (sites[parent.index()], frame.text);
-                    let (_, sum) =
-                        by_site.entry(key).or_insert((NodeId::at(index), Cost::default()));
-                    *sum += scale.of(segment).apply(*cost);
+                    by_site.entry(key).or_insert((NodeId::at(outer), Cost::default())).1 += cost;
+                    *executions = executions.saturating_add(calls);
+                } else {
+                    *shared += Cost { calls: 0, ..cost };
                 }
             }
+        }
+        for ((_, sql), (_, cost)) in &mut by_site {
+            let (executions, shared) = preparing[sql];
+            *cost += shared.times(cost.calls as f64 / executions.max(1) as f64);
         }
         let found: Time = by_site.values().map(|(_, cost)| cost.wall).sum();
         if !request.has_calls() && found < request.cost().wall * MOST_OF_A_REQUEST {

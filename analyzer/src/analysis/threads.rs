@@ -112,6 +112,20 @@ pub fn threads(traces: &Traces, buckets: usize) -> Result<Threads> {
     Ok(Threads { tally, threads })
 }
 
+/// Java code cannot see HotSpot's own threads, so only the kernel's 15 bytes of their names are known.
+fn uncut(name: &str) -> &str {
+    const HOTSPOTS: [&str; 7] = [
+        "C1 CompilerThread",
+        "C2 CompilerThread",
+        "VM Periodic Task Thread",
+        "Monitor Deflation Thread",
+        "Notification Thread",
+        "Reference Handler",
+        "Signal Dispatcher",
+    ];
+    HOTSPOTS.into_iter().find(|whole| whole.get(..15) == Some(name)).unwrap_or(name)
+}
+
 /// The key and the name of a thread's row.
 fn thread(file: &TraceFile, id: ThreadId) -> (Option<u32>, &str) {
     file.threads.get(&id).map_or((None, "(virtual threads)"), |it| (Some(it.os_id), &it.name))
@@ -177,8 +191,11 @@ impl<'a> Chart<'a> {
 
     /// Adds the kernel's samples. A thread that ran requests keeps Java's name, which is not cut.
     fn finish(mut self, names: &Names) -> Vec<ThreadRow> {
-        let java_names: FxHashMap<u32, &str> =
-            self.file.threads.values().map(|it| (it.os_id, it.name.as_str())).collect();
+        // The agent may learn a thread's whole name only after its first totals, so the last one counts.
+        let sampled = self.file.thread_samples.iter().flat_map(|it| &it.threads);
+        let sampled = sampled.map(|it| (it.os_id, uncut(names.text(self.file, it.name))));
+        let from_java = self.file.threads.values().map(|it| (it.os_id, it.name.as_str()));
+        let whole_names: FxHashMap<u32, &str> = sampled.chain(from_java).collect();
         let mut last: FxHashMap<u32, (Nanos, Nanos)> = FxHashMap::default();
         // The first totals, taken as tracing begins, are of the threads' whole lives before it.
         let mut since = self.file.samples.is_empty().then_some(Ticks(0));
@@ -191,10 +208,7 @@ impl<'a> Chart<'a> {
                     run_queue_ns: Some(thread.run_queue.since(queued).into()),
                     ..Usage::default()
                 };
-                let name = java_names
-                    .get(&thread.os_id)
-                    .copied()
-                    .unwrap_or(names.text(self.file, thread.name));
+                let name = whole_names[&thread.os_id];
                 if let Some(since) = since {
                     self.spread(Some(thread.os_id), name, (since, samples.at), &usage);
                 }

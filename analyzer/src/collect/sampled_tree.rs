@@ -54,7 +54,25 @@ struct Seen {
 pub fn merge(names: &Names, calls: &[&Tree<Cost>], sums: &StackSums, shape: Shape) -> Tree<Cost> {
     let mut exact = Tree::default();
     calls.iter().for_each(|tree| exact.absorb(tree, |frame| Some(frame.plain(names))));
-    if sums.is_empty() { exact } else { Merger::new(names, &exact).merge(sums, shape) }
+    if sums.is_empty() { exact } else { merge_with_places(names, &exact, sums, shape).0 }
+}
+
+/// Where the parts of a merged tree went.
+pub struct Places {
+    /// By exact node.
+    pub homes: Vec<NodeId>,
+    /// In the order of the sums: the exact node whose time a stack shares, and where the stack ends.
+    pub stacks: Vec<(NodeId, NodeId)>,
+}
+
+/// The same for one tree, whose frames are plain already.
+pub fn merge_with_places(
+    names: &Names,
+    exact: &Tree<Cost>,
+    sums: &StackSums,
+    shape: Shape,
+) -> (Tree<Cost>, Places) {
+    Merger::new(names, exact).merge(sums, shape)
 }
 
 struct Merger<'a> {
@@ -90,7 +108,7 @@ impl<'a> Merger<'a> {
         Self { names, exact, children, starts, any_start, is_service: is_service.collect() }
     }
 
-    fn merge(&self, sums: &StackSums, shape: Shape) -> Tree<Cost> {
+    fn merge(&self, sums: &StackSums, shape: Shape) -> (Tree<Cost>, Places) {
         let (exact, seen) = (self.exact, self.survey(sums, shape));
         let is_shared =
             |node: NodeId| self.is_service[node.index()] && seen[node.index()].has_several_routes;
@@ -107,7 +125,7 @@ impl<'a> Merger<'a> {
         }
         tree.amounts.absorb(&exact.amounts, |node| (homes[node.index()], true));
 
-        let mut copies = BTreeMap::<(NodeId, NodeId), Time>::new();
+        let (mut copies, mut stacks) = (BTreeMap::<(NodeId, NodeId), Time>::new(), Vec::new());
         for (stack, weights) in sums.iter() {
             let Path { frames, calls, tail } = self.path(stack, shape);
             let (node, from, to) = calls.last().copied().unwrap_or_default();
@@ -132,6 +150,7 @@ impl<'a> Merger<'a> {
                 (home.wall, home.cpu) = (home.wall - cost.wall, home.cpu - cost.cpu);
             }
             let leaf = descend(&mut tree, place, &frames[tail..]);
+            stacks.push((node, leaf));
             tree[leaf] +=
                 Cost { samples: weights.samples().try_into().unwrap_or(u32::MAX), ..cost };
         }
@@ -145,7 +164,7 @@ impl<'a> Merger<'a> {
                 (tree[home].is_estimate, tree[copy].is_estimate) = (true, true);
             }
         }
-        tree
+        (tree, Places { homes, stacks })
     }
 
     fn survey(&self, sums: &StackSums, shape: Shape) -> Vec<Seen> {

@@ -1,8 +1,8 @@
 //! One HTML file that needs nothing else.
 //!
 //! [`figures`] runs the analyses, and each file of [`sections`] lays some of them out as
-//! sentences, tables and charts. All of that is plain markup. Only the tree of calls, which can be
-//! far larger than a page may be, travels as data and is drawn by the page's script.
+//! sentences, tables and charts. All of that is plain markup. Only the trees of calls and the heat
+//! map, which can be far larger than a page may be, travel as data and are drawn by the page's script.
 
 #[macro_use]
 mod html;
@@ -11,8 +11,8 @@ mod axis;
 mod document;
 mod figures;
 mod graph;
+mod heat_map;
 mod lanes;
-mod latency;
 mod paint;
 mod plot;
 mod section;

@@ -12,6 +12,15 @@ pub trait Cell: From<String> {
     /// Any other text of the traced program's.
     fn code(text: &str) -> Self;
 
+    /// A method on the stacks of the trace.
+    fn method(name: &str) -> Self {
+        Self::short(name)
+    }
+
+    fn library(name: &str) -> Self {
+        Self::code(name)
+    }
+
     /// For a heading that the report has room to spell out.
     fn either<'a>(in_text: &'a str, in_html: &'a str) -> &'a str {
         if Self::IS_HTML { in_html } else { in_text }

@@ -112,8 +112,17 @@ impl Browser {
     /// Returns once the page's script has done its work.
     pub fn open(&mut self, file: &Path, fragment: &str) {
         let url = format!("file://{}#{fragment}", file.display());
+        self.load("Page.navigate", json!({"url": url}));
+    }
+
+    pub fn reload(&mut self) {
+        self.assert_quiet();
+        self.load("Page.reload", json!({}));
+    }
+
+    fn load(&mut self, method: &str, params: Value) {
         self.events.clear();
-        self.call("Page.navigate", json!({"url": url}));
+        self.call(method, params);
         while !self.events.iter().any(|event| event["method"] == "Page.loadEventFired") {
             let event = self.receive();
             self.events.push(event);
@@ -169,23 +178,51 @@ impl Browser {
     pub fn click_at(&mut self, selector: &str, across: f64, down: f64) {
         let element = format!("$({})", json!(selector));
         self.ask(&format!("{element}.scrollIntoView({{block: 'nearest'}})"));
+        let top = format!("{element}.getClientRects()[0].top + {down}");
+        self.ask(&format!("({top} < 0 || {top} > innerHeight - 100) && scrollBy(0, {top} - 200)"));
+        let [left, top, width, _] = self.place_of(&element);
+        self.move_pressed([(left + width * across, top + down); 2]);
+    }
+
+    /// Between two points, each as shares of an element's width and height.
+    pub fn drag(&mut self, selector: &str, from: (f64, f64), to: (f64, f64)) {
+        let element = format!("$({})", json!(selector));
+        self.ask(&format!("{element}.scrollIntoView({{block: 'nearest'}})"));
+        let [left, top, width, height] = self.place_of(&element);
+        self.move_pressed([from, to].map(|(x, y)| (left + width * x, top + height * y)));
+    }
+
+    fn place_of(&mut self, element: &str) -> [f64; 4] {
         let place = self.ask(&format!("{element}.getClientRects()[0].toJSON()"));
-        let [left, top, width] = ["left", "top", "width"].map(|key| place[key].as_f64().unwrap());
-        let (x, y) = (left + width * across, top + down);
-        for kind in ["mouseMoved", "mousePressed", "mouseReleased"] {
+        ["left", "top", "width", "height"].map(|key| place[key].as_f64().unwrap())
+    }
+
+    fn move_pressed(&mut self, [from, to]: [(f64, f64); 2]) {
+        let steps = [
+            ("mouseMoved", from),
+            ("mousePressed", from),
+            ("mouseMoved", to),
+            ("mouseReleased", to),
+        ];
+        for (kind, (x, y)) in steps {
             let event = json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1});
             self.call("Input.dispatchMouseEvent", event);
         }
         self.settle();
     }
 
-    /// Keys by their names, joined by blanks.
+    /// Keys by their names, joined by blanks. Each may come after `Shift+`.
     pub fn press(&mut self, keys: &str) {
         for key in keys.split(' ') {
+            let (modifiers, key) = key.strip_prefix("Shift+").map_or((0, key), |key| (8, key));
             let (code, text) = match key {
                 "Tab" => (9, ""),
                 "Enter" => (13, "\r"),
                 "Escape" => (27, ""),
+                "PageUp" => (33, ""),
+                "PageDown" => (34, ""),
+                "End" => (35, ""),
+                "Home" => (36, ""),
                 "ArrowLeft" => (37, ""),
                 "ArrowUp" => (38, ""),
                 "ArrowRight" => (39, ""),
@@ -193,8 +230,7 @@ impl Browser {
                 _ => (0, key),
             };
             for (kind, text) in [("keyDown", text), ("keyUp", "")] {
-                let event =
-                    json!({"type": kind, "key": key, "windowsVirtualKeyCode": code, "text": text});
+                let event = json!({"type": kind, "key": key, "windowsVirtualKeyCode": code, "text": text, "modifiers": modifiers});
                 self.call("Input.dispatchKeyEvent", event);
             }
         }

@@ -15,10 +15,11 @@ fn methods(browser: &mut Browser) -> String {
 
 /// The flame graph's colour at a share of its width, in one of its rows.
 pub fn colour(browser: &mut Browser, across: f64, row: u32) -> String {
-    let pixel = format!("getImageData($('canvas').width * {across}, {row} * 20 + 1, 1, 1)");
+    let pixel = format!("getImageData($('#calls canvas').width * {across}, {row} * 20 + 1, 1, 1)");
     let copy = "Object.assign(document.createElement('canvas'), {width: 2000, height: 400}).getContext('2d')";
-    let read =
-        format!("(pen => (pen.drawImage($('canvas'), 0, 0), pen.{pixel}.data.join()))({copy})");
+    let read = format!(
+        "(pen => (pen.drawImage($('#calls canvas'), 0, 0), pen.{pixel}.data.join()))({copy})"
+    );
     browser.ask(&read).as_str().unwrap().to_owned()
 }
 
@@ -48,7 +49,7 @@ fn a_click_zooms_and_the_metric_can_be_switched() {
     read_trace(&shop(), "calls", |browser| {
         assert_eq!(browser.texts(ROWS)[0], "all transactions 100.0% 22.0 ms 0 1.29 ms 17");
         // The quotes have the first 55% of the CPU time, and the purchases the rest.
-        browser.click_at("canvas", 0.95, 70.0);
+        browser.click_at("#calls canvas", 0.95, 70.0);
         assert_eq!(browser.text(".detail code"), "shop.Cart::price");
         assert_eq!(browser.texts(ROWS)[0], "Cart::price 100.0% 2.50 ms 2.50 ms 250 us 10");
         assert_eq!(colour(browser, 0.5, 4), "0,0,0,0", "the statements take no CPU");
@@ -68,9 +69,9 @@ fn a_click_zooms_and_the_metric_can_be_switched() {
         browser.click("[name=reset]");
         assert_has(&browser.texts(ROWS)[0], "all transactions");
         go_to(browser, "transactions");
-        browser.click("#transactions [data-transaction=stall]");
+        browser.click("#transactions [href$='=stall']");
         browser.until("$('#calls').checkVisibility()");
-        assert_eq!(methods(browser), "stall Job::nap Thread::sleep");
+        assert_eq!(methods(browser), "stall Job::nap");
     });
 }
 
@@ -85,7 +86,7 @@ fn the_keyboard_reaches_every_call() {
         browser.press("Escape");
         assert_eq!(methods(browser), "Web::run Cart::add Cart::price Statement::execute");
 
-        browser.press("Tab ArrowDown ArrowDown ArrowLeft");
+        browser.press("Tab Tab ArrowDown ArrowDown ArrowLeft");
         assert_eq!(methods(browser), "Web::run Cart::add Cart::price");
         browser.press("ArrowRight ArrowRight Enter");
         assert_eq!(methods(browser), "Statement::execute");
@@ -122,7 +123,7 @@ fn a_very_deep_tree_comes_in_parts() {
     );
     read_trace(&script.save(), "calls", |browser| {
         let rows = browser.texts(ROWS).len();
-        browser.click("[name=more]");
+        browser.click("#calls [name=more]");
         assert!(rows < browser.texts(ROWS).len() && rows < 1000);
         browser.press("/");
         browser.write("leaf");

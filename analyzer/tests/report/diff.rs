@@ -2,8 +2,8 @@
 
 use crate::browser::Browser;
 use crate::calls::colour;
-use crate::read;
 use crate::script::*;
+use crate::{go_to, read};
 
 /// Whether the flame graph is red, blue or grey in the middle of a row.
 fn hue(browser: &mut Browser, row: u32) -> &'static str {
@@ -33,11 +33,25 @@ fn the_graph_agrees_with_the_table_in_each_figure() {
         browser.ask("$('[name=metric]').focus()");
         browser.press("End");
         assert_eq!(hues(browser), ["red", "red", "red"]);
-    });
-    // Only the count of calls changes, and the time differs by chance.
-    saved.write("u.tct", record("run{ price{ c200 pack{ c420 } pack{ c420 } } }"));
-    saved.text("diff t.tct u.tct -o diff.html");
-    read(&saved.folder().join("diff.html"), "calls", |browser| {
-        assert_eq!([1, 3, 4].map(|row| hue(browser, row)), ["grey"; 3]);
+        go_to(browser, "changes");
+        assert_eq!(browser.texts("td code[title]")[0], "A::pack");
+        assert_has(&browser.text(".bad"), "+200.0%\nhigher");
+        assert_has(&browser.text(".good"), "-50.0%\nlower");
+
+        // Only the count of calls changes, and the time differs by chance.
+        saved.write("u.tct", record("run{ price{ c200 pack{ c420 } pack{ c420 } } }"));
+        saved.text("diff t.tct u.tct -o calls.html");
+        browser.open(&saved.folder().join("calls.html"), "calls");
+        assert_eq!(hues(browser), ["grey"; 3]);
+
+        let mut failing = Script::new();
+        (0..20).for_each(|_| {
+            failing.request_with("buy", 0.0, "run{ c9 }", |it| it.status = Some(500))
+        });
+        saved.write("u.tct", failing.bytes());
+        saved.text("diff t.tct u.tct -o fails.html");
+        browser.open(&saved.folder().join("fails.html"), "");
+        assert_has(&browser.text("h2 + .alarm"), "buy fails in 100.0% of 20 requests");
+        assert_eq!(browser.text(".good"), "");
     });
 }

@@ -1,4 +1,4 @@
-//! Where the report goes. These need no browser.
+//! Where the report goes, and its markup. These need no browser.
 
 use std::fs;
 
@@ -46,4 +46,22 @@ fn a_trace_that_was_never_closed_is_reported_with_a_warning() {
     let page = Saved::of(&script.writer.finish().unwrap()).text("report t.tct --simulate 0 -o -");
     assert_has(&page, "t.tct is truncated");
     assert!(!page.contains("Nothing was lost"));
+}
+
+#[test]
+fn a_row_of_a_waterfall_tells_each_of_its_own_parts() {
+    let mut script = Script::new();
+    let short = format!("c20 {EXECUTE} sql:short w30 }} ").repeat(100);
+    script.request(
+        "t",
+        0.0,
+        &format!("run{{ list{{ {short} }} save{{ {EXECUTE} sql:long w9000 }} }} }}"),
+    );
+    let page = script.save().text("report t.tct --simulate 0 -o -");
+    let rows = page.split(r#"<span class="step">"#).skip(1).map(|row| {
+        let markup = row.split("</span>").next().unwrap();
+        let text = markup.split('<').map(|it| it.rsplit('>').next().unwrap());
+        Vec::from_iter(text.flat_map(str::split_whitespace)).join(" ")
+    });
+    assert_eq!(Vec::from_iter(rows), ["database 3.00 ms, CPU 2.00 ms", "database in A::save long"]);
 }

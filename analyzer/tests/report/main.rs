@@ -5,13 +5,18 @@ mod calls;
 mod capacity;
 mod diff;
 mod files;
+mod methods;
 mod names;
 mod page;
 mod real;
 #[allow(dead_code, reason = "the tests of the analyses use the rest")]
 #[path = "../traces/script.rs"]
 mod script;
+#[allow(dead_code, reason = "the tests of the analyses use the rest")]
+#[path = "../traces/script_samples.rs"]
+mod script_samples;
 mod shop;
+mod time;
 
 use std::path::Path;
 
@@ -48,7 +53,7 @@ fn visit_all(browser: &mut Browser, mut look: impl FnMut(&mut Browser, &str)) ->
 }
 
 fn go_to(browser: &mut Browser, section: &str) {
-    browser.click(&format!("nav [href='#{section}']"));
+    browser.click(&format!("nav [href^='#{section}']"));
     browser.until(&format!("$('#{section}').checkVisibility()"));
     browser.settle();
 }

@@ -31,7 +31,7 @@ fn markup_in_any_name_is_shown_and_does_nothing() {
             }
         });
         go_to(browser, "transactions");
-        browser.click("#transactions [data-transaction]");
+        browser.click("#transactions td a");
         browser.until("$('#calls').checkVisibility()");
         assert_eq!(browser.text(".detail code"), shown);
         browser.press("/");

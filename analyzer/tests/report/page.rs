@@ -104,7 +104,7 @@ fn what_comes_from_a_sample_is_marked() {
         assert_has(&findings, "estimated from the 1 that kept their calls");
         go_to(browser, "slow");
         assert_eq!(browser.texts("summary").len(), 1);
-        assert_has(&browser.texts("#slow > .scrolls tbody tr")[0], "9.00 ms");
+        assert_has(&browser.texts("#slow .whole tbody tr")[0], "9.00 ms");
         go_to(browser, "calls");
         // The sample stands for the two short waits, and not for the long one.
         assert_eq!(browser.texts(".tree td:last-child"), ["4", "4", "≈4", "≈1", "≈4"]);

@@ -203,6 +203,17 @@ fn a_statement_in_a_loop_is_an_n_plus_one_query_and_scattered_ones_are_not() {
 }
 
 #[test]
+fn a_repeated_query_costs_all_that_its_statements_do() {
+    let mut script = Script::new();
+    let prepare = "org.h2.Connection::prepareStatement@jdbc-prepare/db-io{ sql:item w10 }";
+    let find = format!("find{{ {prepare} {EXECUTE} sql:item w7 app.Log::slow{{ c3 }} }} }} ");
+    script.request("t", 0.0, &format!("list{{ {} }}", find.repeat(6)));
+    let summary = script.save().json("summary t.tct");
+    assert_eq!(rows(&summary["statements"], "executions prepares wall_ns"), ["6 6 120"]);
+    assert_eq!(rows(&summary["repeated_queries"], "max_executions wall_ns"), ["6 120"]);
+}
+
+#[test]
 fn mean_holds_come_only_from_segments_that_note_them_all() {
     let mut script = Script::new();
     let resource = script.resource("app.Pool", "1");

@@ -131,3 +131,14 @@ fn work_in_step_with_the_interval_gets_its_true_share() {
         );
     });
 }
+
+/// Samples name the threads that they catch, but the kernel's totals are of all, by their cut names.
+#[test]
+fn a_thread_that_is_hardly_ever_sampled_has_its_whole_name() {
+    const NAME: &str = "connection-pool-housekeeper-1";
+    let mut jvm = Jdk::newest().program("Housekeeper").agent("include=Housekeeper::main").start();
+    awaiting(&mut jvm, "the whole name", |it| it.texts.values().any(|text| text == NAME));
+    let threads = jvm.wait().trace_left().list(&["threads"], "threads");
+    let names = Vec::from_iter(threads.iter().map(|it| it["name"].as_str().unwrap()));
+    assert!(names.contains(&NAME) && !names.contains(&"C1 CompilerThre"), "{names:?}");
+}

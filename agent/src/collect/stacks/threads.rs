@@ -15,6 +15,7 @@ use super::sample::History;
 use crate::clock::cpu::ThreadClock;
 use crate::clock::{self, scheduler};
 use crate::jvm::{Env, Local, Object, Weak};
+use crate::record::java_names::JavaName;
 use crate::record::open_segments::{self, Slot};
 
 /// Threads that start while this many changes wait for the sampler are found later, if they last.
@@ -66,6 +67,7 @@ pub struct Details {
     pub is_carrier: bool,
     /// Its name is read when it is first sampled.
     record: Option<Arc<Thread>>,
+    _name: JavaName,
     /// Its CPU clock at the last look, and the time of that.
     cpu: Ticks,
     looked: Ticks,
@@ -179,13 +181,14 @@ impl Threads {
     fn add(&mut self, env: Env<'_>, os_id: u32, thread: &Object, load: f32) -> Option<()> {
         let (tools, cpu) = (env.tools(), ThreadClock::of(os_id).read()?);
         let id = env.thread_id(thread).filter(|&id| self.known.insert(id))?;
-        tools.thread_name(env, thread).filter(|name| !name.starts_with("Tracecast"))?;
+        let name = tools.thread_name(env, thread).filter(|name| !name.starts_with("Tracecast"))?;
         let class = tools.class_name(&*env.class_of(thread)?)?;
         let more = Box::new(Details {
             object: Weak::new(env, thread)?,
             id,
             is_carrier: class == "jdk.internal.misc.CarrierThread",
             record: None,
+            _name: JavaName::new(os_id, &name),
             cpu,
             looked: clock::now(),
             share: CpuShare::default(),

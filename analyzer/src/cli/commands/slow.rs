@@ -4,10 +4,7 @@ use anyhow::Result;
 
 use crate::analysis::slow::{Slowest, slowest};
 use crate::cli::arguments::{Fleet, Output, Selection};
-use crate::format::{or_missing, percent};
-use crate::view::Column::{Figure, Label, Name};
-use crate::view::Page;
-use crate::view::explanation::outcome;
+use crate::view::{Page, tables};
 
 /// List the slowest requests
 #[derive(clap::Args)]
@@ -39,26 +36,8 @@ fn text(page: &mut Page, found: &Slowest) {
     if found.slowest.is_empty() {
         return;
     }
-    let has_several_traces = found.slowest.windows(2).any(|two| two[0].trace != two[1].trace);
-    let has_parents = found.slowest.iter().any(|row| row.trace_id.is_some());
-    let mut columns = ["id", "at", "wall", "CPU"].map(Figure).to_vec();
-    columns.extend([Label("mostly"), Name("status"), Name("transaction")]);
-    columns.extend(has_parents.then_some(Label("traceparent")));
-    columns.extend(has_several_traces.then_some(Label("trace")));
-    let rows = found.slowest.iter().map(|it| {
-        let mostly = it.split.and_then(|split| {
-            let (label, time) = split.largest();
-            Some(format!("{label} {}", percent(time.share_of(split.total())?)))
-        });
-        let mut row = vec![it.id.0.to_string(), or_missing(it.start_ns), it.wall_ns.to_string()];
-        row.extend([or_missing(it.cpu_ns), or_missing(mostly), or_missing(outcome(it))]);
-        row.push(it.transaction.to_string());
-        row.extend(has_parents.then(|| or_missing(it.trace_id.as_ref())));
-        row.extend(has_several_traces.then(|| it.trace.clone()));
-        row
-    });
     page.gap();
-    page.table(&columns, rows);
+    page.show(tables::requests::slowest(&Vec::from_iter(&found.slowest)));
     if found.slowest.iter().any(|row| !row.is_explained()) {
         page.section("A request with no cause kept no calls; record with --slow TIME to keep all slow ones'.");
     }

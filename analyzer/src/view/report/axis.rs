@@ -43,6 +43,11 @@ impl Axis {
         Self { low, high: high.log10().ceil().max(low + 1.0), is_logarithmic: true, label }
     }
 
+    /// Between two exponents of ten.
+    pub fn of_powers(low: f64, high: f64, label: fn(f64) -> String) -> Self {
+        Self { low, high, is_logarithmic: true, label }
+    }
+
     /// A value beyond either end is put at that end.
     pub fn place(&self, value: f64) -> Place {
         self.place_scaled(if self.is_logarithmic { value.max(1.0).log10() } else { value })

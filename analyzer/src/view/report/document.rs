@@ -16,24 +16,34 @@ use crate::view::terminal;
 /// How every page begins.
 const SIGNATURE: &str = "<!DOCTYPE html>\n<!-- Written by Tracecast. -->";
 
-const STYLES: [&str; 5] = [
+const STYLES: [&str; 6] = [
     include_str!("styles/theme.css"),
     include_str!("styles/page.css"),
     include_str!("styles/tables.css"),
     include_str!("styles/charts.css"),
     include_str!("styles/calls.css"),
+    include_str!("styles/time.css"),
 ];
 
 /// Each after those that it imports.
-const MODULES: [&str; 11] = [
+const MODULES: [&str; 20] = [
     include_str!("scripts/dom.js"),
     include_str!("scripts/units.js"),
+    include_str!("scripts/address.js"),
     include_str!("scripts/graph.js"),
+    include_str!("scripts/folding.js"),
     include_str!("scripts/view.js"),
     include_str!("scripts/colours.js"),
     include_str!("scripts/flames.js"),
     include_str!("scripts/tree.js"),
+    include_str!("scripts/selection.js"),
+    include_str!("scripts/recording.js"),
     include_str!("scripts/explorer.js"),
+    include_str!("scripts/relatives.js"),
+    include_str!("scripts/methods.js"),
+    include_str!("scripts/contrast.js"),
+    include_str!("scripts/requests.js"),
+    include_str!("scripts/heat.js"),
     include_str!("scripts/sorting.js"),
     include_str!("scripts/navigation.js"),
     include_str!("scripts/main.js"),

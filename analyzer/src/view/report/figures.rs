@@ -5,8 +5,10 @@ use std::thread::{self, ScopedJoinHandle};
 use anyhow::Result;
 
 use crate::Traces;
+use crate::analysis::heat_map::{Grid, HeatMap};
 use crate::analysis::info::{Info, info};
 use crate::analysis::memory::{Memory, memory};
+use crate::analysis::methods::{StackTree, stack_trees};
 use crate::analysis::native::{self, Native};
 use crate::analysis::phases::{Phases, analyze, has_phases};
 use crate::analysis::profile::{Profiles, profiles};
@@ -17,7 +19,7 @@ use crate::analysis::tree::{Filter, Trees, trees};
 use crate::analysis::why::{Why, why_each};
 
 use super::Html;
-use super::latency::{Latencies, Stopwatch};
+use super::graph::MOST_NODES;
 use super::waterfall::waterfall;
 
 /// Into how many parts the timelines are cut.
@@ -29,8 +31,10 @@ const CANDIDATES: usize = 500;
 pub struct Figures {
     pub info: Info,
     pub summary: Summary,
-    pub latencies: Latencies,
+    pub heat_map: HeatMap,
     pub trees: Trees,
+    /// `None` where they would be the same as `trees`, and those fit a page.
+    pub stack_trees: Option<Vec<StackTree>>,
     pub slowest: Slowest,
     pub profiles: Profiles,
     pub threads: Threads,
@@ -54,7 +58,12 @@ impl Figures {
         thread::scope(|scope| {
             let info = scope.spawn(|| info(traces));
             let summary = scope.spawn(|| summary(traces, None));
-            let trees = scope.spawn(|| trees(traces, &Filter::default()));
+            let trees = scope.spawn(|| -> Result<_> {
+                let trees = trees(traces, &Filter::default())?;
+                let size = trees.transactions.len() + trees.nodes.len();
+                let differ = traces.has_samples() || size > MOST_NODES;
+                Ok((trees, differ.then(|| stack_trees(traces)).transpose()?))
+            });
             let profiles = scope.spawn(|| profiles(traces));
             let threads = scope.spawn(|| threads(traces, THREAD_BUCKETS));
             let native = scope
@@ -62,12 +71,14 @@ impl Figures {
             let phases = scope
                 .spawn(|| has_phases(traces).then(|| analyze(traces, PHASE_SLICES)).transpose());
             let memory = scope.spawn(|| memory(traces, None));
-            let (latencies, slowest) = single_requests(traces, slow_requests)?;
+            let (heat_map, slowest) = single_requests(traces, slow_requests)?;
+            let (trees, stack_trees) = outcome(trees)?;
             Ok(Self {
                 info: outcome(info)?,
                 summary: outcome(summary)?,
-                latencies,
-                trees: outcome(trees)?,
+                heat_map,
+                trees,
+                stack_trees,
                 slowest,
                 profiles: outcome(profiles)?,
                 threads: outcome(threads)?,
@@ -83,20 +94,20 @@ fn outcome<T>(work: ScopedJoinHandle<'_, T>) -> T {
     work.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
-fn single_requests(traces: &Traces, count: usize) -> Result<(Latencies, Slowest)> {
+fn single_requests(traces: &Traces, count: usize) -> Result<(HeatMap, Slowest)> {
     let trace_of =
         |path: &str| traces.files.iter().position(|it| it.path.display().to_string() == path);
     let rows = slowest(traces, None, count * CANDIDATES)?.slowest;
     let wanted = rows.iter().filter(|row| row.is_explained()).take(count);
     let wanted = Vec::from_iter(wanted.filter_map(|row| Some((trace_of(&row.trace)?, row.id))));
-    let mut stopwatch = Stopwatch::new(traces);
+    let mut grid = Grid::new(traces);
     let mut waterfalls = vec![Html::default(); wanted.len()];
     traces.replay(|request| {
-        stopwatch.add(request);
+        grid.add(request);
         if let Some(rank) = wanted.iter().position(|&it| it == (request.trace_index, request.id)) {
             waterfalls[rank] = waterfall(&traces.names, request);
         }
     })?;
     let explained = why_each(traces, &wanted)?.into_iter().zip(waterfalls).collect();
-    Ok((stopwatch.finish(), Slowest { all: rows.into_iter().take(count).collect(), explained }))
+    Ok((grid.finish(), Slowest { all: rows.into_iter().take(count).collect(), explained }))
 }

@@ -11,14 +11,20 @@ use flate2::write::GzEncoder;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde_json::{Value, json};
+use tracecast_trace::CodeOrigin;
 
+use crate::analysis::methods::StackTree;
+use crate::collect::calls::NodeId;
 use crate::format::printable;
+use crate::input::names::{MethodRef, Names};
 
 use super::Html;
 
 /// Past this many nodes the smallest are folded, so that the page can still be mailed.
-const MOST_NODES: usize = 150_000;
+pub(super) const MOST_NODES: usize = 150_000;
 const FOLDED: &str = "(smaller calls)";
+/// `selection.js` looks for it.
+const NOT_SAMPLED: &str = "(not sampled)";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -79,10 +85,40 @@ pub struct Frame {
     pub tints: Vec<Tint>,
 }
 
+/// The library of each method that a stack sample saw, by its name.
+pub type Libraries = FxHashMap<Arc<str>, Arc<str>>;
+
 pub struct CallGraph {
     metrics: Vec<Metric>,
     is_differential: bool,
     frames: Vec<Frame>,
+    libraries: Libraries,
+}
+
+/// Data for the script, in an element that shows nothing.
+pub(super) fn packed(data: &Value) -> Result<Html> {
+    let mut gzip = GzEncoder::new(Vec::new(), Compression::default());
+    gzip.write_all(&serde_json::to_vec(data)?)?;
+    Ok(html!(
+        r#"<script type="application/gzip">{}</script>"#,
+        BASE64_STANDARD.encode(gzip.finish()?)
+    ))
+}
+
+/// A number in JSON, with no fraction unless it has one.
+pub(super) fn number(it: f64) -> Value {
+    if it.fract() == 0.0 { json!(it as i64) } else { json!(it) }
+}
+
+pub(super) fn libraries(names: &Names, trees: &[StackTree]) -> Libraries {
+    let mut libraries = Libraries::default();
+    for StackTree { tree, .. } in trees {
+        let methods = tree.ids().map(|node| &names.methods[tree.frame(node).method]);
+        for method in methods.filter(|it| it.origin != CodeOrigin::Unknown) {
+            libraries.entry(method.full_name.clone()).or_insert_with(|| method.library().into());
+        }
+    }
+    libraries
 }
 
 #[derive(Template)]
@@ -90,12 +126,73 @@ pub struct CallGraph {
 struct Explorer<'a> {
     graph: &'a CallGraph,
     is_folded: bool,
-    packed: String,
+    packed: Html,
 }
 
 impl CallGraph {
     pub fn new(metrics: Vec<Metric>) -> Self {
-        Self { metrics, is_differential: false, frames: Vec::new() }
+        Self {
+            metrics,
+            is_differential: false,
+            frames: Vec::new(),
+            libraries: Libraries::default(),
+        }
+    }
+
+    /// The metrics that every tree of calls has, in the order that the script knows.
+    pub fn times_and_calls() -> Vec<Metric> {
+        vec![Metric::new("CPU time", Unit::Time), Metric::wall(), Metric::new("calls", Unit::Count)]
+    }
+
+    /// Also gives, for each tree, the place of each of its nodes among the frames. With `is_part`
+    /// the trees are the skeleton for parts of a recording.
+    pub(super) fn of_trees(
+        names: &Names,
+        trees: &[StackTree],
+        is_part: bool,
+    ) -> (Self, Vec<Vec<usize>>) {
+        let mut graph = Self::new(Self::times_and_calls());
+        let places = trees.iter().map(|StackTree { transaction, requests, tree }| {
+            let (mut places, totals) = (vec![graph.frames.len(); tree.size()], tree.totals());
+            graph.push(Frame { name: transaction.clone(), calls: *requests, ..Frame::default() });
+            for (node, level) in tree.depth_first(|node: NodeId| totals[node.index()].wall.0) {
+                let (frame, cost, net) = (tree.frame(node), tree[node], tree[node].net());
+                places[node.index()] = graph.frames.len();
+                graph.push(Frame {
+                    depth: level + 1,
+                    name: match frame.method {
+                        MethodRef::NOT_KEPT if is_part => NOT_SAMPLED.into(),
+                        method => names.methods[method].full_name.clone(),
+                    },
+                    own: vec![net.cpu.0, net.wall.0, cost.calls as f64],
+                    calls: cost.calls,
+                    exceptions: cost.exceptions,
+                    uncertainty: net.uncertainty.0,
+                    handed_off: frame.handed_off,
+                    is_estimate: cost.is_estimate || cost.calls == 0,
+                    ..Frame::default()
+                });
+            }
+            places
+        });
+        let places = Vec::from_iter(places);
+        (graph.with_libraries(libraries(names, trees)), places)
+    }
+
+    pub(super) fn with_libraries(self, libraries: Libraries) -> Self {
+        Self { libraries, ..self }
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.frames.len()
+    }
+
+    /// Leaves only the names and the shape.
+    pub(super) fn forget_figures(&mut self) {
+        for frame in &mut self.frames {
+            let Frame { depth, name, handed_off, .. } = std::mem::take(frame);
+            *frame = Frame { depth, name, handed_off, ..Frame::default() };
+        }
     }
 
     /// One whose colours show how each node changed.
@@ -110,26 +207,21 @@ impl CallGraph {
 
     pub(super) fn into_html(mut self) -> Result<Html> {
         let is_folded = self.frames.len() > MOST_NODES;
-        if is_folded {
-            self.fold(MOST_NODES);
-        }
-        let mut gzip = GzEncoder::new(Vec::new(), Compression::default());
-        gzip.write_all(&serde_json::to_vec(&self.columns())?)?;
-        let packed = BASE64_STANDARD.encode(gzip.finish()?);
-        Ok(Html::of(&Explorer { graph: &self, is_folded, packed }))
+        self.fold(MOST_NODES);
+        Ok(Html::of(&Explorer { graph: &self, is_folded, packed: packed(&self.columns())? }))
     }
 
     /// The `Packed` type of `graph.js`.
-    fn columns(&self) -> Value {
-        let (mut names, mut places) = (Vec::new(), FxHashMap::default());
+    pub(super) fn columns(&self) -> Value {
+        let (mut names, mut libraries, mut places) = (Vec::new(), Vec::new(), FxHashMap::default());
         let name = Vec::from_iter(self.frames.iter().map(|frame| {
             *places.entry(&frame.name).or_insert_with(|| {
                 names.push(printable(&frame.name));
+                libraries.push(printable(self.libraries.get(&frame.name).map_or("", |it| it)));
                 names.len() - 1
             })
         }));
         let column = |figure: &dyn Fn(&Frame) -> f64| {
-            let number = |it: f64| if it.fract() == 0.0 { json!(it as i64) } else { json!(it) };
             Vec::from_iter(self.frames.iter().map(figure).map(number))
         };
         let side = |figures: fn(&Frame) -> &[f64]| {
@@ -143,6 +235,7 @@ impl CallGraph {
         json!({
             "metrics": self.metrics,
             "names": names,
+            "libraries": libraries,
             "name": name,
             "depth": column(&|it| it.depth as f64),
             "calls": column(&|it| it.calls as f64),
@@ -157,8 +250,12 @@ impl CallGraph {
     }
 
     /// Keeps the `count` nodes with the largest share of any metric. The others become one node
-    /// under each caller, or two if some ran on another thread, so every total stays.
-    fn fold(&mut self, count: usize) {
+    /// under each caller, or two if some ran on another thread, so every total stays. Gives the new
+    /// place of each.
+    pub(super) fn fold(&mut self, count: usize) -> Vec<usize> {
+        if self.frames.len() <= count {
+            return (0..self.frames.len()).collect();
+        }
         let shares = self.shares();
         let mut ranked = Vec::from_iter(0..self.frames.len());
         // A caller's share is no less than its callee's, and the sort is stable.
@@ -166,7 +263,7 @@ impl CallGraph {
         let mut is_kept = vec![false; ranked.len()];
         ranked.into_iter().take(count).for_each(|node| is_kept[node] = true);
 
-        let mut frames: Vec<Frame> = Vec::new();
+        let (mut frames, mut places) = (Vec::<Frame>::new(), Vec::new());
         // For each call on the path: the level of its nearest kept caller, and whether another
         // thread lies between. Beside it, where each kept one's two folded nodes are.
         let mut path: Vec<(usize, bool, [Option<usize>; 2])> = Vec::new();
@@ -174,6 +271,7 @@ impl CallGraph {
             path.truncate(frame.depth);
             let Some(&(caller, crossed, _)) = path.last().filter(|_| !is_kept) else {
                 path.push((path.len(), false, [None; 2]));
+                places.push(frames.len());
                 frames.push(frame);
                 continue;
             };
@@ -184,9 +282,11 @@ impl CallGraph {
                 frames.len() - 1
             });
             frames[place].absorb(&frame);
+            places.push(place);
             path.push((caller, handed_off, [None; 2]));
         }
         self.frames = frames;
+        places
     }
 
     /// By node, the largest share that it has, with its callees, of any metric on either side.
@@ -245,7 +345,7 @@ mod tests {
             let (handed_off, own) = (name == "b", vec![own.into()]);
             graph.push(Frame { depth, name: name.into(), own, handed_off, ..Frame::default() });
         }
-        graph.fold(3);
+        assert_eq!(graph.fold(3), [0, 1, 2, 3, 4, 1]);
         let line = |it: &Frame| format!("{} {} {} {}", it.depth, it.name, it.own[0], it.handed_off);
         let expected = [
             "0 t 0 false",

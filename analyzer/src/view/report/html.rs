@@ -3,9 +3,10 @@
 use std::fmt::{self, Display, Write};
 
 use askama::Template;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::format::{printable, without_packages};
-use crate::view::Cell;
+use crate::view::{Cell, Tone};
 
 /// Escapes every value in a template, and makes the characters that reorder text visible.
 #[derive(Clone, Copy)]
@@ -56,6 +57,32 @@ impl Html {
         html!(r#"<code title="{}">{}</code>"#, name, without_packages(name))
     }
 
+    /// A link to a section, with some of the view that `address.js` reads.
+    pub fn link(section: &str, view: &[(&str, &str)], text: impl Into<Self>) -> Self {
+        let pair = |(key, value): &(&str, &str)| {
+            format!("{key}={}", utf8_percent_encode(&printable(value), NON_ALPHANUMERIC))
+        };
+        let view = Vec::from_iter(view.iter().map(pair)).join("&");
+        let mark = if view.is_empty() { "" } else { "?" };
+        html!(r##"<a href="#{}{}{}">{}</a>"##, section, mark, view, text.into())
+    }
+
+    /// In the colour of a change for the better or the worse.
+    pub fn toned(tone: Tone, text: impl Into<Self>) -> Self {
+        match tone {
+            Tone::Good => html!(r#"<span class="good">{}</span>"#, text.into()),
+            Tone::Bad => html!(r#"<span class="bad">{}</span>"#, text.into()),
+            Tone::Plain | Tone::Heading | Tone::Doubtful => text.into(),
+        }
+    }
+
+    /// What stands between backticks is set as code.
+    pub fn sentence(text: &str) -> Self {
+        text.split('`').enumerate().fold(Self::default(), |before, (index, part)| {
+            html!("{}{}", before, if index % 2 == 1 { Self::code(part) } else { part.into() })
+        })
+    }
+
     /// `a`, `a and b`, or `a, b and c`.
     pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
         let mut items = Vec::from_iter(items.into_iter().map(|item| item.0));
@@ -69,7 +96,17 @@ impl Cell for Html {
 
     /// It leads to the transaction's calls.
     fn transaction(name: &str) -> Self {
-        html!(r##"<a href="#calls" data-transaction="{}">{}</a>"##, name, Html::code(name))
+        Self::link("calls", &[("transaction", name)], Self::code(name))
+    }
+
+    /// It leads to its callers and callees.
+    fn method(name: &str) -> Self {
+        Self::link("methods", &[("method", name)], Self::short(name))
+    }
+
+    /// It leads to its methods.
+    fn library(name: &str) -> Self {
+        Self::link("methods", &[("filter", name)], Self::code(name))
     }
 
     fn short(name: &str) -> Self {

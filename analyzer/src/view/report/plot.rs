@@ -24,6 +24,8 @@ pub struct Plot {
     lines: Vec<(Paint, String)>,
     rules: Vec<Rule>,
     points: Vec<Point>,
+    /// It fills the area, under all marks.
+    ground: Html,
 }
 
 struct Bar {
@@ -51,13 +53,22 @@ struct Point {
 
 impl Plot {
     pub fn new(description: impl ToString, x: Axis, y: Axis) -> Self {
-        let (bars, lines, rules, points) = Default::default();
+        let (bars, lines, rules, points, ground) = Default::default();
         let description = description.to_string();
-        Self { description, x, y, class: "", caption: None, bars, lines, rules, points }
+        Self { description, x, y, class: "", caption: None, bars, lines, rules, points, ground }
     }
 
     pub fn small(self) -> Self {
         Self { class: "small", ..self }
+    }
+
+    /// One of several low ones that share the horizontal axis of the plot above them.
+    pub fn strip(self) -> Self {
+        Self { class: "strip", ..self }
+    }
+
+    pub fn over(self, ground: Html) -> Self {
+        Self { ground, ..self }
     }
 
     /// Says what the horizontal axis counts.

@@ -47,6 +47,11 @@ impl Section {
         self.add(html!("<p>{}</p>", text.into()));
     }
 
+    /// What a reader must not miss.
+    pub fn alarm(&mut self, text: impl Into<Html>) {
+        self.add(html!(r#"<p class="alarm">{}</p>"#, text.into()));
+    }
+
     /// Small print.
     pub fn note(&mut self, text: impl Into<Html>) {
         self.add(html!(r#"<p class="note">{}</p>"#, text.into()));
@@ -93,6 +98,13 @@ impl Section {
     pub fn body(&self) -> Html {
         self.blocks.iter().cloned().collect()
     }
+}
+
+pub fn warning(text: &str) -> Html {
+    html!(
+        r#"<p class="warning"><b>Warning:</b> {}.</p>"#,
+        Html::sentence(text.trim_end_matches('.'))
+    )
 }
 
 pub fn shown<R>(all: Table<R, Html>) -> Html {

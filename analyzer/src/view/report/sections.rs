@@ -5,6 +5,7 @@ mod capacity;
 mod findings;
 mod libraries;
 mod memory;
+mod methods;
 mod native;
 mod phases;
 mod profiles;
@@ -12,6 +13,7 @@ mod recording;
 mod slow;
 mod sql;
 mod threads;
+mod time;
 mod transactions;
 mod waits;
 
@@ -30,9 +32,11 @@ pub fn report(traces: &Traces, figures: &Figures, forecast: &Forecast) -> Result
     let sections = vec![
         findings::section(figures, forecast),
         transactions::section(figures),
-        calls::section(&figures.trees)?,
+        time::section(&traces.names, figures)?,
+        calls::section(&traces.names, figures)?,
+        methods::section(&traces.names, figures)?,
         libraries::section(&figures.summary),
-        slow::section(&figures.slowest),
+        slow::section(figures),
         sql::section(&figures.summary),
         waits::section(&figures.summary),
         profiles::section(&figures.profiles),

@@ -2,10 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use tracecast_trace::Level;
+
 use crate::Time;
 use crate::collect::calls::sites;
 use crate::collect::{Doing, Request, Segment, Stretch};
-use crate::input::names::{MethodRef, Names, Symbol};
+use crate::input::StackSample;
+use crate::input::names::{MethodRef, Names, Standing, Symbol};
+use crate::view::Cell;
 
 use super::Html;
 use super::axis::{self, Axis};
@@ -16,6 +20,8 @@ const MOST_THREADS: usize = 8;
 const MOST_STEPS: usize = 14;
 /// A stretch with less of the request's length than this gets no row.
 const SMALLEST_STEP: f64 = 0.002;
+/// A row's label leaves out the parts with less of it than this.
+const SMALLEST_PART: f64 = 0.1;
 /// A thread's row has this many cells, each in the colour of what took most of it.
 const CELLS: usize = 200;
 
@@ -99,26 +105,69 @@ impl Waterfall<'_> {
         }
     }
 
+    /// A row is one long wait, or all that lies between two. Its bar and its label tell each part
+    /// of it, and name only what was seen within it.
     fn step(&mut self, sites: &[MethodRef], segment: &Segment, stretch: &Stretch) {
-        let (names, paint) = (self.names, Paint::from(mostly(stretch)));
-        let mut label = vec![Html::from(&paint.label)];
-        if let Some(episode) = stretch.episode {
-            let call = segment.call(episode.node).index();
-            let frame = self.request.calls[call].frame;
-            let is_jdbc = names.methods[frame.method].role.is_some_and(|role| role.is_jdbc());
-            let resource = episode.resource.map(|it| names.resource(self.request.trace, it));
-            label.push(html!("in {}", Html::short(&names.methods[sites[call]].full_name)));
-            label.extend(resource.map(|it| html!("for {}", Html::short(&it))));
-            if is_jdbc && frame.text != Symbol::NONE {
-                let sql = &names.symbols[frame.text];
-                label.push(html!(r#"<code class="aside" title="{}">{}</code>"#, sql, sql));
-            }
-        }
-        self.lanes
-            .lane(html!(r#"<span class="step">{}</span>"#, Html::from_iter(label)), span(stretch));
         let mut parts = Vec::from_iter(stretch.split.doings());
         parts.sort_by(|a, b| a.1.descending(b.1));
-        let parts = parts.into_iter().map(|(it, time)| format!("{} {time}", Paint::from(it).label));
-        self.lanes.span(paint, self.period(stretch), Vec::from_iter(parts).join(", "));
+        let whole: Time = parts.iter().map(|(_, time)| *time).sum();
+        let named = Vec::from_iter(parts.iter().filter(|it| it.1 >= whole * SMALLEST_PART));
+        let mut labels = named.iter().map(|&&(doing, time)| {
+            let mut words = vec![Html::from(Paint::from(doing).label)];
+            words.extend((named.len() > 1).then(|| time.into()));
+            words.extend(self.place(sites, segment, stretch, doing));
+            Html::from_iter(words)
+        });
+        let first = labels.next().unwrap_or_else(|| "tracing".into());
+        let label = labels.fold(first, |before, next| html!("{}, {}", before, next));
+        self.lanes.lane(html!(r#"<span class="step">{}</span>"#, label), span(stretch));
+        let (mut from, to) = self.period(stretch);
+        let length = to - from;
+        for (doing, time) in parts {
+            let (paint, end) = (Paint::from(doing), from + length * time.0 / whole.0);
+            self.lanes.span(paint.clone(), (from, end), format!("{} {time}", paint.label));
+            from = end;
+        }
+    }
+
+    /// Where in the code one part of a row was, as far as that is known.
+    fn place(
+        &self,
+        sites: &[MethodRef],
+        segment: &Segment,
+        stretch: &Stretch,
+        doing: Doing,
+    ) -> Vec<Html> {
+        let Self { names, request, .. } = *self;
+        let within =
+            |method: MethodRef| html!("in {}", Html::method(&names.methods[method].full_name));
+        let mut seen = BTreeMap::<MethodRef, u64>::new();
+        let is_within = |it: &&StackSample| (stretch.start..stretch.end).contains(&it.at);
+        for sample in segment.samples(request.trace).iter().filter(is_within) {
+            let stack = &names.stacks[sample.stack];
+            let method = stack.site.filter(|_| doing != Doing::Cpu).unwrap_or(stack.charged());
+            *seen.entry(method).or_default() += u64::from(Doing::of(sample) == doing);
+        }
+        let all: u64 = seen.values().sum();
+        let sampled =
+            seen.into_iter().find(|&(_, count)| count * 2 > all).map(|(method, _)| method);
+        let Some(episode) = stretch.episode.filter(|it| doing == Doing::Waiting(it.cause)) else {
+            return Vec::from_iter(sampled.map(within));
+        };
+        let call = segment.call(episode.node).index();
+        let frame = request.calls[call].frame;
+        let has_probes = request.has_calls() && request.trace.level == Level::Calls;
+        let noted =
+            Some(sites[call]).filter(|&it| names.methods[it].standing == Standing::Application);
+        let site = noted.filter(|_| has_probes).or(sampled).or(noted);
+        let mut words = Vec::from_iter(site.or(has_probes.then_some(sites[call])).map(within));
+        let resource = episode.resource.map(|it| names.resource(request.trace, it));
+        words.extend(resource.map(|it| html!("for {}", Html::short(&it))));
+        let is_jdbc = names.methods[frame.method].role.is_some_and(|role| role.is_jdbc());
+        if is_jdbc && frame.text != Symbol::NONE {
+            let sql = &names.symbols[frame.text];
+            words.push(html!(r#"<code class="aside" title="{}">{}</code>"#, sql, sql));
+        }
+        words
     }
 }

@@ -1,8 +1,9 @@
 //! The tables of `native` and `phases`.
 
+use crate::analysis::metrics::Values;
 use crate::analysis::native::{NativeMethod, Upcall};
-use crate::analysis::phases::{Phases, Usage};
-use crate::format::{estimate, grouped, number, or_missing, percent};
+use crate::analysis::phases::{Anova, Phases, Usage, Variation};
+use crate::format::{MISSING, estimate, grouped, number, or_missing, percent};
 use crate::view::{Cell, Table, metric_heading};
 
 pub fn native_methods<C: Cell>(
@@ -68,4 +69,56 @@ pub fn bottlenecks<'a, C: Cell>(
                 },
             )
         })
+}
+
+fn measure(it: &Variation) -> String {
+    if &*it.measure == "cpu_ns" { "CPU a call".to_owned() } else { metric_heading(&it.measure) }
+}
+
+fn varied(phases: &Phases) -> impl Iterator<Item = &Variation> {
+    phases.variation.iter().filter(|it| it.within_cov.or(it.between_cov).is_some())
+}
+
+/// A row of [`variation`].
+pub enum Varying<'a> {
+    Phase(&'a str, &'a Values),
+    Within,
+    Between,
+}
+
+/// It has no rows if nothing varies.
+pub fn variation<C: Cell>(phases: &Phases) -> Table<Varying<'_>, C> {
+    let own = phases.phases.iter().map(|it| Varying::Phase(&it.method, &it.cov));
+    let rows = own.chain([Varying::Within, Varying::Between]);
+    Table::of(rows.filter(|_| varied(phases).next().is_some()))
+        .name("coefficient of variation", |row| match row {
+            Varying::Phase(method, _) => C::short(method),
+            Varying::Within => "(within phases)".to_owned().into(),
+            Varying::Between => "(between phases)".to_owned().into(),
+        })
+        .each(varied(phases), |table, it| {
+            table.figure(&measure(it), |row| {
+                let coefficient = match row {
+                    Varying::Phase(_, own) => own.get(&it.measure),
+                    Varying::Within => it.within_cov,
+                    Varying::Between => it.between_cov,
+                };
+                or_missing(coefficient.map(percent))
+            })
+        })
+}
+
+pub fn analysis_of_variance<C: Cell>(phases: &Phases) -> Table<(&Variation, Anova), C> {
+    Table::of(varied(phases).filter_map(|it| Some((it, it.anova?))))
+        .name("analysis of variance", |(it, _)| measure(it).into())
+        .figure("F", |(_, it)| it.f.map_or_else(|| MISSING.to_owned(), number))
+        .figure("degrees", |(_, it)| {
+            format!("{}, {}", grouped(it.between_degrees), grouped(it.within_degrees))
+        })
+        .figure(
+            "p",
+            |(_, it)| if it.p < 0.001 { "<0.001".to_owned() } else { format!("{:.3}", it.p) },
+        )
+        .figure("eta squared", |(_, it)| percent(it.eta_squared))
+        .figure("omega squared", |(_, it)| percent(it.omega_squared))
 }

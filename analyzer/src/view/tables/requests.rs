@@ -1,10 +1,12 @@
-//! The tables of `profile`, `why` and `threads`.
+//! The tables of `profile`, `slow`, `why` and `threads`.
 
 use crate::Time;
 use crate::analysis::profile::Row;
+use crate::analysis::slow::RequestRow;
 use crate::analysis::threads::ThreadRow;
 use crate::analysis::why::Difference;
 use crate::format::{MISSING, about, estimate, grouped, number, or_missing};
+use crate::view::explanation::outcome;
 use crate::view::{Cell, Table};
 
 pub fn categories<'a, C: Cell>(
@@ -24,6 +26,25 @@ pub fn categories<'a, C: Cell>(
         .figure("wall each", |it| each(it, it.wall_ns))
         .figure("CPU", |it| all(it, it.transaction_cpu_ns))
         .figure("wall", |it| all(it, it.transaction_wall_ns))
+}
+
+pub fn slowest<'a, C: Cell>(all: &[&'a RequestRow]) -> Table<&'a RequestRow, C> {
+    Table::of(all.iter().copied())
+        .figure(C::either("id", "request"), |it| it.id.0)
+        .figure("at", |it| or_missing(it.start_ns))
+        .figure("wall", |it| it.wall_ns)
+        .figure("CPU", |it| or_missing(it.cpu_ns))
+        .when(!C::IS_HTML || all.iter().any(|it| it.split.is_some()), |table| {
+            table.label("mostly", |it| or_missing(it.mostly()))
+        })
+        .name("status", |it| or_missing(outcome(it)).into())
+        .subject("transaction", |it| C::transaction(&it.transaction))
+        .when(all.iter().any(|it| it.trace_id.is_some()), |table| {
+            table.label("traceparent", |it| or_missing(it.trace_id.as_ref()))
+        })
+        .when(all.iter().any(|it| it.trace != all[0].trace), |table| {
+            table.label("trace", |it| it.trace.clone())
+        })
 }
 
 pub fn differences<C: Cell>(

@@ -33,24 +33,24 @@ fn shares<'a, R, C: Cell>(
 }
 
 fn method<C: Cell>(name: Option<&str>) -> C {
-    name.map_or_else(|| MISSING.to_owned().into(), C::short)
+    name.map_or_else(|| MISSING.to_owned().into(), C::method)
 }
 
 pub fn libraries<C: Cell>(summary: &Summary, limit: usize) -> Table<&Library, C> {
     shares(summary, summary.libraries.iter().take(limit), |it| (it.cpu_ns, it.samples))
-        .subject("library", |it| C::code(&it.name))
+        .subject("library", |it| C::library(&it.name))
 }
 
 pub fn hot_methods<C: Cell>(summary: &Summary, limit: usize) -> Table<&HotMethod, C> {
     shares(summary, summary.hot_methods.iter().take(limit), |it| (it.cpu_ns, it.samples))
-        .subject("hottest methods", |it| C::short(&it.method))
+        .subject("hottest methods", |it| C::method(&it.method))
         .name("library", |it| C::code(&it.library))
         .name("mostly under", |it| method(it.site.as_deref().filter(|&site| *site != *it.method)))
 }
 
 pub fn handlers<C: Cell>(summary: &Summary, limit: usize) -> Table<&Handler, C> {
     shares(summary, summary.handlers.iter().take(limit), |it| (it.cpu_ns, it.samples))
-        .subject("outside requests, by handler", |it| C::short(&it.name))
+        .subject("outside requests, by handler", |it| C::method(&it.name))
 }
 
 pub fn libraries_by_transaction<C: Cell>(summary: &Summary) -> Table<&TransactionSummary, C> {
@@ -96,7 +96,7 @@ pub fn places<C: Cell>(all: &[Place]) -> Table<&Place, C> {
         .figure("samples", |it| grouped(it.samples))
         .figure("share", |it| percent(it.share))
         .label("doing", |it| label(it.doing))
-        .subject("where it was", |it| C::short(&it.method))
+        .subject("where it was", |it| C::method(&it.method))
         .name("library", |it| C::code(&it.library))
         .name("under", |it| method(it.site.as_deref().filter(|&site| *site != *it.method)))
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::Time;
 use crate::analysis::phases::{Phases, Selection, Slice};
-use crate::format::{MISSING, grouped, number, or_missing, percent, quantity};
+use crate::format::{grouped, number, or_missing, percent, quantity};
 use crate::view::Column::{Figure, Label, Name};
 use crate::view::tables::programs::{self as tables, Part};
 use crate::view::{Page, metric_heading};
@@ -79,48 +79,16 @@ fn bottlenecks(page: &mut Page, phases: &Phases) {
     }
 }
 
-fn measure_heading(measure: &str) -> String {
-    if measure == "cpu_ns" { "CPU a call".to_owned() } else { metric_heading(measure) }
-}
-
 fn variation(page: &mut Page, phases: &Phases) {
-    let varied = phases.variation.iter().filter(|it| it.within_cov.or(it.between_cov).is_some());
-    let varied: Vec<_> = varied.collect();
-    if varied.is_empty() {
+    let tables = (tables::variation(phases), tables::analysis_of_variance(phases));
+    if tables.0.is_empty() {
         return page.section("With one call of one phase, there is no variation to tell.");
     }
-    let headings: Vec<String> = varied.iter().map(|it| measure_heading(&it.measure)).collect();
-    let mut columns = vec![Name("coefficient of variation")];
-    columns.extend(headings.iter().map(|heading| Figure(heading)));
-    let mut rows = Vec::new();
-    let mut row = |name: &str, cell: &dyn Fn(usize) -> Option<String>| {
-        let cells = (0..varied.len()).map(|index| or_missing(cell(index)));
-        rows.push([name.to_owned()].into_iter().chain(cells).collect());
-    };
-    for phase in &phases.phases {
-        row(&phase.method, &|index| phase.cov.get(&varied[index].measure).map(percent));
-    }
-    row("(within phases)", &|index| varied[index].within_cov.map(percent));
-    row("(between phases)", &|index| varied[index].between_cov.map(percent));
     page.gap();
-    page.table(&columns, rows);
-
-    let rows = varied.iter().zip(&headings).filter_map(|(it, heading)| {
-        let anova = it.anova?;
-        Some(vec![
-            heading.clone(),
-            anova.f.map_or_else(|| MISSING.to_owned(), number),
-            format!("{}, {}", grouped(anova.between_degrees), grouped(anova.within_degrees)),
-            if anova.p < 0.001 { "<0.001".to_owned() } else { format!("{:.3}", anova.p) },
-            percent(anova.eta_squared),
-            percent(anova.omega_squared),
-        ])
-    });
-    let rows: Vec<Vec<String>> = rows.collect();
-    if !rows.is_empty() {
-        let figures = ["F", "degrees", "p", "eta squared", "omega squared"].map(Figure);
+    page.show(tables.0);
+    if !tables.1.is_empty() {
         page.gap();
-        page.table(&[&[Name("analysis of variance")], &figures[..]].concat(), rows);
+        page.show(tables.1);
     }
 }
 

@@ -1,10 +1,12 @@
 // The colours of the flame graph, in the page's theme.
 
+import { APPLICATION, JDK } from "./graph.js";
 import { splitPackage } from "./units.js";
 
 /** @import { View } from "./view.js" */
 
-const HUES = [212, 28, 150, 268, 48, 182, 348, 96];
+/** The first two are those of the JDK and of the application, where libraries are known. */
+const HUES = [212, 28, 150, 268, 52, 182, 96, 238];
 /** A change by this share of the larger side gets the strongest colour. */
 const LARGE_CHANGE = 0.5;
 
@@ -35,7 +37,7 @@ export class Colours {
   of(view, node) {
     const { graph, found, before } = view;
     if (found) return found.matches[node] ? this.match : this.plain;
-    if (node === 0 || node < view.focus) return this.plain;
+    if (node === 0 || node < view.focus || view.isFolded(node)) return this.plain;
     if (before) {
       const [was, is] = view.realChange(node) ?? [0, 0];
       if (was === is) return this.plain;
@@ -43,7 +45,13 @@ export class Colours {
       return `hsl(${is > was ? 4 : 214} ${45 + 40 * strength}% ${this.lightness}%)`;
     }
     const name = graph.name(node);
-    const hue = HUES[hash(splitPackage(name)[0]) % HUES.length];
+    const library = graph.library(node);
+    if (graph.depth[node] === 1 && graph.libraries.length > 0) return this.plain;
+    const known = [JDK, APPLICATION].indexOf(library);
+    const other = library
+      ? 2 + (graph.libraries.indexOf(library) % (HUES.length - 2))
+      : hash(splitPackage(name)[0]) % HUES.length;
+    const hue = HUES[known < 0 ? other : known];
     return `hsl(${hue} ${this.saturation}% ${this.lightness + (hash(name) % 7) - 3}%)`;
   }
 }

@@ -39,3 +39,40 @@ export function onKeys(target, actions) {
     action();
   });
 }
+
+/**
+ * @param {string} href
+ * @param {...(Node | string)} children
+ */
+export function linkTo(href, ...children) {
+  return Object.assign(element("a", "", ...children), { href });
+}
+
+/**
+ * @template Row
+ * @typedef {[heading: string, className: string, cell: (row: Row) => Node | string]} Column
+ */
+
+/**
+ * @template Row
+ * @param {Row[]} rows
+ * @param {Column<Row>[]} columns
+ */
+export function tableOf(rows, columns) {
+  const headings = columns.map(([heading, className]) => element("th", className, heading));
+  const cells = (/** @type {Row} */ row) => columns.map(([, className, cell]) => element("td", className, cell(row)));
+  const body = element("tbody", "", ...rows.map((row) => element("tr", "", ...cells(row))));
+  return element("div", "scrolls", element("table", "", element("thead", "", element("tr", "", ...headings)), body));
+}
+
+/**
+ * The data that `packed` in `graph.rs` put among an element's children, if there is any.
+ * @param {Element} within
+ */
+export async function unpack(within) {
+  const text = atob(within.querySelector(":scope > script")?.textContent ?? "");
+  if (!text) return null;
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}

@@ -1,66 +1,79 @@
-// Ties the controls of a tree of calls to its flame graph and its table.
+// Ties the controls of a tree of calls to its flame graph, its table and the address.
 
-import { element, find } from "./dom.js";
+import { address, offerSearch, offerTransactions } from "./address.js";
+import { element, find, linkTo } from "./dom.js";
 import { Flames } from "./flames.js";
-import { unpack } from "./graph.js";
-import { TreeTable } from "./tree.js";
+import { callColumns, TreeTable } from "./tree.js";
 import { View } from "./view.js";
 
-/** @param {Element} root */
-export async function explore(root) {
-  const graph = await unpack(find(root, "script", HTMLScriptElement).text);
+/** @import { Recording } from "./recording.js" */
+
+/**
+ * @param {Element} root
+ * @param {Recording} recording
+ * @param {string} prefix Of its keys in the address.
+ */
+export function explore(root, recording, prefix) {
   const metric = find(root, "[name=metric]", HTMLSelectElement);
   const side = root.querySelector("select[name=side]");
-  const transaction = find(root, "[name=transaction]", HTMLSelectElement);
-  const search = find(root, "[name=search]", HTMLInputElement);
+  const fold = root.querySelector("[name=fold]");
   const reset = find(root, "[name=reset]", HTMLButtonElement);
   const detail = find(root, ".detail", HTMLElement);
+  const canvas = find(root, "canvas", HTMLCanvasElement);
+  const hasMethods = !prefix && document.querySelector(".methods") !== null;
 
-  const measure = () =>
-    new View(graph, metric.selectedIndex, side instanceof HTMLSelectElement && side.value === "before");
-  let view = measure();
-  const flames = new Flames(find(root, "canvas", HTMLCanvasElement), view, show, (node) => {
-    detail.replaceChildren(element("code", "", graph.name(node)), element("span", "", view.describe(node)));
+  let view = new View(recording.whole, 0, false);
+  /** What `view` was made from. */
+  let shown = "";
+  const zoom = (/** @type {number} */ node) => {
+    const { graph } = view;
+    const transaction = node === 0 ? null : graph.name(graph.transaction[node]);
+    address.change({ transaction, [`${prefix}zoom`]: graph.depth[node] > 1 ? String(node) : null });
+  };
+  const flames = new Flames(canvas, view, zoom, (node) => {
+    const [name, library] = [view.name(node), view.isFolded(node) ? "" : view.graph.library(node)];
+    const isMethod = hasMethods && view.graph.depth[node] > 1 && !view.isFolded(node);
+    const title = element("code", "", name);
+    const subject = isMethod ? linkTo(address.link("methods", { method: name }), title) : title;
+    detail.replaceChildren(
+      element("span", "", subject, element("small", "", library)),
+      element("span", "", view.describe(node)),
+    );
   });
-  const tree = new TreeTable(
-    find(root, "table", HTMLTableElement),
-    find(root, "[name=more]", HTMLButtonElement),
-    view,
-    show,
-  );
+  const tree = new TreeTable(find(root, ".listing", HTMLElement), view, callColumns, zoom);
 
-  function show(focus = view.focus) {
-    const text = search.value.trim();
-    view.focus = focus;
-    view.found = text ? graph.search(text) : null;
-    transaction.value = String(graph.transaction[focus]);
+  function show() {
+    if (!root.checkVisibility()) return;
+    const graph = recording.part() ?? recording.whole;
+    const labels = graph.packed.metrics.map(({ label }) => label);
+    for (const option of metric.options) option.disabled = !labels.includes(option.value);
+    metric.selectedIndex = Math.max(labels.indexOf(address.get(`${prefix}metric`)), 0);
+    const [byBefore, folds] = [address.get("widths") === "before", address.get("frames") !== "all"];
+    if (side instanceof HTMLSelectElement) side.selectedIndex = Number(byBefore);
+    if (fold instanceof HTMLInputElement) fold.checked = folds;
+    const top = graph.transactionNamed(address.get("transaction"));
+    const node = Number(address.get(`${prefix}zoom`));
+    const focus = top > 0 && graph.transaction[node] === top ? node : top;
+    const text = address.get(`${prefix}search`).trim();
+
+    const wanted = JSON.stringify([metric.selectedIndex, byBefore, folds, focus, text]);
+    if (wanted === shown && graph === view.graph) return flames.draw();
+    shown = wanted;
+    view = new View(graph, metric.selectedIndex, byBefore).arrange(focus, text, folds);
     reset.disabled = focus === 0;
     find(root, ".matches", HTMLElement).textContent = view.describeMatches();
     flames.show(view);
     tree.show(view);
   }
 
-  transaction.append(...[0, ...graph.children(0)].map((node) => new Option(graph.name(node), String(node))));
-  transaction.addEventListener("change", () => show(Number(transaction.value)));
-  for (const control of [metric, side]) {
-    control?.addEventListener("change", () => {
-      const { focus } = view;
-      view = measure();
-      show(focus);
-    });
-  }
-  search.addEventListener("input", () => show());
-  reset.addEventListener("click", () => show(0));
+  const { whole } = recording;
+  offerTransactions(find(root, "[name=transaction]", HTMLSelectElement), whole.transactions());
+  offerSearch(find(root, "[name=search]", HTMLInputElement), `${prefix}search`);
+  metric.addEventListener("change", () => address.change({ [`${prefix}metric`]: metric.value }));
+  side?.addEventListener("change", () => address.change({ widths: address.get("widths") ? null : "before" }));
+  fold?.addEventListener("change", () => address.change({ frames: address.get("frames") ? null : "all" }));
+  reset.addEventListener("click", () => zoom(0));
   document.addEventListener("theme", () => flames.draw());
-  document.addEventListener("click", ({ target }) => {
-    const name = target instanceof Element && target.closest("[data-transaction]")?.getAttribute("data-transaction");
-    if (typeof name === "string") show(graph.children(0).find((node) => graph.name(node) === name) ?? 0);
-  });
-  document.addEventListener("keydown", (event) => {
-    if (event.key !== "/" || event.target instanceof HTMLInputElement || search.offsetParent === null) return;
-    event.preventDefault();
-    search.select();
-  });
   root.removeAttribute("aria-busy");
-  show();
+  address.watch(show);
 }

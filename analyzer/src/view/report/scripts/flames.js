@@ -32,25 +32,30 @@ export class Flames {
     canvas.addEventListener("mousemove", (event) => {
       const node = this.#nodeAt(event);
       canvas.style.cursor = node === undefined ? "" : "pointer";
-      canvas.title = node === undefined ? "" : `${this.view.graph.name(node)}\n${this.view.describe(node)}`;
+      canvas.title = node === undefined ? "" : `${this.view.name(node)}\n${this.view.describe(node)}`;
       point(node ?? this.#selected);
     });
     canvas.addEventListener("mouseleave", () => point(this.#selected));
+    // After a zoom the frame is among the first rows, which may be far above the window.
+    const zoomTo = (/** @type {number} */ node) => {
+      zoom(node);
+      this.#reveal();
+    };
     canvas.addEventListener("click", (event) => {
       const node = this.#nodeAt(event);
-      if (node !== undefined) zoom(node);
+      if (node !== undefined) zoomTo(node);
     });
     for (const kind of ["focus", "blur"]) canvas.addEventListener(kind, () => this.#paint());
-    const parent = (/** @type {number} */ node) => this.view.graph.parent[node];
+    const parent = (/** @type {number} */ node) => this.view.parent(node);
     onKeys(canvas, {
       ArrowLeft: () => this.#select(this.#beside(-1)),
       ArrowRight: () => this.#select(this.#beside(1)),
       ArrowUp: () => this.#select(parent(this.#selected)),
       ArrowDown: () =>
         this.#select(this.#rows[this.#row() + 1]?.find((box) => parent(box.node) === this.#selected)?.node),
-      Enter: () => zoom(this.#selected),
-      Escape: () => zoom(parent(this.view.focus)),
-      Home: () => zoom(0),
+      Enter: () => zoomTo(this.#selected),
+      Escape: () => zoomTo(this.view.outer()),
+      Home: () => zoomTo(0),
     });
     new ResizeObserver(() => requestAnimationFrame(() => this.draw())).observe(canvas);
   }
@@ -64,12 +69,13 @@ export class Flames {
   }
 
   draw() {
-    const { graph, focus } = this.view;
+    const { view } = this;
+    const { focus } = view;
     const width = this.canvas.clientWidth;
     if (width === 0) return;
     this.#rows = [];
-    for (let node = focus; node > 0 && this.#rows.length < MOST_CALLERS; node = graph.parent[node]) {
-      this.#rows.unshift([{ node: graph.parent[node], left: 0, width }]);
+    for (let node = focus; node > 0 && this.#rows.length < MOST_CALLERS; node = view.parent(node)) {
+      this.#rows.unshift([{ node: view.parent(node), left: 0, width }]);
     }
     for (let row = [{ node: focus, left: 0, width }]; row.length > 0 && this.#rows.length < MOST_LEVELS; ) {
       this.#rows.push(row);
@@ -115,7 +121,7 @@ export class Flames {
         }
         if (width < NARROWEST_LABEL) continue;
         pen.fillStyle = colours.ink;
-        pen.fillText(fitLabel(pen, view.graph.name(node), width - 9), left + 4, top + ROW_HEIGHT / 2);
+        pen.fillText(fitLabel(pen, view.name(node), width - 9), left + 4, top + ROW_HEIGHT / 2);
       }
     });
   }
@@ -143,6 +149,15 @@ export class Flames {
     this.#selected = node;
     this.#paint();
     this.point(node);
+    this.#reveal();
+  }
+
+  /** Scrolls until the selected frame is in sight, with some room around it. */
+  #reveal() {
+    const top = this.canvas.getBoundingClientRect().top + this.#row() * ROW_HEIGHT;
+    const room = Math.min(innerHeight / 3, 12 * ROW_HEIGHT);
+    if (top < 0) scrollBy(0, top - room);
+    else if (top > innerHeight - room) scrollBy(0, top - innerHeight + room);
   }
 }
 

@@ -13,6 +13,7 @@
  * @typedef {object} Packed
  * @property {Metric[]} metrics
  * @property {string[]} names
+ * @property {string[]} libraries By name. Empty where it is not known.
  * @property {number[]} name
  * @property {number[]} depth
  * @property {number[]} calls
@@ -33,14 +34,9 @@
  * @property {Float64Array} width The total with the calls on other threads.
  */
 
-/** @param {string} base64 */
-export async function unpack(base64) {
-  const text = atob(base64);
-  const bytes = new Uint8Array(text.length);
-  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  return new Graph(await new Response(stream).json());
-}
+/** What `Method::library` calls these. */
+export const APPLICATION = "(application)";
+export const JDK = "(JDK)";
 
 /** @param {(number | null)[]} values */
 function withTop(values) {
@@ -77,6 +73,8 @@ export class Graph {
       this.end[this.parent[node]] ||= this.end[node];
       this.estimate[this.parent[node]] ||= this.estimate[node];
     }
+    /** Those that are known, each once. */
+    this.libraries = [...new Set(packed.libraries)].filter(Boolean);
     this.countsCalls = this.calls.some((calls, node) => calls > 0 && this.depth[node] > 1);
     this.uncertainty = this.sums(packed.uncertainty, false);
   }
@@ -87,18 +85,27 @@ export class Graph {
   }
 
   /** @param {number} node */
+  library(node) {
+    return node === 0 ? "" : this.packed.libraries[this.packed.name[node - 1]];
+  }
+
+  transactions() {
+    return this.children(0).map((node) => this.name(node));
+  }
+
+  /**
+   * 0 if there is none.
+   * @param {string} name
+   */
+  transactionNamed(name) {
+    return this.children(0).find((node) => this.name(node) === name) ?? 0;
+  }
+
+  /** @param {number} node */
   children(node) {
     const children = [];
     for (let child = node + 1; child < this.end[node]; child = this.end[child]) children.push(child);
     return children;
-  }
-
-  /**
-   * @param {number} node
-   * @param {number} other
-   */
-  isAtOrAbove(node, other) {
-    return node <= other && other < this.end[node];
   }
 
   /**
@@ -117,12 +124,15 @@ export class Graph {
   }
 
   /**
-   * By node: whether its name has the text in it, in any case, and whether one at or below it has.
+   * By node: whether the text, in any case, is in its name or is its library's, and whether it is so
+   * for one at or below it.
    * @param {string} text
    */
   search(text) {
     const wanted = text.toLowerCase();
-    const hits = this.packed.names.map((name) => name.toLowerCase().includes(wanted));
+    const hits = this.packed.names.map(
+      (name, at) => name.toLowerCase().includes(wanted) || this.packed.libraries[at].toLowerCase() === wanted,
+    );
     const matches = new Uint8Array(this.size);
     const leads = new Uint8Array(this.size);
     for (let node = this.size - 1; node > 0; node--) {

@@ -1,5 +1,6 @@
 // What the reader has chosen to see of a graph, which the flame graph and the tree share.
 
+import { Runs } from "./folding.js";
 import { change, figure, percent } from "./units.js";
 
 /** @import { Graph } from "./graph.js" */
@@ -14,6 +15,10 @@ export class View {
   found = null;
   /** @type {Map<number, number[]>} */
   #children = new Map();
+  /** @type {Runs | null} */
+  #runs = null;
+  /** The first frame of the one run that is not folded. */
+  #open = 0;
 
   /**
    * @param {Graph} graph
@@ -32,14 +37,74 @@ export class View {
   }
 
   /**
+   * @param {number} focus
+   * @param {string} text To search for.
+   * @param {boolean} folds
+   * @param {number} open A node whose run is not folded.
+   */
+  arrange(focus, text, folds, open = focus) {
+    const { graph } = this;
+    this.focus = focus;
+    this.found = text ? graph.search(text) : null;
+    this.#runs = folds && graph.libraries.length > 0 ? new Runs(graph, this.shown, this.found?.matches) : null;
+    this.#open = this.#runs?.first(open) ?? 0;
+    return this;
+  }
+
+  /**
+   * The frames that a node stands for: those of its run, if it begins one that is folded.
+   * @param {number} node
+   */
+  #frames(node) {
+    return this.#runs?.next[node] && this.#runs.first(node) !== this.#open ? this.#runs.frames(node) : [node];
+  }
+
+  /**
+   * The frames of a run, folded or not.
+   * @param {number} first
+   */
+  run(first) {
+    return this.#runs?.frames(first) ?? [first];
+  }
+
+  /** @param {number} node */
+  isFolded(node) {
+    return this.#frames(node).length > 1;
+  }
+
+  /** @param {number} node */
+  name(node) {
+    return this.#runs && this.isFolded(node) ? this.#runs.name(this.#frames(node)) : this.graph.name(node);
+  }
+
+  /** @param {number} node */
+  parent(node) {
+    const parent = this.graph.parent[node];
+    const first = this.#runs?.first(parent) ?? parent;
+    return first === this.#open ? parent : first;
+  }
+
+  /** Where zooming out leads: to the nearest caller that is in no run. */
+  outer() {
+    const { parent } = this.graph;
+    const runs = this.#runs;
+    let node = parent[this.focus];
+    while (runs && (runs.next[node] || runs.first(node) !== node)) node = parent[node];
+    return node;
+  }
+
+  /**
    * The widest first.
    * @param {number} node
    */
   children(node) {
+    const known = this.#children.get(node);
+    if (known) return known;
     const { width } = this.shown;
-    const children = this.#children.get(node) ?? this.graph.children(node).sort((a, b) => width[b] - width[a]);
+    const frames = this.#frames(node);
+    const children = frames.flatMap((frame, at) => this.graph.children(frame).filter((it) => it !== frames[at + 1]));
     this.#children.set(node, children);
-    return children;
+    return children.sort((a, b) => width[b] - width[a]);
   }
 
   /**
@@ -57,7 +122,8 @@ export class View {
    */
   amount(node, part, divisor = 1) {
     if (this.recorded[node - 1] === null) return "-";
-    const value = Math.max(this.after[part][node], 0);
+    const frames = part === "own" ? this.#frames(node) : [node];
+    const value = frames.reduce((sum, frame) => sum + Math.max(this.after[part][frame], 0), 0);
     const isVague = this.metric.unit === "time" && value < this.graph.uncertainty[part][node];
     const isEstimate = this.graph.estimate[node] && value > 0;
     return (isVague ? "~" : isEstimate ? "≈" : "") + figure(value / divisor, this.metric.unit);
@@ -68,9 +134,9 @@ export class View {
    * @param {number} node
    */
   count(node) {
-    const { estimate, depth, calls } = this.graph;
+    const { estimate, depth, calls, packed } = this.graph;
     if (estimate[node] && calls[node] === 0) return "-";
-    return (estimate[node] && depth[node] > 1 ? "≈" : "") + figure(calls[node], "count");
+    return (packed.estimate[node - 1] && depth[node] > 1 ? "≈" : "") + figure(calls[node], "count");
   }
 
   /** @param {number} node */

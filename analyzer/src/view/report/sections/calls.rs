@@ -2,23 +2,22 @@
 
 use anyhow::Result;
 
-use crate::analysis::tree::{Node, Trees};
+use crate::analysis::tree::Node;
+use crate::input::names::Names;
 use crate::view::metric_heading;
-use crate::view::report::{CallGraph, Frame, Html, Metric, Section, Unit};
+use crate::view::report::graph::libraries;
+use crate::view::report::{CallGraph, Figures, Frame, Html, Metric, Section, Unit};
 
-pub fn section(trees: &Trees) -> Result<Section> {
+pub fn section(names: &Names, Figures { trees, stack_trees, .. }: &Figures) -> Result<Section> {
     let mut section = Section::new("calls", "Calls");
     let Some(first) = trees.nodes.first() else { return Ok(super::without_requests(section)) };
     let counted = first.used.metrics.0.iter().map(|(name, _)| (&**name, own(&trees.nodes, name)));
     let counted = Vec::from_iter(counted.filter(|(_, own)| own.iter().any(|it| !it.is_nan())));
-    let mut metrics = vec![
-        Metric::new("CPU time", Unit::Time),
-        Metric::wall(),
-        Metric::new("calls", Unit::Count),
-    ];
+    let mut metrics = CallGraph::times_and_calls();
     metrics.extend(counted.iter().map(|(name, _)| Metric::new(metric_heading(name), unit(name))));
 
-    let mut graph = CallGraph::new(metrics);
+    let mut graph = CallGraph::new(metrics)
+        .with_libraries(libraries(names, stack_trees.as_deref().unwrap_or_default()));
     let mut rest = trees.nodes.as_slice();
     for tree in &trees.transactions {
         graph.push(Frame {
@@ -42,6 +41,7 @@ pub fn section(trees: &Trees) -> Result<Section> {
             });
         }
     }
+    section.add(super::time::narrowed());
     section.calls(graph)?;
     if trees.tally.counts.is_sampled() {
         section.note(super::SAMPLED);

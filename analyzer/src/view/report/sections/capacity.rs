@@ -2,7 +2,6 @@
 
 use tracecast_simulator::{self as simulator, CurvePoint, Response};
 
-use super::recording::warning;
 use crate::Time;
 use crate::analysis::capacity::CapacityReport;
 use crate::format::{grouped, number, or_missing, percent};
@@ -10,6 +9,7 @@ use crate::view::Column::{Figure, Label};
 use crate::view::report::axis::{self, Axis};
 use crate::view::report::paint::Paint;
 use crate::view::report::plot::Plot;
+use crate::view::report::section::warning;
 use crate::view::report::{Html, Section};
 
 /// The forecast, or why there is none.

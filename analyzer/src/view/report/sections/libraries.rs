@@ -2,6 +2,7 @@
 
 use crate::analysis::summary::Summary;
 use crate::format::{percent, quantity};
+use crate::view::Cell;
 use crate::view::report::{Html, Section};
 use crate::view::tables::samples;
 
@@ -19,8 +20,8 @@ pub fn finding(summary: &Summary) -> Option<Html> {
     Some(html!(
         "About <b>{}</b> is in {}. The hottest method is {} of {}, with about {}.",
         share(library.cpu_ns)?,
-        Html::code(&library.name),
-        Html::short(&method.method),
+        Html::library(&library.name),
+        Html::method(&method.method),
         Html::code(&method.library),
         share(method.cpu_ns)?
     ))

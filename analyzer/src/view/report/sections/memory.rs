@@ -5,12 +5,12 @@ mod stacks;
 
 use anyhow::Result;
 
-use super::recording::warning;
 use super::transactions::link;
 use crate::analysis::memory::{Doubt, LEAST_GENERATIONS, Leak, Memory};
 use crate::format::{grouped, percent, quantity};
 use crate::view::Table;
 use crate::view::report::section::facts;
+use crate::view::report::section::warning;
 use crate::view::report::{Html, Section};
 use crate::view::tables::memory::{self as tables, OUTSIDE, allocations};
 

@@ -1,6 +1,5 @@
 //! The share of native code, the native methods and their upcalls.
 
-use super::recording::warning;
 use crate::analysis::native::{Caller, Division, Native};
 use crate::format::{estimate, grouped, or_missing, percent, quantity};
 use crate::view::Column::{Label, Name};
@@ -8,6 +7,7 @@ use crate::view::report::axis::{self, Axis};
 use crate::view::report::lanes::Lanes;
 use crate::view::report::paint::Paint;
 use crate::view::report::section::table;
+use crate::view::report::section::warning;
 use crate::view::report::{Html, Section};
 use crate::view::tables::programs as tables;
 

@@ -1,14 +1,13 @@
 //! A program's phases: when they ran, and how their counters differ.
 
-use super::recording::warning;
 use crate::Time;
 use crate::analysis::phases::{Phases, Slice};
-use crate::format::{number, or_missing, percent};
-use crate::view::Column::{Figure, Name};
+use crate::format::{number, percent};
 use crate::view::metric_heading;
 use crate::view::report::axis::{self, Axis};
 use crate::view::report::lanes::Lanes;
 use crate::view::report::paint::Paint;
+use crate::view::report::section::warning;
 use crate::view::report::{Html, Section};
 use crate::view::tables::programs::{self as tables, Part};
 
@@ -103,27 +102,10 @@ fn bottlenecks(section: &mut Section, phases: &Phases, rates: &[&str]) {
 }
 
 fn variation(section: &mut Section, phases: &Phases) {
-    let varied = phases.variation.iter().filter(|it| it.within_cov.or(it.between_cov).is_some());
-    let rows = Vec::from_iter(varied.map(|it| {
-        let measure = if &*it.measure == "cpu_ns" {
-            "CPU a call".into()
-        } else {
-            metric_heading(&it.measure)
-        };
-        let chance = |p: f64| if p < 0.001 { "<0.001".to_owned() } else { format!("{p:.3}") };
-        let figures = [
-            it.within_cov.map(percent),
-            it.between_cov.map(percent),
-            it.anova.and_then(|it| it.f).map(number),
-            it.anova.map(|it| chance(it.p)),
-            it.anova.map(|it| percent(it.omega_squared)),
-        ];
-        [measure].into_iter().chain(figures.map(or_missing)).collect()
-    }));
-    if !rows.is_empty() {
-        let figures = ["within phases", "between them", "F", "p", "omega squared"].map(Figure);
+    let table = tables::variation(phases);
+    if !table.is_empty() {
         section.heading("Variation");
-        section.table(&[&[Name("measure")], &figures[..]].concat(), rows);
-        section.note("The first two figures are coefficients of variation, and the rest an analysis of variance.");
+        section.show(table);
+        section.show(tables::analysis_of_variance(phases));
     }
 }

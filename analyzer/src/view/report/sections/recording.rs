@@ -6,7 +6,7 @@ use crate::format::{grouped, percent, quantity};
 use crate::view::recording;
 use crate::view::report::lanes::Lanes;
 use crate::view::report::paint::Paint;
-use crate::view::report::section::facts;
+use crate::view::report::section::{facts, warning};
 use crate::view::report::{Figures, Html, Section};
 use crate::view::tables::recording as tables;
 
@@ -47,15 +47,6 @@ pub fn finding(figures: &Figures) -> Html {
     let more = warnings.len().saturating_sub(MOST_WARNINGS) as u64;
     text.extend((more > 0).then(|| warning(&format!("and {}", quantity(more, "more warning")))));
     text.into_iter().collect()
-}
-
-/// What stands between backticks is set as code.
-pub fn warning(text: &str) -> Html {
-    let parts = text.trim_end_matches('.').split('`').enumerate();
-    let text = parts.fold(Html::default(), |before, (index, part)| {
-        html!("{}{}", before, if index % 2 == 1 { Html::code(part) } else { part.into() })
-    });
-    html!(r#"<p class="warning"><b>Warning:</b> {}.</p>"#, text)
 }
 
 pub fn section(info: &Info) -> Section {

@@ -3,17 +3,17 @@
 use super::transactions::link;
 use super::waits::stack;
 use crate::Time;
+use crate::analysis::heat_map::row_of;
 use crate::analysis::why::{Chain, Why};
-use crate::format::{or_missing, percent, without_packages};
-use crate::view::Column::{Figure, Name};
-use crate::view::Page;
+use crate::format::without_packages;
 use crate::view::explanation::{self, heading, outcome};
 use crate::view::report::axis::{self, Axis};
 use crate::view::report::figures::Slowest;
 use crate::view::report::lanes::Lanes;
 use crate::view::report::section::shown;
-use crate::view::report::{Html, Section};
-use crate::view::tables::requests::differences;
+use crate::view::report::{Figures, Html, Section};
+use crate::view::tables::requests::{self as tables, differences};
+use crate::view::{Cell, Page};
 
 /// The lines that `tracecast why` prints.
 fn lines(write: impl FnOnce(&mut Page)) -> Vec<String> {
@@ -63,11 +63,12 @@ fn account(Why { request, typical, causes, .. }: &Why) -> Html {
     )
 }
 
-pub fn section(slowest: &Slowest) -> Section {
+pub fn section(Figures { slowest, heat_map, .. }: &Figures) -> Section {
     let mut section = Section::new("slow", "Slow requests");
     if slowest.all.is_empty() {
         return super::without_requests(section);
     }
+    section.add(super::time::narrowed());
     let is_sampled = slowest.all.iter().any(|row| !row.is_explained());
     if is_sampled {
         let flag = Html::code("--slow TIME");
@@ -77,41 +78,39 @@ pub fn section(slowest: &Slowest) -> Section {
         ));
     }
     if !slowest.explained.is_empty() {
-        section.note("Open one for its cause and its waterfall.");
+        section.note(html!(
+            r##"Open one for its cause and its waterfall. <a href="#time">Time</a> compares slow requests with fast ones."##
+        ));
     }
     for (index, (why, waterfall)) in slowest.explained.iter().enumerate() {
+        let request = &why.request;
+        let (trace, at) = heat_map.locate(request).unwrap_or_default();
         section.add(html!(
-            r#"<details id="slow-{}"><summary>{}</summary>{}</details>"#,
+            r#"<details id="slow-{}" data-request="{}:{}" data-transaction="{}" data-column="{}" data-row="{}"><summary>{}</summary>{}</details>"#,
             index + 1,
+            trace,
+            request.id.0,
+            &request.transaction,
+            (at.less(heat_map.start).0 / heat_map.step.0).floor(),
+            row_of(request.wall_ns),
             headline(why),
             explanation(why, waterfall)
         ));
     }
     if is_sampled {
-        let rows = slowest.all.iter().filter(|row| !row.is_explained()).map(|it| {
-            let (outcome, wall) = (or_missing(outcome(it)), it.wall_ns.to_string());
-            let figures = [
-                it.id.0.to_string(),
-                or_missing(it.start_ns),
-                outcome,
-                or_missing(it.cpu_ns),
-                wall,
-            ];
-            [link(&it.transaction)].into_iter().chain(figures.map(Html::from)).collect()
-        });
-        let figures = ["request", "at", "status", "CPU", "wall"].map(Figure);
-        section.heading("The slowest that kept no calls");
-        section.table(&[&[Name("transaction")], &figures[..]].concat(), rows);
+        let rows = Vec::from_iter(slowest.all.iter().filter(|row| !row.is_explained()));
+        let table = shown(tables::slowest(&rows));
+        section.add(html!(
+            r#"<div class="whole"><h3>The slowest that kept no calls</h3>{}</div>"#,
+            table
+        ));
     }
+    section.add(html!(r#"<div class="slowest"></div>"#));
     section
 }
 
 fn headline(why: &Why) -> Html {
     let request = &why.request;
-    let mostly = request.split.and_then(|split| {
-        let (label, time) = split.largest();
-        Some(format!("{label} {}", percent(time.share_of(split.total())?)))
-    });
     let mut facts = vec![format!("request {}", request.id.0)];
     facts.extend(request.start_ns.map(|start| format!("at {start}")));
     facts.extend(outcome(request));
@@ -119,7 +118,7 @@ fn headline(why: &Why) -> Html {
         r#"<b>{}</b> {} <span class="mostly">{}</span> <span class="note">{}</span>"#,
         request.wall_ns,
         Html::code(&request.transaction),
-        mostly.unwrap_or_default(),
+        request.mostly().unwrap_or_default(),
         facts.join(", ")
     )
 }
@@ -141,8 +140,8 @@ fn explanation(why: &Why, waterfall: &Html) -> Html {
         parts.push(html!("<h4>Beside a typical one</h4>{}", lanes.html()));
     }
     parts.push(shown(differences(&why.differences, |it| {
-        let mut name = vec![Html::short(&it.method)];
-        name.extend((it.site != it.method).then(|| html!("in {}", Html::short(&it.site))));
+        let mut name = vec![Html::method(&it.method)];
+        name.extend((it.site != it.method).then(|| html!("in {}", Html::method(&it.site))));
         name.extend(
             it.sql
                 .as_ref()

@@ -1,16 +1,18 @@
 //! Each kind of request: its figures, its time split and its latencies.
 
+use std::collections::BTreeMap;
+
 use super::waits::stack;
 use crate::Time;
+use crate::analysis::heat_map::{HeatMap, row_start};
 use crate::analysis::summary::{Summary, TransactionSummary};
 use crate::format::{grouped, or_missing, percent, quantity};
 use crate::view::Cell;
 use crate::view::report::axis::{self, Axis};
 use crate::view::report::lanes::Lanes;
-use crate::view::report::latency::{Histogram, Latencies};
 use crate::view::report::paint::Paint;
 use crate::view::report::plot::Plot;
-use crate::view::report::section::{cards, wide_cards};
+use crate::view::report::section::cards;
 use crate::view::report::{Figures, Html, Section};
 use crate::view::tables::summary as tables;
 
@@ -92,8 +94,7 @@ pub fn section(figures: &Figures) -> Section {
     if !timed.is_empty() {
         let charted = &timed[..timed.len().min(CHARTED)];
         splits(&mut section, charted);
-        over_time(&mut section, &figures.latencies);
-        histograms(&mut section, charted, &figures.latencies);
+        histograms(&mut section, charted, &figures.heat_map);
         section.rest(charted.len(), timed.len(), "tracecast summary");
     }
     section
@@ -133,56 +134,34 @@ fn splits(section: &mut Section, all: &[&TransactionSummary]) {
     section.add(html!("<details><summary>The same as shares</summary>{}</details>", shares.html()));
 }
 
-fn over_time(section: &mut Section, latencies: &Latencies) {
-    let Latencies { start, step, periods, .. } = latencies;
-    if periods.iter().filter(|it| it.requests > 0).count() < 2 {
-        return;
-    }
-    let at = |index: usize| (*start + *step * index as f64).0;
-    let busy = Vec::from_iter(periods.iter().enumerate().filter(|(_, it)| it.requests > 0));
-    let x = Axis::between(at(busy[0].0), at(periods.len()), axis::time);
-    let rate = |requests: u64| requests as f64 / step.seconds();
-    let most = busy.iter().map(|(_, it)| it.requests).max().unwrap_or_default();
-    let mut load = Plot::new("Requests a second", x, Axis::up_to(rate(most), axis::count)).small();
-    for &(index, it) in &busy {
-        let title = format!("{} in {step}", quantity(it.requests, "request"));
-        load.bar(&Paint::series(0, ""), (at(index), at(index + 1)), rate(it.requests), title);
-    }
-    let middle = |index| at(index) + step.0 / 2.0;
-    let means = busy.iter().map(|&(index, it)| (middle(index), it.wall.0 / it.requests as f64));
-    let longest = busy.iter().map(|&(index, it)| (middle(index), it.longest.0));
-    let low = means.clone().map(|(_, mean)| mean).fold(f64::MAX, f64::min);
-    let high = longest.clone().map(|(_, wall)| wall).fold(0.0, f64::max);
-    let y = Axis::logarithmic(low, high, axis::time);
-    let mut walls = Plot::new("Mean and longest wall time", x, y).small();
-    walls.line(Paint::series(0, "mean"), means);
-    walls.line(Paint::series(1, "longest"), longest);
-    section.heading("Over time");
-    let note = format!("by their start, in steps of {step}");
-    section.add(wide_cards([
-        ("Requests a second".into(), note.clone(), load.html()),
-        ("Their wall time".into(), note, walls.html()),
-    ]));
-}
+/// Requests by the row of their wall time.
+type Histogram = BTreeMap<u16, u64>;
 
-fn histograms(section: &mut Section, all: &[&TransactionSummary], latencies: &Latencies) {
-    let all = all.iter().filter_map(|it| Some((*it, latencies.histograms.get(&it.name)?)));
-    let bounds = all.clone().flat_map(|(_, it)| it.bins()).map(|(bounds, _)| bounds);
-    let (low, high) = bounds.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
-    let x = Axis::logarithmic(low.0, high.0, axis::time);
+fn histograms(section: &mut Section, all: &[&TransactionSummary], map: &HeatMap) {
+    let mut histograms = BTreeMap::<&str, Histogram>::new();
+    for (key, cell) in &map.cells {
+        let histogram = histograms.entry(&map.trees[key.transaction].transaction).or_default();
+        *histogram.entry(key.row).or_default() += cell.requests;
+    }
+    let all = all.iter().filter_map(|it| Some((*it, histograms.get(&*it.name)?)));
+    let rows = all.clone().flat_map(|(_, it)| it.keys().copied());
+    let [low, high] = [rows.clone().min(), rows.max()].map(Option::unwrap_or_default);
+    let x = Axis::logarithmic(row_start(low).0, row_start(high + 1).0, axis::time);
     section.heading("Latency");
     section.add(cards(all.map(|(it, histogram)| {
         let [p50, p99] = [it.p50_wall_ns, it.p99_wall_ns].map(or_missing);
         let note = format!("{}; p50 {p50}, p99 {p99}", quantity(it.timed_requests, "request"));
-        (link(&it.name), note, histogram_plot(it, histogram, x))
+        let title = Html::link("time", &[("transaction", &it.name)], Html::code(&it.name));
+        (title, note, histogram_plot(it, histogram, x))
     })));
 }
 
 fn histogram_plot(it: &TransactionSummary, histogram: &Histogram, x: Axis) -> Html {
-    let most = histogram.bins().map(|(_, count)| count).max().unwrap_or_default();
+    let most = histogram.values().copied().max().unwrap_or_default();
     let y = Axis::up_to(most.max(3) as f64, axis::count);
     let mut plot = Plot::new(format!("Requests of {} by wall time", it.name), x, y).small();
-    for ((from, to), count) in histogram.bins() {
+    for (&row, &count) in histogram {
+        let (from, to) = (row_start(row), row_start(row + 1));
         let title = format!("{} from {from} to {to}", quantity(count, "request"));
         plot.bar(&Paint::series(0, ""), (from.0, to.0), count as f64, title);
     }
