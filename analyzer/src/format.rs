@@ -2,6 +2,7 @@
 
 mod names;
 mod numbers;
+pub mod ranges;
 mod time;
 
 pub use names::{printable, steers_terminal, without_packages};

@@ -8,12 +8,14 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 pub use cheapest::{Cheapest, NodeChoice, Price, cheapest};
+pub use saturation::{Top, saturate};
 
-use crate::model::demand::Demands;
+use crate::assumptions::assumptions;
 use crate::objective::Strain;
+use crate::range::{End, shorter};
 use crate::{
-    Forecast, Interval, Load, LoadOverride, Model, Objective, Resource, Response, RunOptions,
-    SimulationError, simulate_all,
+    Assumption, Forecast, Interval, Load, LoadOverride, Model, Objective, Resource, Response,
+    ResponseRange, RunOptions, SimulationError, simulate_all,
 };
 
 /// The curve's loads, as shares of that which would just saturate the model if nothing queued.
@@ -35,6 +37,11 @@ pub struct Capacity {
     pub limit: Option<Limit>,
     /// By rising load.
     pub curve: Vec<CurvePoint>,
+    pub top_throughput_range: Interval<f64>,
+    /// The top throughput over the traced one, if the model has that.
+    pub headroom: Option<f64>,
+    pub headroom_range: Option<Interval<f64>>,
+    pub assumptions: Vec<Assumption>,
     #[serde(skip)]
     pub warnings: Vec<String>,
 }
@@ -51,7 +58,7 @@ pub enum LoadUnit {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Limit {
     pub load: f64,
-    /// Where the ends of the confidence intervals cross the objective.
+    /// Where the two ends of the forecast's range cross the objective.
     pub load_range: Interval<f64>,
     pub throughput: Option<f64>,
     /// The busiest resource at that load.
@@ -69,6 +76,7 @@ pub struct CurvePoint {
     pub nodes: BTreeMap<String, f64>,
     pub pools: BTreeMap<String, f64>,
     pub meets_objective: Option<bool>,
+    pub response_range: ResponseRange,
 }
 
 /// All loads are simulated on the same random numbers, so the curve is smooth.
@@ -81,20 +89,26 @@ pub fn capacity(
     objective.map_or(Ok(()), |objective| objective.check(model))?;
     let model = &model.compacted();
     let unit = if model.loads.iter().any(Load::is_open) { LoadUnit::Rate } else { LoadUnit::Users };
-    let top = saturation::saturate(model, options)?;
-    let mut search = Search { model, options, unit, runs: Vec::new() };
-    let (full, beyond) = match unit {
-        LoadUnit::Rate => (top.varied, &[][..]),
-        LoadUnit::Users => {
-            let demands = Demands::of(model);
-            let rate: f64 = model.loads.iter().map(|load| demands.unhindered_rate(load)).sum();
-            (top.throughput / rate * model.users() as f64, &BEYOND[..])
-        }
-    };
+    let top = saturate(model, options)?;
+    let beyond = if unit == LoadUnit::Users { &BEYOND[..] } else { &[] };
+    let mut search = Search::new(model, None, &top, unit, *options);
+    let full = search.full;
     search.run(SHARES.iter().chain(beyond).map(|share| share * full))?;
-    let limit = objective.map(|it| search.limit(it, full)).transpose()?.flatten();
+    let mut limit = objective.map(|it| search.limit(it, REFINEMENTS)).transpose()?.flatten();
+    let [fast, slow] = End::BOTH.map(|end| search.at_end(end, &top, objective));
+    let (fast, slow) = (fast?, slow?);
+    if let Some(Limit { load_range: [low, high], .. }) = &mut limit {
+        *low = slow.limit.map_or(0.0, |it| it[0].min(*low));
+        *high = fast.limit.map_or(*high, |it| it[1].max(*high));
+    }
     let mut warnings = Vec::new();
     match (objective, &limit) {
+        (Some(objective), None) if fast.limit.is_some() && !model.is_exact() => {
+            warnings.push(format!(
+                "{objective} is met only at the fast end of the forecast's range; loosen it, or \
+                 make requests faster"
+            ));
+        }
         (Some(objective), None) => warnings.push(format!(
             "no load meets {objective}, not even the lightest; loosen it, or make requests faster"
         )),
@@ -105,20 +119,88 @@ pub fn capacity(
         }
         (None, None) => {}
     }
-    let curve = search.runs.into_iter().map(|(load, it)| point(load, it, objective)).collect();
-    let (top_throughput, bottleneck) = (top.throughput, top.bottleneck);
-    Ok(Capacity { load_unit: unit, top_throughput, bottleneck, limit, curve, warnings })
+    let curve = search.runs.into_iter().zip(fast.responses.iter().zip(&slow.responses));
+    let curve = curve.map(|((load, it), (low, high))| point(load, it, [low, high], objective));
+    // At saturation requests leave in convoys, so batch means overstate the run's noise.
+    let range = match model.is_exact() {
+        true => top.throughput_ci,
+        false => [slow.top.min(top.throughput), fast.top.max(top.throughput)],
+    };
+    let traced = model.traced.as_ref().map(|it| it.rate);
+    Ok(Capacity {
+        load_unit: unit,
+        top_throughput: top.throughput,
+        bottleneck: top.bottleneck,
+        limit,
+        curve: curve.collect(),
+        top_throughput_range: range,
+        headroom: traced.map(|rate| top.throughput / rate),
+        headroom_range: traced.map(|rate| range.map(|top| top / rate)),
+        assumptions: assumptions(model, range[1]),
+        warnings,
+    })
 }
 
 struct Search<'a> {
     model: &'a Model,
-    options: &'a RunOptions,
+    /// With none, it is the centre that runs.
+    end: Option<End>,
+    options: RunOptions,
     unit: LoadUnit,
+    top_throughput: f64,
+    /// The load that would just saturate the model if nothing queued.
+    full: f64,
     /// By rising load.
     runs: Vec<(f64, Forecast)>,
 }
 
-impl Search<'_> {
+/// What one end of the range gives.
+struct AtEnd {
+    top: f64,
+    /// At each load of the centre's. `None` where it is unstable.
+    responses: Vec<Option<Response>>,
+    limit: Option<Interval<f64>>,
+}
+
+impl<'a> Search<'a> {
+    fn new(
+        model: &'a Model,
+        end: Option<End>,
+        top: &Top,
+        unit: LoadUnit,
+        options: RunOptions,
+    ) -> Self {
+        let full = match unit {
+            LoadUnit::Rate => top.varied,
+            LoadUnit::Users => top.throughput / model.unhindered_rate() * model.users() as f64,
+        };
+        Search { model, end, options, unit, top_throughput: top.throughput, full, runs: Vec::new() }
+    }
+
+    fn at_end(
+        &self,
+        end: End,
+        centre: &Top,
+        objective: Option<&Objective>,
+    ) -> Result<AtEnd, SimulationError> {
+        let (model, options) = (self.model, shorter(&self.options));
+        let top = match model.is_exact() {
+            true => centre.clone(),
+            false => saturate(&end.of(model, centre.throughput), &options)?,
+        };
+        let mut search = Search::new(model, Some(end), &top, self.unit, options);
+        if model.is_exact() {
+            search.runs.clone_from(&self.runs);
+            search.runs.iter_mut().for_each(|(_, it)| end.widen(model, it));
+        }
+        search.run(self.runs.iter().map(|(load, _)| *load))?;
+        let responses = search.runs.iter().map(|(_, it)| it.stable.then(|| it.response.clone()));
+        let responses = responses.collect();
+        let refinements = if model.is_exact() { 0 } else { REFINEMENTS - 1 };
+        let limit = objective.map(|it| search.limit(it, refinements)).transpose()?.flatten();
+        Ok(AtEnd { top: top.throughput, responses, limit: limit.map(|it| it.load_range) })
+    }
+
     /// Simulates those of the loads that are new.
     fn run(&mut self, loads: impl IntoIterator<Item = f64>) -> Result<(), SimulationError> {
         let round = |load: f64| match self.unit {
@@ -134,8 +216,15 @@ impl Search<'_> {
                 LoadUnit::Rate => LoadOverride { rate: Some(load), ..Default::default() },
                 LoadUnit::Users => LoadOverride { users: Some(load as u32), ..Default::default() },
             })?;
+            if let Some(end) = self.end {
+                *model = end.of(model, model.unhindered_rate().min(self.top_throughput));
+            }
         }
-        self.runs.extend(loads.into_iter().zip(simulate_all(&models, self.options)?));
+        let mut forecasts = simulate_all(&models, &self.options)?;
+        if let Some(end) = self.end {
+            forecasts.iter_mut().for_each(|it| end.widen(self.model, it));
+        }
+        self.runs.extend(loads.into_iter().zip(forecasts));
         self.runs.sort_by(|a, b| a.0.total_cmp(&b.0));
         Ok(())
     }
@@ -143,8 +232,9 @@ impl Search<'_> {
     fn limit(
         &mut self,
         objective: &Objective,
-        full: f64,
+        refinements: usize,
     ) -> Result<Option<Limit>, SimulationError> {
+        let full = self.full;
         let last_met = |search: &Self| search.runs.iter().rposition(|it| objective.is_met(&it.1));
         while let (LoadUnit::Users, Some((users, forecast))) = (self.unit, self.runs.last())
             && *users < MOST_USERS
@@ -152,7 +242,7 @@ impl Search<'_> {
         {
             self.run([users * 2.0])?;
         }
-        for _ in 0..REFINEMENTS {
+        for _ in 0..refinements {
             let Some(at) = last_met(self) else { return Ok(None) };
             let low = self.runs[at].0;
             let high = self.runs.get(at + 1).map_or(full.max(low), |(load, _)| *load);
@@ -190,9 +280,16 @@ impl Search<'_> {
     }
 }
 
-fn point(load: f64, forecast: Forecast, objective: Option<&Objective>) -> CurvePoint {
+fn point(
+    load: f64,
+    forecast: Forecast,
+    [low, high]: [&Option<Response>; 2],
+    objective: Option<&Objective>,
+) -> CurvePoint {
     let meets_objective = objective.map(|objective| objective.is_met(&forecast));
     let Forecast { stable, throughput, response, rejected_share, nodes, pools, .. } = forecast;
+    let response_range =
+        ResponseRange::around(stable.then_some(&response), low.as_ref(), high.as_ref());
     CurvePoint {
         load,
         stable,
@@ -202,5 +299,6 @@ fn point(load: f64, forecast: Forecast, objective: Option<&Objective>) -> CurveP
         nodes: nodes.into_iter().filter_map(|(name, it)| Some((name, it.utilization?))).collect(),
         pools: pools.into_iter().filter_map(|(name, it)| Some((name, it.utilization?))).collect(),
         meets_objective,
+        response_range,
     }
 }

@@ -2,16 +2,19 @@
 //! the mean of that for random arrivals is worked out here.
 
 use std::borrow::Cow;
+use std::ops::RangeInclusive;
 
 use crate::model::demand::Demands;
 use crate::{Arrivals, Economy, Model};
 
 impl Economy {
+    pub const IDLE_EXTRAS: RangeInclusive<f64> = -0.9..=10.0;
+
     /// What CPU times are multiplied by where they would, as written, take `load` of the node.
     pub fn factor(&self, load: f64) -> f64 {
         // The utilization is the load times this factor, which depends on the utilization.
-        let utilization = load * self.cost(0.0) / (self.cost(self.load) + load * self.idle_extra);
-        self.factor_when(utilization)
+        let room = self.cost(self.load) + load * self.idle_extra;
+        self.factor_when(if room > 0.0 { load * self.cost(0.0) / room } else { 1.0 })
     }
 
     /// What they are multiplied by while this share of the node is `busy`.
@@ -45,6 +48,18 @@ pub(crate) fn unhindered(model: &Model) -> Cow<'_, Model> {
         node.gc.iter_mut().for_each(|gc| gc.pause.mean = gc.pause.mean.div_f64(factor));
     }
     Cow::Owned(settled)
+}
+
+/// For each node, the share of its CPU that all classes ask for at `rate` requests a second, without
+/// its economy.
+pub(crate) fn offered_at(model: &Model, rate: f64) -> Vec<f64> {
+    let (demands, mut open) = (Demands::of(model), model.clone());
+    let scale = rate / model.unhindered_rate().max(f64::MIN_POSITIVE);
+    for load in &mut open.loads {
+        let rate = demands.unhindered_rate(load) * scale;
+        load.arrivals = Arrivals::Open { rate, gaps: Default::default() };
+    }
+    open.offered_loads()
 }
 
 impl Model {

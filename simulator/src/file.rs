@@ -4,6 +4,7 @@ mod read;
 mod read_steps;
 mod read_time;
 mod sections;
+mod traced;
 mod write;
 mod write_steps;
 mod write_value;

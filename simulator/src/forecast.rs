@@ -13,6 +13,8 @@ pub type Interval<T> = [T; 2];
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Forecast {
     /// False if a queue grows without end. Then there is no steady state, and no figure of one.
+    /// JSON has [`crate::RangedForecast::stable`] in its place.
+    #[serde(skip)]
     pub stable: bool,
     /// The busiest resource, or the one that is overloaded.
     pub bottleneck: Option<Resource>,
@@ -58,6 +60,13 @@ pub struct Response {
     pub p99_ci_ns: Option<Interval<u64>>,
 }
 
+/// The least and the most that response times may be. An end is `None` if it is unstable.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct ResponseRange {
+    pub low: Option<Response>,
+    pub high: Option<Response>,
+}
+
 /// The requests of one transaction or one user class.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct RequestForecast {
@@ -69,6 +78,8 @@ pub struct RequestForecast {
     pub response: Response,
     /// The mean response time, split by category.
     pub categories: Vec<CategoryCost>,
+    /// Only [`crate::simulate_ranges`] gives it.
+    pub response_range: Option<ResponseRange>,
 }
 
 /// What a mean request spends in one category.

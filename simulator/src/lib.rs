@@ -20,6 +20,7 @@
 
 #![forbid(unsafe_code)]
 
+mod assumptions;
 mod capacity;
 mod economy;
 mod engine;
@@ -29,22 +30,27 @@ mod measure;
 mod model;
 mod objective;
 mod parallel;
+mod range;
 mod run;
 mod what_if;
 
+pub use assumptions::{Assumption, AssumptionKind};
 pub use capacity::{
-    Capacity, Cheapest, CurvePoint, Limit, LoadUnit, NodeChoice, Price, capacity, cheapest,
+    Capacity, Cheapest, CurvePoint, Limit, LoadUnit, NodeChoice, Price, Top, capacity, cheapest,
+    saturate,
 };
 pub use forecast::{
     CategoryCost, CategoryForecast, DiskForecast, Forecast, GcForecast, Interval, NodeForecast,
-    PoolForecast, RequestForecast, Resource, ResourceKind, Response,
+    PoolForecast, RequestForecast, Resource, ResourceKind, Response, ResponseRange,
 };
 pub use model::{
     Action, Arrivals, Balancer, Discipline, Disk, Distribution, Economy, Gc, Load, LoadOverride,
     Model, Node, Notes, Pool, PoolKind, Sample, Step, Time, Transaction,
 };
+pub use model::{Traced, Uncertainty};
 pub use objective::{Figure, Objective, Term};
 pub use parallel::simulate_all;
+pub use range::{RangedForecast, simulate_ranges};
 pub use run::{RunOptions, SimulationError, simulate};
 pub use what_if::WhatIf;
 

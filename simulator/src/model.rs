@@ -8,6 +8,7 @@ mod node;
 mod pool;
 mod rewrite;
 mod time;
+mod traced;
 mod transaction;
 
 use std::collections::BTreeMap;
@@ -16,6 +17,7 @@ pub use load::{Arrivals, Load, LoadOverride};
 pub use node::{Balancer, Discipline, Disk, Economy, Gc, Node};
 pub use pool::{Pool, PoolKind};
 pub use time::{Distribution, Time};
+pub use traced::{Traced, Uncertainty};
 pub use transaction::{Action, Sample, Step, Transaction};
 
 pub(crate) use load::SOLE_LOAD;
@@ -41,6 +43,8 @@ pub struct Model {
     /// Pools and locks.
     pub pools: Vec<Pool>,
     pub transactions: Vec<Transaction>,
+    /// The recording that it was made from.
+    pub traced: Option<Traced>,
 }
 
 impl Default for Model {
@@ -52,6 +56,7 @@ impl Default for Model {
             nodes: Vec::new(),
             pools: Vec::new(),
             transactions: Vec::new(),
+            traced: None,
         }
     }
 }

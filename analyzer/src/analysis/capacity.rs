@@ -30,8 +30,7 @@ pub struct CapacityReport {
     pub objective: Option<Objective>,
     #[serde(flatten)]
     pub base: Capacity,
-    /// The top throughput over the traced one. This and `measured` are `None` for a model file.
-    pub headroom: Option<f64>,
+    /// `None` for a model file.
     pub measured: Option<Measured>,
     pub what_ifs: Vec<Variant<Capacity>>,
     pub cheapest: Option<Cheapest>,
@@ -72,23 +71,14 @@ pub fn capacity(
     }
     let base = simulator::capacity(model, objective.as_ref(), run)?;
     warnings.extend(base.warnings.clone());
-    warnings.extend(hints::of_capacity(model, measured.as_ref(), &base));
+    warnings.extend(hints::of_capacity(model, &base));
     let mut variants = Vec::new();
     for (what_if, model) in what_ifs.iter().zip(changed) {
         let mut result = simulator::capacity(&model, objective.as_ref(), run)?;
-        result.warnings.extend(hints::of_capacity(&model, measured.as_ref(), &result));
+        result.warnings.extend(hints::of_capacity(&model, &result));
         warnings.extend(result.warnings.iter().map(|warning| format!("with {what_if}, {warning}")));
         variants.push(Variant { what_if: what_if.to_string(), result });
     }
     let objective = objective.clone();
-    let headroom = measured.as_ref().map(|it| base.top_throughput / it.throughput);
-    Ok(CapacityReport {
-        objective,
-        base,
-        headroom,
-        measured,
-        what_ifs: variants,
-        cheapest,
-        warnings,
-    })
+    Ok(CapacityReport { objective, base, measured, what_ifs: variants, cheapest, warnings })
 }

@@ -4,6 +4,7 @@ mod overhead;
 mod track;
 
 use serde::Serialize;
+use tracecast_trace::Ticks;
 
 pub use self::overhead::Overhead;
 use self::track::{Slot, Track};
@@ -42,6 +43,18 @@ pub struct Coverage {
     /// Why the figures may not be those of a warm JVM that is not traced.
     #[serde(skip)]
     pub warnings: Vec<String>,
+    #[serde(skip)]
+    pub seconds: Vec<Second>,
+}
+
+/// One of those seconds.
+#[derive(Clone, Copy, Debug)]
+pub struct Second {
+    pub start: Ticks,
+    pub length: Time,
+    pub requests: u64,
+    /// The process's, without the agent's and the JIT compiler's.
+    pub cpu: Time,
 }
 
 /// Lays the requests' CPU time beside the process's.
@@ -154,6 +167,12 @@ impl Coverage {
             lost_per_second_ns: fixed.map(|fixed| fixed / window_ns.seconds()),
             lost_per_request_ns: fixed.and_then(|fixed| (steady - fixed).per(requests)),
             warnings: Vec::new(),
+            seconds: Vec::from_iter(busy.iter().map(|slot| Second {
+                start: slot.start,
+                length: slot.length(),
+                requests: slot.started,
+                cpu: slot.lost() + slot.requests.less(slot.tracing),
+            })),
         };
         if let Some(sign) = coverage.coldness(busy) {
             coverage.warnings.push(format!(

@@ -5,14 +5,16 @@
 
 mod app_node;
 mod basis;
+mod bursts;
 mod calibration;
 mod client;
-mod economy;
+mod demand;
 pub mod headroom;
 pub mod hints;
 mod journal;
 mod means;
 pub(super) mod observed;
+mod periods;
 mod sampled;
 mod samples;
 mod servers;
@@ -21,6 +23,7 @@ mod steps;
 mod stretches;
 mod sysstat;
 mod tokens;
+mod traced;
 mod warm_up;
 mod watched;
 
@@ -106,7 +109,7 @@ pub fn derive(traces: &mut Traces, knowledge: &Knowledge) -> Result<Derived> {
         if let Some((_, process)) = &client {
             client::add_work(model, process.as_ref());
         }
-        economy::add(model, on_this_machine, &seen);
+        demand::add(model, on_this_machine, &seen);
     };
     for _ in 0..calibration::ROUNDS {
         build(&mut model, &remote);
@@ -118,6 +121,7 @@ pub fn derive(traces: &mut Traces, knowledge: &Knowledge) -> Result<Derived> {
     if let Some((response, _)) = client {
         measured.response = client::add_network(&mut model, response, &seen, &mut tally.warnings)?;
     }
+    model.traced = Some(traced::of(&model, traces, &seen, knowledge.client_response.is_some())?);
     tally.warnings.extend(basis::doubts(traces, &seen));
     Ok(Derived { model, measured, tally })
 }

@@ -20,6 +20,7 @@ macro_rules! commands {
 }
 
 mod agent_path;
+mod assumptions;
 mod capacity;
 mod completions;
 mod diff;

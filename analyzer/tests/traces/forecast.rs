@@ -1,6 +1,7 @@
 //! Coverage, and the way from a trace to a forecast.
 
 mod full_model;
+mod ranges;
 
 use tracecast_simulator::{Action, Model};
 use tracecast_trace::{Machine, Nanos, Sample, ThreadSample, ThreadSamples};
@@ -137,7 +138,8 @@ fn the_model_has_demands_only_and_leaves_out_the_warm_up() {
     assert_near(&forecast["response"]["mean_ns"], 9e6, 0.05);
     let direct = saved.json("simulate t.tct --rate 200 --requests 100000");
     assert_eq!(direct["response"], forecast["response"]);
-    assert_has(&saved.text("simulate m.toml --rate 400"), "Unstable");
+    assert_has(&saved.text("simulate m.toml --rate 400"), "At the limit");
+    assert_has(&saved.text("simulate m.toml --rate 800"), "Unstable");
     assert_has(&saved.complaint("simulate m.toml --rate 1 --users 1", 2), "either a rate or users");
     assert_has(&saved.complaint("simulate m.toml --from 1s", 2), "is a model");
 }

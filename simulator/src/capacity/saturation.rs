@@ -3,20 +3,27 @@
 use std::time::Duration;
 
 use crate::model::demand::Demands;
-use crate::{Arrivals, Load, Model, Resource, RunOptions, SimulationError, simulate};
+use crate::{Arrivals, Interval, Load, Model, Resource, RunOptions, SimulationError, simulate};
 
 /// With this many users queued, two equally slow stations in a row idle for 1% of the time.
 const QUEUED_USERS: f64 = 100.0;
 const MOST_USERS: f64 = 200_000.0;
 
-pub(super) struct Top {
+#[derive(Clone, Debug, PartialEq)]
+pub struct Top {
+    /// Requests a second.
     pub throughput: f64,
+    /// The run's noise.
+    pub throughput_ci: Interval<f64>,
     /// The part of that which the varied classes have.
     pub varied: f64,
     pub bottleneck: Option<Resource>,
 }
 
-pub(super) fn saturate(model: &Model, options: &RunOptions) -> Result<Top, SimulationError> {
+/// The centre alone, from one run.
+pub fn saturate(model: &Model, options: &RunOptions) -> Result<Top, SimulationError> {
+    model.check()?;
+    let model = &model.compacted();
     let has_open = model.loads.iter().any(Load::is_open);
     let (varied, fixed): (Vec<&Load>, Vec<&Load>) =
         model.loads.iter().partition(|load| load.is_open() == has_open);
@@ -45,7 +52,8 @@ pub(super) fn saturate(model: &Model, options: &RunOptions) -> Result<Top, Simul
     let forecast = simulate(&model, &RunOptions { requests, ..*options })?;
     match forecast.throughput.zip(forecast.loads[0].throughput).filter(|it| it.1 > 0.0) {
         Some((throughput, varied)) => {
-            Ok(Top { throughput, varied, bottleneck: forecast.bottleneck })
+            let throughput_ci = forecast.throughput_ci.unwrap_or([throughput; 2]);
+            Ok(Top { throughput, throughput_ci, varied, bottleneck: forecast.bottleneck })
         }
         None => Err(SimulationError::Size("the model completes no request at saturation".into())),
     }

@@ -6,7 +6,7 @@ use tracecast_text::document::{Field, Table};
 
 use super::read_time::{self, SHAPE_KEYS};
 use super::sections::Sections;
-use super::{BALANCERS, DISCIPLINES, read_steps};
+use super::{BALANCERS, DISCIPLINES, read_steps, traced};
 use crate::model::SOLE_LOAD;
 use crate::{
     Arrivals, Disk, Distribution, Economy, Gc, Load, Model, ModelError, Node, Pool, PoolKind,
@@ -16,7 +16,7 @@ use crate::{
 type Read<T> = Result<T, ModelError>;
 
 pub(super) fn model(root: &Table<'_>, sections: &Sections<'_>) -> Read<Model> {
-    root.allow_only(&["replay", "load", "node", "pool", "lock", "transaction"])?;
+    root.allow_only(&["replay", "load", "node", "pool", "lock", "transaction", "traced"])?;
     let mut pools = named(root, "pool", |table| pool(table, PoolKind::Pool))?;
     pools.extend(named(root, "lock", |table| pool(table, PoolKind::Lock))?);
     let has_share = named(root, "transaction", |table| Ok(table.get("share").is_some()))?;
@@ -29,6 +29,7 @@ pub(super) fn model(root: &Table<'_>, sections: &Sections<'_>) -> Read<Model> {
         transactions: named(root, "transaction", |table| {
             transaction(table, needs_share, sections)
         })?,
+        traced: root.optional("traced", |field| traced::read(&field.table()?))?,
         ..Model::default()
     })
 }
@@ -87,7 +88,7 @@ fn mix(field: &Field<'_>) -> Read<BTreeMap<String, f64>> {
 }
 
 /// A number, or a percentage in quotes.
-fn fraction(field: &Field<'_>) -> Read<f64> {
+pub(super) fn fraction(field: &Field<'_>) -> Read<f64> {
     let percent = field.text().ok().and_then(|text| text.strip_suffix('%')?.trim().parse().ok());
     percent.map_or_else(|| field.number(), |percent: f64| Ok(percent / 100.0))
 }
@@ -114,6 +115,7 @@ fn node(table: &Table<'_>) -> Read<Node> {
         "lost_cpu_slice",
         "gc",
         "economy",
+        "uncertainty",
     ])?;
     let plain = Node::new(table.field().key(), table.optional("cores", Field::whole)?.unwrap_or(1));
     let duration =
@@ -136,6 +138,7 @@ fn node(table: &Table<'_>) -> Read<Node> {
         lost_cpu_slice: duration("lost_cpu_slice", plain.lost_cpu_slice)?,
         gc: table.optional("gc", |field| gc(&field.table()?))?,
         economy: table.optional("economy", |field| economy(&field.table()?))?,
+        uncertainty: table.optional("uncertainty", traced::read_uncertainty)?,
         ..plain
     })
 }

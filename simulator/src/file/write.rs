@@ -3,7 +3,7 @@
 use super::write_value::{
     self as value, Entries, comment_above, duration, inline_table, key, line, number, quoted, size,
 };
-use super::{BALANCERS, DISCIPLINES, write_steps};
+use super::{BALANCERS, DISCIPLINES, traced, write_steps};
 use crate::model::SOLE_LOAD;
 use crate::{Arrivals, Distribution, Load, Model, Node, Notes, Pool, PoolKind, Transaction};
 
@@ -20,6 +20,9 @@ pub(super) fn model(model: &Model) -> String {
         let is_sole = model.loads.len() == 1 && it.name == SOLE_LOAD;
         let header = if is_sole { "[load]".to_owned() } else { header("load", &it.name) };
         table(&mut out, &header, &it.comment, &load(it), &it.notes);
+    }
+    if let Some(it) = &model.traced {
+        table(&mut out, "[traced]", traced::COMMENT, &traced::write(it), &it.notes);
     }
     for it in &model.nodes {
         let defaults = node(&Node::new("", 0));
@@ -117,6 +120,7 @@ fn node(node: &Node) -> Entries {
         ("lost_cpu_slice", Some(duration(node.lost_cpu_slice))),
         ("gc", gc),
         ("economy", economy),
+        ("uncertainty", node.uncertainty.map(traced::write_uncertainty)),
     ];
     entries.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
 }

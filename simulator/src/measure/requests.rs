@@ -117,6 +117,7 @@ impl<'a> Requests<'a> {
             rejected_share: (all > 0).then(|| group.rejected as f64 / all as f64),
             response: group.response.response(),
             categories: used.map(|(account, _)| self.cost(group, *account)).collect(),
+            response_range: None,
         }
     }
 

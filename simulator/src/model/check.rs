@@ -13,7 +13,7 @@ use crate::ModelError;
 
 const MOST_USERS: f64 = 1e6;
 const MOST_STEPS_A_REQUEST: f64 = 1e6;
-const LONGEST_TIME: Duration = Duration::from_secs(86_400);
+pub(crate) const LONGEST_TIME: Duration = Duration::from_secs(86_400);
 pub(super) const WEIGHTS: RangeInclusive<f64> = 0.0..=1e15;
 
 /// A fault, with the keys and list indexes that lead to it in the model's file.
@@ -51,6 +51,7 @@ pub(crate) fn check(model: &Model) -> Checked {
     if model.transactions.is_empty() {
         return Err(Fault::new("the model has no transaction; add [transaction.NAME] with steps"));
     }
+    model.traced.iter().try_for_each(|it| it.check().map_err(|fault| fault.under("traced")))?;
     each(&model.nodes, 100, |node| ("node", &node.name), check_node)?;
     each(&model.pools, 1000, |pool| (pool.kind.key(), &pool.name), |pool| check_pool(model, pool))?;
     let transactions = &model.transactions;
@@ -179,8 +180,11 @@ fn check_node(node: &Node) -> Checked {
     }
     if let Some(economy) = &node.economy {
         within("load", economy.load, 0.001..=1.0)
-            .and(within("idle_extra", economy.idle_extra, 0.0..=10.0))
+            .and(within("idle_extra", economy.idle_extra, crate::Economy::IDLE_EXTRAS))
             .map_err(|fault| fault.under("economy"))?;
+    }
+    if let Some(it) = &node.uncertainty {
+        it.check(node.economy.as_ref()).map_err(|fault| fault.under("uncertainty"))?;
     }
     if let Some(gc) = &node.gc {
         let too_often = match gc.every {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Notes, Time};
+use super::{Notes, Time, Uncertainty};
 
 /// A machine, or several equal ones behind a balancer. Every figure is for one instance.
 ///
@@ -35,6 +35,7 @@ pub struct Node {
     pub lost_cpu_slice: Duration,
     pub gc: Option<Gc>,
     pub economy: Option<Economy>,
+    pub uncertainty: Option<Uncertainty>,
     pub comment: String,
     pub notes: Notes,
 }
@@ -79,14 +80,14 @@ pub struct Gc {
     pub cores: f64,
 }
 
-/// A busy core does the same work in less CPU time than an idle one: its caches stay warm, it need
-/// not be woken, and one system call serves several requests.
+/// A busy core does the same work in less CPU time than an idle one: its caches stay warm, and it
+/// need not be woken.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Economy {
     /// The utilization at which the CPU times hold as they are written.
     pub load: f64,
     /// How much longer they are on an idle node than on a full one, as a share of the latter. The
-    /// extra falls in step with the idle time.
+    /// extra falls in step with the idle time. Below 0, CPU times rise with the load.
     pub idle_extra: f64,
 }
 
@@ -111,6 +112,7 @@ impl Node {
             lost_cpu_slice: Duration::from_millis(1),
             gc: None,
             economy: None,
+            uncertainty: None,
             comment: String::new(),
             notes: Notes::new(),
         }

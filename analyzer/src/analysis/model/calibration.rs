@@ -4,7 +4,7 @@
 //! formula gives the queueing of replayed requests, so the model is run at the measured load.
 
 use anyhow::Result;
-use tracecast_simulator::{Forecast, Model, RunOptions, SimulationError, simulate};
+use tracecast_simulator::{Forecast, LoadOverride, Model, RunOptions, SimulationError, simulate};
 
 use super::APP;
 use super::observed::Observed;
@@ -20,7 +20,18 @@ const REQUESTS: [f64; 2] = [100.0, 40_000.0];
 /// Runs the model as the server was traced: requests queued behind the agent and the compiler too,
 /// and that must not pass for a delay. `None` if there is no steady state.
 pub fn run(model: &Model, seen: &Observed) -> Result<Option<Forecast>> {
+    run_for(model, seen, 1.0)
+}
+
+/// The same, good to a few percent.
+pub fn run_briefly(model: &Model, seen: &Observed) -> Result<Option<Forecast>> {
+    run_for(model, seen, 0.25)
+}
+
+fn run_for(model: &Model, seen: &Observed, share: f64) -> Result<Option<Forecast>> {
     let mut model = model.clone();
+    model
+        .override_load(&LoadOverride { rate: seen.periods.typical_rate(), ..Default::default() })?;
     model.nodes[0].lost_cpu += seen.cores_left_out();
     if model.nodes[0].lost_cpu >= model.nodes[0].usable_cores() {
         return Ok(None);
@@ -28,7 +39,7 @@ pub fn run(model: &Model, seen: &Observed) -> Result<Option<Forecast>> {
     let rows = seen.profiles.iter().flat_map(|it| it.categories.iter().map(|row| (row, it.count)));
     let calls: f64 = rows.map(|(row, runs)| row.count.min(100.0) * runs as f64).sum();
     let requests = VISITS / (calls / seen.all.counts.whole() as f64).max(1.0);
-    let requests = requests.clamp(REQUESTS[0], REQUESTS[1]) as u64;
+    let requests = (requests.min(REQUESTS[1]) * share).max(REQUESTS[0]) as u64;
     match simulate(&model, &RunOptions { requests, ..RunOptions::default() }) {
         Ok(forecast) => Ok(Some(forecast).filter(|forecast| forecast.stable)),
         Err(SimulationError::Model(error)) => Err(error.into()),

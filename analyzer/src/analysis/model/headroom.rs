@@ -6,11 +6,12 @@
 use anyhow::{Result, bail};
 use serde::Serialize;
 use tracecast_simulator::{
-    self as simulator, Load, Model, Resource, RunOptions, Step, Transaction, WhatIf,
+    self as simulator, Assumption, AssumptionKind, Interval, Load, Model, Resource, RunOptions,
+    Step, Traced, Transaction, WhatIf,
 };
 
 use super::sampled::Methods;
-use super::{APP, app_node};
+use super::{APP, app_node, demand};
 use crate::analysis::capacity::Variant;
 use crate::analysis::coverage::steady_cpu;
 use crate::analysis::summary::{Handler, summary};
@@ -21,11 +22,6 @@ use crate::{Time, Traces};
 const NOMINAL_RATE: f64 = 100.0;
 /// A JVM that keeps fewer cores busy than this had no load.
 const IDLE: f64 = 0.01;
-const ASSUMPTIONS: [&str; 3] = [
-    "no request was counted, so loads are multiples of the traced one, and response times are unknown",
-    "all of the JVM's CPU time is assumed to grow in step with the load",
-    "only the CPU is assumed to limit: no pool, lock or other server is in the answer",
-];
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Headroom {
@@ -35,7 +31,7 @@ pub struct Headroom {
     pub utilization: f64,
     pub handlers: Vec<Handler>,
     pub what_ifs: Vec<Variant<Multiple>>,
-    pub assumptions: Vec<&'static str>,
+    pub assumptions: Vec<Assumption>,
     pub warnings: Vec<String>,
 }
 
@@ -43,8 +39,10 @@ pub struct Headroom {
 pub struct Multiple {
     /// The top load, over the traced one.
     pub headroom: f64,
-    /// Always `None`.
+    pub headroom_range: Interval<f64>,
+    /// Always `None`, as is its range.
     pub top_throughput: Option<f64>,
+    pub top_throughput_range: Option<Interval<f64>>,
     pub bottleneck: Option<Resource>,
 }
 
@@ -67,9 +65,11 @@ pub fn headroom(traces: &Traces, what_ifs: &[WhatIf], methods: &[String]) -> Res
         Step::visit(APP, simulator::Time::exponential(each.duration()))
             .with_category(WhatIf::category("base", method))
     });
-    let node = app_node::hardware(traces);
+    let mut node = app_node::hardware(traces);
     let utilization = busy / node.usable_cores();
+    demand::assume(&mut node, utilization);
     let model = Model {
+        traced: Some(Traced::at(NOMINAL_RATE)),
         nodes: vec![node],
         loads: vec![Load::open(NOMINAL_RATE)],
         transactions: vec![Transaction::new("all", 1.0, steps.collect())],
@@ -77,8 +77,13 @@ pub fn headroom(traces: &Traces, what_ifs: &[WhatIf], methods: &[String]) -> Res
     };
     let multiple = |model: &Model| -> Result<Multiple> {
         let found = simulator::capacity(model, None, &RunOptions { requests: 10_000, seed: 1 })?;
-        let headroom = found.top_throughput / NOMINAL_RATE;
-        Ok(Multiple { headroom, top_throughput: None, bottleneck: found.bottleneck })
+        Ok(Multiple {
+            headroom: found.top_throughput / NOMINAL_RATE,
+            headroom_range: found.top_throughput_range.map(|top| top / NOMINAL_RATE),
+            top_throughput: None,
+            top_throughput_range: None,
+            bottleneck: found.bottleneck,
+        })
     };
     let variant = |it: &WhatIf| {
         Ok(Variant { what_if: it.to_string(), result: multiple(&it.apply(&model)?)? })
@@ -88,7 +93,17 @@ pub fn headroom(traces: &Traces, what_ifs: &[WhatIf], methods: &[String]) -> Res
         utilization,
         handlers: summary.handlers,
         what_ifs: what_ifs.iter().map(variant).collect::<Result<_>>()?,
-        assumptions: ASSUMPTIONS.into(),
+        assumptions: assumptions(),
         warnings: summary.tally.warnings,
     })
+}
+
+fn assumptions() -> Vec<Assumption> {
+    let texts = [
+        "Only the CPU limits: no pool, lock or other server is in the answer. No request was \
+         counted, so loads are multiples of the traced one, and response times are unknown.",
+        "All of the JVM's CPU time grows with the load.",
+    ];
+    let command = "tracecast record PID --level hooks";
+    texts.map(|text| Assumption::new(AssumptionKind::CpuOnly, text, command)).into()
 }

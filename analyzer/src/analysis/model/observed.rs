@@ -7,9 +7,10 @@ use tracecast_simulator::{Load, Response};
 use tracecast_trace::Ticks;
 
 use super::journal::Picks;
+use super::periods::{Estimate, Periods, Totals};
 use super::stalls::Stalls;
 use super::tokens::{Census, Tokens};
-use super::{app_node, economy, steps, warm_up};
+use super::{app_node, bursts, steps, warm_up};
 use crate::analysis::coverage::{Coverage, Meter};
 use crate::analysis::memory::heap;
 use crate::analysis::profile::{self, Profile};
@@ -53,7 +54,8 @@ pub struct Observed {
     pub(super) coverage: Option<Coverage>,
     pub(super) load: Load,
     pub(super) tokens: Tokens,
-    pub(super) economy: Result<economy::Exponent, economy::Unmeasured>,
+    pub(super) bursts: Result<Estimate, bursts::Unmeasured>,
+    pub(super) periods: Periods,
     /// The GC pauses between the first request and the last.
     pub(super) pauses: Vec<Time>,
     /// The bytes that the JVM allocated for each request, in it and outside. `None` unless there
@@ -87,7 +89,8 @@ struct Gathered {
     sums: Sums,
     picks: Picks,
     stalls: Stalls,
-    costs: economy::Costs,
+    costs: bursts::Costs,
+    totals: Totals,
 }
 
 /// A trace whose window has no start gets one after its warm-up.
@@ -107,6 +110,7 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
         it.picks.add(request);
         it.stalls.add(request);
         it.costs.add(request, all.counts.requests);
+        it.totals.add(traces, request);
         all.add(request);
         meter.add(request);
         census.add(request);
@@ -139,10 +143,11 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
     let sample = run_queue_sample([&all].into_iter());
     let summaries: Vec<_> =
         gathered.iter().map(|(name, it)| it.sums.summary(name, sample.as_ref())).collect();
-    let economy = economy::exponent(gathered.iter().map(|(_, it)| &it.costs));
+    let bursts = bursts::exponent(gathered.iter().map(|(_, it)| &it.costs));
+    let (coverage, _) = meter.finish();
+    let periods = Periods::of(gathered.iter().map(|(_, it)| &it.totals), coverage.as_ref());
     let (trees, picks, stalls): (Vec<_>, _, _) =
         gathered.into_iter().map(|(name, it)| ((name, it.trees), it.picks, it.stalls)).collect();
-    let (coverage, _) = meter.finish();
     tally.warnings.extend(coverage.iter().flat_map(|coverage| coverage.warnings.clone()));
     let started = coverage.as_ref().map(|it| it.requests as f64 / it.window_ns.seconds());
     let (mut load, throughput) = load(&arrivals, started.filter(|_| tally.dropped_requests > 0));
@@ -189,7 +194,8 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
         coverage,
         load,
         tokens: census.finish(&all),
-        economy,
+        bursts,
+        periods,
         pauses,
         allocated,
         tracing: tracing.unwrap_or_default(),

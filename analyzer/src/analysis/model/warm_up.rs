@@ -7,6 +7,9 @@ use crate::input::TraceFile;
 
 /// Fewer seconds of load than this show no trend.
 const LEAST_SECONDS: usize = 4;
+/// A start in which the process was less busy than this share of the rest had a lighter load. That
+/// makes requests dearer too, and is no warm-up.
+const AS_BUSY: f64 = 0.9;
 
 /// Gives the file's window a start, unless it has one, and says what the window is.
 pub fn leave_out(file: &mut TraceFile) -> String {
@@ -22,15 +25,29 @@ fn end_of_warm_up(file: &TraceFile) -> Option<Ticks> {
     let seconds = file.samples.array_windows().filter_map(|[before, after]| {
         let cpu = Time::from(after.process_cpu.since(before.process_cpu));
         let cost = cpu.per(after.requests.saturating_sub(before.requests))?;
-        file.window.covers(before.at, after.at).then_some((before.at, cost.0))
+        let busy = cpu.share_of(after.at.since(before.at).into())?;
+        file.window.covers(before.at, after.at).then_some((before.at, cost.0, busy))
     });
-    let (starts, mut costs): (Vec<Ticks>, Vec<f64>) = seconds.unzip();
+    let (starts, mut costs, mut busy): (Vec<Ticks>, Vec<f64>, Vec<f64>) = seconds.collect();
     // The load stops somewhere in the last one, and the JVM may be shutting down in it.
     costs.pop();
+    busy.pop();
     (costs.len() >= LEAST_SECONDS)
-        .then(|| truncation(&costs))
+        .then(|| without_lighter_load(truncation(&costs), &busy))
         .filter(|&cut| cut > 0)
         .map(|cut| starts[cut])
+}
+
+/// The longest start of at most `cut` seconds that was as busy as the rest.
+fn without_lighter_load(cut: usize, busy: &[f64]) -> usize {
+    let (total, mut start, mut longest) = (busy.iter().sum::<f64>(), 0.0, 0);
+    for (length, second) in (1..=cut).zip(busy) {
+        start += second;
+        if start / length as f64 >= AS_BUSY * (total - start) / (busy.len() - length) as f64 {
+            longest = length;
+        }
+    }
+    longest
 }
 
 /// The marginal standard error rule: how many values to drop from the start, at most half, so that

@@ -1,17 +1,17 @@
 //! `tracecast capacity`.
 
 use anyhow::Result;
-use tracecast_simulator::{
-    Capacity, Cheapest, CurvePoint, LoadUnit, Objective, Price, Response, RunOptions,
-};
+use tracecast_simulator::{Capacity, Cheapest, CurvePoint, LoadUnit, Objective, Price, RunOptions};
 
+use super::assumptions;
 use super::model::source::Source;
-use super::simulate::{signed, time};
+use super::simulate::{TIMES, signed, time, time_ranges};
 use crate::analysis::capacity::{CapacityReport, Question, UNCHANGED, Variant, capacity};
 use crate::analysis::model::NoRequests;
-use crate::analysis::model::headroom::Headroom;
+use crate::analysis::model::headroom::{Headroom, Multiple};
 use crate::cli::arguments::Output;
-use crate::format::{grouped, number, or_missing, percent, quantity, three_digits};
+use crate::format::ranges::{rate_range, rate_within};
+use crate::format::{grouped, number, or_missing, percent, quantity};
 use crate::view::Column::{Figure, Name};
 use crate::view::{Page, terminal};
 
@@ -79,8 +79,12 @@ fn load(unit: LoadUnit, load: f64) -> String {
 }
 
 fn range(it: &Capacity) -> Option<String> {
-    let [low, high] = it.limit.as_ref()?.load_range.map(|end| load(it.load_unit, end));
-    Some(if low == high { low } else { format!("{low} to {high}") })
+    let ends @ [low, high] = it.limit.as_ref()?.load_range;
+    Some(match it.load_unit {
+        LoadUnit::Users if low == high => grouped(low as u64),
+        LoadUnit::Users if low < 100.0 => format!("{low} to {}", grouped(high as u64)),
+        _ => rate_range(ends),
+    })
 }
 
 fn unit(it: &Capacity) -> &'static str {
@@ -101,9 +105,12 @@ fn text(page: &mut Page, report: &CapacityReport) {
         let busiest = base.limit.as_ref().and_then(|limit| limit.bottleneck.as_ref());
         facts.extend(busiest.map(|resource| ("busiest there", resource.to_string())));
     }
-    let top = load(LoadUnit::Rate, base.top_throughput);
+    let ends = base.top_throughput_range;
+    let (top, centre) = (rate_range(ends), rate_within(base.top_throughput, ends));
     let limited = base.bottleneck.as_ref().map(|it| format!(", limited by {it}"));
-    facts.push(("top throughput", format!("{top} a second{}", limited.unwrap_or_default())));
+    let limited = limited.unwrap_or_default();
+    facts.push(("top throughput", format!("{top} a second, most likely {centre}{limited}")));
+    facts.extend(base.headroom_range.map(|ends| ("headroom", times(ends))));
     facts.extend(report.measured.as_ref().map(|it| {
         let busy = it.utilization.map(|busy| format!(", {} busy", percent(busy)));
         let (rate, mean) = (load(LoadUnit::Rate, it.throughput), time(it.response.mean_ns));
@@ -111,19 +118,28 @@ fn text(page: &mut Page, report: &CapacityReport) {
     }));
     facts.extend(report.cheapest.as_ref().map(|it| ("cheapest", cheapest(it))));
     page.facts(facts);
+    assumptions::show(page, &base.assumptions);
     curve(page, base);
     if !report.what_ifs.is_empty() {
         side_by_side(page, report);
     }
 }
 
+fn times(ends: [f64; 2]) -> String {
+    format!("{} times the traced load", rate_range(ends))
+}
+
 fn multiples(page: &mut Page, found: &Headroom) {
     const MOST_HANDLERS: usize = 10;
-    let times = |headroom| format!("{} times the traced load", three_digits(headroom));
+    let top = |it: &Multiple| {
+        let centre = rate_within(it.headroom, it.headroom_range);
+        format!("{}, most likely {centre}", times(it.headroom_range))
+    };
     page.facts([
-        ("top load", times(found.base.headroom)),
+        ("top load", top(&found.base)),
         ("traced at", format!("{} busy", percent(found.utilization))),
     ]);
+    assumptions::show(page, &found.assumptions);
     let rows = found.handlers.iter().take(MOST_HANDLERS);
     page.gap();
     page.table(
@@ -131,13 +147,10 @@ fn multiples(page: &mut Page, found: &Headroom) {
         rows.map(|it| vec![format!("≈{}", it.cpu_ns), grouped(it.samples), it.name.to_string()]),
     );
     if !found.what_ifs.is_empty() {
-        let rows =
-            found.what_ifs.iter().map(|it| vec![it.what_if.clone(), times(it.result.headroom)]);
+        let rows = found.what_ifs.iter().map(|it| vec![it.what_if.clone(), top(&it.result)]);
         page.gap();
         page.table(&[Name("what if"), Figure("top load")], rows);
     }
-    page.section("This assumes:");
-    found.assumptions.iter().for_each(|it| page.line(format!("  {it}")));
 }
 
 fn cheapest(it: &Cheapest) -> String {
@@ -160,15 +173,13 @@ fn curve(page: &mut Page, it: &Capacity) {
     let has_objective = it.curve.iter().any(|point| point.meets_objective.is_some());
     let mut columns = vec![Figure(unit(it))];
     columns.extend(is_closed.then_some(Figure("a second")));
-    columns.extend(["mean", "p50", "p90", "p95", "p99"].map(Figure));
+    columns.extend(TIMES.map(Figure));
     columns.extend(names.iter().map(|name| Figure(name.as_str())));
     columns.extend(has_objective.then_some(Figure("objective")));
     let row = |point: &CurvePoint| {
-        let Response { mean_ns, p50_ns, p90_ns, p95_ns, p99_ns, .. } = point.response;
         let mut cells = vec![load(it.load_unit, point.load)];
         cells.extend(is_closed.then(|| or_missing(point.throughput.map(number))));
-        cells.push(if point.stable { time(mean_ns) } else { "unstable".to_owned() });
-        cells.extend([p50_ns, p90_ns, p95_ns, p99_ns].map(time));
+        cells.extend(time_ranges(&point.response_range));
         cells.extend(
             names.iter().map(|name| or_missing(point.nodes.get(*name).copied().map(percent))),
         );
@@ -191,7 +202,7 @@ fn side_by_side(page: &mut Page, report: &CapacityReport) {
         cells.extend(
             heading.as_ref().map(|_| range(it).map_or("never".into(), |range| range + users)),
         );
-        cells.push(load(LoadUnit::Rate, it.top_throughput));
+        cells.push(rate_range(it.top_throughput_range));
         cells.push(signed(it.top_throughput / report.base.top_throughput - 1.0));
         cells.push(or_missing(it.bottleneck.as_ref()));
         cells
@@ -199,4 +210,7 @@ fn side_by_side(page: &mut Page, report: &CapacityReport) {
     let variants = report.what_ifs.iter().map(|it| (it.what_if.as_str(), &it.result));
     page.gap();
     page.table(&columns, [(UNCHANGED, &report.base)].into_iter().chain(variants).map(row));
+    for Variant { what_if, result } in &report.what_ifs {
+        assumptions::show_more(page, what_if, &result.assumptions, &report.base.assumptions);
+    }
 }

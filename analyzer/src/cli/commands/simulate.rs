@@ -2,16 +2,22 @@
 
 use anyhow::Result;
 use serde::Serialize;
-use tracecast_simulator::{Forecast, RequestForecast, Response, RunOptions, simulate_all};
+use tracecast_simulator::{
+    Forecast, RangedForecast, RequestForecast, Response, ResponseRange, RunOptions, simulate_ranges,
+};
 
+use super::assumptions;
 use super::model::source::Source;
 use crate::Time;
 use crate::analysis::capacity::{UNCHANGED, Variant};
 use crate::analysis::model::hints;
 use crate::cli::arguments::Output;
-use crate::format::{grouped, number, or_missing, percent, quantity};
+use crate::format::ranges::{time_range, time_within};
+use crate::format::{MISSING, grouped, number, or_missing, percent, quantity};
 use crate::view::Column::{Figure, Name};
 use crate::view::{Page, terminal};
+
+pub(super) const TIMES: [&str; 5] = ["mean", "p50", "p90", "p95", "p99"];
 
 /// Forecast throughput, utilization and response times from a model or from traces
 #[derive(clap::Args)]
@@ -38,8 +44,8 @@ pub struct Arguments {
 #[derive(Serialize)]
 struct Forecasts {
     #[serde(flatten)]
-    base: Forecast,
-    what_ifs: Vec<Variant<Forecast>>,
+    base: RangedForecast,
+    what_ifs: Vec<Variant<RangedForecast>>,
 }
 
 impl Arguments {
@@ -47,15 +53,16 @@ impl Arguments {
         let (loaded, mut models) = self.source.load()?;
         models.insert(0, loaded.model);
         let options = RunOptions { requests: self.requests, seed: self.seed };
-        let mut forecasts = terminal::during("Simulating", || simulate_all(&models, &options))?;
-        for (model, forecast) in models.iter().zip(&mut forecasts) {
-            forecast.warnings.extend(hints::of_forecast(model, loaded.measured.as_ref(), forecast));
+        let mut forecasts = terminal::during("Simulating", || simulate_ranges(&models, &options))?;
+        for (model, RangedForecast { forecast, .. }) in models.iter().zip(&mut forecasts) {
+            forecast.warnings.extend(hints::of_forecast(model, forecast));
         }
         let mut base = forecasts.remove(0);
-        base.warnings.splice(..0, loaded.warnings);
-        let (mut warnings, mut what_ifs) = (base.warnings.clone(), Vec::new());
+        base.forecast.warnings.splice(..0, loaded.warnings);
+        let (mut warnings, mut what_ifs) = (base.forecast.warnings.clone(), Vec::new());
         for (what_if, result) in self.source.what_ifs.iter().zip(forecasts) {
-            warnings.extend(result.warnings.iter().map(|it| format!("with {what_if}, {it}")));
+            warnings
+                .extend(result.forecast.warnings.iter().map(|it| format!("with {what_if}, {it}")));
             what_ifs.push(Variant { what_if: what_if.to_string(), result });
         }
         let table = if what_ifs.is_empty() { "transactions" } else { "what_ifs" };
@@ -73,16 +80,19 @@ fn side_by_side(page: &mut Page, all: &Forecasts) {
     if all.what_ifs.is_empty() {
         return;
     }
-    let row = |(name, it): (&str, &Forecast)| {
-        let Response { mean_ns, p50_ns, p90_ns, p99_ns, .. } = it.response;
-        let change = mean_ns.zip(all.base.response.mean_ns.filter(|&old| old > 0));
+    let row = |(name, ranged): (&str, &RangedForecast)| {
+        let it = &ranged.forecast;
+        let change =
+            it.response.mean_ns.zip(all.base.forecast.response.mean_ns.filter(|&old| old > 0));
         let change = change.map(|(new, old)| signed(new as f64 / old as f64 - 1.0));
-        let throughput =
-            if it.stable { or_missing(it.throughput.map(number)) } else { "unstable".into() };
-        let mut cells = vec![name.to_owned(), throughput, time(mean_ns), or_missing(change)];
-        cells.extend([p50_ns, p90_ns, p99_ns].map(time));
-        cells.push(or_missing(it.bottleneck.as_ref()));
-        cells
+        let throughput = match ranged.stable {
+            Some(true) => or_missing(it.throughput.map(number)),
+            Some(false) => "unstable".into(),
+            None => "may not keep up".into(),
+        };
+        let [mean, p50, p90, _, p99] = time_ranges(&ranged.response_range);
+        let busiest = or_missing(it.bottleneck.as_ref());
+        vec![name.to_owned(), throughput, mean, or_missing(change), p50, p90, p99, busiest]
     };
     let variants = all.what_ifs.iter().map(|it| (it.what_if.as_str(), &it.result));
     let figures = ["a second", "mean", "change", "p50", "p90", "p99"].map(Figure);
@@ -91,6 +101,9 @@ fn side_by_side(page: &mut Page, all: &Forecasts) {
         &[&[Name("what if")], &figures[..], &[Name("busiest")]].concat(),
         [(UNCHANGED, &all.base)].into_iter().chain(variants).map(row),
     );
+    for Variant { what_if, result } in &all.what_ifs {
+        assumptions::show_more(page, what_if, &result.assumptions, &all.base.assumptions);
+    }
 }
 
 pub(super) fn signed(share: f64) -> String {
@@ -101,20 +114,45 @@ pub(super) fn time(nanos: Option<u64>) -> String {
     or_missing(nanos.map(|nanos| Time(nanos as f64)))
 }
 
-fn text(page: &mut Page, forecast: &Forecast) {
+/// One for each of [`TIMES`].
+pub(super) fn time_ranges(range: &ResponseRange) -> [String; TIMES.len()] {
+    let figures = |it: &Response| [it.mean_ns, it.p50_ns, it.p90_ns, it.p95_ns, it.p99_ns];
+    let [low, high] = [&range.low, &range.high].map(|end| end.as_ref().map(figures));
+    std::array::from_fn(|at| match low.and_then(|it| it[at]) {
+        None => MISSING.to_owned(),
+        low => time_range(low, high.and_then(|it| it[at])),
+    })
+}
+
+/// A time, with as many digits as the range of the mean response time allows that.
+fn as_sure_as(ranged: &RangedForecast, nanos: Option<u64>) -> String {
+    let ResponseRange { low, high } = &ranged.response_range;
+    let scaled = |end: &Option<Response>| {
+        let ratio = end.as_ref()?.mean_ns? as f64 / ranged.forecast.response.mean_ns? as f64;
+        Some((nanos? as f64 * ratio) as u64)
+    };
+    time_within(nanos, scaled(low), scaled(high))
+}
+
+fn text(page: &mut Page, ranged: &RangedForecast) {
+    let (forecast, [mean, ..]) = (&ranged.forecast, time_ranges(&ranged.response_range));
     let bottleneck = forecast.bottleneck.as_ref().map(ToString::to_string);
     if !forecast.stable {
         let place = bottleneck.map(|it| format!(" at {it}")).unwrap_or_default();
-        page.line(format!(
-            "Unstable: the queue{place} grows without end, so there is no response time."
-        ));
-    } else {
-        let interval = forecast.response.mean_ci_ns.map(|[low, high]| {
-            format!(" (95% interval {} to {})", time(Some(low)), time(Some(high)))
+        page.line(match ranged.stable {
+            Some(_) => format!(
+                "Unstable: the queue{place} grows without end, so there is no response time."
+            ),
+            None => format!(
+                "At the limit: the queue{place} may grow without end. If it does not, the mean \
+                 response is {mean}."
+            ),
         });
+    } else {
+        let centre = as_sure_as(ranged, forecast.response.mean_ns);
         let mut facts = vec![
             ("throughput", format!("{} a second", or_missing(forecast.throughput.map(number)))),
-            ("mean response", time(forecast.response.mean_ns) + &interval.unwrap_or_default()),
+            ("mean response", format!("{mean}, most likely {centre}")),
         ];
         let rejected = forecast.rejected_share.filter(|&share| share > 0.0);
         facts.extend(rejected.map(|share| ("rejected", percent(share))));
@@ -125,23 +163,29 @@ fn text(page: &mut Page, forecast: &Forecast) {
             format!("{}, after {warm_up} to warm up", quantity(forecast.requests, "request")),
         ));
         page.facts(facts);
-        responses(page, forecast);
+    }
+    assumptions::show(page, &ranged.assumptions);
+    if forecast.stable {
+        responses(page, ranged);
     }
     resources(page, forecast);
 }
 
-fn responses(page: &mut Page, forecast: &Forecast) {
-    let row = |name: &str, throughput: Option<f64>, it: &Response| -> Vec<String> {
-        let times = [it.mean_ns, it.p50_ns, it.p90_ns, it.p95_ns, it.p99_ns].map(time);
+fn responses(page: &mut Page, ranged: &RangedForecast) {
+    let forecast = &ranged.forecast;
+    let row = |name: &str, throughput: Option<f64>, range: &ResponseRange| -> Vec<String> {
+        let times = time_ranges(range);
         [name.to_owned(), or_missing(throughput.map(number))].into_iter().chain(times).collect()
     };
     let rows = |list: &[RequestForecast]| -> Vec<_> {
-        list.iter().map(|it| row(&it.name, it.throughput, &it.response)).collect()
+        let row =
+            |it: &RequestForecast| Some(row(&it.name, it.throughput, it.response_range.as_ref()?));
+        list.iter().filter_map(row).collect()
     };
     let figures = ["a second", "mean", "p50", "p90", "p95", "p99"].map(Figure);
     let mut transactions = rows(&forecast.transactions);
     if transactions.len() > 1 {
-        transactions.push(row("all", forecast.throughput, &forecast.response));
+        transactions.push(row("all", forecast.throughput, &ranged.response_range));
     }
     page.gap();
     page.table(&[&[Name("transaction")], &figures[..]].concat(), transactions);
@@ -152,7 +196,8 @@ fn responses(page: &mut Page, forecast: &Forecast) {
     let categories = forecast.categories.iter().map(|it| {
         let cpu = it.cost.mean_cpu_ns.values().sum();
         let Response { p50_ns, p90_ns, p99_ns, .. } = it.response;
-        let times = [Some(cpu), Some(it.cost.mean_wall_ns), p50_ns, p90_ns, p99_ns].map(time);
+        let times = [Some(cpu), Some(it.cost.mean_wall_ns), p50_ns, p90_ns, p99_ns];
+        let times = times.map(|nanos| as_sure_as(ranged, nanos));
         [it.cost.name.clone()].into_iter().chain(times).collect()
     });
     page.gap();

@@ -173,14 +173,14 @@ fn a_quota_that_limits_gets_a_hint() {
 }
 
 #[test]
-fn a_load_that_needs_more_threads_than_the_trace_shows_gets_a_hint() {
+fn a_load_that_needs_more_threads_than_the_trace_shows_rests_on_an_assumption() {
     let saved = shop(|_, _| ());
     assert_has(&saved.text("model t.tct"), "requests began on 1 thread");
-    let warnings = |more| saved.complaint(&format!("simulate t.tct --requests 5000 {more}"), 0);
-    let hint = "in the server at once, and the trace shows only 1 thread";
-    assert!(!warnings("--rate 100").contains(hint));
-    assert_eq!(warnings("--users 8 --what-if threads=4").matches(hint).count(), 1);
-    assert_has(&saved.complaint("capacity t.tct --requests 2000", 0), hint);
+    let text = |more| saved.text(&format!("simulate t.tct --requests 5000 {more}"));
+    let assumption = "The trace shows only 1, which may be its limit. That allows 330 a second.";
+    assert!(!text("--rate 100").contains(assumption));
+    assert_eq!(text("--users 8 --what-if threads=4").matches(assumption).count(), 1);
+    assert_has(&saved.text("capacity t.tct --requests 2000"), assumption);
 }
 
 #[test]
@@ -295,7 +295,7 @@ fn capacity_says_the_limit_the_traced_point_and_the_price() {
     assert_has(&saved.complaint("capacity t.tct --price app.core=1", 2), "--slo");
 }
 
-fn uniform() -> impl FnMut() -> f64 {
+pub fn uniform() -> impl FnMut() -> f64 {
     let mut state = 1u64;
     move || {
         state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
@@ -304,8 +304,9 @@ fn uniform() -> impl FnMut() -> f64 {
 }
 
 /// 5,000 requests. Each takes `cpu` of the load around it, in microseconds, and the next comes a
-/// random gap later, or else when it has answered. Gives the exponent of the model's CPU time against load.
-fn bursty(is_open: bool, cpu: impl Fn(f64, f64) -> f64) -> Option<f64> {
+/// random gap later, or else when it has answered. Gives the share of its CPU time that the
+/// model saves on a full core.
+fn bursty(is_open: bool, cpu: impl Fn(f64, f64) -> f64) -> f64 {
     let mut uniform = uniform();
     let gaps = Vec::from_iter((0..5016).map(|_| -1000.0 * uniform().ln()));
     let (mut script, mut start) = (Script::new(), 0.0);
@@ -315,7 +316,7 @@ fn bursty(is_open: bool, cpu: impl Fn(f64, f64) -> f64) -> Option<f64> {
         start += if is_open { around[8] } else { cpu + 10.0 };
     }
     let model = Model::parse(&script.save().text("model t.tct"), "m").unwrap();
-    model.nodes[0].economy.map(|it| (it.factor(it.load / 1.01) / it.factor(it.load)).log(1.01))
+    1.0 - model.nodes[0].economy.unwrap().factor(f64::from(u8::MAX))
 }
 
 #[test]
@@ -328,10 +329,11 @@ fn a_busy_server_s_queues_do_not_become_delays() {
 
 #[test]
 fn an_economy_is_found_only_where_chance_set_the_load() {
-    let exponent = bursty(true, |load, noise| 400.0 * load.powf(-0.2) * (0.8 + 0.4 * noise));
-    assert!(exponent.is_some_and(|it| (it - 0.2).abs() < 0.02), "{exponent:?}");
-    assert_eq!(bursty(true, |_, noise| 200.0 * (0.8 + 0.4 * noise)), None);
-    assert_eq!(bursty(false, |load, noise| 200.0 * load.powf(0.05) * (0.8 + 0.4 * noise)), None);
+    // At 40% of the core. Between what the bursts show, and that with the most for a lasting load.
+    let saving = bursty(true, |load, noise| 400.0 * load.powf(-0.2) * (0.8 + 0.4 * noise));
+    assert!((1.0 - 0.4f64.powf(0.25)..1.0 - 0.4f64.powf(0.45)).contains(&saving), "{saving}");
+    assert_eq!(bursty(true, |_, noise| 200.0 * (0.8 + 0.4 * noise)), 0.0);
+    assert_eq!(bursty(false, |load, noise| 200.0 * load.powf(0.05) * (0.8 + 0.4 * noise)), 0.0);
 }
 
 /// One core, on which a request takes 250 us, and `extra` as much again if it finds the core idle.
@@ -355,6 +357,6 @@ fn the_cost_on_a_full_core_is_found_at_a_light_load() {
         let full = waking_core(gap, extra).json("simulate t.tct --users 20 --requests 5000");
         assert_near(&full["throughput"], 4000.0, 0.1);
     }
-    assert_has(&waking_core(1000.0, 0.0).text("model t.tct"), "no less CPU time in bursts");
+    assert_has(&waking_core(1000.0, 0.0).text("model t.tct"), "a full core saves 0.0%");
     assert_has(&waking_core(200.0, 1.0).text("model t.tct"), "a backlog set their pace");
 }

@@ -4,23 +4,16 @@
 //! milliseconds. Chance decides which of them a request meets, not the server. So the slope of its
 //! CPU time against the load around it is the load's own effect: for Poisson arrivals it is the
 //! likelihood-ratio estimate of the derivative by the rate, at the traced rate.
-//!
-//! The rest is an assumption. The effect is mostly the cost of waking a core, and a random arrival
-//! finds the core idle with the probability `1 - u`. So the CPU time is `1 + extra * (1 - u)` times
-//! that on a full core. As `u` is the rate times that time, the slope of their logarithms is
-//! `-u * extra / (1 + extra)`, which gives `extra`.
 
-use tracecast_simulator::{Economy, Model};
 use tracecast_trace::Ticks;
 
-use super::observed::Observed;
-use super::steps::rounded;
+use super::demand::STEEPEST;
+use super::periods::Estimate;
 use crate::Time;
 use crate::collect::{Request, State};
-use crate::format::percent;
 
 /// The load around a request is that of so many before it, and so many after.
-const NEIGHBOURS: usize = 8;
+const NEIGHBOURS: usize = 4;
 /// Requests are compared only within blocks of this many, so that drift cannot pass for a slope.
 const BLOCK: usize = 256;
 const LEAST_BLOCKS: usize = 8;
@@ -28,12 +21,6 @@ const LEAST_BLOCKS: usize = 8;
 const MOST_REQUESTS: u64 = 1_000_000;
 /// A request that took over this many times the usual CPU did other work, and counts as this.
 const OUTLIER: f64 = 3.0;
-/// A slope is believed if it is this many standard errors from none.
-const SIGNIFICANT: f64 = 3.0;
-/// One as steep as this is the other way round: the load fell because requests were slow.
-const STEEPEST: f64 = 0.67;
-/// A slope at a light load cannot say that nearly all work is waking.
-const MOST_EXTRA: f64 = 2.0;
 /// Random arrivals come a mean gap after the last answer, or as much sooner as the core is busy, if
 /// they queue for it. Those that come right after it were set off by it, and are few because the
 /// server is slow.
@@ -44,13 +31,6 @@ const RANDOM: f64 = 0.8;
 /// In standard deviations of a normal distribution.
 const BETWEEN_QUARTILES: f64 = 1.349;
 const HALF_OF_95_PERCENT: f64 = 1.96;
-
-/// By what share the CPU time falls for a share more load.
-#[derive(Clone, Copy)]
-pub struct Exponent {
-    value: f64,
-    standard_error: f64,
-}
 
 /// Why a trace shows none.
 pub type Unmeasured = &'static str;
@@ -76,7 +56,8 @@ impl Costs {
     }
 }
 
-pub fn exponent<'a>(transactions: impl Iterator<Item = &'a Costs>) -> Result<Exponent, Unmeasured> {
+/// By what share the CPU time falls for a share more load.
+pub fn exponent<'a>(transactions: impl Iterator<Item = &'a Costs>) -> Result<Estimate, Unmeasured> {
     // Each with the mean CPU time of its transaction.
     let mut all: Vec<(Cost, f64)> = Vec::new();
     for Costs(costs) in transactions {
@@ -100,13 +81,10 @@ pub fn exponent<'a>(transactions: impl Iterator<Item = &'a Costs>) -> Result<Exp
     let spread: f64 = blocks.iter().map(|(_, spread)| spread).sum();
     let slope = blocks.iter().map(|(covariance, _)| covariance).sum::<f64>() / spread;
     let misses = blocks.iter().map(|(covariance, spread)| (covariance - slope * spread).powi(2));
-    let it = Exponent { value: -slope, standard_error: misses.sum::<f64>().sqrt() / spread };
-    match it.value > SIGNIFICANT * it.standard_error {
-        true if it.value > STEEPEST => Err("the load followed the server's speed"),
-        true => Ok(it),
-        false => Err(
-            "requests took no less CPU time in bursts than in lulls, as far as chance lets one tell",
-        ),
+    let margin = HALF_OF_95_PERCENT * misses.sum::<f64>().sqrt() / spread;
+    match -slope < STEEPEST {
+        true => Ok(Estimate { value: -slope, margin }),
+        false => Err("the load followed the server's speed"),
     }
 }
 
@@ -161,46 +139,4 @@ fn moments(block: &[Point]) -> (f64, f64) {
     };
     let (load, cost) = (mean(&|it| it.load), mean(&|it| it.cost));
     (mean(&|it| (it.load - load) * (it.cost / cost - 1.0)), mean(&|it| (it.load - load).powi(2)))
-}
-
-/// Gives it to the first `nodes`: the JVM's, and those of the watched processes.
-pub fn add(model: &mut Model, nodes: usize, seen: &Observed) {
-    let Exponent { value, standard_error } = match seen.economy {
-        Ok(exponent) => exponent,
-        Err(why) => {
-            let comment = &mut model.nodes[0].comment;
-            *comment += &format!("\nCPU times are assumed not to fall as the load rises: {why}.");
-            return;
-        }
-    };
-    let mut loads = model.offered_loads();
-    // The agent and the compiler kept the cores awake too, while the CPU times were measured.
-    loads[0] += seen.cores_left_out() / model.nodes[0].usable_cores();
-    loads.iter_mut().for_each(|load| *load = load.clamp(0.001, 1.0));
-    let (busy, margin) = (loads[0], HALF_OF_95_PERCENT * standard_error);
-    let saving = |exponent| percent(1.0 - 1.0 / (1.0 + extra(exponent, busy) * (1.0 - busy)));
-    let measured = format!(
-        "measured in the load's bursts: a full core saves {} of these CPU times (95% interval {} \
-         to {}), if the saving is in step with the idle time. A lasting load tends to save more",
-        saving(value),
-        saving(value - margin),
-        saving(value + margin)
-    );
-    let idle_extra = rounded(extra(value, busy));
-    for (index, (node, load)) in model.nodes.iter_mut().zip(loads).enumerate().take(nodes) {
-        node.economy = Some(Economy { load: rounded(load), idle_extra });
-        let note = match index {
-            0 => &measured,
-            _ => "assumed to be the JVM's, which ran on the same machine",
-        };
-        node.notes.insert("economy".to_owned(), note.to_owned());
-    }
-}
-
-fn extra(exponent: f64, utilization: f64) -> f64 {
-    if exponent < utilization {
-        (exponent / (utilization - exponent)).min(MOST_EXTRA)
-    } else {
-        MOST_EXTRA
-    }
 }
