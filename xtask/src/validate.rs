@@ -1,23 +1,21 @@
-//! Traces a server at light load, forecasts it, and measures it untraced. `docs/validation.md`
-//! gives the method.
+//! Traces a server and measures it untraced, in turns, and sets the forecasts beside the
+//! measurements. `docs/validation.md` gives the method.
 
+mod aims;
 mod experiment;
 mod measure;
+mod postgres;
 mod predict;
 mod report;
-mod setups;
-mod verdicts;
 
 use std::fs;
-use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ValueEnum, value_parser};
 
-use crate::harness::{App, Run, scripts};
-use experiment::{Experiment, Setup};
+use crate::harness::{Run, scripts};
+use experiment::{Experiment, Subject};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Stage {
@@ -26,41 +24,23 @@ enum Stage {
     Report,
 }
 
-/// Trace a server at light load, forecast it, and measure it untraced
+/// Trace a server and measure it untraced, in turns, and judge the forecasts
 #[derive(clap::Args)]
 pub struct Options {
     #[arg(default_values = ["measure", "predict", "report"])]
     stages: Vec<Stage>,
-    /// Repeatable
-    #[arg(long = "app", value_name = "NAME", default_values = ["trade", "spring"])]
-    #[arg(value_parser = PossibleValuesParser::new(["trade", "spring"]).try_map(|it| App::from_str(&it, false)))]
-    apps: Vec<App>,
-    /// Repeatable
-    #[arg(long = "change", value_name = "NAME", default_values = ["mix", "pool", "latency", "replication"])]
-    changes: Vec<Setup>,
+    /// Such as fuseki, trade or trade-postgres; repeatable [default: all]
+    #[arg(long = "app", value_name = "NAME")]
+    subjects: Vec<Subject>,
     /// Keeps traces, models, forecasts, measurements and tables.md [default: target/validation]
     #[arg(long, value_name = "DIR")]
     folder: Option<Utf8PathBuf>,
-    /// For all applications; rounds are made while they last
-    #[arg(long, default_value_t = 22, value_parser = value_parser!(u64).range(1..=999))]
+    /// For each application, its warm-up included
+    #[arg(long, default_value_t = 10, value_parser = value_parser!(u64).range(1..=30))]
     minutes: u64,
-    /// Make this many rounds instead, at least 2
-    #[arg(long, value_parser = value_parser!(u32).range(1..=999))]
-    repeats: Option<u32>,
-    /// Measured at each point in a round
-    #[arg(long = "seconds", value_name = "SECONDS", default_value = "1.5", value_parser = parse_point_length)]
-    point_length: Duration,
-    /// Traced at light load in a round; under 4 would leave too few of the agent's samples
-    #[arg(long, default_value_t = 4, value_parser = value_parser!(u64).range(4..=999))]
-    trace_seconds: u64,
-    /// The most seconds to wait for an application's compilers to finish
-    #[arg(long, default_value_t = 200, value_parser = value_parser!(u64).range(1..=999))]
-    warm_up: u64,
-}
-
-fn parse_point_length(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().filter(|it| (1.0..100.0).contains(it));
-    seconds.map(Duration::from_secs_f64).ok_or("give a number from 1 to 99.9")
+    /// Record at this level, and not at the default one
+    #[arg(long, value_parser = ["stacks", "hooks", "calls"])]
+    level: Option<String>,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -68,33 +48,29 @@ pub fn run(options: &Options) -> Result<()> {
         Some(folder) => camino::absolute_utf8(folder)?,
         None => scripts::root().join("target/validation"),
     };
-    for out in options.apps.iter().map(|app| folder.join(app.module())) {
-        if options.stages[0] == Stage::Measure {
-            ensure!(!out.exists(), "{out} exists: remove it, or name another --folder");
-        } else {
-            Experiment::read(&out)?;
-        }
+    let out = |subject: &Subject| folder.join(subject.name());
+    let measures = options.stages[0] == Stage::Measure;
+    let mut subjects = options.subjects.clone();
+    if subjects.is_empty() {
+        subjects.extend(Subject::all().filter(|it| measures || Experiment::is_in(&out(it))));
+        ensure!(!subjects.is_empty(), "{folder} holds no measurements: run the stage `measure`");
+    }
+    for out in subjects.iter().map(out).filter(|_| measures) {
+        ensure!(!out.exists(), "{out} exists: remove it, or name another --folder");
     }
     let run = (options.stages != [Stage::Report]).then(|| Run::begin(&["trade"])).transpose()?;
 
-    // Trade has more setups, and gets more of the time.
-    let weight = |app: &App| if *app == App::Trade { 5 } else { 4 };
-    let (end, mut failed) =
-        (Instant::now() + Duration::from_secs(60 * options.minutes), Vec::new());
-    for (index, app) in options.apps.iter().enumerate() {
-        let left = end.saturating_duration_since(Instant::now());
-        let share = left * weight(app) / options.apps[index..].iter().map(weight).sum();
-        let out = folder.join(app.module());
-        // A failure leaves the other application its turn.
-        if let Err(error) = run_stages(run.as_ref(), options, *app, &out, Instant::now() + share) {
+    let mut failed = Vec::new();
+    for subject in subjects {
+        // A failure leaves the other applications their turns.
+        if let Err(error) = run_stages(run.as_ref(), options, subject, &out(&subject)) {
             eprintln!("error: {error:#}");
-            failed.push(app.module());
+            failed.push(subject.name());
         }
     }
     if options.stages.contains(&Stage::Report) && folder.exists() {
-        let tables =
-            ["trade", "spring"].map(|app| fs::read_to_string(folder.join(app).join("tables.md")));
-        fs::write(folder.join("tables.md"), tables.into_iter().flatten().collect::<String>())?;
+        let tables = Subject::all().map(|it| fs::read_to_string(out(&it).join(report::FILE)));
+        fs::write(folder.join(report::FILE), tables.flatten().collect::<String>())?;
     }
     ensure!(failed.is_empty(), "the experiment failed for {}: see above", failed.join(" and "));
     Ok(())
@@ -103,17 +79,16 @@ pub fn run(options: &Options) -> Result<()> {
 fn run_stages(
     run: Option<&Run>,
     options: &Options,
-    app: App,
+    subject: Subject,
     out: &Utf8Path,
-    deadline: Instant,
 ) -> Result<()> {
     options.stages.iter().try_for_each(|stage| match (stage, run) {
-        (Stage::Measure, Some(run)) => measure::stage(run, options, app, out, deadline),
+        (Stage::Measure, Some(run)) => measure::stage(run, options, subject, out),
         (Stage::Predict, Some(run)) => predict::stage(run, out),
         _ => report::stage(out),
     })
 }
 
-fn progress(app: App, text: &str) {
-    eprintln!("{}: {text}", app.module());
+fn progress(subject: Subject, text: &str) {
+    eprintln!("{}: {text}", subject.name());
 }

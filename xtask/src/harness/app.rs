@@ -100,14 +100,7 @@ pub fn start_database(run: &Run, name: &str, jvm: &Jvm) -> Result<Server> {
     Server::start(run, name, jvm.module("database").args(["--lifetime", "1440m"]))
 }
 
-/// A port that leads to `database`, and adds a delay to each round trip.
-pub fn start_relay(run: &Run, jvm: &Jvm, database: &Server, options: &[&str]) -> Result<Server> {
-    let mut relay = jvm.class(scripts::jar("database"), "harness.database.LatencyRelay");
-    relay.args(["--lifetime", "1440m", "--target-port", &database.port.to_string()]);
-    Server::start(run, "relay", relay.args(options))
-}
-
-/// Of an H2 server, or of a relay to one.
+/// Of an H2 server.
 pub fn jdbc_url(database: &Server) -> String {
     format!("jdbc:h2:tcp://127.0.0.1:{}/mem:harness", database.port)
 }

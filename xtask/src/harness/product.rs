@@ -134,10 +134,7 @@ pub struct Node {
 pub struct Forecast {
     pub throughput: Option<f64>,
     pub response: Response,
-    pub bottleneck: Option<Resource>,
     nodes: BTreeMap<String, NodeForecast>,
-    #[serde(default)]
-    pub what_ifs: Vec<Forecast>,
 }
 
 impl Forecast {
@@ -149,9 +146,4 @@ impl Forecast {
 #[derive(Clone, Deserialize)]
 struct NodeForecast {
     utilization: Option<f64>,
-}
-
-#[derive(Clone, Deserialize)]
-pub struct Resource {
-    pub name: String,
 }

@@ -25,9 +25,8 @@ pub struct Pinned<'a> {
     pub run: &'a Run,
     pub app: App,
     pub server_core: usize,
-    support_core: usize,
+    pub support_core: usize,
     pub server_jvm: Jvm,
-    pub support_jvm: Jvm,
     pub generator: Generator,
     pub database: Option<Server>,
 }
@@ -46,16 +45,7 @@ impl<'a> Pinned<'a> {
         let generator = Generator::start(run, &support_jvm)?;
         let database = app.has_database().then(|| start_database(run, "database", &support_jvm));
         let database = database.transpose()?;
-        Ok(Self {
-            run,
-            app,
-            server_core,
-            support_core,
-            server_jvm,
-            support_jvm,
-            generator,
-            database,
-        })
+        Ok(Self { run, app, server_core, support_core, server_jvm, generator, database })
     }
 
     /// The command of a server, to which its options can be added.

@@ -1,116 +1,119 @@
 //! What the stage `measure` leaves for the others, in `measurements.json` beside the traces.
 
-use std::collections::BTreeMap;
-use std::fs;
+use std::str::FromStr;
+use std::{fmt, fs};
 
 use anyhow::{Context, Result};
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 use crate::harness::App;
-use crate::harness::load::Report;
+use crate::measure::series::Series;
 
 const FILE: &str = "measurements.json";
 
-/// An untraced server and its mix of requests.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Setup {
-    #[value(name = "none")]
-    Usual,
-    Mix,
-    Pool,
-    Latency,
-    Replication,
+/// An application and its database.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Subject {
+    pub app: App,
+    pub on_postgres: bool,
 }
 
-impl Setup {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Usual => "usual",
-            Self::Mix => "mix",
-            Self::Pool => "pool",
-            Self::Latency => "latency",
-            Self::Replication => "replication",
-        }
+impl Subject {
+    pub fn all() -> impl Iterator<Item = Self> {
+        let usual = App::value_variants().iter().map(|&app| Self { app, on_postgres: false });
+        usual.chain([App::Trade, App::Spring].map(|app| Self { app, on_postgres: true }))
+    }
+
+    pub fn name(self) -> String {
+        format!("{}{}", self.app.module(), if self.on_postgres { "-postgres" } else { "" })
+    }
+}
+
+impl FromStr for Subject {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let known = || Vec::from_iter(Self::all().map(Self::name)).join(", ");
+        Self::all().find(|it| it.name() == name).ok_or_else(|| format!("give one of {}", known()))
+    }
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.app, if self.on_postgres { " on PostgreSQL" } else { "" })
     }
 }
 
 /// The traced load that a model is made from.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Basis {
-    Light,
-    Heavy,
-    Replicated,
+    Steady,
+    Ramp,
 }
 
 impl Basis {
+    pub const BOTH: [Self; 2] = [Self::Steady, Self::Ramp];
+
     pub fn name(self) -> &'static str {
         match self {
-            Self::Light => "light",
-            Self::Heavy => "heavy",
-            Self::Replicated => "replicated",
+            Self::Steady => "steady",
+            Self::Ramp => "ramp",
         }
     }
 
-    /// The name of the traced server, and of its trace.
-    pub fn server(self) -> &'static str {
-        if self == Self::Replicated { "traced-replication" } else { "traced" }
+    pub fn trace(self, out: &Utf8Path, round: usize) -> Utf8PathBuf {
+        out.join(format!("{}-{round}.tct", self.name()))
     }
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Experiment {
-    pub app: App,
+    pub subject: Subject,
     /// The JDK and the processor.
     pub machine: String,
-    /// What the relay adds to a round trip.
-    pub latency_ns: Option<u64>,
-    pub points: Vec<Point>,
-    pub traced: BTreeMap<Basis, Vec<Traced>>,
-    /// By round: the milliseconds of a fixed loop after each point.
-    pub loops: Vec<(u32, f64)>,
-    /// By round: the compilers' share of a core.
-    pub compilers: Vec<(u32, f64)>,
-}
-
-/// One setup at one load.
-#[derive(Serialize, Deserialize)]
-pub struct Point {
-    pub name: String,
-    pub setup: Setup,
-    /// Options that the load generator and `simulate` both take.
-    pub load: String,
-    pub rounds: Vec<Measured>,
+    /// The loads of the points: a percentage of the first top throughputs, and requests a second.
+    pub loads: Vec<(u32, f64)>,
+    pub rounds: Vec<Round>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Measured {
-    pub round: u32,
-    /// The server's name among the report's processes.
-    pub server: String,
-    pub report: Report,
+pub struct Round {
+    /// The loads that were traced, for each [`Basis`].
+    pub traced: [Vec<Turn>; 2],
+    /// Untraced, one for each of the experiment's loads.
+    pub points: Vec<Turn>,
+    /// Untraced, at saturation.
+    pub top: Turn,
+    /// The compilers' share of a core.
+    pub compilers: f64,
 }
 
-/// One round's load on a traced server. Times are since 1970.
-#[derive(Serialize, Deserialize)]
-pub struct Traced {
-    pub from_ms: u64,
-    pub to_ms: u64,
-    pub measured: Measured,
+/// One short load.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Turn {
+    pub requests: f64,
+    pub throughput: f64,
+    pub mean_ns: f64,
+    pub p95_ns: f64,
+    /// The server's, for one request.
+    pub cpu_ns: f64,
 }
 
-/// A forecast to make of a point.
-pub struct Case<'a> {
-    pub label: String,
-    pub point: &'a Point,
-    pub basis: Basis,
-    pub what_if: Option<String>,
+/// Which rounds a measurement is taken from.
+#[derive(Clone, Copy)]
+pub enum Rounds {
+    All,
+    Odd,
+    Even,
 }
 
 impl Experiment {
+    pub fn is_in(out: &Utf8Path) -> bool {
+        out.join(FILE).exists()
+    }
+
     pub fn read(out: &Utf8Path) -> Result<Self> {
         let json = fs::read(out.join(FILE)).with_context(|| {
             format!("{out} holds no measurements: run the stage `measure` first")
@@ -122,29 +125,16 @@ impl Experiment {
         Ok(fs::write(out.join(FILE), serde_json::to_vec_pretty(self)?)?)
     }
 
-    /// Each point, then those that are forecast a second time, from another trace.
-    pub fn cases(&self) -> Vec<Case<'_>> {
-        let first = self.points.iter().map(|point| Case {
-            label: point.name.clone(),
-            point,
-            basis: if point.setup == Setup::Replication { Basis::Replicated } else { Basis::Light },
-            what_if: match point.setup {
-                Setup::Usual | Setup::Replication => None,
-                Setup::Mix => Some(super::setups::other_mix_what_if(self.app)),
-                Setup::Pool => Some("connections.size=x0.5".into()),
-                Setup::Latency => self.latency_ns.map(|it| format!("database.latency=+{it}ns")),
-            },
-        });
-        let again = [
-            ("15-from-75", "usual-15", Basis::Heavy, None),
-            ("unreplicated-50", "usual-50", Basis::Replicated, Some("replication=off")),
-            ("unreplicated-top", "usual-top", Basis::Replicated, Some("replication=off")),
-        ];
-        let again = again.into_iter().filter(|it| self.traced.contains_key(&it.2));
-        let again = again.filter_map(|(label, name, basis, what_if)| {
-            let point = self.points.iter().find(|point| point.name == name)?;
-            Some(Case { label: label.into(), point, basis, what_if: what_if.map(String::from) })
-        });
-        first.chain(again).collect()
+    pub fn median(&self, rounds: Rounds, figure: impl Fn(&Round) -> f64) -> f64 {
+        let (first, step) = match rounds {
+            Rounds::All => (0, 1),
+            Rounds::Odd => (0, 2),
+            Rounds::Even => (1, 2),
+        };
+        Series::from_iter(self.rounds.iter().skip(first).step_by(step).map(figure)).median()
+    }
+
+    pub fn top(&self, rounds: Rounds) -> f64 {
+        self.median(rounds, |it| it.top.throughput)
     }
 }

@@ -1,96 +1,87 @@
-//! The stage that forecasts. No measurement of an untraced server goes into a forecast.
+//! The stage that forecasts. No measurement of the untraced server goes into a forecast.
 
 use std::fs;
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
-use tracecast_simulator::{Model, PoolKind};
+use serde::{Deserialize, Serialize};
 
-use super::experiment::{Basis, Experiment, Traced};
+use super::experiment::{Basis, Experiment, Round, Rounds};
 use super::progress;
-use crate::harness::product::{Forecast, JSON};
-use crate::harness::{Execute, Run, alongside};
-use crate::measure::series::Series;
+use crate::harness::load::Response;
+use crate::harness::product::JSON;
+use crate::harness::{Execute, Run};
 
-/// The model that Tracecast makes, and the paper's, which has only the table of means.
-pub const FULL: &str = "full";
-pub const MEANS: &str = "means";
+/// What one model gives.
+#[derive(Serialize, Deserialize)]
+pub struct Forecasts {
+    pub capacity: Capacity,
+    /// One for each of the experiment's loads.
+    pub points: Vec<Forecast>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Capacity {
+    pub top_throughput: f64,
+    pub top_throughput_range: [f64; 2],
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Forecast {
+    pub stable: Option<bool>,
+    pub response: Response,
+    pub response_range: Range,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Range {
+    pub low: Option<Response>,
+    pub high: Option<Response>,
+}
 
 pub fn stage(run: &Run, out: &Utf8Path) -> Result<()> {
-    let experiment = &Experiment::read(out)?;
-    progress(experiment.app, "forecasting");
-    if out.join("forecast").exists() {
-        fs::remove_dir_all(out.join("forecast"))?;
-    }
-    fs::create_dir(out.join("forecast"))?;
-    for (&basis, loads) in &experiment.traced {
-        // Its forecasts are then gaps in the tables.
-        if let Err(error) = make_models(run, out, basis, loads) {
-            progress(experiment.app, &format!("{} has no model: {error:#}", basis.name()));
-        }
-    }
-    alongside(
-        || forecast_all(run, out, experiment, FULL),
-        |_| forecast_all(run, out, experiment, MEANS),
-    )
-}
-
-fn model_file(out: &Utf8Path, basis: Basis, kind: &str) -> Utf8PathBuf {
-    out.join(format!("forecast/{}.{kind}.toml", basis.name()))
-}
-
-fn forecast_file(out: &Utf8Path, label: &str, kind: &str) -> Utf8PathBuf {
-    out.join(format!("forecast/{label}.{kind}.json"))
-}
-
-/// The forecast with the case's change, if it has one.
-pub fn read_forecast(out: &Utf8Path, label: &str, kind: &str) -> Result<Option<Forecast>> {
-    let Ok(json) = fs::read(forecast_file(out, label, kind)) else { return Ok(None) };
-    let mut forecast: Forecast = serde_json::from_slice(&json)?;
-    Ok(Some(forecast.what_ifs.pop().unwrap_or(forecast)))
-}
-
-/// From the traced loads, and the median of the clients' mean responses during them.
-fn make_models(run: &Run, out: &Utf8Path, basis: Basis, loads: &[Traced]) -> Result<()> {
-    let (trace, full) = (out.join(format!("{}.tct", basis.server())), model_file(out, basis, FULL));
-    let started = run.tracecast.info(&trace)?.started_ms()?;
-    let mut command = run.tracecast.on("model", &trace);
-    for Traced { from_ms, to_ms, .. } in loads {
-        command.args(["--during", &format!("{}ms..{}ms", from_ms - started, to_ms - started)]);
-    }
-    let responses: Series =
-        loads.iter().filter_map(|it| it.measured.report.response.mean_ns).collect();
-    command.args([
-        "--client-response",
-        &format!("{:.0}ns", responses.median()),
-        "-o",
-        full.as_str(),
-    ]);
-    for warning in command.read_both()?.1.lines() {
-        eprintln!("{}: {warning}", basis.name());
-    }
-
-    let mut model =
-        Model::parse(&fs::read_to_string(&full)?, full.as_str()).context("the model")?;
-    model.replay = false;
-    model.transactions.iter_mut().for_each(|it| it.samples.clear());
-    model.nodes.iter_mut().for_each(|it| (it.gc, it.economy) = (None, None));
-    // Its pools never run out.
-    model.pools.iter_mut().filter(|it| it.kind == PoolKind::Pool).for_each(|it| it.size = 10_000);
-    Ok(fs::write(model_file(out, basis, MEANS), model.to_toml())?)
-}
-
-/// A forecast that fails is a gap in the tables, and the others go on.
-fn forecast_all(run: &Run, out: &Utf8Path, experiment: &Experiment, kind: &str) -> Result<()> {
-    for case in experiment.cases() {
-        let mut simulate = run.tracecast.on("simulate", model_file(out, case.basis, kind));
-        simulate.args(case.point.load.split(' ')).args(["--requests", "40000"]).args(JSON);
-        match simulate.args(case.what_if.iter().flat_map(|it| ["--what-if", it])).read() {
-            Ok(json) => fs::write(forecast_file(out, &case.label, kind), json)?,
-            Err(error) => {
-                progress(experiment.app, &format!("{} has no forecast: {error:#}", case.label))
-            }
-        }
+    let experiment = Experiment::read(out)?;
+    progress(experiment.subject, "forecasting");
+    for basis in Basis::BOTH {
+        let model = make_model(run, out, &experiment, basis)?;
+        let simulate = |&(_, rate): &(u32, f64)| {
+            let mut it = run.tracecast.on("simulate", &model);
+            it.args(["--rate", &rate.to_string(), "--requests", "50000"]).args(JSON).json()
+        };
+        let forecasts = Forecasts {
+            capacity: run.tracecast.json("capacity", &model)?,
+            points: experiment.loads.iter().map(simulate).collect::<Result<_>>()?,
+        };
+        fs::write(file(out, basis), serde_json::to_vec_pretty(&forecasts)?)?;
     }
     Ok(())
+}
+
+fn file(out: &Utf8Path, basis: Basis) -> Utf8PathBuf {
+    out.join(format!("{}.json", basis.name()))
+}
+
+pub fn read(out: &Utf8Path, basis: Basis) -> Result<Forecasts> {
+    let json = fs::read(file(out, basis))
+        .with_context(|| format!("{out} holds no forecasts: run the stage `predict` first"))?;
+    Ok(serde_json::from_slice(&json)?)
+}
+
+/// From the traces of all rounds, and the clients' mean response time in the median one.
+fn make_model(run: &Run, out: &Utf8Path, it: &Experiment, basis: Basis) -> Result<Utf8PathBuf> {
+    let response = it.median(Rounds::All, |round: &Round| {
+        let turns = || round.traced[basis as usize].iter();
+        turns().map(|it| it.mean_ns * it.requests).sum::<f64>()
+            / turns().map(|it| it.requests).sum::<f64>()
+    });
+    let model = out.join(format!("{}.toml", basis.name()));
+    let mut command = run.tracecast.on("model", basis.trace(out, 1));
+    command.args((2..=it.rounds.len()).map(|round| basis.trace(out, round)));
+    command
+        .args(["--client-response", &format!("{response:.0}ns"), "--overwrite", "-o"])
+        .arg(&model);
+    for warning in command.read_both()?.1.lines() {
+        progress(it.subject, &format!("{}: {warning}", basis.name()));
+    }
+    Ok(model)
 }
