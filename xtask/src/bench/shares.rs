@@ -20,14 +20,16 @@ type Shares = BTreeMap<String, f64>;
 pub fn run(run: &Run, options: &Options) -> Result<()> {
     println!("Inclusive shares of the requests' CPU time, against async-profiler's, at 30% load");
     let Some(library) = Peer::AsyncProfiler.fetch(run) else { return Ok(()) };
-    options.on_each_pinned(run, &[App::Spring, App::Fuseki], |pinned| {
+    options.on_each_pinned(run, &[App::Spring, App::Fuseki, App::Trade], |pinned| {
         let server = pinned.start_warm("server", None, options.warm_up())?;
-        let load = pinned.app.load_with_hot_spot(&server).context("it has no hot spot")?;
+        let planted = pinned.app.load_with_hot_spot(&server);
+        let load = planted.clone().unwrap_or_else(|| pinned.app.load(&server));
         pinned.warm_up(&[(&server, load.clone())], options.warm_up() / 6)?;
         let load = at_load(&load, pinned.top_throughput(&load)?, 30);
 
         let root = match pinned.app {
             App::Fuseki => "org.apache.jena.fuseki.servlets.FusekiFilter.doFilter",
+            App::Trade => "javax.servlet.http.HttpServlet.service",
             _ => "org.springframework.web.servlet.FrameworkServlet.service",
         };
         let length = Duration::from_secs(options.seconds);
@@ -54,6 +56,9 @@ pub fn run(run: &Run, options: &Options) -> Result<()> {
             "median between two of async-profiler's",
             differences(&again, &theirs).median(),
         );
+        if planted.is_none() {
+            return Ok(());
+        }
         let summary = run.tracecast.on("summary", &trace).read()?;
         let is_named =
             ["commons-text", "LevenshteinDistance"].iter().any(|it| summary.contains(it));

@@ -120,6 +120,7 @@ impl<'a> Tick<'a, '_> {
             Subject::Platform(index) => {
                 let entry = &mut self.sampler.threads.all[*index];
                 let (cpu, used) = entry.read_clock(at)?;
+                self.sampler.wakeups.note_used(used);
                 (entry.slot.and_then(|slot| slot.read()), cpu, used)
             }
         };

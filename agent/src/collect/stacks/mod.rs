@@ -19,6 +19,7 @@ mod status;
 mod survey;
 mod threads;
 mod tree;
+mod wakeups;
 mod walk;
 
 use std::sync::Arc;

@@ -77,19 +77,21 @@ impl Tick<'_, '_> {
                 return self.sample_wait(look, wait, Some(walk));
             }
             Status::Blocked | Status::Parked | Status::Waiting | Status::InJava if is_in_wait => {
-                // Only a slot can vouch that a thread which has run is still in its segment.
-                if look.segment.is_some() && matches!(look.subject, Subject::Platform(_)) {
-                    self.emit(look, stack, ThreadState::Waiting, None);
-                }
-                return;
+                return self.sample_short_wait(look, stack);
             }
             Status::Blocked | Status::Parked | Status::Waiting => return,
             // In a crowd, threads that have been woken stand in line where they slept.
-            Status::Displaced => !(is_in_wait && self.is_crowded),
+            Status::Displaced if is_in_wait && self.is_crowded => false,
+            Status::Displaced if is_in_wait && !self.sampler.wakeups.was_running(look.weight) => {
+                return self.sample_short_wait(look, stack);
+            }
             Status::Queued { .. } => false,
-            Status::InNative | Status::InJava => true,
+            Status::InNative | Status::InJava | Status::Displaced => true,
         };
         let Subject::Platform(index) = look.subject else { return };
+        if has_core {
+            self.sampler.wakeups.note_running(look.weight);
+        }
         let share = &mut self.sampler.threads.all[index].more.share;
         if look.segment.is_some() {
             let cpu = if has_core { share.charge(look.weight) } else { Ticks(0) };
@@ -97,6 +99,13 @@ impl Tick<'_, '_> {
         } else if has_core {
             let (weight, cpu) = share.charge_within_clock(look.weight);
             self.emit(&Look { weight, ..look.clone() }, stack, ThreadState::Running { cpu }, None);
+        }
+    }
+
+    /// Only a slot can vouch that a thread which has run is still in its segment.
+    fn sample_short_wait(&mut self, look: &Look, stack: Stack) {
+        if look.segment.is_some() && matches!(look.subject, Subject::Platform(_)) {
+            self.emit(look, stack, ThreadState::Waiting, None);
         }
     }
 

@@ -13,6 +13,7 @@ use super::pace::{Pace, Spent};
 use super::sample::History;
 use super::threads::Threads;
 use super::tree::Tree;
+use super::wakeups::Wakeups;
 use super::walk::Walker;
 use crate::clock::{self, cpu};
 use crate::failure;
@@ -36,6 +37,7 @@ pub struct Sampler {
     pub monitors: Monitors,
     /// The native methods in which a thread has been found asleep.
     pub waits: FxHashSet<MethodKey>,
+    pub wakeups: Wakeups,
     pub random: Random,
     /// The seconds of its CPU time since the last review that went to long requests.
     pub spent_on_long: f64,
@@ -70,8 +72,20 @@ impl Sampler {
     pub fn new(env: Env<'_>, pace: Pace, output: Arc<Output>) -> Self {
         let (threads, walker, tree) = (Threads::new(), Walker::new(env), Tree::new());
         output.use_table(&tree.table);
-        let (parked, monitors, waits, random, spent_on_long) = Default::default();
-        Self { pace, output, threads, parked, walker, tree, monitors, waits, random, spent_on_long }
+        let (parked, monitors, waits, wakeups, random, spent_on_long) = Default::default();
+        Self {
+            pace,
+            output,
+            threads,
+            parked,
+            walker,
+            tree,
+            monitors,
+            waits,
+            wakeups,
+            random,
+            spent_on_long,
+        }
     }
 
     pub fn run(mut self, env: Env<'_>) {

@@ -317,6 +317,8 @@ impl Program {
         };
         if is_module || known.has_package(package, source.is_published) {
             CodeOrigin::Application
+        } else if source.has_merged(package) {
+            library_by_name(package)
         } else {
             CodeOrigin::Library(source.name())
         }

@@ -133,6 +133,16 @@ impl Source {
         self.projects.iter().max_by_key(|(_, classes)| **classes).map(|(name, _)| name.as_str())
     }
 
+    /// Whether `package` is of another library, which has been merged into this one's jar.
+    pub fn has_merged(&self, package: &str) -> bool {
+        let is_own = |(_, artifact): &&(String, String)| *artifact == self.name();
+        let own = self.artifacts.iter().find(is_own).map(|(group, _)| package::organization(group));
+        let other = package::organization(package);
+        own != Some(other)
+            && self.artifacts.len() > 1
+            && self.artifacts.iter().any(|(group, _)| package::organization(group) == other)
+    }
+
     /// The file's, without its version and extension.
     pub fn name(&self) -> String {
         let name = self.path.file_name().unwrap_or_default().to_string_lossy();

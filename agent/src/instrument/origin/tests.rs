@@ -274,3 +274,19 @@ fn quarkus_names_the_main_class_of_an_application_that_lies_among_its_libraries(
         );
     }
 }
+
+#[test]
+fn a_library_that_is_merged_into_another_keeps_a_name_of_its_own() {
+    let (query, jetty) = ("org.apache.jena.query.Query", "org.eclipse.jetty.server.Server");
+    let server = [query, jetty, "org.apache.jena:fuseki", "org.eclipse.jetty:jetty-server"];
+    let folder = Folder::with(&[("shop.jar", &["com.shop.Main"]), ("fuseki-5.6.jar", &server)]);
+    folder.check(
+        "com.shop.Main",
+        "~/shop.jar:~/fuseki-5.6.jar",
+        &[
+            ("com.shop.Main", "file:~/shop.jar", OWN),
+            (query, "file:~/fuseki-5.6.jar", "fuseki"),
+            (jetty, "file:~/fuseki-5.6.jar", "org.eclipse.jetty"),
+        ],
+    );
+}
