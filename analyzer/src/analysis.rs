@@ -19,6 +19,7 @@ pub mod resources;
 pub mod slow;
 pub mod statements;
 pub mod summary;
+pub mod thread_pools;
 pub mod threads;
 mod transaction_trees;
 pub mod tree;

@@ -14,6 +14,7 @@ mod omissions;
 mod outside;
 mod phase_spans;
 mod ranking;
+mod remote_calls;
 mod request;
 pub mod sampled_tree;
 mod segment;
@@ -36,6 +37,7 @@ pub use contention::{Contention, Usage};
 pub use estimate::{Estimator, Scale, TimeScale, Waits};
 pub use outside::OUTSIDE_REQUESTS;
 pub use phase_spans::{Pass, Span, Spans};
+pub use remote_calls::{CallNotes, RemoteCall};
 pub use request::{Request, State};
 pub use segment::Segment;
 pub use split::{Breakdown, Doing, Split};
@@ -183,7 +185,8 @@ impl Replay {
             }
         };
         request.join(context, &mut self.calls);
-        let segments = request.segments;
+        let mut segments = request.segments;
+        remote_calls::gather(&mut segments, trace);
         self.in_requests[trace_index].add(trace, &segments);
         for amounts in segments.iter().map(Segment::amounts).filter(|it| !it.is_empty()) {
             self.metrics.extend(amounts.iter().map(|(_, metric, _)| metric.name));

@@ -15,6 +15,7 @@ pub mod progress;
 mod stack_samples;
 pub mod totals;
 mod trace_file;
+mod waits;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -31,6 +32,7 @@ pub use native::NativeRecords;
 pub use pauses::Pauses;
 pub use stack_samples::{StackSample, StackSamples};
 pub use trace_file::TraceFile;
+pub use waits::{Destination, WaitRecords};
 
 use crate::input::fleet::refuse_copies;
 use crate::input::names::{Method, Names};

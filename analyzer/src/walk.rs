@@ -11,11 +11,12 @@ mod walker;
 
 pub use listener::{Clock, Exit, Fact, Hold, Listener, Step};
 pub use probes::{ProbeCosts, Probes};
-pub use wait::{Cause, Wait};
+pub use wait::Wait;
 pub use walker::Walker;
 
 use crate::Traces;
 use crate::input::TraceFile;
+pub use crate::input::names::Cause;
 use crate::input::names::Names;
 
 /// What a walker needs to know of its segment's trace.

@@ -19,6 +19,9 @@ const BUILT_IN: &str = concat!(
     include_str!("hooks/locks.toml"),
     include_str!("hooks/jdbc.toml"),
     include_str!("hooks/http_clients.toml"),
+    include_str!("hooks/async_clients.toml"),
+    include_str!("hooks/io.toml"),
+    include_str!("hooks/pools.toml"),
     include_str!("hooks/replication.toml"),
 );
 
@@ -160,6 +163,20 @@ roles! {
     Borrow "pool-borrow",
     /// Gives the receiver, a connection, back.
     GiveBack "pool-return",
+    /// Takes something, the key, from any other pool.
+    Acquire "acquire",
+    /// Gives it back.
+    Release "release",
+    /// Begins an asynchronous call to a server, which is known by the key.
+    RemoteSend "remote-send",
+    /// Gives that call its place in its client's pool.
+    RemoteGrant "remote-grant",
+    /// Ends that call, with an answer or a failure.
+    RemoteAnswer "remote-answer",
+    /// May wait for a socket: the receiver, or one that connects to the address in its argument.
+    Socket "socket",
+    /// May wait for the receiver, a file.
+    File "file",
     /// Takes the receiver, a `java.util.concurrent` lock.
     Lock "lock",
     /// Releases it.
@@ -185,6 +202,13 @@ impl Role {
     pub fn reads_chains(self) -> bool {
         use Role::*;
         matches!(self, Begin | Resume | Describe | Link | Answer | End | Abort)
+            || self.is_pool_or_client()
+    }
+
+    /// Whether its rows describe a pool or an asynchronous client.
+    pub fn is_pool_or_client(self) -> bool {
+        use Role::*;
+        matches!(self, Acquire | Release | RemoteSend | RemoteGrant | RemoteAnswer)
     }
 
     /// Whether the agent must see such a call on a thread that is in no request.
@@ -213,11 +237,12 @@ impl Role {
             || self.links_threads() && !is_lock
             || matches!(self, NamesTarget | Fails | SpringRoute | JerseyRoute | AsyncStart)
             || self.may_wait_long()
+            || matches!(self, Socket | File | Awake)
             || self.reads_chains()
     }
 
     /// Whether a request that keeps no calls keeps such a call if it took long. Fetching is left
-    /// out, since its hook runs for every row.
+    /// out, since its hook runs for every row: the socket's hook sees its long waits.
     pub fn may_wait_long(self) -> bool {
         matches!(self, Self::Execute | Self::Commit | Self::Borrow | Self::Park | Self::Sleep)
     }
@@ -279,6 +304,7 @@ impl Hook {
             (role, _) if role.acts_outside_requests() => true,
             // Other code may give an executor the very object that a request gives it.
             (Role::HandOff, reading) => reading.is_none() && self.arguments[0].is_some(),
+            (Role::Acquire | Role::Release | Role::RemoteSend, _) => false,
             (Role::Link, Some(reading)) => {
                 !reading.owner.is_empty() || !reading.connection.is_empty()
             }
@@ -324,6 +350,11 @@ struct Row {
     name: Names,
     status: Names,
     error: Names,
+    peer: Names,
+    pool: Names,
+    per: Names,
+    size: Names,
+    free: Names,
 }
 
 #[derive(Deserialize)]

@@ -14,6 +14,7 @@ pub mod protocol;
 mod rules;
 mod settings;
 pub mod trace_file;
+pub mod waits;
 
 pub use counters::Counter;
 pub use glob::Glob;

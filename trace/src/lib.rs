@@ -22,6 +22,7 @@ mod request;
 mod stacks;
 mod time;
 mod varint;
+mod waits;
 mod writer;
 
 pub use chunk::{Chunk, ChunkKind, Entries, StoredChunk};
@@ -41,6 +42,7 @@ pub use request::{
 };
 pub use stacks::*;
 pub use time::{Nanos, Ticks};
+pub use waits::*;
 pub use writer::TraceWriter;
 
 /// The version of the format that this crate writes, and the newest that it reads.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{TextId, Ticks};
+use crate::{DestinationId, TextId, Ticks};
 
 /// A lock or a pool: an object's class and its identity hash.
 #[derive(
@@ -30,6 +30,8 @@ pub enum WaitCause {
     Lock(Resource),
     /// Another thread's word: `Object.wait`, a condition, a future, a latch or a queue.
     Signal,
+    /// A socket or a file.
+    Io(DestinationId),
 }
 
 /// What an amount of a metric covers. One metric always has the same extent.
@@ -70,6 +72,13 @@ pub enum Note {
     /// The thread blocked this many times in the previous event's interval, within a call to a
     /// service. A wait with no such note counts as one.
     Blocked(u32),
+    /// The open call to a service waits for this server.
+    Destination(DestinationId),
+    /// The request begins an asynchronous call, which has this number within it.
+    Sent { call: u32, destination: DestinationId },
+    /// That call had its answer this long ago, and had first waited `queued` for its client's pool.
+    /// Any of the request's segments may say so.
+    Answered { call: u32, ago: Ticks, queued: Ticks },
     /// A kind from a later version.
     Unknown,
 }
@@ -113,6 +122,10 @@ impl Note {
             Self::Used { metric, extent, amount } => {
                 (if extent == Extent::Own { 18 } else { 19 }, [metric.0.into(), amount, 0], 2)
             }
+            Self::Waiting(WaitCause::Io(to)) => (40, [to.0.into(), 0, 0], 1),
+            Self::Destination(to) => (41, [to.0.into(), 0, 0], 1),
+            Self::Sent { call, destination } => (42, [destination.0.into(), call.into(), 0], 2),
+            Self::Answered { call, ago, queued } => (43, [call.into(), ago.0, queued.0], 3),
             Self::Phase => (20, [0; 3], 0),
             Self::Blocked(times) => (21, [times.into(), 0, 0], 1),
         }
@@ -140,6 +153,10 @@ impl Note {
             19 => Self::Used { metric: text, extent: Extent::Call, amount: second },
             20 => Self::Phase,
             21 => Self::Blocked(first as u32),
+            40 => Self::Waiting(WaitCause::Io(DestinationId(first as u32))),
+            41 => Self::Destination(DestinationId(first as u32)),
+            42 => Self::Sent { call: second as u32, destination: DestinationId(first as u32) },
+            43 => Self::Answered { call: first as u32, ago: Ticks(second), queued: Ticks(third) },
             _ => Self::Unknown,
         }
     }

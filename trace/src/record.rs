@@ -9,6 +9,7 @@ use crate::level::{Disturbance, Level, Overhead};
 use crate::memory::*;
 use crate::native::{NativeLibrary, NativeUnseen, NativeUsage, NativeWatch};
 use crate::stacks::{SampledMethod, StackNodes, StackSamples, StackSampling};
+use crate::waits::{Destination, ThreadPool};
 use crate::{
     CollectorSample, Counters, Damaged, MethodId, Nanos, RequestId, RequestName, Resource, TextId,
     ThreadId, Ticks, varint,
@@ -88,6 +89,8 @@ records! {
     48 StackNodes,
     49 StackSamples,
     55 Listener,
+    70 Destination,
+    71 ThreadPool,
 }
 
 macro_rules! bodies {

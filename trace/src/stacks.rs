@@ -44,6 +44,18 @@ pub enum CodeOrigin {
     Unknown,
 }
 
+impl CodeOrigin {
+    /// Its jar, or what stands for one in a list of libraries.
+    pub fn library(&self) -> &str {
+        match self {
+            Self::Application => "(application)",
+            Self::Jdk => "(JDK)",
+            Self::Library(name) => name,
+            Self::Unknown => "(unknown)",
+        }
+    }
+}
+
 /// A frame, called by the stack of `parent`, which has a lower id.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StackNode {

@@ -6,6 +6,7 @@ pub mod memory;
 pub mod native;
 pub mod requests;
 pub mod stacks;
+pub mod thread_pools;
 
 use std::time::Duration;
 
@@ -19,6 +20,7 @@ use crate::record::state::{self, When};
 const ALL: &[fn(Env<'_>, &Context<'_>) -> Started] = &[
     requests::start,
     listeners::start,
+    thread_pools::start,
     stacks::start,
     counters::start,
     native::start,

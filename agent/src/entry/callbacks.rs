@@ -9,7 +9,7 @@ use jvmti_bindings::sys::jvmti::{jvmtiEnv, jvmtiEventCallbacks};
 use super::{lifecycle, method_events};
 use crate::collect::memory::{self, pauses};
 use crate::collect::requests::{hand_off, locks};
-use crate::collect::{listeners, native, stacks};
+use crate::collect::{listeners, native, stacks, thread_pools};
 use crate::failure::{self, guard};
 use crate::instrument;
 use crate::jvm::probe_class::Loader;
@@ -86,6 +86,7 @@ fn callbacks() -> Callbacks {
         native::threads::started(env, it);
         memory::thread_started(env, it);
         listeners::thread_started(env, it);
+        thread_pools::thread_started(env, it);
         stacks::thread_started(env, it);
         hand_off::thread_started(env, it);
     }));

@@ -72,6 +72,16 @@ impl Getter {
         env.text(&*self.object(env, object)?, limit)
     }
 
+    /// For a method that takes any object.
+    pub fn int_for(&self, env: Env<'_>, object: &Object, argument: &Object) -> Option<i32> {
+        let method = self.method(env, object, b"(Ljava/lang/Object;)I")?;
+        let argument = jvalue { l: argument.raw() };
+        // SAFETY: the method is the object's own, takes any object and returns an int.
+        env.unless_thrown(unsafe {
+            jni!(env, CallIntMethodA, object.raw(), method, &raw const argument)
+        })
+    }
+
     pub fn int(&self, env: Env<'_>, object: &Object) -> Option<i32> {
         let method = self.method(env, object, b"()I")?;
         // SAFETY: the method is the object's own, takes nothing and returns an int.

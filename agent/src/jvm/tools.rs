@@ -305,7 +305,15 @@ impl Tools {
 
     /// The classes of the first few of those.
     pub fn calling_classes(self, env: Env<'_>) -> impl Iterator<Item = Local<'_>> {
-        self.calling_methods(env, 24).filter_map(move |method| self.declaring_class(env, method))
+        self.calling_classes_within(env, 24)
+    }
+
+    pub fn calling_classes_within(
+        self,
+        env: Env<'_>,
+        most: u16,
+    ) -> impl Iterator<Item = Local<'_>> {
+        self.calling_methods(env, most).filter_map(move |method| self.declaring_class(env, method))
     }
 
     fn declaring_class<'a>(self, env: Env<'a>, method: MethodHandle<'_>) -> Option<Local<'a>> {

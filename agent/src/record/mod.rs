@@ -7,6 +7,7 @@
 
 mod allocated;
 mod allowance;
+mod answers;
 pub mod bytecodes;
 pub mod edges;
 pub mod expanded;
@@ -22,6 +23,7 @@ mod notes;
 pub mod open_segments;
 pub mod outbox;
 pub mod overhead;
+mod permits;
 pub mod probe_cost;
 mod rare;
 mod recorder;
@@ -38,8 +40,10 @@ pub mod texts;
 pub mod thread;
 pub mod virtual_threads;
 
+pub use answers::Answer;
 pub use marked::Marked;
 pub use notes::{Armed, Borrowed, Frame, Hold, JdbcCall, Notes};
+pub use permits::{Permit, Permits};
 pub use recorder::long_waits::{LongWait, Nesting};
 pub use recorder::{CallMeter, Recorder, Token, set_call_meters};
 pub use request::{HttpName, Name, Request, Suspension};

@@ -4,7 +4,7 @@ use tracecast_trace::{HoldKind, MethodId, Resource, TextId, Ticks};
 
 use super::gate::Pass;
 use super::recorder::long_waits::OpenWaits;
-use super::{Marked, Token};
+use super::{Marked, Permit, Token};
 use crate::jvm::{Global, Identity};
 
 #[derive(Default)]
@@ -18,6 +18,9 @@ pub struct Notes {
     pub borrowed: Vec<Borrowed>,
     /// The pool of the open request for a connection, and whether it tells its size.
     pub asked_pool: Option<(Resource, bool)>,
+    /// How many calls that take from any other pool are open, and whether the outermost is timed.
+    pub acquiring: u32,
+    pub times_acquire: bool,
     pub jdbc: JdbcCall,
     /// The statements that have a batch waiting, each with its SQL.
     pub batches: Vec<(Identity, TextId)>,
@@ -43,6 +46,7 @@ impl Notes {
         self.batches.clear();
         self.mentioned.clear();
         self.waits.clear();
+        (self.acquiring, self.times_acquire) = (0, false);
         (self.late_hand_offs, self.in_unhooked_wait) = (0, false);
         (self.holds_noted, self.in_task, self.left_open) = (0, false, false);
     }
@@ -58,12 +62,14 @@ pub struct Hold {
     pub is_waiting: bool,
 }
 
-/// A connection from a pool.
+/// A connection, or whatever else a pool lends.
 pub struct Borrowed {
     pub connection: Identity,
     pub pool: Resource,
     pub is_sized: bool,
     pub since: Ticks,
+    /// If it is a semaphore's.
+    pub permit: Option<Permit>,
 }
 
 /// What the layers of the open call that prepares or runs a statement have told so far.

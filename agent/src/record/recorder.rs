@@ -22,7 +22,7 @@ use super::segment::Segment;
 use super::stack_mark::StackMark;
 use super::stopwatch::{Mode, Stopwatch, ThisThread};
 use super::thread::Identity;
-use super::{Armed, Frame, Notes, Origin, Request};
+use super::{Answer, Armed, Frame, Notes, Origin, Request};
 
 /// What an entry probe gives its method to keep, and the exit probe gets back.
 ///
@@ -333,6 +333,9 @@ impl Recorder {
     }
 
     fn leave_segment(&mut self, action: Action) {
+        self.note_answers();
+        // A semaphore that is not released here is most likely a signal.
+        self.notes.borrowed.retain(|kept| kept.permit.is_none());
         while let Some(kept) = self.notes.borrowed.pop() {
             let held = self.now().since(kept.since);
             self.note(Note::Released { resource: kept.pool, kind: HoldKind::Pooled, held });
@@ -360,6 +363,23 @@ impl Recorder {
     pub fn note(&mut self, note: Note) {
         if self.is_recording() && (!self.is_outlining() || note.is_in_outlines()) {
             self.event(Action::Note(note));
+        }
+    }
+
+    /// For a note that holds whenever it was made. It reads no clock.
+    pub fn note_at_once(&mut self, note: Note) {
+        self.append(Event::instant(Action::Note(note)));
+    }
+
+    /// Notes the answers that the request's asynchronous calls have had.
+    pub fn note_answers(&mut self) {
+        let answers = self.request().map(|request| request.answers.take()).unwrap_or_default();
+        if !answers.is_empty() {
+            self.event(Action::Note(Note::Moment));
+        }
+        let now = self.now();
+        for Answer { call, at, queued } in answers {
+            self.note_at_once(Note::Answered { call, ago: now.since(at), queued });
         }
     }
 

@@ -9,6 +9,7 @@ use tracecast_trace::{
     Calls, Outcome, RequestEnd, RequestId, RequestName, SegmentId, TextId, Ticks, TraceParent,
 };
 
+use super::answers::Answers;
 use super::{outbox, sampling};
 use crate::jvm::{Identity, Weak};
 
@@ -63,6 +64,7 @@ pub struct Request {
     pub sampled: bool,
     /// Never held across a call into the JVM.
     pub state: Mutex<State>,
+    pub answers: Answers,
 }
 
 pub struct State {
@@ -203,6 +205,7 @@ impl Request {
             rare: OnceLock::new(),
             sampled,
             state: Mutex::new(state),
+            answers: Answers::default(),
         })
     }
 

@@ -22,6 +22,7 @@ mod stalls;
 mod steps;
 mod stretches;
 mod sysstat;
+mod threads;
 mod tokens;
 mod traced;
 mod warm_up;
@@ -99,6 +100,7 @@ pub fn derive(traces: &mut Traces, knowledge: &Knowledge) -> Result<Derived> {
         pools: seen.tokens.pools(&journals),
         ..Model::default()
     };
+    model.loads[0].pool = seen.tokens.held_throughout().map(|at| model.pools[at].name.clone());
     let names = unique_names(&seen.profiles);
     let pools = model.pools.clone();
     let build = |model: &mut Model, remote: &[servers::Remote]| {

@@ -1,4 +1,4 @@
-//! Connection pools and locks: who waits for them, and how long they are held.
+//! Pools and locks: who waits for them, and how long they are held.
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
@@ -159,7 +159,7 @@ impl<'a> Resources<'a> {
             a.all.waited.descending(b.all.waited).then(by_hold).then(a_key.cmp(b_key))
         });
         let (mut pools, mut locks) = (Vec::new(), Vec::new());
-        for ((trace, resource), Row { site, usage, all, instances, .. }) in all {
+        for ((trace, resource), Row { site, usage, all, instances, only_user }) in all {
             let (file, sampled) = (&self.traces.files[trace], self.sampled[trace]);
             let names = &self.traces.names;
             let name = match instances {
@@ -170,7 +170,9 @@ impl<'a> Resources<'a> {
                     quantity(instances, "lock")
                 ),
             };
-            if file.pool_wrappers.contains(&resource) {
+            let is_private =
+                usage.is_pool && only_user.is_some() && names.is_semaphore(file, resource);
+            if file.pool_wrappers.contains(&resource) || is_private {
                 continue;
             }
             if usage.is_pool {

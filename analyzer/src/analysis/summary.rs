@@ -14,6 +14,7 @@ use super::memory::heap::{Gc, MeanAllocated, gc};
 use super::metrics::{Catalog, MeanUsed, RequestSums};
 use super::resources::{Lock, Pool, Resources};
 use super::statements::{JdbcCalls, RepeatedQuery, Statement, Statements};
+use super::thread_pools::{ThreadPool, ThreadPools};
 use super::transaction_trees::TransactionTrees;
 use super::waits::{SampledWaits, WaitRow};
 use crate::collect::calls::Cost;
@@ -39,6 +40,7 @@ pub struct Summary {
     pub statements: Option<Vec<Statement>>,
     pub repeated_queries: Option<Vec<RepeatedQuery>>,
     pub pools: Vec<Pool>,
+    pub thread_pools: Vec<ThreadPool>,
     pub locks: Vec<Lock>,
     pub gc: Gc,
     pub coverage: Option<Coverage>,
@@ -136,19 +138,23 @@ pub fn summary(traces: &Traces, only: Option<&Glob>) -> Result<Summary> {
     let mut meter = Meter::new(traces);
     let mut statements = Statements::new(&traces.names);
     let mut resources = Resources::new(traces);
+    let mut thread_pools = ThreadPools::new(traces);
     let mut estimator = Estimator::default();
     let mut tally = traces.replay_only(only, |request| {
         meter.add(request);
         estimator.add(request);
         resources.add(request, Scale::EXACT);
+        thread_pools.add(request);
         let (sums, jdbc) = (sums.of(request.transaction), statements.add(request));
         sums.add(request);
         if request.state == State::Whole {
             sums.jdbc.add(&jdbc);
             sums.used.add(request);
+            sums.waits.add_places(&traces.names, request);
         } else if request.state == State::Unfinished && request.end.is_some() {
             // It has answered, so its wall time is known, though not what it will have cost.
             sums.time(request);
+            sums.waits.add_places(&traces.names, request);
         }
     })?;
     let mut sums = sums.into_sorted();
@@ -204,6 +210,7 @@ pub fn summary(traces: &Traces, only: Option<&Glob>) -> Result<Summary> {
         statements: traces.records_sql().then_some(statements),
         repeated_queries: traces.records_sql().then_some(repeated_queries),
         pools,
+        thread_pools: thread_pools.finish(),
         locks,
         gc: gc(traces),
         coverage,
@@ -282,7 +289,7 @@ impl Sums {
     fn time(&mut self, request: &Request<'_>) {
         let split = request.split();
         self.timed += 1;
-        self.waits.add(request);
+        self.waits.add(request, &split);
         self.walls.add(split.wall());
         self.split.add(&split, 1.0);
         self.causes.add(request, &split);

@@ -182,7 +182,7 @@ fn explain(traces: &Traces, mut found: Found) -> Result<Vec<Why>> {
                 it.split.add(&own, 1.0);
                 add_costs(names, request, &mut it.costs);
                 it.knows_run_queue |= request.knows_run_queue();
-                it.waits.add(request);
+                it.waits.add(request, &own);
                 it.requests += 1;
             }
         }

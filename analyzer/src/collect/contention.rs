@@ -1,8 +1,9 @@
-//! What one segment did with locks and pools.
+//! What one segment did with locks, pools and asynchronous clients.
 
 use rustc_hash::FxHashMap;
 use tracecast_trace::{HoldKind, Resource};
 
+use super::{CallNotes, RemoteCall};
 use crate::Time;
 use crate::collect::calls::NodeId;
 use crate::walk::Hold;
@@ -47,6 +48,9 @@ pub struct Contention {
     /// With the segment's node that first used each.
     pub usage: FxHashMap<Resource, (NodeId, Usage)>,
     pub holds: Vec<Hold>,
+    pub(super) call_notes: CallNotes,
+    /// Those of its whole request, in the first segment.
+    pub(super) remote_calls: Vec<RemoteCall>,
 }
 
 impl Contention {
@@ -76,6 +80,7 @@ impl Contention {
         for (resource, (node, usage)) in other.usage {
             self.add(resource, places[node.index()], usage);
         }
+        self.call_notes.absorb(other.call_notes);
         self.holds.extend(other.holds.into_iter().take(MAX_KEPT - self.holds.len()));
     }
 

@@ -143,6 +143,11 @@ impl Request<'_> {
                 split.add(&stretch.split, stretch.share_within(start, end));
             });
         }
+        self.claim_for_calls(&mut unclaimed, |_, cause, (start, end)| {
+            let paused = Time::from(self.trace.pauses.overlap(start, end));
+            split.gc += paused;
+            split.add_wait(cause, Time::from(end.since(start)).less(paused), true);
+        });
         for (start, end) in unclaimed.rest() {
             let paused = Time::from(self.trace.pauses.overlap(start, end));
             split.gc += paused;

@@ -53,7 +53,6 @@ pub struct Breakdown {
     pub database_ns: Time,
     pub replication_ns: Time,
     pub other_remote_ns: Time,
-    /// Only stack samples tell of it.
     pub disk_ns: Time,
     pub sleep_ns: Time,
     pub gc_pause_ns: Time,

@@ -2,7 +2,7 @@
 
 mod sampled;
 
-use tracecast_trace::{PieceHeader, Resource, Ticks};
+use tracecast_trace::{DestinationId, PieceHeader, Resource, Ticks};
 
 use super::Split;
 use crate::Time;
@@ -22,6 +22,8 @@ pub struct Episode {
     pub cause: Cause,
     /// The lock or the pool, if it is known.
     pub resource: Option<Resource>,
+    /// The server or the file, if a hook saw it.
+    pub destination: Option<DestinationId>,
     /// The segment's node that waited.
     pub node: NodeId,
 }

@@ -66,6 +66,9 @@ impl Limits {
             }
             Record::Text(it) => text = Some(&mut it.text),
             Record::Warning(it) => text = Some(&mut it.text),
+            Record::Destination(it) => {
+                [&mut it.library].into_iter().chain(&mut it.peer).for_each(name)
+            }
             Record::Thread(it) => name(&mut it.name),
             Record::Machine(it) => name(&mut it.host),
             Record::Jvm(it) => name(&mut it.program),

@@ -14,7 +14,7 @@ pub use categories::{Categories, Category, Scope, Service};
 pub use methods::{Marker, Method, MethodRef, Methods, Standing};
 pub use stacks::{Stack, StackRef, Stacks};
 pub use symbols::{Metric, Symbol, Symbols};
-pub use waits::WaitKind;
+pub use waits::Cause;
 
 use crate::input::TraceFile;
 
@@ -44,6 +44,10 @@ impl Names {
     /// A lock or a pool, by its class and identity hash.
     pub fn resource(&self, trace: &TraceFile, resource: Resource) -> String {
         format!("{}@{:x}", self.class(trace, resource.class), resource.identity)
+    }
+
+    pub fn is_semaphore(&self, trace: &TraceFile, resource: Resource) -> bool {
+        self.text(trace, resource.class) == "java.util.concurrent.Semaphore"
     }
 
     /// A class's name, with an array's as Java source spells it.

@@ -6,7 +6,7 @@ use tracecast_trace::{
     StackNodeId, StackSampling, ThreadId, ThreadState, Ticks,
 };
 
-use super::names::{MethodRef, Names, StackRef, WaitKind};
+use super::names::{Cause, MethodRef, Names, StackRef};
 
 /// One look at one thread.
 #[derive(Clone, Copy, Debug)]
@@ -21,7 +21,14 @@ pub struct StackSample {
     pub weight: Ticks,
     pub state: ThreadState,
     /// What its frames say that it waited for.
-    pub wait: Option<WaitKind>,
+    pub wait: Option<Cause>,
+}
+
+impl Cause {
+    /// What a sampled thread waited for. `None` if it was running.
+    pub fn of_sample(sample: &StackSample) -> Option<Self> {
+        sample.cpu().is_none().then(|| sample.wait.unwrap_or(Self::Unknown))
+    }
 }
 
 impl StackSample {

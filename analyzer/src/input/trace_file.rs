@@ -15,7 +15,8 @@ use super::limits::Limits;
 use super::method_table::MethodTable;
 use super::stack_samples::StackRecords;
 use super::{
-    Disturbances, MemoryRecords, NativeRecords, Options, Pauses, StackSamples, Window, chunks,
+    Disturbances, MemoryRecords, NativeRecords, Options, Pauses, StackSamples, WaitRecords, Window,
+    chunks,
 };
 use crate::Time;
 use crate::input::names::{MethodRef, Names, Symbol};
@@ -50,6 +51,7 @@ pub struct TraceFile {
     pub pool_sizes: FxHashMap<Resource, Option<u32>>,
     /// They were taken for pools at first.
     pub pool_wrappers: Vec<Resource>,
+    pub waits: WaitRecords,
     pub unfinished_names: FxHashMap<RequestId, RequestName>,
     /// The kinds of server whose requests a listener counted, at level `stacks`.
     pub listeners: Vec<String>,
@@ -157,6 +159,8 @@ impl TraceFile {
             Record::Pool(pool) => {
                 self.pool_sizes.insert(pool.resource, pool.size);
             }
+            Record::Destination(it) => self.waits.add_destination(it, names),
+            Record::ThreadPool(pool) => self.waits.add_thread_pool(pool),
             Record::PoolWrapper(it) => self.pool_wrappers.push(it.resource),
             Record::Unfinished(it) => {
                 self.unfinished_names.extend(it.name.map(|name| (it.request, name)))

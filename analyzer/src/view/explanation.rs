@@ -74,7 +74,7 @@ pub fn cause(page: &mut Page, chain: &Chain) {
             page.line("  The chain goes on; ask `why` of the last request for more.")
         }
         Ending::HoldsNotRecorded => page.line(
-            "  Who held it is not known: holds of a Semaphore or a StampedLock are never recorded.",
+            "  Who held it is not known: holds of a Semaphore that is no pool or a StampedLock are never recorded.",
         ),
         Ending::UnknownHolder if chain.links.last().is_some_and(|it| it.resource.is_none()) => {
             page.line("  Who held it is not known: only stack samples saw that wait.")

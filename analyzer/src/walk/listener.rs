@@ -1,6 +1,6 @@
 //! What a walker tells of a segment.
 
-use tracecast_trace::{HoldKind, Interval, PieceHeader, Resource, Ticks, WaitCause};
+use tracecast_trace::{DestinationId, HoldKind, Interval, PieceHeader, Resource, Ticks, WaitCause};
 
 use super::{Probes, Wait};
 use crate::Time;
@@ -97,6 +97,17 @@ pub enum Fact {
     /// It asks this pool for a connection.
     Borrowing(Resource),
     Released(Hold),
+    /// The request begins an asynchronous call, which has this number within it.
+    Sent {
+        call: u32,
+        destination: DestinationId,
+    },
+    /// That call had its answer then, and had first waited `queued` for its client's pool.
+    Answered {
+        call: u32,
+        at: Ticks,
+        queued: Ticks,
+    },
     /// It is the root of a phase.
     Phase,
     /// The thread blocked this many times in the step before the last.

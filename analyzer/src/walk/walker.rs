@@ -1,10 +1,11 @@
 //! What each event means.
 
 use tracecast_trace::{
-    Action, Event, Events, Extent, Interval, MAX_DEPTH, Note, Piece, PieceState, Resource, Ticks,
-    WaitCause,
+    Action, DestinationId, Event, Events, Extent, Interval, MAX_DEPTH, Note, Piece, PieceState,
+    Resource, Ticks, WaitCause,
 };
 
+use super::wait::Noted;
 use super::{Clock, Context, Exit, Fact, Hold, Listener, Probes, Step, Wait};
 use crate::Time;
 use crate::input::TraceFile;
@@ -24,6 +25,8 @@ pub struct Walker<C> {
     waiting: Option<WaitCause>,
     /// The pool that was last asked for a connection.
     pool: Option<Resource>,
+    /// The depth of the last call that was given a destination.
+    addressed: usize,
     next_sequence: u32,
     /// That of the last piece.
     state: PieceState,
@@ -37,6 +40,7 @@ struct Open<C> {
     is_hidden: bool,
     /// Worked out once a wait needs it.
     scope: Option<Scope>,
+    destination: Option<DestinationId>,
 }
 
 impl<C: Copy + Default> Walker<C> {
@@ -140,7 +144,8 @@ impl<C: Copy + Default> Walker<C> {
                 let Some(open) = stack.get_mut(depth).filter(|_| !trace.hides(id)) else { break };
                 let method = trace.method(id);
                 listener.stepped(call, &step(Probes::ENTRY));
-                *open = Open { caller: call, method, is_hidden: false, scope: None };
+                *open =
+                    Open { caller: call, method, is_hidden: false, scope: None, destination: None };
                 (call, depth) = (listener.entered(call, method, to), depth + 1);
             } else {
                 let Some(open) = stack.get(depth - 1).filter(|open| !open.is_hidden) else { break };
@@ -172,7 +177,8 @@ impl<C: Copy + Default> Walker<C> {
                 self.pass(context, &self.step(event.interval, probes), listener);
                 let method = context.trace.method(id);
                 let is_hidden = !is_first && context.trace.hides(id);
-                let open = Open { caller: self.call, method, is_hidden, scope: None };
+                let open =
+                    Open { caller: self.call, method, is_hidden, scope: None, destination: None };
                 match self.stack.get_mut(self.depth) {
                     Some(left) => *left = open,
                     None => self.stack.push(open),
@@ -224,7 +230,8 @@ impl<C: Copy + Default> Walker<C> {
             }
             open.scope = Some(scope);
         }
-        Wait::of(step, scope, self.waiting, self.pool, &context.trace.pauses)
+        let destination = stack.get(self.addressed).and_then(|open| open.destination);
+        Wait::of(context, step, scope, Noted { cause: self.waiting, pool: self.pool, destination })
     }
 
     #[inline(always)]
@@ -260,8 +267,14 @@ impl<C: Copy + Default> Walker<C> {
         {
             listener.noted(&mut self.call, Fact::Text(context.trace.symbol(text)), self.clock);
         }
-        let rides_on_another =
-            matches!(note, Note::Blocked(_) | Note::Used { .. } | Note::Ticked(_));
+        let rides_on_another = matches!(
+            note,
+            Note::Blocked(_)
+                | Note::Used { .. }
+                | Note::Ticked(_)
+                | Note::Destination(_)
+                | Note::Answered { .. }
+        );
         let probes = if rides_on_another { Probes::NONE } else { Probes::NOTE };
         self.pass(context, &self.step(interval, probes), listener);
         let fact = match note {
@@ -271,6 +284,15 @@ impl<C: Copy + Default> Walker<C> {
             Note::Released { resource, kind, held } => {
                 let end = self.clock.now;
                 Fact::Released(Hold { resource, kind, start: end.since(held), end })
+            }
+            Note::Destination(destination) => {
+                self.addressed = self.depth.saturating_sub(1);
+                let open = self.stack[..self.depth].last_mut();
+                return open.into_iter().for_each(|open| open.destination = Some(destination));
+            }
+            Note::Sent { call, destination } => Fact::Sent { call, destination },
+            Note::Answered { call, ago, queued } => {
+                Fact::Answered { call, at: self.clock.now.since(ago), queued }
             }
             Note::Blocked(times) => Fact::Blocked(times),
             Note::Ticked(moved) => Fact::Shifted(Time::from(moved) - interval.wall.into()),

@@ -46,6 +46,9 @@ fn the_frames_of_a_waiting_thread_name_its_cause() {
         ("lock", format!("{lock} {PARK}")),
         ("sleep", format!("{lock} callback java.lang.Thread::sleep")),
         ("remainder", format!("java.util.concurrent.FutureTask::get {PARK}")),
+        ("remainder", "java.util.concurrent.ForkJoinTask::awaitDone java.util.concurrent.locks.LockSupport::parkNanos(J)V".to_owned()),
+        ("sleep", "java.util.concurrent.locks.LockSupport::parkNanos(J)V".to_owned()),
+        ("database", format!("com.mongodb.internal.connection.SocketStream::read {SOCKET}")),
         ("remainder", "jni.Codec::decode".to_owned()),
     ];
     let mut script = Sampled::new(Level::Stacks);
@@ -93,6 +96,34 @@ fn the_few_short_waits_that_samples_hit_stand_for_the_others() {
     waits.sort();
     assert_eq!(waits, ["database load 1000", "database save 1000", "disk log 1000"]);
     assert_has(&saved.text("summary t.tct"), "≈20.0%");
+}
+
+#[test]
+fn brief_waits_have_the_causes_of_their_samples_though_those_weigh_too_little() {
+    for (samples, expected) in
+        [(10, "cpu 2, database 3"), (4, "cpu 2, database 0.08, remainder 2.92")]
+    {
+        let mut script = Sampled::new(Level::Stacks);
+        for id in 1..=1000 {
+            let start = id as f64 * 2e4;
+            request(&mut script, "buy", start, "w3000 c2000");
+            if id <= samples {
+                script.waits(id, start - 4000.0, 1, &format!("{VALVE} load {DRIVER} {SOCKET}"));
+            }
+        }
+        let split = parts(&script.save().json("summary t.tct")["transactions"][0]["split"]);
+        assert_eq!(split, expected);
+    }
+}
+
+#[test]
+fn a_lock_within_a_driver_is_a_lock_as_it_is_by_the_hooks() {
+    let mut script = Sampled::new(Level::Stacks);
+    request(&mut script, "buy", 0.0, "w100000");
+    let state = ThreadState::Blocked { lock: None, owner: None };
+    let sample = script.sample(1, &format!("{VALVE} buy {DRIVER}"), state);
+    script.repeat(sample, 0.0, 10);
+    assert_eq!(parts(&script.save().json("why t.tct 1")["request"]["split"]), "lock 100");
 }
 
 #[test]

@@ -28,6 +28,14 @@ pub struct Reading {
     pub name: Vec<Template>,
     pub status: Vec<Template>,
     pub error: Vec<Template>,
+    /// The address of the server that a call goes to.
+    pub peer: Vec<Chain>,
+    pub pool: Vec<Chain>,
+    /// The route or the host, if the pool has a limit for each.
+    pub per: Vec<Chain>,
+    pub size: Vec<Chain>,
+    /// For a pool that tells only how much of it is free.
+    pub free: Vec<Chain>,
     /// How many slots its steps have.
     pub slots: usize,
 }
@@ -45,6 +53,7 @@ impl Reading {
             parser.starts.iter().any(|it| matches!(it, Start::Result | Start::Thrown));
         let is_constructor = row.method.list().iter().any(|name| name == "<init>");
         reading.at_return = match row.at.as_deref() {
+            _ if role == Role::Acquire => true,
             None => needs_return || is_constructor,
             Some("return") => true,
             Some("entry") if needs_return => {
@@ -92,6 +101,11 @@ impl Reading {
             name: each!(name, template),
             status: each!(status, template),
             error: each!(error, template),
+            peer: each!(peer, chain),
+            pool: each!(pool, chain),
+            per: each!(per, chain),
+            size: each!(size, chain),
+            free: each!(free, chain),
             slots: 0,
         })
     }
@@ -116,6 +130,13 @@ impl Reading {
             }
             _ if (is_task || role == Role::Link) && self.key.is_empty() => {
                 "needs a `key` here, such as key = \"0\""
+            }
+            _ if role.is_pool_or_client() && self.key.is_empty() => {
+                "needs a `key`, the object that is taken or that stands for the call"
+            }
+            Role::Acquire if self.pool.is_empty() => "needs a `pool`, such as pool = \"this\"",
+            Role::Acquire if self.size.is_empty() == self.free.is_empty() => {
+                "needs the pool's `size`, or else how much of it is `free`"
             }
             _ if is_task && self.has_facts() => {
                 "reads no facts: add a row with role = \"describe\""

@@ -21,15 +21,17 @@ pub enum Wait {
     Database,
     Replication,
     Remote,
+    Disk,
     Lock,
     Pool,
     Sleep,
 }
 
-const WAITS: [(&str, Wait); 6] = [
+const WAITS: [(&str, Wait); 7] = [
     ("database", Wait::Database),
     ("replication", Wait::Replication),
     ("remote", Wait::Remote),
+    ("disk", Wait::Disk),
     ("lock", Wait::Lock),
     ("pool", Wait::Pool),
     ("sleep", Wait::Sleep),

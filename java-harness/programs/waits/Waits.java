@@ -4,6 +4,7 @@ import java.io.InputStream;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.net.URI;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -77,6 +78,8 @@ public final class Waits {
         });
         web.start();
         report("Remote", () -> plantRemote(URI.create("http://127.0.0.1:" + web.getAddress().getPort())));
+        report("Socket", () -> plantSocket(web.getAddress().getPort()));
+        System.out.println("peer 127.0.0.1:" + web.getAddress().getPort());
     }
 
     private static void report(String name, Callable<Long> request) throws Exception {
@@ -221,6 +224,15 @@ public final class Waits {
         Meter meter = new Meter();
         try (InputStream body = address.toURL().openStream()) {
             body.read();
+        }
+        return meter.blocked();
+    }
+
+    private static long plantSocket(int port) throws Exception {
+        Meter meter = new Meter();
+        try (Socket socket = new Socket("127.0.0.1", port)) {
+            socket.getOutputStream().write("GET / HTTP/1.0\r\n\r\n".getBytes("US-ASCII"));
+            socket.getInputStream().read();
         }
         return meter.blocked();
     }

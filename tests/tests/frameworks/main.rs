@@ -5,4 +5,5 @@
 
 mod truth;
 
+mod clients;
 mod servers;

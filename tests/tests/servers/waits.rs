@@ -22,11 +22,16 @@ fn each_kind_of_wait_is_recovered_within_a_tenth() {
             ("Database", "database_ns"),
             ("Replication", "replication_ns"),
             ("Remote", "other_remote_ns"),
+            ("Socket", "other_remote_ns"),
             ("Sleep", "sleep_ns"),
             ("Collection", "gc_pause_ns"),
         ] {
             let shown = number(&transaction(name)["split"][part]);
             assert_recovered(name, shown, output.value(name).parse().unwrap());
+        }
+        for name in ["Remote", "Socket"] {
+            let waits = &transaction(name)["waits"];
+            assert_eq!(row(waits, "kind", "remote")["peer"], output.value("peer"), "{waits}");
         }
         let [pool] = list(&summary["pools"]) else { panic!("{summary}") };
         assert_eq!(pool["size"], 1);

@@ -8,7 +8,7 @@
 //! application lets go of can be collected.
 
 mod containers;
-mod links;
+pub(super) mod links;
 pub mod requests;
 mod search;
 

@@ -90,7 +90,7 @@ impl<'a> Call<'a> {
     /// driver, and gives `None` in all but the outermost.
     pub fn service(&self, recorder: &mut Recorder) -> Option<Token> {
         let service = match self.hook.role {
-            Role::Borrow => pools::SERVICE,
+            Role::Borrow | Role::Acquire => pools::SERVICE,
             role if role.is_jdbc() => "jdbc",
             _ => self.hook.category.as_deref().unwrap_or_default(),
         };

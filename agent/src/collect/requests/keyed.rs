@@ -10,7 +10,9 @@ use tracecast_trace::{Parent, RequestName};
 
 use super::chains::Chains;
 use super::pending::Pending;
-use super::{Call, Captures, Ending, entry_points, facts, hand_off, under_way};
+use super::{
+    Call, Captures, Ending, entry_points, facts, hand_off, other_pools, remote_calls, under_way,
+};
 use crate::clock;
 use crate::instrument::Site;
 use crate::jvm::{Env, Identity};
@@ -33,7 +35,8 @@ pub fn enter(
     let (mut token, mut has_more) = (Token::NONE, false);
     for (claim, reading, lookups) in site.rows_with_chains(env, captures.this) {
         has_more |= reading.at_return;
-        if let Some(call) = Call::new(env, site, claim, captures).filter(|_| !reading.at_return) {
+        let acts_now = |call: &Call<'_>| !reading.at_return || call.hook.role == Role::Acquire;
+        if let Some(call) = Call::new(env, site, claim, captures).filter(acts_now) {
             let chains = Chains { call: &call, reading, lookups, ending: None };
             token = act(recorder, &chains, token == Token::NONE).unwrap_or(token);
         }
@@ -70,6 +73,9 @@ pub fn leave(recorder: &mut Recorder, env: Env<'_>, token: Token, ending: Ending
 /// Gives the token of a segment that it began.
 fn act(recorder: &mut Recorder, chains: &Chains<'_>, may_join: bool) -> Option<Token> {
     let (role, reading) = (chains.call.hook.role, chains.reading);
+    if role.is_pool_or_client() {
+        return pool_or_client(recorder, chains);
+    }
     let is_possible = match role {
         Role::Begin => may_join && state::is_tracing(),
         Role::RunTask => may_join && hand_off::any_waits(),
@@ -115,6 +121,29 @@ fn act(recorder: &mut Recorder, chains: &Chains<'_>, may_join: bool) -> Option<T
                 request.state.lock().note_written();
             }
         }
+    }
+    None
+}
+
+/// Gives the token of a call that it recorded.
+fn pool_or_client(recorder: &mut Recorder, chains: &Chains<'_>) -> Option<Token> {
+    let role = chains.call.hook.role;
+    let is_possible = match role {
+        Role::RemoteGrant | Role::RemoteAnswer => remote_calls::any_is_under_way(),
+        Role::Release => !recorder.notes.borrowed.is_empty(),
+        _ => recorder.is_recording(),
+    };
+    if is_possible && role != Role::Acquire {
+        recorder.begin_agent_work();
+    }
+    match (role, chains.ending) {
+        _ if !is_possible || !chains.applies(None) => {}
+        (Role::Acquire, None) => return other_pools::begin_acquire(recorder, chains),
+        (Role::Acquire, Some(ending)) => _ = other_pools::end_acquire(recorder, chains, ending),
+        (Role::Release, _) => _ = other_pools::release(recorder, chains),
+        (Role::RemoteSend, _) => _ = remote_calls::send(recorder, chains),
+        (Role::RemoteGrant, _) => remote_calls::grant(chains),
+        _ => remote_calls::answer(chains),
     }
     None
 }

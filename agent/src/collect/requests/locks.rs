@@ -5,6 +5,7 @@
 //! only the long ones: those are the holds that explain a slow request.
 
 use tracecast_control::hook::Role;
+use tracecast_control::waits::parks_for_a_result;
 use tracecast_trace::{HoldKind, Note, Resource, Ticks, WaitCause};
 
 use super::Call;
@@ -159,7 +160,8 @@ fn kind_of(call: &Call<'_>) -> HoldKind {
 
 /// The locks inside a driver or a client are part of its service.
 pub fn begin_lock(recorder: &mut Recorder, call: &Call<'_>) -> Token {
-    if recorder.notes.services.is_empty() { call.watched(recorder) } else { call.plain(recorder) }
+    let is_own = recorder.notes.services.is_empty() && !recorder.is_timing_a_wait();
+    if is_own { call.watched(recorder) } else { call.plain(recorder) }
 }
 
 pub fn end_lock(recorder: &mut Recorder, call: &Call<'_>, result: Option<&Object>) {
@@ -218,16 +220,31 @@ pub fn is_lock(env: Env<'_>, blocker: &Object) -> bool {
         .is_some_and(|facts| LOCKS.iter().any(|lock| facts.name.starts_with(lock)))
 }
 
+/// The JDK's own timed parks often name no blocker, or have named it beforehand.
+fn awaits_result(call: &Call<'_>) -> bool {
+    if call.site.name.name != "parkNanos" {
+        return false;
+    }
+    let classes = call.env.tools().calling_classes_within(call.env, 6);
+    let mut names = classes.filter_map(|it| classes::facts(call.env, &it)).map(|it| &it.name);
+    let caller = names.find(|it| **it != call.site.name.class && !it.ends_with("TracecastProbe"));
+    caller.is_some_and(|class| parks_for_a_result(class))
+}
+
 pub fn cause_of(call: &Call<'_>) -> WaitCause {
     let lock = call.first.filter(|blocker| is_lock(call.env, blocker));
     match lock.and_then(|lock| resource(call.env, lock)) {
-        _ if call.hook.role == Role::Sleep => WaitCause::Sleep,
+        _ if call.hook.role == Role::Sleep && !awaits_result(call) => WaitCause::Sleep,
         Some(lock) => WaitCause::Lock(lock),
         None => WaitCause::Signal,
     }
 }
 
 pub fn begin_wait(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    // A virtual thread parks to wait for a socket.
+    if recorder.is_timing_a_wait() {
+        return call.plain(recorder);
+    }
     let token = call.watched(recorder);
     if recorder.is_recording() {
         recorder.begin_agent_work();
@@ -238,6 +255,11 @@ pub fn begin_wait(recorder: &mut Recorder, call: &Call<'_>) -> Token {
 
 pub fn end_wait(recorder: &mut Recorder) {
     recorder.note(Note::Moment);
+}
+
+/// An `InterruptedException` is being made, which may be what ends a sleep.
+pub fn interrupted(recorder: &mut Recorder) {
+    finish_unhooked_wait(recorder, || WaitCause::Sleep);
 }
 
 pub fn sleeping() {
@@ -260,11 +282,13 @@ fn begin_unhooked_wait(cause: impl FnOnce() -> WaitCause) {
 }
 
 fn end_unhooked_wait(cause: impl FnOnce() -> WaitCause) {
-    thread::if_recording(|recorder| {
-        if std::mem::take(&mut recorder.notes.in_unhooked_wait) {
-            recorder.end_possibly_long_wait(Nesting::Innermost, || Some(LongWait::Other(cause())));
-        } else {
-            end_wait(recorder);
-        }
-    });
+    thread::if_recording(|recorder| finish_unhooked_wait(recorder, cause));
+}
+
+fn finish_unhooked_wait(recorder: &mut Recorder, cause: impl FnOnce() -> WaitCause) {
+    if std::mem::take(&mut recorder.notes.in_unhooked_wait) {
+        recorder.end_possibly_long_wait(Nesting::Innermost, || Some(LongWait::Other(cause())));
+    } else {
+        end_wait(recorder);
+    }
 }

@@ -4,16 +4,21 @@
 mod async_servlet;
 mod call;
 mod chains;
+mod destinations;
 pub(super) mod entry_points;
 mod facts;
 pub mod hand_off;
 pub(super) mod http;
+mod io_waits;
 mod jdbc;
 mod keyed;
 pub mod locks;
 mod long_waits;
+mod other_pools;
+mod peers;
 pub(super) mod pending;
 mod pools;
+mod remote_calls;
 mod routes;
 mod shared_tasks;
 mod sql;
@@ -122,6 +127,11 @@ fn begin(recorder: &mut Recorder, call: &Call<'_>) -> Token {
         | Role::Link
         | Role::Answer
         | Role::End
+        | Role::Acquire
+        | Role::Release
+        | Role::RemoteSend
+        | Role::RemoteGrant
+        | Role::RemoteAnswer
         | Role::Abort => call.plain(recorder),
         Role::HandOff | Role::StartThread => hand_off::give(recorder, call),
         Role::RunTask | Role::RunStage | Role::BeforeTask => hand_off::run(recorder, call),
@@ -130,7 +140,7 @@ fn begin(recorder: &mut Recorder, call: &Call<'_>) -> Token {
         Role::TakeBack => hand_off::take_back(recorder, call),
         Role::ExchangeEnd => call.claim(call.plain(recorder)),
         Role::Awake => {
-            locks::end_wait(recorder);
+            locks::interrupted(recorder);
             call.plain(recorder)
         }
         Role::Prepare => jdbc::begin_prepare(recorder, call),
@@ -141,6 +151,7 @@ fn begin(recorder: &mut Recorder, call: &Call<'_>) -> Token {
         }
         Role::Borrow => pools::begin_borrow(recorder, call),
         Role::GiveBack => pools::begin_give_back(recorder, call),
+        Role::Socket | Role::File => io_waits::begin(recorder, call),
         Role::Lock => locks::begin_lock(recorder, call),
         Role::Unlock => locks::unlock(recorder, call),
         Role::Await => locks::begin_await(recorder, call),
@@ -174,6 +185,7 @@ fn end(recorder: &mut Recorder, call: &Call<'_>, token: Token, ending: Ending<'_
         }
         (Role::GiveBack, _) => pools::give_back(recorder, call),
         (Role::Lock, Ending::Returned(result)) => locks::end_lock(recorder, call, result),
+        (Role::Socket | Role::File, _) => io_waits::end(recorder, call),
         (Role::Await, _) => locks::reacquired(recorder),
         (Role::Park | Role::Sleep, _) => locks::end_wait(recorder),
         _ => {}
@@ -193,11 +205,14 @@ impl Collector for Requests {
         let now = clock::now();
         release(&|request| request.is_stale(now));
         shared_tasks::release(Some(now));
+        remote_calls::release();
+        other_pools::forget_idle_semaphores();
     }
 
     fn stop(&mut self, _: Env<'_>) {
         release(&|_| true);
         shared_tasks::release(None);
+        remote_calls::release();
     }
 }
 

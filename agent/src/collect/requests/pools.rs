@@ -12,8 +12,9 @@ use tracecast_trace::{HoldKind, Note, Pool, PoolWrapper, Resource, Ticks};
 
 use super::{Call, locks};
 use crate::clock;
-use crate::jvm::{Env, Getter, Object};
-use crate::record::{Borrowed, Recorder, Token, outbox};
+use crate::instrument::classes;
+use crate::jvm::{Env, Getter, Identity, Object};
+use crate::record::{Borrowed, Permit, Recorder, Token, outbox};
 
 /// The name among a thread's open services of a request for a connection.
 pub const SERVICE: &str = "pool";
@@ -60,17 +61,48 @@ fn size_of(env: Env<'_>, source: &Object) -> Option<u32> {
     static AGROAL_SIZE: Getter = Getter::new(&[(c"maxSize", c"()I")]);
     let of_agroal =
         || AGROAL_SIZE.int(env, &*AGROAL_POOL.object(env, &*AGROAL.object(env, source)?)?);
-    SIZE.int(env, source).or_else(of_agroal)?.try_into().ok().filter(|&size| size > 0)
+    // DBCP's plain `PoolingDataSource` stands in front of a pool of commons-pool.
+    let of_inner = || {
+        let is_plain = classes::facts_of_object(env, source)?.name.ends_with(".PoolingDataSource");
+        SIZE.int(env, &*env.field(source, "pool").filter(|_| is_plain)?)
+    };
+    SIZE.int(env, source)
+        .or_else(of_agroal)
+        .or_else(of_inner)?
+        .try_into()
+        .ok()
+        .filter(|&size| size > 0)
 }
 
 fn look_at(env: Env<'_>, source: &Object, now: Ticks) -> Option<(Resource, Kind)> {
-    let identity = env.tools().identity(source)?.0;
+    look_at_part(env, source, 0, now, || size_of(env, source))
+}
+
+/// Any other pool, or the `part` of one that has a limit of its own. `None` if it has none.
+pub fn with_size(
+    env: Env<'_>,
+    pool: &Object,
+    part: u32,
+    size: impl FnOnce() -> Option<u32>,
+) -> Option<Resource> {
+    let (resource, kind) = look_at_part(env, pool, part, clock::now(), size)?;
+    matches!(kind, Kind::Sized(_)).then_some(resource)
+}
+
+fn look_at_part(
+    env: Env<'_>,
+    source: &Object,
+    part: u32,
+    now: Ticks,
+    size: impl FnOnce() -> Option<u32>,
+) -> Option<(Resource, Kind)> {
+    let identity = env.tools().identity(source)?.0 ^ part;
     let is_fresh = |it: &&(Resource, _, _)| it.0.identity == identity && now.since(it.2) < REREAD;
     if let Some((resource, kind, _)) = RECENT.with_borrow(|it| it.iter().find(is_fresh).copied()) {
         return Some((resource, kind));
     }
-    let resource = locks::resource(env, source)?;
-    Some((resource, learn(resource, size_of(env, source).map_or(Kind::Unsized, Kind::Sized), now)))
+    let resource = Resource { identity, ..locks::resource(env, source)? };
+    Some((resource, learn(resource, size().map_or(Kind::Unsized, Kind::Sized), now)))
 }
 
 /// A wrapper stays one.
@@ -104,6 +136,19 @@ pub fn sized_pool_of(call: &Call<'_>) -> Option<Resource> {
 
 pub fn is_borrowing(recorder: &Recorder) -> bool {
     recorder.notes.services.iter().any(|(_, service)| *service == SERVICE)
+}
+
+/// The pools and semaphores within a driver or a `DataSource` are part of that.
+pub fn is_in_jdbc(recorder: &Recorder) -> bool {
+    recorder.notes.services.iter().any(|(_, service)| matches!(*service, SERVICE | "jdbc"))
+}
+
+/// For what any other pool has lent.
+pub fn hold(recorder: &mut Recorder, key: Identity, pool: Resource, permit: Option<Permit>) {
+    let (since, borrowed) = (recorder.now(), &mut recorder.notes.borrowed);
+    if borrowed.len() < MOST_BORROWED {
+        borrowed.push(Borrowed { connection: key, pool, is_sized: true, since, permit });
+    }
 }
 
 pub fn begin_borrow(recorder: &mut Recorder, call: &Call<'_>) -> Token {
@@ -150,7 +195,7 @@ pub fn end_borrow(recorder: &mut Recorder, call: &Call<'_>, connection: &Object)
         && let Some(connection) = tools.identity(connection)
         && recorder.notes.borrowed.len() < MOST_BORROWED
     {
-        recorder.notes.borrowed.push(Borrowed { connection, pool, is_sized, since });
+        recorder.notes.borrowed.push(Borrowed { connection, pool, is_sized, since, permit: None });
     }
 }
 

@@ -17,6 +17,9 @@ const LONG: Ticks = Ticks::from_nanos(5_000_000);
 /// lasted for [`SLOW`].
 const NOTABLE: Ticks = Ticks::from_nanos(1_000_000);
 const SLOW: Ticks = Ticks::from_nanos(20_000_000);
+/// A call on a socket or a file that took less has not waited. It is twice the briefest switch away
+/// and back that has been seen.
+const BRIEF: Ticks = Ticks::from_nanos(18_000);
 /// Within one statement. Any more are its own time.
 const MOST_NESTED: usize = 64;
 /// The time off the CPU since the last event is put down to the wait. So that little of it can be
@@ -115,6 +118,31 @@ impl Recorder {
             describe().into_iter().for_each(|wait| self.write_long_wait(wait, began));
         }
         self.notes.waits.clear();
+    }
+
+    /// Whether a wait is being timed that all others within it are part of.
+    pub fn is_timing_a_wait(&self) -> bool {
+        self.notes.waits.began[Nesting::Innermost as usize].is_some()
+    }
+
+    /// Ends a call on a socket or a file. A request that keeps its calls notes each that waited.
+    pub fn end_io_wait(&mut self, cause: impl FnOnce() -> Option<WaitCause>) {
+        if self.is_outlining() {
+            return self
+                .end_possibly_long_wait(Nesting::Innermost, || cause().map(LongWait::Other));
+        }
+        let began = self.notes.waits.began[Nesting::Innermost as usize].take();
+        let Some(began) = began.filter(|&began| clock::now().since(began) >= BRIEF) else { return };
+        self.note_ticks();
+        let all = self.watch.event(false);
+        self.watch.take_blocks();
+        self.notes.waits.marked = self.now();
+        let (before, during) = divide(all, self.now().since(began));
+        self.begin_agent_work();
+        let cause = (during.off_cpu > Ticks(0)).then(cause).flatten();
+        let note = cause.map_or(Note::Moment, Note::Waiting);
+        self.append(Event { interval: before, action: Action::Note(note) });
+        self.append(Event { interval: during, action: Action::Note(Note::Moment) });
     }
 
     fn write_long_wait(&mut self, wait: LongWait, began: Ticks) {

@@ -139,7 +139,9 @@ pub fn read<'a>(
                 let header = piece.header;
                 if wanted.get(&(index, header.request)).is_some_and(|&at| legs[at] < MOST_LEGS) {
                     let drafts = open.entry(header.request).or_default();
-                    let draft = drafts.entry(header.segment).or_insert_with(|| Draft::new(&header));
+                    let draft = drafts
+                        .entry(header.segment)
+                        .or_insert_with(|| Draft::new(&context, &header));
                     draft.take(&context, &piece);
                 }
             }
@@ -147,8 +149,13 @@ pub fn read<'a>(
                 let (at, drafts) = (wanted.get(&(index, end.request)), open.remove(&end.request));
                 if let Some((&at, drafts)) = at.zip(drafts).filter(|(at, _)| legs[**at] < MOST_LEGS)
                 {
-                    let mut journal = Journal::default();
-                    drafts.into_values().for_each(|it| it.finish(&seen.tokens, &mut journal));
+                    let (mut journal, mut drafts) =
+                        (Journal::default(), Vec::from_iter(drafts.into_values()));
+                    let apart = draft::place_remote_calls(&context, &mut drafts);
+                    drafts
+                        .into_iter()
+                        .chain(apart)
+                        .for_each(|it| it.finish(&seen.tokens, &mut journal));
                     legs[at] += journal.legs.len();
                     journals[at].push(journal);
                 }

@@ -71,6 +71,15 @@ pub fn steps(
             lines.extend(shape.trips(row, server.cause, runs));
         }
     }
+    // A profile knows only the waits within calls of a category, and none that the hooks on sockets
+    // and asynchronous clients name.
+    for server in writer.remote.iter().filter(|_| !profile.called && profile.calls.is_empty()) {
+        let is_listed = |category: &str| {
+            let mut rows = profile.categories.iter();
+            rows.any(|row| row.category == category && row.waits.contains_key(&server.cause))
+        };
+        lines.extend(shape.other_trips(server.cause, is_listed, own.len()));
+    }
     // The split tells best how much of the waits was run queue. It holds those of callees too.
     let split = seen.summaries.get(index).and_then(|it| it.split);
     if let Some(split) = split.filter(|_| profile.calls.is_empty()) {
@@ -172,6 +181,26 @@ impl<'a> Shape<'a> {
             lines.push(Line { held: Held::new(), category: row.category.clone(), work, sum });
         }
         lines
+    }
+
+    /// The round trips in the categories that are not listed, in one of `journals` requests.
+    fn other_trips(
+        &self,
+        cause: Cause,
+        is_listed: impl Fn(&str) -> bool,
+        journals: usize,
+    ) -> Vec<Line> {
+        let work = Work::Wait(cause);
+        let others = self.work.iter().filter(|(key, _)| key.1 == work && !is_listed(key.0));
+        let lines = others.flat_map(|((category, _), places)| {
+            places.iter().map(move |((held, method), sum)| Line {
+                held: held.clone(),
+                category: WhatIf::category(category, *method),
+                work,
+                sum: sum.times(1.0 / journals as f64),
+            })
+        });
+        lines.collect()
     }
 
     /// The parts of a request's `time` of such waits that fall inside holds.

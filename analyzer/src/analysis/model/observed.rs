@@ -15,9 +15,9 @@ use crate::analysis::coverage::{Coverage, Meter};
 use crate::analysis::memory::heap;
 use crate::analysis::profile::{self, Profile};
 use crate::analysis::summary::{Sums, TransactionSummary, run_queue_sample};
+use crate::analysis::thread_pools::ThreadPools;
 use crate::analysis::transaction_trees::{TransactionTrees, of_requests};
 use crate::collect::{Breakdown, PerTransaction, Scale, StackSums, Tally};
-use crate::format::quantity;
 use crate::{Time, Traces};
 
 /// Above this utilization, what a simulation leaves unexplained of the waits is mostly queueing too.
@@ -91,6 +91,8 @@ struct Gathered {
     stalls: Stalls,
     costs: bursts::Costs,
     totals: Totals,
+    /// Behind other tasks of executors.
+    queued: Time,
 }
 
 /// A trace whose window has no start gets one after its warm-up.
@@ -101,6 +103,7 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
     let mut arrivals: Vec<Option<Arrivals>> = vec![None; traces.files.len()];
     let (mut meter, mut census) = (Meter::new(traces), Census::new(traces));
     let mut threads = vec![FxHashSet::default(); traces.files.len()];
+    let mut thread_pools = ThreadPools::new(traces);
     let mut is_sampled = false;
     let mut tally = traces.replay(|request| {
         let it = gathered.of(request.transaction);
@@ -108,6 +111,7 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
         is_sampled |= request.weight() != 1;
         it.sums.add(request);
         it.picks.add(request);
+        it.queued += thread_pools.add(request);
         it.stalls.add(request);
         it.costs.add(request, all.counts.requests);
         it.totals.add(traces, request);
@@ -141,8 +145,11 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
     }
     gathered.retain(|(_, it)| it.sums.counts.whole() > 0);
     let sample = run_queue_sample([&all].into_iter());
-    let summaries: Vec<_> =
+    let mut summaries: Vec<_> =
         gathered.iter().map(|(name, it)| it.sums.summary(name, sample.as_ref())).collect();
+    for (summary, (_, it)) in summaries.iter_mut().zip(&gathered) {
+        super::threads::leave_to_simulator(summary, it.queued);
+    }
     let bursts = bursts::exponent(gathered.iter().map(|(_, it)| &it.costs));
     let (coverage, _) = meter.finish();
     let periods = Periods::of(gathered.iter().map(|(_, it)| &it.totals), coverage.as_ref());
@@ -153,15 +160,11 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
     let (mut load, throughput) = load(&arrivals, started.filter(|_| tally.dropped_requests > 0));
     let threads =
         threads.iter().map(|it| it.len()).max().filter(|it| (1..MOST_THREADS).contains(it));
-    if let Some(count) = threads {
-        load.comment = format!(
-            "Measured: requests began on {}. The server is assumed to start more when it needs \
-             them;\nif it has a limit, add a [pool.threads] of that size and pool = \"threads\" here.",
-            quantity(count as u64, "thread")
-        );
-    }
     let tracing = (all.split.total() - all.split.wall()).per(all.counts.whole());
     let all = all.summary(&"all".into(), sample.as_ref());
+    let mut tokens = census.finish(&all);
+    super::threads::add(&mut tokens, &thread_pools.finish(), all.total_wall());
+    super::threads::describe(&mut load, &tokens, threads);
     let cores = app_node::hardware(traces).usable_cores();
     let utilization = coverage.as_ref().and_then(|it| {
         let busy = it.request_cpu_ns + it.lost_cpu_ns.less(it.jit_cpu_ns.unwrap_or_default());
@@ -193,7 +196,7 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
         stacks: trees.iter().map(|(_, trees)| trees.stacks()).collect(),
         coverage,
         load,
-        tokens: census.finish(&all),
+        tokens,
         bursts,
         periods,
         pauses,

@@ -118,6 +118,9 @@ pub fn add_waits(
                 let own: Time =
                     journal.legs.iter().filter(|it| unknown(it)).map(|it| it.time).sum();
                 let mut leg = Leg::new(category, work, time * own.share_of(usual).unwrap_or(1.0));
+                let longest = journal.legs.iter().filter(|it| unknown(it));
+                let longest = longest.min_by(|a, b| a.time.descending(b.time));
+                leg.held = longest.map(|it| it.held.clone()).unwrap_or_default();
                 let token = token.filter(|_| cause == Cause::Database);
                 leg.held.extend(token.map(|token| Hold { token, number: 0 }));
                 journal.off_cpu.insert((category, cause), leg.time);

@@ -10,6 +10,7 @@ use tracecast_trace::{HoldKind, RequestId, Resource};
 use super::APP;
 use super::journal::{Journal, Work};
 use crate::analysis::summary::TransactionSummary;
+use crate::analysis::thread_pools::{Kind, ThreadPool};
 use crate::collect::calls::sites;
 use crate::collect::{Request, Usage};
 use crate::format::printable;
@@ -50,6 +51,8 @@ pub struct Tokens {
     places: FxHashMap<(usize, Resource), usize>,
     /// What a mean request waited for the locks that are not among these.
     pub other_waits: Time,
+    /// The one that each request holds from start to end.
+    throughout: Option<usize>,
 }
 
 struct Token {
@@ -57,6 +60,7 @@ struct Token {
     site: String,
     /// `None` for a lock.
     size: Option<Option<u32>>,
+    threads: Option<Kind>,
 }
 
 impl<'a> Census<'a> {
@@ -115,6 +119,9 @@ impl<'a> Census<'a> {
             let is_sole = alike[&(key.0, class(key), row.site)] == 1 && !row.in_driver;
             let is_held = row.usage.held > negligible * self.sampled as f64;
             match row.usage.is_pool {
+                true if names.is_semaphore(&files[key.0], key.1) && row.only_user.is_some() => {
+                    false
+                }
                 true => row.usage.holds > 0 && !files[key.0].pool_wrappers.contains(&key.1),
                 false if !row.is_exclusive || row.only_user.is_some() => false,
                 false => row.usage.waits > 0 || (is_sole && is_held),
@@ -139,6 +146,7 @@ impl<'a> Census<'a> {
                     class: names.class(&files[key.0], key.1.class),
                     site: names.methods[row.site].full_name.to_string(),
                     size: is_pool.then(|| files[key.0].pool_sizes.get(&key.1).copied().flatten()),
+                    threads: None,
                 });
             }
             if let Some(&place) = known.get(&identity) {
@@ -158,8 +166,37 @@ impl Tokens {
     /// Adds a pool of which only the size is known, and returns its place.
     pub fn assume_pool(&mut self, class: String, size: u32) -> usize {
         let site = "what is assumed to be each wait for the database".to_owned();
-        self.list.push(Token { class, site, size: Some(Some(size)) });
+        self.list.push(Token { class, site, size: Some(Some(size)), threads: None });
         self.list.len() - 1
+    }
+
+    /// Adds one pool of threads, which each of `alike` is in its own JVM.
+    pub fn add_threads(&mut self, alike: &[&ThreadPool], is_held_throughout: bool) {
+        let Some(ThreadPool { pool, kind, thread, size, reserved, .. }) = alike.first() else {
+            return;
+        };
+        if is_held_throughout {
+            self.throughout = Some(self.list.len());
+        } else {
+            self.places.extend(alike.iter().map(|pool| (pool.key, self.list.len())));
+        }
+        self.list.push(Token {
+            class: pool.rsplit_once('@').map_or(&**pool, |it| it.0).to_owned(),
+            site: format!(
+                "threads like {}",
+                printable(thread.as_deref().unwrap_or("the server's"))
+            ),
+            size: Some(Some(size.saturating_sub(*reserved))),
+            threads: Some(*kind),
+        });
+    }
+
+    pub fn held_throughout(&self) -> Option<usize> {
+        self.throughout
+    }
+
+    pub fn has_server_threads(&self) -> bool {
+        self.list.iter().any(|it| matches!(it.threads, Some(Kind::Server | Kind::EventLoop)))
     }
 
     pub fn is_lock(&self, token: usize) -> bool {
@@ -176,9 +213,19 @@ impl Tokens {
             }
         }
         let mut taken = BTreeSet::new();
-        let pool = |(index, Token { class, site, size }): (usize, &Token)| {
+        let pool = |(index, Token { class, site, size, threads }): (usize, &Token)| {
             let trips = |cause| waits.get(&(index, cause));
             let word = match size {
+                _ if *threads == Some(Kind::Server) => "threads",
+                _ if *threads == Some(Kind::EventLoop) => "event-loop",
+                _ if *threads == Some(Kind::Executor) => "executor",
+                Some(_) if class.ends_with(".Semaphore") => "semaphore",
+                Some(_)
+                    if trips(Cause::Remote)
+                        > trips(Cause::Database).max(trips(Cause::Replication)) =>
+                {
+                    "remote-connections"
+                }
                 Some(_) if trips(Cause::Replication) > trips(Cause::Database) => {
                     "replication-connections"
                 }

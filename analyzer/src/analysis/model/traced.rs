@@ -31,7 +31,11 @@ pub fn of(model: &Model, traces: &Traces, seen: &Observed, is_clients: bool) -> 
     Ok(Traced {
         rate,
         rates: [lightest.min(rate), heaviest.max(rate)],
-        threads: seen.measured.threads.map(|count| count as u32),
+        threads: seen
+            .measured
+            .threads
+            .filter(|_| !seen.tokens.has_server_threads())
+            .map(|count| count as u32),
         holds: traces.level() != Level::Stacks,
         wait_error: rounded(errors.wait),
         mean_ratio,

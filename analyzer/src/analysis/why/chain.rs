@@ -23,7 +23,8 @@ use crate::walk::Cause;
 const WORTH_EXPLAINING: f64 = 0.2;
 /// Each link takes a look at every request that held something meanwhile.
 const MOST_LINKS: usize = 32;
-/// These have no owner, so the agent records the waits for them and no holds.
+/// These have no owner, so the agent records the waits for them and no holds, unless it has
+/// found a semaphore to be a pool.
 const OWNERLESS: [&str; 2] =
     ["java.util.concurrent.Semaphore", "java.util.concurrent.locks.StampedLock"];
 
@@ -128,7 +129,9 @@ impl<'a> Follower<'a> {
                     }
                     (None, _) => break Ending::Cause,
                 };
-            if OWNERLESS.contains(&self.names.text(self.trace, resource.class)) {
+            if OWNERLESS.contains(&self.names.text(self.trace, resource.class))
+                && !self.trace.pool_sizes.contains_key(&resource)
+            {
                 break Ending::HoldsNotRecorded;
             }
             followed.push(resource);

@@ -165,6 +165,15 @@ impl Witness {
                 }
             }
         }
+        let mut awaited = Vec::new();
+        request.claim_for_calls(&mut idle, |call, cause, part| {
+            let resource = call.destination.pool.filter(|_| cause == Cause::Pool);
+            let sample = request.samples().iter().find(|it| (part.0..part.1).contains(&it.at));
+            let stack = sample.map(|sample| &names.stacks[sample.stack]);
+            let place = stack.map(|it| (it.charged(), it.site.unwrap_or(it.charged())));
+            let activity = Activity { resource, place, ..Activity::of(Doing::Waiting(cause)) };
+            awaited.push((activity, part, 1.0));
+        });
         // A wait for another thread is told by the request's own work, as long as there is some.
         // Of the threads that wait at once, the last task's is nearest to the cause.
         let mut starts = Vec::from_iter(request.segments.iter().map(|it| it.header.start));
@@ -178,6 +187,7 @@ impl Witness {
                 });
             }
         }
+        activities.extend(awaited);
         // No thread had it in what is left, unless that is where it lost a piece.
         if request.state != State::Incomplete {
             for (part, is_queued) in idle.rest().flat_map(|gap| until_task(&starts, gap)) {

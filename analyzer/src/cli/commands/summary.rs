@@ -151,6 +151,8 @@ fn statements(page: &mut Page, summary: &Summary) {
 
 fn resources(page: &mut Page, summary: &Summary) {
     show(page, tables::pools(&summary.pools));
+    show(page, tables::thread_pools(&summary.thread_pools));
+    summary.thread_pools.iter().filter_map(|it| it.finding()).for_each(|it| page.line(it));
     show(page, tables::locks(&summary.locks, TOP));
     more(page, summary.locks.len(), "locks");
 }

@@ -28,7 +28,8 @@ impl Listener for Segment {
     fn waited(&mut self, node: NodeId, step: &Step, wait: &Wait) {
         self.tree[node].off_cpu += step.interval.off_cpu;
         self.timeline.reach(step.from);
-        self.timeline.wait(wait, Episode { cause: wait.cause, resource: wait.resource, node });
+        let Wait { cause, resource, destination, .. } = *wait;
+        self.timeline.wait(wait, Episode { cause, resource, destination, node });
         if let Some(resource) = wait.resource {
             self.contention.waited(resource, node, wait.blocked.into());
         }
@@ -50,7 +51,7 @@ impl Listener for Segment {
         }
     }
 
-    fn noted(&mut self, node: &mut NodeId, fact: Fact, _: Clock) {
+    fn noted(&mut self, node: &mut NodeId, fact: Fact, at: Clock) {
         match fact {
             // The call moves to a sibling node of its own for the text. The cost of each statement,
             // and how often one place runs it, then come out of the tree like any other figure.
@@ -68,6 +69,9 @@ impl Listener for Segment {
             Fact::Borrowing(pool) => self.contention.borrowed(pool, *node),
             Fact::Released(hold) => {
                 self.contention.released(hold, *node, self.header.detail.all_holds);
+            }
+            Fact::Sent { .. } | Fact::Answered { .. } => {
+                self.contention.call_notes.add(fact, at.now)
             }
             Fact::Used(metric, amount) => {
                 self.tree.amounts.add(*node, metric, Amount::noted(metric.extent, amount));

@@ -110,7 +110,7 @@ impl Scope {
     /// The scope of a call of `method` from this one.
     pub fn enter(self, method: &Method) -> Self {
         let Service { category, inclusive, wait } = method.service;
-        let borrowing = self.borrowing || method.role == Some(Role::Borrow);
+        let borrowing = self.borrowing || matches!(method.role, Some(Role::Borrow | Role::Acquire));
         let wait = wait.or(method.role.is_some_and(Role::is_jdbc).then_some(Wait::Database));
         let (category, wait) = match (self.replicating, category, wait) {
             (true, Category::DB_PREP, _) => (Category::REPL_PREP, Some(Wait::Replication)),

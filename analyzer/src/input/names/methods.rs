@@ -219,12 +219,7 @@ impl Methods {
 impl Method {
     /// Its jar, or what stands for one in a list of libraries.
     pub fn library(&self) -> &str {
-        match &self.origin {
-            CodeOrigin::Application => "(application)",
-            CodeOrigin::Jdk => "(JDK)",
-            CodeOrigin::Library(name) => name,
-            CodeOrigin::Unknown => "(unknown)",
-        }
+        self.origin.library()
     }
 
     fn looks_dispatched(&self) -> bool {

@@ -4,10 +4,11 @@ use std::ops::Index;
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
+use tracecast_control::waits::{is_transport, parks_for_a_result};
 use tracecast_trace::CodeOrigin;
 
 use super::waits::WaitTable;
-use super::{MethodRef, Methods, Scope, WaitKind};
+use super::{Cause, MethodRef, Methods, Scope};
 
 /// Frames past this depth count as their caller. The sampler takes fewer.
 const DEEPEST: u32 = 4096;
@@ -48,6 +49,8 @@ pub struct Stack {
     pub site: Option<MethodRef>,
     /// The innermost method of the application or a library. The JDK works on its behalf.
     outside_jdk: Option<MethodRef>,
+    /// The same, past the libraries that only carry another's bytes.
+    client: Option<MethodRef>,
     /// The endpoint that a framework called, or else the outermost of the application's methods that
     /// does not merely pass work on.
     pub handler: Option<MethodRef>,
@@ -55,8 +58,8 @@ pub struct Stack {
     awaits_endpoint: bool,
     depth: u32,
     scope: Scope,
-    beneath: Option<WaitKind>,
-    innermost: Option<WaitKind>,
+    beneath: Option<Cause>,
+    innermost: Option<Cause>,
 }
 
 impl Stack {
@@ -66,15 +69,24 @@ impl Stack {
         self.outside_jdk.unwrap_or(self.method)
     }
 
+    /// The method after whose library a wait here is named.
+    pub fn client(&self) -> MethodRef {
+        self.client.unwrap_or(self.method)
+    }
+
     /// What a thread waits for that is off the CPU here. `is_blocked` says that it is at a lock.
-    pub fn wait(&self, is_blocked: bool) -> Option<WaitKind> {
+    pub fn wait(&self, is_blocked: bool) -> Option<Cause> {
         let beneath = match self.beneath {
-            Some(WaitKind::Database) if self.scope.replicating => Some(WaitKind::Replication),
+            Some(Cause::Database) if self.scope.replicating => Some(Cause::Replication),
             other => other,
         };
-        let is_asleep = self.innermost == Some(WaitKind::Sleep);
-        let by_rule = self.scope.wait.filter(|_| !is_asleep).map(WaitKind::from);
-        beneath.or(is_blocked.then_some(WaitKind::Lock)).or(by_rule).or(self.innermost)
+        let is_asleep = self.innermost == Some(Cause::Sleep);
+        let by_rule = self.scope.wait.filter(|_| !is_asleep).map(Cause::from);
+        match beneath {
+            Some(Cause::Pool) => beneath,
+            _ if is_blocked => Some(Cause::Lock),
+            _ => beneath.or(by_rule).or(self.innermost),
+        }
     }
 }
 
@@ -122,7 +134,10 @@ impl Stacks {
             let stack = self.list[index];
             let (outer, method) = (self[stack.caller], &methods[stack.method]);
             let [beneath, innermost] =
-                *kinds.entry(stack.method).or_insert_with(|| table.kinds(method));
+                *kinds.entry(stack.method).or_insert_with(|| table.causes(method));
+            let is_for_result =
+                method.name == "parkNanos" && parks_for_a_result(&methods[outer.method].class);
+            let innermost = if is_for_result { Some(Cause::Signal) } else { innermost };
             let site = (method.origin == CodeOrigin::Application).then_some(stack.method);
             let is_library = matches!(method.origin, CodeOrigin::Library(_));
             let outside_jdk = site.or(is_library.then_some(stack.method));
@@ -134,12 +149,13 @@ impl Stacks {
             self.list[index] = Stack {
                 site: site.or(outer.site),
                 outside_jdk: outside_jdk.or(outer.outside_jdk),
+                client: outside_jdk.filter(|_| !is_transport(&method.class)).or(outer.client),
                 handler: handler.or(site).or(outer.handler),
                 awaits_endpoint: outer.awaits_endpoint && !is_endpoint
                     || INVOKERS.iter().any(invokes),
                 scope: outer.scope.enter(method),
                 beneath: match outer.beneath {
-                    Some(WaitKind::Pool) => outer.beneath,
+                    Some(Cause::Pool) => outer.beneath,
                     _ => beneath.or(outer.beneath),
                 },
                 innermost: outer.innermost.filter(|_| outside_jdk.is_none()).or(innermost),

@@ -1,14 +1,15 @@
-//! The table that tells from a stack's frames what its thread waits for.
+//! The causes of waits, and the table that tells them from a stack's frames.
 
 use anyhow::Result;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use tracecast_control::{Glob, Wait};
 
 use super::Method;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+/// Why a thread was off the CPU, when neither the collector nor the scheduler kept it there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum WaitKind {
+pub enum Cause {
     Lock,
     Pool,
     Database,
@@ -16,15 +17,31 @@ pub enum WaitKind {
     Remote,
     Disk,
     Sleep,
+    /// It waited for another thread's word.
     Signal,
+    #[serde(rename = "remainder")]
+    Unknown,
 }
 
-impl From<Wait> for WaitKind {
+impl Cause {
+    pub const ALL: [Self; 9] = {
+        use Cause::*;
+        [Lock, Pool, Database, Replication, Remote, Disk, Sleep, Signal, Unknown]
+    };
+
+    /// Whether the thread waits for another process to answer.
+    pub fn is_remote(self) -> bool {
+        matches!(self, Self::Database | Self::Replication | Self::Remote)
+    }
+}
+
+impl From<Wait> for Cause {
     fn from(wait: Wait) -> Self {
         match wait {
             Wait::Database => Self::Database,
             Wait::Replication => Self::Replication,
             Wait::Remote => Self::Remote,
+            Wait::Disk => Self::Disk,
             Wait::Lock => Self::Lock,
             Wait::Pool => Self::Pool,
             Wait::Sleep => Self::Sleep,
@@ -40,7 +57,7 @@ pub(super) struct WaitTable {
 
 #[derive(Deserialize)]
 struct Row {
-    kind: WaitKind,
+    kind: Cause,
     methods: Vec<Glob>,
 }
 
@@ -49,8 +66,8 @@ impl WaitTable {
         Ok(toml::from_str(include_str!("waits.toml"))?)
     }
 
-    /// The kind of every wait beneath the method, and that of a wait in it.
-    pub fn kinds(&self, method: &Method) -> [Option<WaitKind>; 2] {
+    /// The cause of every wait beneath the method, and that of a wait in it.
+    pub fn causes(&self, method: &Method) -> [Option<Cause>; 2] {
         let name = format!("{}{}", method.full_name, method.descriptor);
         [&self.beneath, &self.innermost].map(|rows| {
             let matches = |row: &&Row| row.methods.iter().any(|glob| glob.matches(&name));

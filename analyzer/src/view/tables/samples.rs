@@ -72,16 +72,17 @@ pub fn libraries_by_transaction<C: Cell>(summary: &Summary) -> Table<&Transactio
         })
 }
 
-/// Those that samples saw, the longest over all requests first.
+/// Those that hooks or samples saw, the longest over all requests first.
 pub fn waits<C: Cell>(
     summary: &Summary,
     limit: usize,
 ) -> Table<(&TransactionSummary, &WaitRow), C> {
     let all = summary.transactions.iter().flat_map(|it| it.waits.iter().map(move |row| (it, row)));
-    let mut rows = Vec::from_iter(all.filter(|(_, row)| row.samples > 0));
+    let mut rows = Vec::from_iter(all.filter(|(_, row)| row.library.is_some()));
     let total =
         |(it, row): &(&TransactionSummary, &WaitRow)| row.wall_ns * it.timed_requests as f64;
     rows.sort_by(|a, b| total(a).descending(total(b)));
+    let has_peers = rows.iter().take(limit).any(|(_, row)| row.peer.is_some());
     Table::of(rows.into_iter().take(limit))
         .name("waits of", |(it, _)| C::transaction(&it.name))
         .label("for", |(_, row)| label(Doing::Waiting(row.kind)))
@@ -89,6 +90,9 @@ pub fn waits<C: Cell>(
         .figure("samples", |(_, row)| grouped(row.samples))
         .name("in", |(_, row)| method(row.site.as_deref()))
         .name("library", |(_, row)| C::code(row.library.as_deref().unwrap_or(MISSING)))
+        .when(has_peers, |table| {
+            table.name("peer", |(_, row)| C::code(row.peer.as_deref().unwrap_or(MISSING)))
+        })
 }
 
 pub fn places<C: Cell>(all: &[Place]) -> Table<&Place, C> {

@@ -4,7 +4,8 @@ use crate::Time;
 use crate::analysis::resources::{Lock, Pool};
 use crate::analysis::statements::{JdbcCalls, Statement};
 use crate::analysis::summary::TransactionSummary;
-use crate::format::{about, estimate, grouped, number, or_missing, percent};
+use crate::analysis::thread_pools::{Kind, ThreadPool};
+use crate::format::{MISSING, about, estimate, grouped, number, or_missing, percent};
 use crate::view::{Cell, MetricCells, Table};
 
 pub fn transactions<C: Cell>(all: &[TransactionSummary]) -> Table<&TransactionSummary, C> {
@@ -76,6 +77,22 @@ pub fn pools<C: Cell>(all: &[Pool]) -> Table<&Pool, C> {
         .figure("max wait", |it| or_missing(it.max_wait_ns))
         .figure("mean hold", |it| about(it.estimated, or_missing(it.mean_hold_ns)))
         .figure("max hold", |it| or_missing(it.max_hold_ns))
+}
+
+pub fn thread_pools<C: Cell>(all: &[ThreadPool]) -> Table<&ThreadPool, C> {
+    Table::of(all)
+        .name("thread pool", |it| C::short(&it.pool))
+        .label("is", |it| match it.kind {
+            Kind::Server => "the server's",
+            Kind::Executor => "an executor",
+            Kind::EventLoop => "an event loop",
+        })
+        .figure("size", |it| grouped(it.size.into()))
+        .figure("tasks", |it| grouped(it.tasks))
+        .figure("busy", |it| or_missing(it.utilization.map(percent)))
+        .figure("mean wait", |it| or_missing(it.mean_wait_ns))
+        .figure("blocked", |it| or_missing(it.blocked_ns))
+        .name("threads like", |it| C::code(it.thread.as_deref().unwrap_or(MISSING)))
 }
 
 pub fn locks<C: Cell>(all: &[Lock], limit: usize) -> Table<&Lock, C> {

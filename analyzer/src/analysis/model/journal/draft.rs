@@ -8,11 +8,13 @@ use super::trips::{Site, Trips};
 use super::{Hold, Journal, Leg, Work};
 use crate::Time;
 use crate::analysis::model::tokens::Tokens;
+use crate::collect::{CallNotes, RemoteCall};
 use crate::input::names::{MethodRef, Scope};
 use crate::walk::{self, Cause, Clock, Exit, Fact, Listener, Step, Wait, Walker};
 
 /// The rest of a longer segment is left out, and its start stands for all of it.
 const MOST_SPANS: usize = 50_000;
+const MOST_REMOTE_CALLS: usize = 1000;
 const DEEPEST_HOLDS: usize = 8;
 
 pub struct Context<'a, 'b> {
@@ -35,6 +37,7 @@ pub struct Draft<'a> {
     /// What tracing cost in steps too short to have a span.
     owed: Time,
     last_entered: MethodRef,
+    call_notes: CallNotes,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -47,8 +50,12 @@ struct Call<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(header: &PieceHeader) -> Self {
-        Self { walker: Walker::new(header.start), ..Self::default() }
+    /// A segment holds its thread.
+    pub fn new(context: &Context<'a, '_>, header: &PieceHeader) -> Self {
+        let pool = context.walk.trace.waits.pool_of(header.thread);
+        let token = pool.and_then(|pool| context.tokens.place(context.index, pool.resource));
+        let holds = Vec::from_iter(token.map(|token| (header.start, Ticks(u64::MAX), token)));
+        Self { walker: Walker::new(header.start), holds, ..Self::default() }
     }
 
     pub fn take(&mut self, context: &Context<'a, '_>, piece: &Piece<'_>) {
@@ -94,6 +101,51 @@ impl<'a> Draft<'a> {
     }
 }
 
+/// Makes a wait for its server of each asynchronous call of one request. One in which a thread waited
+/// takes the place of that wait, within the same holds. Each of the others gets a draft of its own.
+pub fn place_remote_calls<'a>(
+    context: &Context<'a, '_>,
+    drafts: &mut [Draft<'a>],
+) -> Vec<Draft<'a>> {
+    let mut notes = CallNotes::default();
+    drafts.iter_mut().for_each(|draft| notes.absorb(std::mem::take(&mut draft.call_notes)));
+    let last = drafts.iter().map(|draft| draft.walker.clock().now).max().unwrap_or_default();
+    let mut apart = Vec::new();
+    for call in notes.calls(context.walk.trace, last).into_iter().take(MOST_REMOTE_CALLS) {
+        let RemoteCall { destination, granted, answered, .. } = call;
+        let token = destination.pool.and_then(|pool| context.tokens.place(context.index, pool));
+        let category = if destination.cause == Cause::Database { "db-io" } else { "remote-io" };
+        let own = Leg::new(category, Work::Wait(destination.cause), answered.since(granted).into());
+        let middle = Ticks(granted.0.midpoint(answered.0));
+        let waits = drafts.iter_mut().filter_map(|draft| {
+            let at = draft.spans.partition_point(|span| span.1 <= middle);
+            let (start, _, leg) = draft.spans.get(at)?;
+            let is_named = leg.work == own.work;
+            let is_it = *start <= middle && (is_named || leg.work == Work::Wait(Cause::Unknown));
+            is_it.then_some((is_named, at, draft))
+        });
+        let (at, draft) = match waits.max_by_key(|it| it.0) {
+            Some((true, at, draft)) => (at, draft),
+            Some((false, at, draft)) => {
+                let leg = &mut draft.spans[at].2;
+                *leg = Leg { time: leg.time.min(own.time), ..own };
+                (at, draft)
+            }
+            None => (
+                0,
+                apart.push_mut(Draft { spans: vec![(granted, answered, own)], ..Draft::default() }),
+            ),
+        };
+        // A request that held one pool many times over could wait for itself.
+        let (start, end, _) = draft.spans[at];
+        let is_held =
+            |token| draft.holds.iter().any(|it| it.2 == token && it.0 < end && start < it.1);
+        let hold = token.filter(|&token| !is_held(token)).map(|token| (start, end, token));
+        draft.holds.extend(hold);
+    }
+    apart
+}
+
 struct Drafting<'a, 'b> {
     draft: &'b mut Draft<'a>,
     context: &'b Context<'a, 'b>,
@@ -122,8 +174,9 @@ impl<'a> Listener for Drafting<'a, '_> {
         if self.draft.spans.len() >= MOST_SPANS {
             return;
         }
-        // A model has no threads that could wait for one another.
-        let cause = if wait.cause == Cause::Signal { Cause::Unknown } else { wait.cause };
+        // A model has no threads that could wait for one another, and a file is a mere delay.
+        let is_other = matches!(wait.cause, Cause::Signal | Cause::Disk);
+        let cause = if is_other { Cause::Unknown } else { wait.cause };
         let leg = self.leg(call, Work::Wait(cause), wait.blocked.into());
         let (draft, start, off_cpu) = (&mut *self.draft, step.from.now, step.interval.off_cpu);
         draft.off_cpu.push(((leg.category, cause), off_cpu.into()));
@@ -162,6 +215,7 @@ impl<'a> Listener for Drafting<'a, '_> {
                 let token = token.filter(|_| draft.holds.len() < MOST_SPANS);
                 draft.holds.extend(token.map(|token| (hold.start, hold.end, token)));
             }
+            Fact::Sent { .. } | Fact::Answered { .. } => draft.call_notes.add(fact, at.now),
             Fact::Blocked(times) => {
                 let last = draft.last_trip.filter(|&(_, event)| event + 1 == at.events);
                 let trips = last.and_then(|(span, _)| draft.spans[span].2.trips.as_mut());

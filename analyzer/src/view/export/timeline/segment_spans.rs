@@ -5,9 +5,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use tracecast_trace::{Calls, Piece, PieceHeader, Ticks, WaitCause};
 
-use crate::input::TraceFile;
 use crate::input::names::{MethodRef, Names, Symbol};
-use crate::walk::{Clock, Context, Exit, Fact, Listener, Step, Walker};
+use crate::input::{Destination, TraceFile};
+use crate::walk::{Cause, Clock, Context, Exit, Fact, Listener, Step, Walker};
 
 /// A program's one request may make billions of calls. Past this many, only long ones are kept.
 pub const MAX_SPANS: usize = 1_000_000;
@@ -68,6 +68,13 @@ impl Span {
             What::Call(method) => names.methods[method].full_name.clone(),
             What::Wait(WaitCause::Sleep) => "(sleep)".into(),
             What::Wait(WaitCause::Signal) => "(wait for another thread)".into(),
+            What::Wait(WaitCause::Io(id)) => match trace.waits.destination(id) {
+                Some(to) if to.cause == Cause::Disk => "(wait for a file)".into(),
+                Some(Destination { peer: Some(peer), .. }) => {
+                    format!("(wait for {})", &names.symbols[peer]).into()
+                }
+                _ => "(wait for a socket)".into(),
+            },
             What::Wait(WaitCause::Lock(lock)) => {
                 format!("(wait for lock {})", names.class(trace, lock.class)).into()
             }
