@@ -9,6 +9,7 @@ mod bytecodes;
 pub mod calls;
 mod contention;
 mod estimate;
+mod gaps;
 mod in_flight;
 mod omissions;
 mod outside;

@@ -7,6 +7,7 @@ use std::fmt;
 
 use serde::Deserialize;
 
+use self::chain::{Chain, Start};
 pub use self::reading::Reading;
 
 /// The category of a hand-off to a timer. The wait for that is a sleep.
@@ -16,6 +17,10 @@ pub const TIMER: &str = "timer";
 const BUILT_IN: &str = concat!(
     include_str!("hooks/entry_points.toml"),
     include_str!("hooks/hand_offs.toml"),
+    include_str!("hooks/netty.toml"),
+    include_str!("hooks/reactor.toml"),
+    include_str!("hooks/vertx.toml"),
+    include_str!("hooks/on_netty.toml"),
     include_str!("hooks/locks.toml"),
     include_str!("hooks/jdbc.toml"),
     include_str!("hooks/http_clients.toml"),
@@ -131,6 +136,10 @@ roles! {
     End "end",
     /// Ends the request of a key, or all of a connection, because the client has gone.
     Abort "abort",
+    /// Makes the `key`, a subscriber, stand for the `owner`, a stream that a root has returned.
+    Subscribe "subscribe",
+    /// Ends the request whose root has returned the `key`.
+    Complete "complete",
     /// Gives a task to another thread. Here and below, the task is the argument, or else the receiver.
     HandOff "hand-off",
     /// Starts a thread, which is the task.
@@ -201,7 +210,7 @@ impl Role {
     /// Whether its rows always read by chains.
     pub fn reads_chains(self) -> bool {
         use Role::*;
-        matches!(self, Begin | Resume | Describe | Link | Answer | End | Abort)
+        matches!(self, Begin | Resume | Describe | Link | Answer | End | Abort | Subscribe | Complete)
             || self.is_pool_or_client()
     }
 
@@ -298,12 +307,22 @@ impl Hook {
         }
     }
 
+    /// Whether the task of a hand-off is an argument, and so the receiver is its executor.
+    pub fn gives_to_executor(&self) -> bool {
+        let is_argument =
+            |it: &Chain| matches!(it.start, Start::Argument(_)) && it.steps.is_empty();
+        match &self.reading {
+            Some(reading) => self.category.is_none() && reading.key.iter().all(is_argument),
+            None => self.arguments[0].is_some(),
+        }
+    }
+
     /// Whether the agent must see such a call on a thread that is in no request.
     pub fn acts_outside_requests(&self) -> bool {
         match (self.role, &self.reading) {
             (role, _) if role.acts_outside_requests() => true,
             // Other code may give an executor the very object that a request gives it.
-            (Role::HandOff, reading) => reading.is_none() && self.arguments[0].is_some(),
+            (Role::HandOff, _) => self.gives_to_executor(),
             (Role::Acquire | Role::Release | Role::RemoteSend, _) => false,
             (Role::Link, Some(reading)) => {
                 !reading.owner.is_empty() || !reading.connection.is_empty()
@@ -314,11 +333,20 @@ impl Hook {
 
     /// The rows that need no settings file.
     pub fn built_in() -> Result<Vec<Self>, toml::de::Error> {
+        Self::parse(BUILT_IN)
+    }
+
+    /// Those that only a session which [awaits results](crate::Settings::awaits_results) needs.
+    pub fn for_results() -> Result<Vec<Self>, toml::de::Error> {
+        Self::parse(include_str!("hooks/results.toml"))
+    }
+
+    fn parse(table: &str) -> Result<Vec<Self>, toml::de::Error> {
         #[derive(Deserialize)]
         struct Table {
             hook: Vec<Hook>,
         }
-        toml::from_str::<Table>(BUILT_IN).map(|table| table.hook)
+        toml::from_str::<Table>(table).map(|table| table.hook)
     }
 }
 
@@ -457,7 +485,7 @@ mod tests {
 
     #[test]
     fn the_built_in_table_parses_and_its_roles_keep_their_names() {
-        let hooks = Hook::built_in().unwrap();
+        let hooks = [Hook::built_in().unwrap(), Hook::for_results().unwrap()].concat();
         assert!(hooks.iter().any(|hook| hook.role == Role::Servlet));
         for hook in hooks {
             assert_eq!(Role::from_name(hook.role.name()), Some(hook.role));

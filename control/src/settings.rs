@@ -16,7 +16,7 @@ pub use level::Level;
 pub use table::{SETTINGS, Setting, SettingKind};
 
 use crate::document::{Document, Field, Table};
-use crate::hook::Hook;
+use crate::hook::{Hook, Role};
 use crate::protocol::Wishes;
 use crate::{
     Counter, FullGc, MemorySettings, Pattern, Rules, SettingsError, read_text, unknown_name,
@@ -201,6 +201,12 @@ impl Settings {
     pub fn any_method_is_a_root(&self) -> bool {
         self.task == Task::Program
             || self.task == Task::Native && !self.traces_only_ways_to_natives()
+    }
+
+    /// Whether a root's request lasts until the future or the stream that it returns is complete.
+    pub fn awaits_results(&self) -> bool {
+        let has_entry = || self.hooks.iter().any(|hook| hook.role == Role::Entry);
+        self.task.follows_requests() && (!self.root.is_empty() || has_entry())
     }
 
     /// Whether `task=native` is left to choose the few Java methods that it needs.

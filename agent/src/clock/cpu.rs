@@ -6,7 +6,7 @@ use tracecast_trace::{Nanos, Ticks};
 
 static READ_COST: AtomicU64 = AtomicU64::new(0);
 
-fn read(clock: libc::clockid_t) -> Option<Nanos> {
+pub(super) fn read(clock: libc::clockid_t) -> Option<Nanos> {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: the pointer is to a live timespec. A clock that is gone gives an error.
     let failed = unsafe { libc::clock_gettime(clock, &raw mut time) } != 0;

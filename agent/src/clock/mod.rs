@@ -22,6 +22,11 @@ fn kernel_keeps_time_by(counter: &str) -> bool {
     std::fs::read_to_string(source).is_ok_and(|name| name.trim() == counter)
 }
 
+/// What `System.nanoTime` gives.
+pub fn java_nanos() -> i64 {
+    cpu::read(libc::CLOCK_MONOTONIC).unwrap_or_default().0.cast_signed()
+}
+
 /// Measures the clocks themselves. The later after [`start`], the more exact.
 pub fn calibrate() {
     wall::calibrate();

@@ -35,7 +35,9 @@ pub fn rows_for(settings: &Settings, level: Level) -> Result<Vec<&'static Row>, 
     if level == Level::Stacks {
         return Ok(Vec::new());
     }
-    let built_in = Hook::built_in()
+    let for_results = if settings.awaits_results() { Hook::for_results() } else { Ok(Vec::new()) };
+    let built_in = for_results
+        .and_then(|more| Ok([Hook::built_in()?, more].concat()))
         .map_err(|error| format!("the built-in hooks are broken: {}", error.message()))?;
     let is_needed = |Row { hook: Hook { role, .. }, .. }: &&Row| {
         // In a program each thread has its own roots, so no work is followed from one to another.

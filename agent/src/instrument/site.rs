@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use tracecast_control::hook::{Hook, Reading};
+use tracecast_control::hook::{Hook, Reading, Role};
 use tracecast_trace::MethodId;
 
 use super::hook_index::Candidate;
@@ -111,7 +111,23 @@ fn arguments(name: &MethodName, candidates: &[Candidate]) -> [Option<u8>; 2] {
             ));
         }
     }
+    if candidates.iter().any(|it| it.row.hook.role == Role::Entry) && passed[1].is_none() {
+        passed[1] = continuation(&name.descriptor);
+    }
     passed
+}
+
+/// The position of the argument that Kotlin adds to a function that may suspend.
+fn continuation(descriptor: &str) -> Option<u8> {
+    let others = descriptor.strip_suffix("Lkotlin/coroutines/Continuation;)Ljava/lang/Object;")?;
+    let (mut rest, mut count) = (others.strip_prefix('(')?, 0_u8);
+    while !rest.is_empty() {
+        let element = rest.trim_start_matches('[');
+        rest =
+            if element.starts_with('L') { element.split_once(';')?.1 } else { element.get(1..)? };
+        count = count.checked_add(1)?;
+    }
+    Some(count)
 }
 
 impl Site {
@@ -133,6 +149,10 @@ impl Site {
     /// The arguments that the probes pass. Rows that share a method read the same ones.
     pub fn arguments(&self) -> [Option<u8>; 2] {
         self.arguments
+    }
+
+    pub fn continuation(&self) -> Option<u8> {
+        continuation(&self.name.descriptor)
     }
 
     pub fn has_chains(&self) -> bool {

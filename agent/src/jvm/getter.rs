@@ -82,6 +82,14 @@ impl Getter {
         })
     }
 
+    pub fn flag(&self, env: Env<'_>, object: &Object) -> Option<bool> {
+        let method = self.method(env, object, b"()Z")?;
+        // SAFETY: the method is the object's own, takes nothing and returns a boolean.
+        env.unless_thrown(unsafe {
+            jni!(env, CallBooleanMethodA, object.raw(), method, std::ptr::null()) != 0
+        })
+    }
+
     pub fn int(&self, env: Env<'_>, object: &Object) -> Option<i32> {
         let method = self.method(env, object, b"()I")?;
         // SAFETY: the method is the object's own, takes nothing and returns an int.

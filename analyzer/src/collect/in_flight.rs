@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use tracecast_trace::{Piece, SegmentId};
 
 use super::Segment;
+use super::gaps::Awaited;
 use crate::collect::calls::{Call, NodeId};
 use crate::walk::Context;
 
@@ -85,6 +86,10 @@ impl InFlight {
         for index in 0..self.segments.len() {
             let origin = origin(&self.segments[..index], &self.segments[index]);
             let parent = origin.map_or(NodeId::ROOT, |(at, node)| self.segments[at].call(node));
+            self.segments[index].awaited = origin.and_then(|(at, _)| {
+                let method = calls.get(parent.index())?.frame.method;
+                Awaited::of(&context.names.methods[method], &self.segments[at])
+            });
             self.segments[index].finish(context, parent, calls);
         }
     }

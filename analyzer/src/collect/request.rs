@@ -148,6 +148,9 @@ impl Request<'_> {
             split.gc += paused;
             split.add_wait(cause, Time::from(end.since(start)).less(paused), true);
         });
+        self.claim_for_gaps(&mut unclaimed, |_, cause, (start, end)| {
+            split.add_wait(cause, end.since(start).into(), true);
+        });
         for (start, end) in unclaimed.rest() {
             let paused = Time::from(self.trace.pauses.overlap(start, end));
             split.gc += paused;

@@ -7,6 +7,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use tracecast_trace::{Piece, PieceHeader, Ticks};
 
+use super::gaps::Awaited;
 use super::timeline::Timeline;
 use super::{Contention, Stretch};
 use crate::Time;
@@ -54,6 +55,7 @@ pub struct Segment {
     /// How many segments it stands for: more than one once finished tasks are merged into it.
     pub count: u64,
     pub(super) hand_offs: FxHashMap<u32, NodeId>,
+    pub(super) awaited: Option<Awaited>,
     walker: Walker<NodeId>,
     tree: Tree<Counters>,
     timeline: Timeline,
@@ -117,6 +119,7 @@ impl Segment {
             timeline: timeline.restart(header),
             contention: Contention::default(),
             hand_offs: FxHashMap::default(),
+            awaited: None,
             offset: 0,
         }
     }

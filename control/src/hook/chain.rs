@@ -52,6 +52,8 @@ pub enum Test {
     /// With a slot, like a step's.
     Is(Glob, usize),
     Equals(String),
+    /// It is a reading of `System.nanoTime` that has yet to come.
+    IsAhead,
 }
 
 /// Text with chains in braces. A chain alone is a template of one part.
@@ -116,6 +118,7 @@ impl Parser {
         let (chain, rest) = text.split_at(end);
         let test = match rest.trim().split_once(' ') {
             None if rest.is_empty() => Test::Holds,
+            Some(("is", "ahead")) => Test::IsAhead,
             Some(("is", name)) if !name.trim().contains(' ') => {
                 Test::Is(Glob::new(name.trim()), self.slot())
             }

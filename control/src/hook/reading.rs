@@ -141,14 +141,16 @@ impl Reading {
             _ if is_task && self.has_facts() => {
                 "reads no facts: add a row with role = \"describe\""
             }
-            Role::Resume | Role::Abort if !self.looks_up() => {
+            Role::Resume | Role::Abort | Role::Complete if !self.looks_up() => {
                 "needs a `key`, the object by which the request is known, such as key = \"0\""
             }
             Role::Answer if self.connection.is_empty() => {
                 "needs a `connection`; without one, use role = \"end\""
             }
             Role::Describe if !self.has_facts() => "needs a fact, such as `route` or `status`",
-            _ if role != Role::Link && !self.owner.is_empty() => "has no `owner`: use `key`",
+            _ if !matches!(role, Role::Link | Role::Subscribe) && !self.owner.is_empty() => {
+                "has no `owner`: use `key`"
+            }
             _ if role != Role::Begin && self.is_on_top => "has no `on-top`, which is for `begin`",
             _ if !self.name.is_empty() && !self.path.is_empty() => {
                 "takes a `path` for HTTP or else a `name`, and not both"

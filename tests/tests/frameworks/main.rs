@@ -6,4 +6,5 @@
 mod truth;
 
 mod clients;
+mod event_loops;
 mod servers;

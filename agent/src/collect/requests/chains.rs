@@ -4,6 +4,7 @@ use tracecast_control::hook::Reading;
 use tracecast_control::hook::chain::{Chain, Condition, Part, Start, Template, Test};
 
 use super::{Call, Ending};
+use crate::clock;
 use crate::instrument::{Lookups, classes};
 use crate::jvm::{Getter, Identity, Object, Value};
 use crate::record::{Name, Request};
@@ -82,6 +83,9 @@ impl<'a> Chains<'a> {
         let passes = |found: Found<'_>| match &condition.test {
             Test::Holds => !matches!(found, Found::Read(Value::Number(0) | Value::Flag(false))),
             Test::Equals(text) => self.text_of(found, text.len() + 1).as_ref() == Some(text),
+            Test::IsAhead => {
+                matches!(found, Found::Read(Value::Number(due)) if due > clock::java_nanos())
+            }
             Test::Is(name, slot) => {
                 let fits = |class: &Object| {
                     classes::facts(env, class).is_some_and(|it| it.is_a(&|it| name.matches(it)))

@@ -3,7 +3,7 @@
 use tracecast_control::hook::Role;
 use tracecast_trace::{Note, Outcome, RequestName, TextId};
 
-use super::{Call, Ending, under_way};
+use super::{Call, Ending, deferred, under_way};
 use crate::instrument::{classes, is_application};
 use crate::jvm::{Env, Getter, Object};
 use crate::record::gate::Pass;
@@ -25,13 +25,23 @@ fn enter(recorder: &mut Recorder, call: &Call<'_>, name: Option<TextId>) -> Toke
     if recorder.is_recording() {
         let token = call.recorded(recorder);
         name.into_iter().for_each(|name| recorder.note(Note::Named(name)));
-        return token;
+        return if is_resumed_root(recorder, call) { call.claim(token) } else { token };
     }
     let Some(method) = call.method().filter(|_| !under_way::is_in_earlier_request(call.env)) else {
         return Token::NONE;
     };
     let name = Name::Known(name.map_or(RequestName::Method(method), RequestName::Text));
-    call.claim(thread::start_named_request(recorder, call.env, name, method))
+    let token = thread::start_named_request(recorder, call.env, name, method);
+    deferred::begin(recorder, call);
+    call.claim(token)
+}
+
+/// A Kotlin function is called again each time that it goes on, and may then throw.
+fn is_resumed_root(recorder: &Recorder, call: &Call<'_>) -> bool {
+    let is_own = |name: &Name| matches!(name, Name::Known(RequestName::Method(it)) if Some(*it) == call.method());
+    call.site.continuation().is_some()
+        && recorder.is_handed_off()
+        && recorder.request().is_some_and(|request| is_own(&request.state.lock().name))
 }
 
 pub fn entry(recorder: &mut Recorder, call: &Call<'_>) -> Token {
@@ -39,8 +49,13 @@ pub fn entry(recorder: &mut Recorder, call: &Call<'_>) -> Token {
 }
 
 pub fn end_entry(recorder: &mut Recorder, call: &Call<'_>, token: Token, ending: Ending<'_>) {
-    if let (true, Ending::Threw(error)) = (recorder.is_open(token), ending) {
+    if let Ending::Threw(error) = ending
+        && (recorder.is_open(token) || is_resumed_root(recorder, call))
+    {
         record_failure(recorder, call.env, error);
+    }
+    if token.depth() == 1 && recorder.is_open(token) {
+        deferred::end(recorder, call, ending);
     }
 }
 

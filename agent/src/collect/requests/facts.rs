@@ -40,7 +40,7 @@ pub fn apply(chains: &Chains<'_>, request: &Request) {
     if let Some(parent) = text(&reading.trace_parent).and_then(|it| trace_parent::parse(&it)) {
         request.state.lock().trace_parent = Some(parent);
     }
-    if let Some(route) = text(&reading.route).map(|route| template(&route))
+    if let Some(route) = text(&reading.route).and_then(|route| template(&route))
         && let Name::Http(http) = &mut request.state.lock().name
     {
         http.route = Some(route);
@@ -49,7 +49,11 @@ pub fn apply(chains: &Chains<'_>, request: &Request) {
     if let Some(status) = status.filter(|&it| it >= 200 || it == SWITCHING_PROTOCOLS) {
         let mut state = request.state.lock();
         // The application has dealt with an error that came before a good answer.
-        if state.status.replace(status).is_none() && status < 400 && state.is_keyed() {
+        if state.status.replace(status).is_none()
+            && status < 400
+            && state.is_keyed()
+            && matches!(state.name, Name::Http(_))
+        {
             state.outcome = Outcome::Returned;
         }
     }
@@ -85,14 +89,22 @@ fn path_and_query(target: &str) -> (&str, &str) {
     }
 }
 
-/// With `{id}` where a framework writes `:id`.
-fn template(route: &str) -> String {
-    if !route.contains("/:") {
-        return paths::join([route]);
+/// With `{id}` where a framework writes `:id`, and without the conditions that Ktor writes as
+/// segments, such as `(method:GET)`. A route that takes every path says nothing.
+fn template(route: &str) -> Option<String> {
+    let route = paths::join([route]);
+    let mut plain = String::with_capacity(route.len() + 2);
+    for segment in route.split('/').filter(|it| !it.is_empty() && !it.starts_with(['(', '['])) {
+        match segment.strip_prefix(':') {
+            Some(name) => plain.extend(["/{", name, "}"]),
+            None => plain.extend(["/", segment]),
+        }
     }
-    let braced =
-        |it: &str| it.strip_prefix(':').map_or_else(|| it.into(), |it| format!("{{{it}}}"));
-    paths::join([&*route.split('/').map(braced).collect::<Vec<String>>().join("/")])
+    match &*plain {
+        "/*" | "/**" => None,
+        "" => Some("/".into()),
+        _ => Some(plain),
+    }
 }
 
 #[cfg(test)]
@@ -104,6 +116,8 @@ mod tests {
         assert_eq!(path_and_query("/a/b?to=http://c/d#e"), ("/a/b", "to=http://c/d"));
         assert_eq!(path_and_query("http://ann:secret@shop/a?b"), ("/a", "b"));
         assert_eq!(path_and_query("http://ann:secret@shop"), ("/", ""));
-        assert_eq!(template("/orders/:id/lines/"), "/orders/{id}/lines");
+        assert_eq!(template("//orders//:id/lines/").unwrap(), "/orders/{id}/lines");
+        assert_eq!(template("/a/{id}/[page]/(method:GET)").unwrap(), "/a/{id}");
+        assert_eq!((template("/**"), template("")), (None, Some("/".into())));
     }
 }

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use tracecast_control::Settings;
-use tracecast_control::hook::Role;
+use tracecast_control::hook::{Role, TIMER};
 use tracecast_trace::{Action, Parent};
 
 use super::Call;
@@ -41,17 +41,13 @@ pub fn give(recorder: &mut Recorder, call: &Call<'_>) -> Token {
 
 pub fn give_now(recorder: &mut Recorder, call: &Call<'_>) {
     let (env, Some(task)) = (call.env, call.subject()) else { return };
-    // What a client library does on its own threads is part of the wait for its service.
-    if !recorder.is_recording() || !recorder.notes.services.is_empty() {
-        if shared_tasks::any_given() && call.hook.arguments[0].is_some() {
-            recorder.begin_agent_work();
-            let key = env.tools().identity(task);
-            key.into_iter().for_each(|key| shared_tasks::given_by_other(key, || executor(call)));
-        }
+    if !is_followed(recorder, call) && !may_be_shared(call) {
         return;
     }
     recorder.begin_agent_work();
-    let follows = if call.hook.role == Role::StartThread {
+    let follows = if !is_followed(recorder, call) {
+        true
+    } else if call.hook.role == Role::StartThread {
         is_started_for_the_request(env, call.site.name.name == "<init>")
     } else {
         is_given_here(call, task)
@@ -61,16 +57,26 @@ pub fn give_now(recorder: &mut Recorder, call: &Call<'_>) {
     }
 }
 
+/// What a client library does on its own threads is part of the wait for its service.
+fn is_followed(recorder: &Recorder, call: &Call<'_>) -> bool {
+    let is_service = call.hook.category.as_ref().is_some_and(|category| category != TIMER);
+    recorder.is_recording() && (is_service || recorder.notes.services.is_empty())
+}
+
+/// Whether a task that is not followed could be taken for a request's.
+pub fn may_be_shared(call: &Call<'_>) -> bool {
+    shared_tasks::any_given() && call.hook.gives_to_executor()
+}
+
 /// The receiver of a call that has the task as its argument.
 fn executor(call: &Call<'_>) -> Option<Identity> {
-    let is_executor = call.hook.arguments[0].is_some() && call.hook.reading.is_none();
-    call.env.tools().identity(call.this.filter(|_| is_executor)?)
+    call.env.tools().identity(call.this.filter(|_| call.hook.gives_to_executor())?)
 }
 
 /// Gives away the object with this identity. With a category, the row also names the wait for it.
 pub fn give_key(recorder: &mut Recorder, call: &Call<'_>, key: Identity) {
-    if call.hook.category.is_none() && !recorder.notes.services.is_empty() {
-        return;
+    if !is_followed(recorder, call) {
+        return shared_tasks::given_by_other(key, || executor(call));
     }
     let Some((request, parent)) = mark(recorder, call) else { return };
     let is_late = recorder.is_handed_off() && request.is_answered();

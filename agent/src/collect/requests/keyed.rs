@@ -24,6 +24,8 @@ const CLIENT_CLOSED: u16 = 499;
 /// A key that was linked on a thread has the place where that happened.
 static KEYS: Pending<Option<Parent>> = Pending::new();
 static CONNECTIONS: Pending<()> = Pending::new();
+/// The objects whose completion ends a request, because its root has returned them.
+static RESULTS: Pending<()> = Pending::new();
 
 /// Runs the rows that act at the entry. If one begins a segment, the call is that segment's first.
 pub fn enter(
@@ -81,7 +83,8 @@ fn act(recorder: &mut Recorder, chains: &Chains<'_>, may_join: bool) -> Option<T
         Role::RunTask => may_join && hand_off::any_waits(),
         Role::CancelTask => hand_off::any_waits(),
         Role::Resume if !may_join => false,
-        Role::HandOff => recorder.is_recording(),
+        Role::Subscribe | Role::Complete => !RESULTS.is_empty(),
+        Role::HandOff => recorder.is_recording() || hand_off::may_be_shared(chains.call),
         Role::Link if reading.owner.is_empty() => recorder.is_recording(),
         _ if reading.looks_up() => !KEYS.is_empty() || !CONNECTIONS.is_empty(),
         _ => recorder.is_recording(),
@@ -98,6 +101,18 @@ fn act(recorder: &mut Recorder, chains: &Chains<'_>, may_join: bool) -> Option<T
         Role::Begin => return begin(recorder, chains),
         Role::RunTask => return run(recorder, chains),
         Role::HandOff => hand_off::give_key(recorder, chains.call, chains.keys().next()?),
+        Role::Subscribe => {
+            let (request, ()) =
+                reading.owner.iter().find_map(|it| RESULTS.take(chains.identity(it)?))?;
+            chains.keys().for_each(|key| RESULTS.add(key, Arc::clone(&request), ()));
+        }
+        Role::Complete => {
+            for key in chains.keys() {
+                while let Some((request, ())) = RESULTS.take(key) {
+                    end(recorder, chains, &request);
+                }
+            }
+        }
         Role::CancelTask => chains.keys().for_each(hand_off::forget),
         Role::End | Role::Abort if reading.key.is_empty() && reading.looks_up() => {
             let is_over = |it: &Request| role == Role::Abort || it.state.lock().is_written();
@@ -114,7 +129,7 @@ fn act(recorder: &mut Recorder, chains: &Chains<'_>, may_join: bool) -> Option<T
             match role {
                 Role::Resume => return resume(recorder, chains, request, parent),
                 Role::End | Role::Abort => end(recorder, chains, &request),
-                Role::Link => link(recorder, chains, &request),
+                Role::Link => link(recorder, chains, &request, parent),
                 _ => facts::apply(chains, &request),
             }
             if role == Role::Answer {
@@ -240,7 +255,13 @@ fn join(
     Some(token)
 }
 
-fn link(recorder: &mut Recorder, chains: &Chains<'_>, request: &Arc<Request>) {
+/// Off the request's own thread, the new key gets the place where its `owner` was linked.
+fn link(
+    recorder: &mut Recorder,
+    chains: &Chains<'_>,
+    request: &Arc<Request>,
+    owners: Option<Parent>,
+) {
     let segment = recorder.segment_of(request);
     // An outer layer has linked it here already, and knows better what it waits for.
     let is_new = |&key: &Identity| {
@@ -249,9 +270,9 @@ fn link(recorder: &mut Recorder, chains: &Chains<'_>, request: &Arc<Request>) {
                 Arc::ptr_eq(&owner, request) && parent.map(|it| it.segment) == segment
             })
     };
-    let mut parent = None;
+    let mut parent = owners;
     for key in chains.keys().filter(is_new) {
-        if segment.is_some() && parent.is_none() {
+        if segment.is_some() && parent.is_none() && chains.reading.owner.is_empty() {
             parent = hand_off::mark(recorder, chains.call).map(|(_, parent)| parent);
         }
         add_key(request, key, parent);
@@ -274,18 +295,31 @@ fn end(recorder: &mut Recorder, chains: &Chains<'_>, request: &Arc<Request>) {
             state.status.get_or_insert(CLIENT_CLOSED);
         }
     }
-    let closed = request.state.lock().close(clock::now());
-    if let Some(closed) = closed {
-        closed.keys.into_iter().for_each(|key| _ = KEYS.take_of(key, request));
-        closed.connection.into_iter().for_each(|it| _ = CONNECTIONS.take_of(it, request));
-    }
+    close(request);
     if recorder.notes.left_open && recorder.segment_of(request).is_some() {
         recorder.end_segment();
     }
+}
+
+pub fn close(request: &Arc<Request>) {
+    let Some(closed) = request.state.lock().close(clock::now()) else { return };
+    for key in closed.keys {
+        KEYS.take_of(key, request);
+        if !RESULTS.is_empty() {
+            RESULTS.take_of(key, request);
+        }
+    }
+    closed.connection.into_iter().for_each(|it| _ = CONNECTIONS.take_of(it, request));
+}
+
+pub fn add_result(request: &Arc<Request>, key: Identity) {
+    add_key(request, key, None);
+    RESULTS.add(key, Arc::clone(request), ());
 }
 
 /// Also lets go of the links of requests that were not keyed, and so have had no `end`.
 pub fn release(should: &dyn Fn(&Request) -> bool) {
     KEYS.release(&|request| request.is_answered() || should(request));
     CONNECTIONS.release(should);
+    RESULTS.release(should);
 }

@@ -4,6 +4,7 @@
 mod async_servlet;
 mod call;
 mod chains;
+mod deferred;
 mod destinations;
 pub(super) mod entry_points;
 mod facts;
@@ -132,7 +133,9 @@ fn begin(recorder: &mut Recorder, call: &Call<'_>) -> Token {
         | Role::RemoteSend
         | Role::RemoteGrant
         | Role::RemoteAnswer
-        | Role::Abort => call.plain(recorder),
+        | Role::Abort
+        | Role::Subscribe
+        | Role::Complete => call.plain(recorder),
         Role::HandOff | Role::StartThread => hand_off::give(recorder, call),
         Role::RunTask | Role::RunStage | Role::BeforeTask => hand_off::run(recorder, call),
         Role::AfterTask => hand_off::after_task(recorder, call),

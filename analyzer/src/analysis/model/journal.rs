@@ -8,7 +8,8 @@ use std::collections::{BTreeMap, BinaryHeap};
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 use tracecast_control::Pattern;
-use tracecast_trace::{Entry, RequestId, SegmentId};
+use tracecast_control::hook::TIMER;
+use tracecast_trace::{Entry, RequestId, SegmentId, Ticks};
 
 use self::draft::{Context, Draft};
 use self::trips::Trips;
@@ -35,6 +36,8 @@ struct Pick {
     weight: u64,
     trace: usize,
     id: RequestId,
+    /// The waits that no thread had, each with the segment that ended it.
+    gaps: Vec<(SegmentId, Cause, Ticks)>,
 }
 
 /// The demands of one request. Its threads' work follows one after another.
@@ -70,6 +73,13 @@ impl<'a> Leg<'a> {
     }
 }
 
+impl Journal<'_> {
+    /// Adds a wait that holds no thread.
+    fn wait(&mut self, cause: Cause, time: Time) {
+        self.legs.push(Leg::new(TIMER, Work::Wait(cause), time));
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Work {
     Cpu,
@@ -89,7 +99,14 @@ impl Picks {
         // The events of background work would be read with the request's own.
         if request.state == State::Whole && request.weight() > 0 && request.background.is_empty() {
             let mut details = request.segments.iter().map(|segment| segment.header.detail);
+            let mut gaps = Vec::new();
+            if request.segments.len() > 1 {
+                request.claim_for_gaps(&mut request.idle(), |segment, cause, (start, end)| {
+                    gaps.push((segment.header.segment, cause, end.since(start)));
+                });
+            }
             self.0.push(Pick {
+                gaps,
                 lacks_detail: !details.any(|detail| detail.run_queue || detail.all_holds),
                 // Fibonacci hashing spreads the picks evenly over the trace.
                 rank: request.id.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) / request.weight(),
@@ -124,9 +141,10 @@ pub fn read<'a>(
     seen: &Observed,
     patterns: &[(Pattern, &'a str)],
 ) -> Result<Vec<Vec<Journal<'a>>>> {
-    let mut wanted = FxHashMap::default();
+    let (mut wanted, mut gaps) = (FxHashMap::default(), FxHashMap::default());
     for (transaction, picks) in seen.picks.iter().enumerate() {
         wanted.extend(picks.best().map(|pick| ((pick.trace, pick.id), transaction)));
+        gaps.extend(picks.best().map(|pick| ((pick.trace, pick.id), &pick.gaps)));
     }
     let mut journals = vec![Vec::new(); seen.picks.len()];
     let mut legs = vec![0; journals.len()];
@@ -149,13 +167,17 @@ pub fn read<'a>(
                 let (at, drafts) = (wanted.get(&(index, end.request)), open.remove(&end.request));
                 if let Some((&at, drafts)) = at.zip(drafts).filter(|(at, _)| legs[**at] < MOST_LEGS)
                 {
-                    let (mut journal, mut drafts) =
-                        (Journal::default(), Vec::from_iter(drafts.into_values()));
+                    let (ids, mut drafts): (Vec<_>, Vec<_>) = drafts.into_iter().unzip();
                     let apart = draft::place_remote_calls(&context, &mut drafts);
-                    drafts
-                        .into_iter()
-                        .chain(apart)
-                        .for_each(|it| it.finish(&seen.tokens, &mut journal));
+                    let mut journal = Journal::default();
+                    let mut gaps = gaps[&(index, end.request)].iter().peekable();
+                    for (segment, draft) in ids.into_iter().zip(drafts) {
+                        while let Some(&(_, cause, time)) = gaps.next_if(|gap| gap.0 <= segment) {
+                            journal.wait(cause, time.into());
+                        }
+                        draft.finish(&seen.tokens, &mut journal);
+                    }
+                    apart.into_iter().for_each(|it| it.finish(&seen.tokens, &mut journal));
                     legs[at] += journal.legs.len();
                     journals[at].push(journal);
                 }

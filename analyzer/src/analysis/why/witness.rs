@@ -174,6 +174,9 @@ impl Witness {
             let activity = Activity { resource, place, ..Activity::of(Doing::Waiting(cause)) };
             awaited.push((activity, part, 1.0));
         });
+        request.claim_for_gaps(&mut idle, |_, cause, part| {
+            awaited.push((Activity::of(Doing::Waiting(cause)), part, 1.0))
+        });
         // A wait for another thread is told by the request's own work, as long as there is some.
         // Of the threads that wait at once, the last task's is nearest to the cause.
         let mut starts = Vec::from_iter(request.segments.iter().map(|it| it.header.start));

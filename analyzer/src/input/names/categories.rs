@@ -1,7 +1,7 @@
 //! Service categories, and how a call's place in the tree decides its category and its wait.
 
 use anyhow::Result;
-use tracecast_control::hook::Role;
+use tracecast_control::hook::{Role, TIMER};
 use tracecast_control::{CategoryRule, Rules, Wait, is_remote_category};
 
 use super::Method;
@@ -77,6 +77,7 @@ impl Categories {
             Category::LOCK => Some(Wait::Lock),
             Category::DB_PREP | Category::DB_IO => Some(Wait::Database),
             Category::REPL_PREP | Category::REPL_IO => Some(Wait::Replication),
+            _ if hooked == Some(TIMER) && name == TIMER => Some(Wait::Sleep),
             _ => is_remote_category(&name).then_some(Wait::Remote),
         };
         Service { category, inclusive, wait: wait.or(usual_wait) }

@@ -12,7 +12,7 @@ use super::{Categories, Service};
 
 /// Packages whose `doSomething(request)` methods are plumbing, and whose classes are not where an
 /// application's developer would look for the cause of a query or a wait.
-const FRAMEWORKS: [&str; 18] = [
+const FRAMEWORKS: [&str; 26] = [
     "java.",
     "javax.",
     "jakarta.",
@@ -20,6 +20,14 @@ const FRAMEWORKS: [&str; 18] = [
     "sun.",
     "com.sun.",
     "com.zaxxer.",
+    "com.linecorp.armeria.",
+    "io.ktor.",
+    "io.micronaut.",
+    "io.netty.",
+    "io.quarkus.",
+    "io.vertx.",
+    "kotlin.",
+    "reactor.",
     "io.undertow.",
     "org.apache.",
     "org.eclipse.",

@@ -1,0 +1,1 @@
+../vertx/Main.java

@@ -1,0 +1,77 @@
+//! Netty and the frameworks on it, whose requests own no thread.
+
+use tracecast_tests::{number, on_newest_jdk, repository};
+
+use crate::truth::{Traced, program};
+
+/// Also that the failing route is known by its exception, if it throws one.
+fn assert_true(name: &str, throws: bool) {
+    on_newest_jdk(17, |jdk| {
+        let traced = Traced::from_the_start(program(jdk, name), "budget=off");
+        traced.assert_true();
+        for request in traced.of("GET /broken").filter(|_| throws) {
+            assert_eq!(request["exception"], "java.lang.IllegalStateException");
+        }
+        // Each cart waits 500 ms for a timer, with no thread.
+        let split = &traced.transaction("GET /carts/{id}")["split"];
+        assert!(number(split, "sleep_ns") > 450_000_000, "{split}");
+    });
+}
+
+#[test]
+fn netty_gives_each_request_one_end_on_any_kind_of_connection() {
+    assert_true("netty", false);
+}
+
+/// Most of these requests keep no calls, and must still get all their CPU time.
+#[test]
+fn netty41_is_followed_after_an_attach() {
+    on_newest_jdk(17, |jdk| {
+        let flags = ["--level", "hooks", "--sample", "10"];
+        let traced = Traced::after_an_attach(program(jdk, "netty41"), &flags);
+        traced.assert_counted_and_timed();
+        traced.truth.keys().for_each(|name| traced.assert_charged(name, 1.0));
+    });
+}
+
+#[test]
+fn webflux_is_followed_through_schedulers_and_its_client() {
+    assert_true("webflux", true);
+}
+
+#[test]
+fn vertx5_is_followed_through_the_event_bus_timers_and_blocking_code() {
+    assert_true("vertx", true);
+}
+
+#[test]
+fn vertx4_is_too() {
+    assert_true("vertx4", true);
+}
+
+#[test]
+fn micronaut_names_its_requests() {
+    assert_true("micronaut", true);
+}
+
+#[test]
+fn armeria_names_its_requests() {
+    assert_true("armeria", true);
+}
+
+#[test]
+fn ktor_is_followed_through_its_coroutines() {
+    assert_true("ktor", true);
+}
+
+#[test]
+fn a_settings_file_adds_a_framework_and_roots_last_until_their_results() {
+    on_newest_jdk(17, |jdk| {
+        let settings = repository().join("java-harness/frameworks/own/settings.toml");
+        let options = format!("config={},budget=off", settings.display());
+        let traced = Traced::from_the_start(program(jdk, "own"), &options);
+        traced.assert_true();
+        let failed = traced.requests.iter().filter_map(|request| request["exception"].as_str());
+        assert_eq!(Vec::from_iter(failed), ["java.lang.IllegalStateException"; 106]);
+    });
+}
