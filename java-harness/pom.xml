@@ -29,6 +29,7 @@
         <module>servlets-jetty</module>
         <module>servlets-routes</module>
         <module>spring</module>
+        <module>webflux</module>
         <module>fuseki</module>
         <module>jaxrs</module>
         <module>ejb</module>

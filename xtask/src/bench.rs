@@ -29,6 +29,7 @@ mod simulate;
 mod start;
 mod trade;
 mod tree;
+mod webflux;
 
 type Benchmark = fn(&Run, &Options) -> Result<()>;
 
@@ -53,9 +54,10 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("start", start::run),
     ("trade", trade::run),
     ("tree", tree::run),
+    ("webflux", webflux::run),
 ];
 
-const PINNED: &str = "For attach, paused, cost, overhead, shares, counts and capacity";
+const PINNED: &str = "For attach, paused, cost, overhead, shares, counts, capacity and webflux";
 
 /// Measure Tracecast beside what it is compared with
 #[derive(clap::Args)]
@@ -100,7 +102,7 @@ pub struct Options {
     #[arg(long, value_name = "SECONDS", default_value_t = 30, help_heading = PINNED)]
     #[arg(value_parser = value_parser!(u64).range(1..=900))]
     after: u64,
-    /// The loads of cost, in percent of the top throughput
+    /// The loads of cost, and first that of webflux, in percent of the top throughput
     #[arg(long = "load", value_name = "PERCENT", value_delimiter = ',', help_heading = PINNED)]
     #[arg(default_value = "70,30,10", value_parser = value_parser!(u32).range(1..=100))]
     loads: Vec<u32>,

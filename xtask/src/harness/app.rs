@@ -17,6 +17,9 @@ pub enum App {
     Fuseki,
     Trade,
     Keycloak,
+    /// Only its own benchmark uses it.
+    #[value(skip)]
+    WebFlux,
 }
 
 impl App {
@@ -26,6 +29,7 @@ impl App {
             Self::Fuseki => "fuseki",
             Self::Trade => "trade",
             Self::Keycloak => "keycloak",
+            Self::WebFlux => "webflux",
         }
     }
 
@@ -33,7 +37,7 @@ impl App {
     pub fn jdks(self) -> RangeInclusive<u32> {
         match self {
             Self::Trade => 8..=u32::MAX,
-            Self::Spring | Self::Fuseki => 17..=u32::MAX,
+            Self::Spring | Self::Fuseki | Self::WebFlux => 17..=u32::MAX,
             Self::Keycloak => 17..=21,
         }
     }
@@ -91,6 +95,7 @@ impl fmt::Display for App {
             Self::Fuseki => "Fuseki",
             Self::Trade => "Trade",
             Self::Keycloak => "Keycloak",
+            Self::WebFlux => "WebFlux",
         })
     }
 }
