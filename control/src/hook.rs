@@ -136,6 +136,8 @@ roles! {
     End "end",
     /// Ends the request of a key, or all of a connection, because the client has gone.
     Abort "abort",
+    /// Writes to a socket. A request that ends meanwhile was answered when the call began.
+    Flush "flush",
     /// Makes the `key`, a subscriber, stand for the `owner`, a stream that a root has returned.
     Subscribe "subscribe",
     /// Ends the request whose root has returned the `key`.
@@ -234,6 +236,7 @@ impl Role {
                     | RunStage
                     | BeforeTask
                     | CancelTask
+                    | Flush
             )
     }
 
@@ -510,6 +513,7 @@ mod tests {
         for (rest, message) in [
             ("role = 'resume'", "needs a `key`"),
             ("role = 'describe'", "needs a fact"),
+            ("role = 'begin'\nkey = 'key.id'", "so the row needs one"),
             ("role = 'entry'\nname = '0.id'", "reads no chains"),
             ("role = 'begin'\npath = '0.uri'", "both `verb` and `path`"),
             ("role = 'begin'\nkey = ['0', '1', '2']", "at most 2 arguments"),

@@ -149,7 +149,8 @@ impl State {
     }
 
     /// An interim response, such as `100 Continue`, has left it with no status.
-    pub fn note_written(&mut self) {
+    pub fn note_written(&mut self, now: Ticks) {
+        self.note_life(now);
         let is_final = self.status.is_some() || matches!(self.name, Name::Known(_));
         self.keys().into_iter().for_each(|keys| keys.is_written |= is_final);
     }
@@ -166,11 +167,12 @@ impl State {
     /// Answers it, if it is open.
     pub fn close(&mut self, now: Ticks) -> Option<Keys> {
         let keys = std::mem::take(self.keys()?);
-        (self.keyed, self.latest) = (Keyed::Closed, now);
+        (self.keyed, self.latest) = (Keyed::Closed, self.latest.max(now));
         Some(keys)
     }
 
-    fn note_life(&mut self, now: Ticks) {
+    /// It was not answered before now.
+    pub fn note_life(&mut self, now: Ticks) {
         if !matches!(self.keyed, Keyed::Closed) {
             self.latest = self.latest.max(now);
         }

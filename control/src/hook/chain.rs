@@ -17,6 +17,8 @@ pub enum Start {
     Argument(u8),
     Result,
     Thrown,
+    /// The row's first `key`, which is read only once.
+    Key,
     /// The route that the request has so far.
     Route,
 }
@@ -86,10 +88,11 @@ impl Parser {
             "this" => Start::This,
             "result" => Start::Result,
             "thrown" => Start::Thrown,
+            "key" => Start::Key,
             "route" if rest.is_empty() => Start::Route,
             _ => Start::Argument(start.parse().map_err(|_| {
                 format!(
-                    "`{text}` must start with `this`, `result`, `thrown` or an argument's \
+                    "`{text}` must start with `this`, `result`, `thrown`, `key` or an argument's \
                      position, as in \"0.getPath()\""
                 )
             })?),

@@ -64,6 +64,13 @@ impl Reading {
         };
         reading.slots = parser.slots;
         reading.check(role)?;
+        if parser.starts.contains(&Start::Key)
+            && reading.key.first().is_none_or(|first| first.start == Start::Key)
+        {
+            return Err(
+                "a chain starts with `key`, so the row needs one, such as key = \"0\"".into()
+            );
+        }
         if !row.arguments.is_empty() {
             return Err("a row with chains names its arguments in them: remove `arguments`".into());
         }

@@ -33,8 +33,8 @@ public final class Main {
             RoutingRootKt.routing(application, Main::routes);
             return Unit.INSTANCE;
         }).start(false);
-        List<EngineConnectorConfig> connectors =
-                BuildersKt.runBlocking(EmptyCoroutineContext.INSTANCE, (scope, next) -> server.getEngine().resolvedConnectors(next));
+        var connectors = BuildersKt.<List<? extends EngineConnectorConfig>>runBlocking(EmptyCoroutineContext.INSTANCE,
+                (scope, next) -> server.getEngine().resolvedConnectors(next));
         int port = connectors.get(0).getPort();
         Http.withRoutes(port).usualLoad();
         Connections.pipeline(port);

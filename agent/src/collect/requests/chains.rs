@@ -1,5 +1,7 @@
 //! Follows a row's chains through the objects of a call.
 
+use std::cell::OnceCell;
+
 use tracecast_control::hook::Reading;
 use tracecast_control::hook::chain::{Chain, Condition, Part, Start, Template, Test};
 
@@ -13,9 +15,10 @@ use crate::record::{Name, Request};
 pub struct Chains<'a> {
     pub call: &'a Call<'a>,
     pub reading: &'static Reading,
-    pub lookups: &'static Lookups,
+    lookups: &'static Lookups,
     /// `None` at the call's entry.
-    pub ending: Option<Ending<'a>>,
+    ending: Option<Ending<'a>>,
+    key: OnceCell<Option<Found<'a>>>,
 }
 
 pub enum Found<'a> {
@@ -35,22 +38,54 @@ impl Found<'_> {
 }
 
 impl<'a> Chains<'a> {
+    pub fn new(
+        call: &'a Call<'a>,
+        reading: &'static Reading,
+        lookups: &'static Lookups,
+        ending: Option<Ending<'a>>,
+    ) -> Self {
+        Self { call, reading, lookups, ending, key: OnceCell::new() }
+    }
+
+    fn key(&self) -> Option<&Object> {
+        let read = || {
+            let chain = self.reading.key.first()?;
+            self.walk(self.captured(chain.start)?, chain)
+        };
+        self.key.get_or_init(read).as_ref()?.object()
+    }
+
     /// `request` is the one whose route a chain may ask for.
-    pub fn follow(&self, chain: &Chain, request: Option<&Request>) -> Option<Found<'a>> {
-        let call = self.call;
-        let start = match (chain.start, self.ending) {
-            (Start::This, _) => call.this,
-            (Start::Argument(position), _) => call.argument(position),
-            (Start::Result, Some(Ending::Returned(result))) => result,
-            (Start::Thrown, Some(Ending::Threw(error))) => error,
-            (Start::Result | Start::Thrown, _) => None,
-            (Start::Route, _) => match &request?.state.lock().name {
-                Name::Http(http) => return http.route.clone().map(Found::Route),
+    pub fn follow(&self, chain: &Chain, request: Option<&Request>) -> Option<Found<'_>> {
+        match chain.start {
+            Start::Route => match &request?.state.lock().name {
+                Name::Http(http) => http.route.clone().map(Found::Route),
                 Name::Known(_) => None,
             },
-        };
-        chain.steps.iter().try_fold(Found::Captured(start?), |found, step| {
-            self.lookups.accessor(step)?.read(call.env, found.object()?).map(Found::Read)
+            Start::Key => self.walk(self.key()?, chain),
+            _ if self.reading.key.first().is_some_and(|key| std::ptr::eq(key, chain)) => {
+                self.key().map(Found::Captured)
+            }
+            start => self.walk(self.captured(start)?, chain),
+        }
+    }
+
+    fn captured(&self, start: Start) -> Option<&'a Object> {
+        match (start, self.ending) {
+            (Start::This, _) => self.call.this,
+            (Start::Argument(position), _) => self.call.argument(position),
+            (Start::Result, Some(Ending::Returned(result))) => result,
+            (Start::Thrown, Some(Ending::Threw(error))) => error,
+            _ => None,
+        }
+    }
+
+    fn walk<'b>(&self, start: &'b Object, chain: &Chain) -> Option<Found<'b>>
+    where
+        'a: 'b,
+    {
+        chain.steps.iter().try_fold(Found::Captured(start), |found, step| {
+            self.lookups.accessor(step)?.read(self.call.env, found.object()?).map(Found::Read)
         })
     }
 

@@ -5,6 +5,7 @@ use tracecast_trace::{Outcome, RequestName};
 
 use super::chains::Chains;
 use super::{entry_points, http, trace_parent};
+use crate::clock;
 use crate::instrument::classes;
 use crate::record::{Name, Request, texts};
 use crate::write::paths;
@@ -48,6 +49,7 @@ pub fn apply(chains: &Chains<'_>, request: &Request) {
     let status = text(&reading.status).and_then(|it| it.split(' ').next()?.parse::<u16>().ok());
     if let Some(status) = status.filter(|&it| it >= 200 || it == SWITCHING_PROTOCOLS) {
         let mut state = request.state.lock();
+        state.note_life(clock::now());
         // The application has dealt with an error that came before a good answer.
         if state.status.replace(status).is_none()
             && status < 400

@@ -160,7 +160,8 @@ fn is_given_here(call: &Call<'_>, task: &Object) -> bool {
 /// Libraries start their long-lived threads in whichever request first needs them. A thread is
 /// the request's only if the application starts it, or an executor that makes one for each task.
 fn is_started_for_the_request(env: Env<'_>, is_virtual: bool) -> bool {
-    const ONE_PER_TASK: [&str; 3] = [
+    const ONE_PER_TASK: [&str; 4] = [
+        "io.micronaut.scheduling.executor.FastThreadPerTaskExecutor",
         "java.util.concurrent.ThreadPerTaskExecutor",
         "java.util.concurrent.StructuredTaskScope",
         "org.springframework.core.task.SimpleAsyncTaskExecutor",

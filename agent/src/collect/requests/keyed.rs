@@ -3,10 +3,11 @@
 //! A *key* stands for one request until that ends. A *connection* stands for its open requests, in
 //! the order in which they came, which is that of their answers too.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use tracecast_control::hook::Role;
-use tracecast_trace::{Parent, RequestName};
+use tracecast_trace::{Parent, RequestName, Ticks};
 
 use super::chains::Chains;
 use super::pending::Pending;
@@ -27,6 +28,21 @@ static CONNECTIONS: Pending<()> = Pending::new();
 /// The objects whose completion ends a request, because its root has returned them.
 static RESULTS: Pending<()> = Pending::new();
 
+thread_local! {
+    static FLUSHING_SINCE: Cell<Option<Ticks>> = const { Cell::new(None) };
+}
+
+/// A write wakes the client, which may then take the core. The time until this thread runs again
+/// would pass for the request's, though the client has its answer.
+pub fn begin_flush(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+    FLUSHING_SINCE.set(Some(clock::now()));
+    call.claim(call.plain(recorder))
+}
+
+pub fn end_flush() {
+    FLUSHING_SINCE.set(None);
+}
+
 /// Runs the rows that act at the entry. If one begins a segment, the call is that segment's first.
 pub fn enter(
     recorder: &mut Recorder,
@@ -39,7 +55,7 @@ pub fn enter(
         has_more |= reading.at_return;
         let acts_now = |call: &Call<'_>| !reading.at_return || call.hook.role == Role::Acquire;
         if let Some(call) = Call::new(env, site, claim, captures).filter(acts_now) {
-            let chains = Chains { call: &call, reading, lookups, ending: None };
+            let chains = Chains::new(&call, reading, lookups, None);
             token = act(recorder, &chains, token == Token::NONE).unwrap_or(token);
         }
     }
@@ -55,7 +71,7 @@ pub fn exit(
 ) {
     for (claim, reading, lookups) in site.rows_with_chains(env, captures.this) {
         if let Some(call) = Call::new(env, site, claim, captures).filter(|_| reading.at_return) {
-            let chains = Chains { call: &call, reading, lookups, ending: Some(ending) };
+            let chains = Chains::new(&call, reading, lookups, Some(ending));
             act(recorder, &chains, matches!(ending, Ending::Returned(_)));
         }
     }
@@ -133,7 +149,7 @@ fn act(recorder: &mut Recorder, chains: &Chains<'_>, may_join: bool) -> Option<T
                 _ => facts::apply(chains, &request),
             }
             if role == Role::Answer {
-                request.state.lock().note_written();
+                request.state.lock().note_written(clock::now());
             }
         }
     }
@@ -302,7 +318,10 @@ fn end(recorder: &mut Recorder, chains: &Chains<'_>, request: &Arc<Request>) {
 }
 
 pub fn close(request: &Arc<Request>) {
-    let Some(closed) = request.state.lock().close(clock::now()) else { return };
+    let Some(closed) = request.state.lock().close(FLUSHING_SINCE.get().unwrap_or_else(clock::now))
+    else {
+        return;
+    };
     for key in closed.keys {
         KEYS.take_of(key, request);
         if !RESULTS.is_empty() {

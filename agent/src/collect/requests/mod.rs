@@ -116,6 +116,7 @@ fn begin(recorder: &mut Recorder, call: &Call<'_>) -> Token {
         Role::Servlet => http::begin_servlet(recorder, call),
         Role::HttpExchange => http::begin_exchange(recorder, call),
         Role::SpringRoute | Role::JerseyRoute => routes::read(recorder, call),
+        Role::Flush => keyed::begin_flush(recorder, call),
         Role::AsyncStart => call.watched(recorder),
         Role::AsyncEnd => {
             suspended::complete(recorder, call.env, call.this);
@@ -180,6 +181,7 @@ fn end(recorder: &mut Recorder, call: &Call<'_>, token: Token, ending: Ending<'_
             hand_off::give_now(recorder, call)
         }
         (Role::ExchangeEnd, _) => suspended::complete(recorder, call.env, call.this),
+        (Role::Flush, _) => keyed::end_flush(),
         (Role::RunStage, _) => hand_off::end_stage(recorder, call),
         (Role::Prepare, Ending::Returned(statement)) => jdbc::end(recorder, call, token, statement),
         (Role::Prepare | Role::Execute, _) => jdbc::end(recorder, call, token, None),
