@@ -212,8 +212,10 @@ impl Role {
     /// Whether its rows always read by chains.
     pub fn reads_chains(self) -> bool {
         use Role::*;
-        matches!(self, Begin | Resume | Describe | Link | Answer | End | Abort | Subscribe | Complete)
-            || self.is_pool_or_client()
+        matches!(
+            self,
+            Begin | Resume | Describe | Link | Answer | End | Abort | Subscribe | Complete
+        ) || self.is_pool_or_client()
     }
 
     /// Whether its rows describe a pool or an asynchronous client.

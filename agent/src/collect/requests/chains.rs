@@ -17,7 +17,7 @@ pub struct Chains<'a> {
     pub reading: &'static Reading,
     lookups: &'static Lookups,
     /// `None` at the call's entry.
-    ending: Option<Ending<'a>>,
+    pub ending: Option<Ending<'a>>,
     key: OnceCell<Option<Found<'a>>>,
 }
 

@@ -188,10 +188,13 @@ fn is_started_for_the_request(env: Env<'_>, is_virtual: bool) -> bool {
         .calling_classes(env)
         .filter_map(|class| classes::facts(env, &class))
         .map(|facts| facts.name.as_str());
-    let starter = names.into_iter().find(|name| !is_plumbing(name));
-    starter.is_some_and(|name| {
+    let mut callers = names.skip_while(|name| is_plumbing(name));
+    let is_starter = |name: &str| {
         ONE_PER_TASK.iter().any(|executor| name.starts_with(executor)) || is_application(name)
-    })
+    };
+    // A virtual thread is seen as it is made, which a library's factory may do for the executor.
+    callers.next().is_some_and(is_starter)
+        || is_virtual && callers.any(|name| ONE_PER_TASK.contains(&name))
 }
 
 /// Begins a segment, if `task` was handed off. In another request that takes a call whose end will
