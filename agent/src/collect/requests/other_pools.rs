@@ -22,7 +22,7 @@ const MOST_TRUSTED: usize = 256;
 static SEMAPHORES: Shards<Identity, Arc<Permits>> = Shards::new();
 static SEMAPHORES_MET: AtomicUsize = AtomicUsize::new(0);
 
-fn first<'a>(chains: &'a Chains<'a>, choices: &[Chain]) -> Option<Found<'a>> {
+fn first<'a>(chains: &'a Chains<'_>, choices: &[Chain]) -> Option<Found<'a>> {
     choices.iter().find_map(|chain| chains.follow(chain, None))
 }
 
