@@ -7,6 +7,7 @@ pub mod coverage;
 pub mod diff;
 pub mod heat_map;
 pub mod info;
+mod job_runs;
 pub mod libraries;
 pub mod memory;
 pub mod methods;

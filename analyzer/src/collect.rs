@@ -208,6 +208,7 @@ impl Replay {
             let cpu = self.calls.iter().map(|call| call.cost.cpu).sum();
             start.into_iter().for_each(|start| self.explained[trace_index].add(start, cpu));
             let recorded = end.map(|end| &end.name).or(trace.unfinished_names.get(&id));
+            let root = self.calls.iter().find(|call| call.cost.calls > 0);
             match self.namer.name(names, trace, recorded, &self.calls) {
                 Some(transaction) => visit(&Request {
                     trace,
@@ -220,6 +221,7 @@ impl Replay {
                     calls: &self.calls,
                     segments: &segments,
                     background: &background,
+                    root_role: root.and_then(|call| names.methods[call.frame.method].role),
                 }),
                 None => self.left_out.ignored += 1,
             }

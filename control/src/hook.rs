@@ -28,6 +28,12 @@ const BUILT_IN: &str = concat!(
     include_str!("hooks/io.toml"),
     include_str!("hooks/pools.toml"),
     include_str!("hooks/replication.toml"),
+    include_str!("hooks/undertow.toml"),
+    include_str!("hooks/jetty.toml"),
+    include_str!("hooks/helidon.toml"),
+    include_str!("hooks/grpc.toml"),
+    include_str!("hooks/consumers.toml"),
+    include_str!("hooks/jobs.toml"),
 );
 
 /// One row of the hook table, built in (`hooks/`) or from a settings file.
@@ -102,6 +108,18 @@ roles! {
     Servlet "servlet",
     /// Starts an HTTP request. Reads an `HttpExchange`.
     HttpExchange "http-exchange",
+    /// Starts an HTTP request. Reads Helidon's request and response.
+    Helidon "helidon",
+    /// As `begin` with no key, for work that a clock starts and not a client.
+    Job "job",
+    /// Starts a job if its `key`, a task, is the application's. With no key, it tells of that job's error.
+    PeriodicTask "periodic-task",
+    /// Ends a Kafka consumer's request, and starts the next if it returns `ConsumerRecords`.
+    KafkaPoll "kafka-poll",
+    /// Returns the next of those records, which is then a request of its own.
+    KafkaRecord "kafka-record",
+    /// Starts a request for the `ConsumerRecords` in its argument.
+    KafkaBatch "kafka-batch",
     /// Starts a request named after the receiver's class and a string argument, the operation.
     Operation "operation",
     /// Starts a request that counts only if a `names-target` call names it.
@@ -207,6 +225,13 @@ impl Role {
     pub fn starts_requests(self) -> bool {
         use Role::*;
         matches!(self, Entry | Servlet | HttpExchange | Operation | Dispatch | Begin)
+            || matches!(self, Helidon | KafkaPoll | KafkaBatch)
+            || self.is_periodic()
+    }
+
+    /// Whether the requests that it starts are jobs, which run at their own period whatever the load.
+    pub fn is_periodic(self) -> bool {
+        matches!(self, Self::Job | Self::PeriodicTask)
     }
 
     /// Whether its rows always read by chains.
@@ -216,6 +241,7 @@ impl Role {
             self,
             Begin | Resume | Describe | Link | Answer | End | Abort | Subscribe | Complete
         ) || self.is_pool_or_client()
+            || self.is_periodic()
     }
 
     /// Whether its rows describe a pool or an asynchronous client.
@@ -250,6 +276,7 @@ impl Role {
         self.acts_outside_requests()
             || self.links_threads() && !is_lock
             || matches!(self, NamesTarget | Fails | SpringRoute | JerseyRoute | AsyncStart)
+            || self == KafkaRecord
             || self.may_wait_long()
             || matches!(self, Socket | File | Awake)
             || self.reads_chains()

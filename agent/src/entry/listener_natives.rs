@@ -21,6 +21,29 @@ extern "system" fn Java_tracecast_listener_Requests_begin(
 }
 
 #[unsafe(no_mangle)]
+extern "system" fn Java_tracecast_listener_Requests_beginNamed(
+    env: Env<'_>,
+    _: Ref<'_>,
+    container: u32,
+    name: Ref<'_>,
+    trace_parent: Ref<'_>,
+) -> u64 {
+    guard(|| requests::begin_named(env, container as usize, name?, trace_parent))
+        .map_or(0, |id| id.0)
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_tracecast_listener_Requests_completeCall(
+    env: Env<'_>,
+    _: Ref<'_>,
+    id: u64,
+    code: Ref<'_>,
+    error: Ref<'_>,
+) {
+    guard(|| requests::complete_call(env, RequestId(id), code?, error));
+}
+
+#[unsafe(no_mangle)]
 extern "system" fn Java_tracecast_listener_Requests_suspend(_: Env<'_>, _: Ref<'_>, id: u64) {
     guard(|| requests::suspend(RequestId(id)));
 }

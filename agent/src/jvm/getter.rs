@@ -67,6 +67,12 @@ impl Getter {
         self.array(env, object).map(|array| unsafe { env.elements(&array) })
     }
 
+    pub fn objects_at<'a>(&self, env: Env<'a>, object: &Object, at: i32) -> Option<Vec<Local<'a>>> {
+        let array = self.call(env, object, b"(I)[L", jvalue { i: at })?;
+        // SAFETY: by its descriptor the method returns an array of objects.
+        Some(unsafe { env.elements(&array) })
+    }
+
     /// See [`Env::text`].
     pub fn text(&self, env: Env<'_>, object: &Object, limit: usize) -> Option<String> {
         env.text(&*self.object(env, object)?, limit)

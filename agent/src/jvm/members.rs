@@ -158,6 +158,18 @@ impl<'a> Env<'a> {
         Some(())
     }
 
+    /// Calls a static method that takes nothing and gives an object.
+    pub fn static_object(
+        self,
+        class: &Object,
+        name: &CStr,
+        descriptor: &CStr,
+    ) -> Option<Local<'a>> {
+        let fits = self.is_class(class) && descriptor.to_bytes().starts_with(b"()L");
+        // SAFETY: it is a class, and the method takes no argument.
+        fits.then(|| unsafe { self.call_static(class, name, descriptor, &[]) })??
+    }
+
     /// Calls `static void name(boolean, boolean)`.
     pub fn set_flags(self, class: &Object, name: &CStr, flags: [bool; 2]) -> Option<()> {
         let class = self.is_class(class).then_some(class)?;

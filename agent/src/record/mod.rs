@@ -42,7 +42,7 @@ pub mod virtual_threads;
 
 pub use answers::Answer;
 pub use marked::Marked;
-pub use notes::{Armed, Borrowed, Frame, Hold, JdbcCall, Notes};
+pub use notes::{Armed, Borrowed, Frame, Hold, JdbcCall, Notes, Polled};
 pub use permits::{Permit, Permits};
 pub use recorder::long_waits::{LongWait, Nesting};
 pub use recorder::{CallMeter, Recorder, Token, set_call_meters};

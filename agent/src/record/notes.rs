@@ -30,6 +30,9 @@ pub struct Notes {
     pub in_task: bool,
     /// Whether the segment began as a call returned, and lasts until a row ends it.
     pub left_open: bool,
+    /// Present in a request of a Kafka consumer's poll loop.
+    pub records: Option<Polled>,
+    pub in_periodic_task: bool,
     /// How many hand-offs after the request's answer led to this segment.
     pub late_hand_offs: u32,
     pub(super) waits: OpenWaits,
@@ -40,6 +43,7 @@ pub struct Notes {
 impl Notes {
     pub(super) fn clear(&mut self) {
         self.services.clear();
+        (self.records, self.in_periodic_task) = (None, false);
         self.holds.clear();
         self.borrowed.clear();
         self.jdbc = JdbcCall::default();
@@ -60,6 +64,15 @@ pub struct Hold {
     /// `None` if the thread held it already, or has let go of it to wait.
     pub since: Option<Ticks>,
     pub is_waiting: bool,
+}
+
+/// The records of a Kafka consumer's latest poll.
+#[derive(Clone, Copy)]
+pub struct Polled {
+    /// The root of each record's request.
+    pub poll: MethodId,
+    pub count: u32,
+    pub taken: u32,
 }
 
 /// A connection, or whatever else a pool lends.

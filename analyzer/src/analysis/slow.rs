@@ -85,23 +85,26 @@ impl RequestRow {
     }
 }
 
+/// No client waits for a job, so its runs come after all other requests.
 pub fn slowest(traces: &Traces, transaction: Option<&Glob>, count: usize) -> Result<Slowest> {
-    let mut slowest: Vec<RequestRow> = Vec::new();
-    // A request that took no longer than this, tracing included, cannot be among them.
-    let mut floor = Time(-1.0);
+    // Of requests and of jobs. One that took no longer than the floor, tracing included, cannot be
+    // among the rows.
+    let mut lists = [(); 2].map(|()| (Vec::<RequestRow>::new(), Time(-1.0)));
     let trim = |rows: &mut Vec<RequestRow>| {
         rows.sort_by(|a, b| a.wall_ns.descending(b.wall_ns));
         rows.truncate(count);
     };
     let tally = traces.replay_only(transaction, |request| {
-        if Time::from(request.finish().since(request.start)) > floor {
-            slowest.push(RequestRow::of(&traces.names, request));
-            if slowest.len() / 2 > count {
-                trim(&mut slowest);
-                floor = slowest.last().map_or(floor, |row| row.wall_ns);
+        let (rows, floor) = &mut lists[usize::from(request.is_periodic())];
+        if Time::from(request.finish().since(request.start)) > *floor {
+            rows.push(RequestRow::of(&traces.names, request));
+            if rows.len() / 2 > count {
+                trim(rows);
+                *floor = rows.last().map_or(*floor, |row| row.wall_ns);
             }
         }
     })?;
-    trim(&mut slowest);
+    lists.iter_mut().for_each(|(rows, _)| trim(rows));
+    let slowest = lists.into_iter().flat_map(|(rows, _)| rows).take(count).collect();
     Ok(Slowest { tally, slowest })
 }

@@ -8,6 +8,7 @@ use serde::Serialize;
 use tracecast_control::Glob;
 
 use super::coverage::{Coverage, Meter};
+use super::job_runs::JobRuns;
 use super::libraries::{CpuProfile, HotMethod, Library, too_few_samples};
 use super::memory::Bytes;
 use super::memory::heap::{Gc, MeanAllocated, gc};
@@ -65,6 +66,10 @@ pub struct TransactionSummary {
     pub counts: Counts,
     /// The causes of its waits and its JDBC calls come from a sample of its requests.
     pub estimated: bool,
+    /// It is a job: a clock starts it, and not a client.
+    pub periodic: bool,
+    /// A job's mean time from one start to the next. `None` if no JVM ran it twice.
+    pub period_ns: Option<Time>,
     pub errors: u64,
     /// Those with a status from 400 to 499. They are not among the errors.
     pub client_errors: u64,
@@ -123,6 +128,7 @@ pub(super) struct Sums {
     timed: u64,
     errors: u64,
     client_errors: u64,
+    runs: JobRuns,
     cost: Cost,
     pub walls: Walls,
     allocated: MeanAllocated,
@@ -267,6 +273,7 @@ pub(super) fn run_queue_sample<'a>(all: impl Iterator<Item = &'a Sums>) -> Optio
 impl Sums {
     pub fn add(&mut self, request: &Request<'_>) {
         self.counts.count(request);
+        self.runs.add(request);
         self.errors += u64::from(request.failed());
         self.client_errors += u64::from(request.end.is_some_and(|end| end.is_client_error()));
         match request.state {
@@ -313,6 +320,8 @@ impl Sums {
             name: name.clone(),
             counts: self.counts,
             estimated: self.counts.is_sampled(),
+            periodic: self.runs.count() > 0,
+            period_ns: self.runs.period(),
             errors: self.errors,
             client_errors: self.client_errors,
             timed_requests: self.timed,

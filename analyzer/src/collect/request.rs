@@ -1,6 +1,7 @@
 //! One request, put together from its segments.
 
 use serde::Serialize;
+use tracecast_control::hook::Role;
 use tracecast_trace::{Calls, Outcome, PieceState, RequestEnd, RequestId, SegmentId, Ticks};
 
 use super::{Ending, Segment, Split, Unclaimed};
@@ -76,6 +77,8 @@ pub struct Request<'a> {
     pub segments: &'a [Segment],
     /// The segments that it started, and that were left out as background work. In order.
     pub background: &'a [SegmentId],
+    /// That of the hook by which it began.
+    pub root_role: Option<Role>,
 }
 
 impl Request<'_> {
@@ -122,6 +125,11 @@ impl Request<'_> {
     /// See [`RequestEnd::is_failure`].
     pub fn failed(&self) -> bool {
         self.end.is_some_and(RequestEnd::is_failure)
+    }
+
+    /// Whether it is a run of a job: a clock started it, so its rate does not follow the load.
+    pub fn is_periodic(&self) -> bool {
+        self.root_role.is_some_and(Role::is_periodic)
     }
 
     pub fn knows_run_queue(&self) -> bool {

@@ -22,11 +22,15 @@ pub struct Counts {
     pub disturbed_requests: u64,
     /// Those whose calls are a fair sample. If that is not all, figures of calls are estimates.
     pub sampled_requests: u64,
+    /// Those that are runs of periodic jobs, which no client sent.
+    #[serde(skip)]
+    pub job_runs: u64,
 }
 
 impl Counts {
     pub fn count(&mut self, request: &Request<'_>) {
         self.requests += 1;
+        self.job_runs += u64::from(request.is_periodic());
         self.sampled_requests += u64::from(request.weight() > 0);
         match request.state {
             State::Whole => {}
@@ -49,6 +53,7 @@ impl Counts {
     /// Such as `1,200 requests (2 unfinished, 1 incomplete)`.
     pub fn describe(&self) -> String {
         let partial = [
+            (self.job_runs, "by jobs"),
             (self.unfinished_requests, "unfinished"),
             (self.expired_requests, "expired"),
             (self.incomplete_requests, "incomplete"),

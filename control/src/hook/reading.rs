@@ -151,6 +151,9 @@ impl Reading {
             Role::Resume | Role::Abort | Role::Complete if !self.looks_up() => {
                 "needs a `key`, the object by which the request is known, such as key = \"0\""
             }
+            Role::Job if self.looks_up() || !self.path.is_empty() => {
+                "lasts as long as the call, and takes only a `name` and conditions"
+            }
             Role::Answer if self.connection.is_empty() => {
                 "needs a `connection`; without one, use role = \"end\""
             }

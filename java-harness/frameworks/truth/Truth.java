@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -24,6 +25,7 @@ public final class Truth {
     private final List<Long> clientNanos = new ArrayList<>();
     private final Map<Integer, Integer> statuses = new TreeMap<>();
     private final LongAdder plantedNanos = new LongAdder();
+    private final LongSummaryStatistics starts = new LongSummaryStatistics();
     private int errors;
     private int clientErrors;
 
@@ -59,6 +61,7 @@ public final class Truth {
         public void end() {
             synchronized (truth) {
                 truth.handlerNanos.add(System.nanoTime() - began);
+                truth.starts.accept(began);
             }
         }
 
@@ -103,9 +106,10 @@ public final class Truth {
         String counts = statuses.entrySet().stream()
                 .map(entry -> "\"" + entry.getKey() + "\": " + entry.getValue())
                 .collect(Collectors.joining(", ", "{", "}"));
+        long period = starts.getCount() < 2 ? 0 : (starts.getMax() - starts.getMin()) / (starts.getCount() - 1);
         return "{\"handler_ns\": " + handlerNanos + ", \"client_ns\": " + clientNanos + ", \"statuses\": " + counts
                 + ", \"errors\": " + errors + ", \"client_errors\": " + clientErrors
-                + ", \"planted_ns\": " + plantedNanos + "}";
+                + ", \"planted_ns\": " + plantedNanos + ", \"period_ns\": " + period + "}";
     }
 
     /** A client has its answer before the server has left the request, so this waits until no other thread runs. */

@@ -7,4 +7,5 @@ mod truth;
 
 mod clients;
 mod event_loops;
+mod jobs;
 mod servers;

@@ -1,17 +1,98 @@
-//! HTTP servers with handlers or routes of their own.
+//! Servers with handlers or routes of their own, and gRPC.
 
 use tracecast_tests::on_newest_jdk;
 
 use crate::truth::{Traced, program};
 
 const STACKS: [&str; 2] = ["--level", "stacks"];
+const ILLEGAL_STATE: &str = "java.lang.IllegalStateException";
+
+/// Holds the program to its truth with probes, and its broken requests to their exception.
+fn with_probes(least_jdk: u32, name: &str) {
+    on_newest_jdk(least_jdk, |jdk| {
+        let traced = Traced::from_the_start(program(jdk, name), "");
+        traced.assert_true();
+        traced.assert_failed_with("GET /broken", ILLEGAL_STATE);
+    });
+}
 
 #[test]
 fn the_jdks_server_agrees_with_its_own_clocks() {
+    on_newest_jdk(17, |jdk| Traced::from_the_start(program(jdk, "httpserver"), "").assert_true());
+}
+
+#[test]
+fn undertows_handlers_are_followed_through_workers_timers_and_reads() {
+    with_probes(17, "undertow");
+}
+
+#[test]
+fn undertow_is_counted_with_no_class_changed() {
     on_newest_jdk(17, |jdk| {
-        let traced = Traced::after_an_attach(program(jdk, "httpserver"), &STACKS);
+        let traced = Traced::after_an_attach(program(jdk, "undertow"), &STACKS);
         traced.assert_counted_and_timed();
-        assert_eq!(traced.transaction("GET /carts/{id}")["requests"], 200);
-        Traced::from_the_start(program(jdk, "httpserver"), "").assert_true();
+        traced.assert_failed_with("GET /broken", ILLEGAL_STATE);
+        // The worker's half of the work, and not the timer's.
+        traced.assert_charged("GET /carts/{id}", 0.5);
+    });
+}
+
+#[test]
+fn resteasy_on_undertows_servlets_is_named_by_its_templates() {
+    on_newest_jdk(17, |jdk| {
+        let traced = Traced::from_the_start(program(jdk, "resteasy"), "");
+        traced.assert_true();
+        traced.assert_failed_with("GET /broken", "org.jboss.resteasy.spi.UnhandledException");
+    });
+}
+
+#[test]
+fn jettys_handlers_are_followed_through_its_pool_scheduler_and_reads() {
+    with_probes(17, "jetty");
+}
+
+#[test]
+fn javalin_is_named_by_its_routes_and_not_by_its_filters() {
+    with_probes(17, "javalin");
+}
+
+#[test]
+fn helidon_is_named_by_its_routes() {
+    with_probes(21, "helidon");
+}
+
+#[test]
+fn helidon_is_counted_with_no_class_changed() {
+    on_newest_jdk(21, |jdk| {
+        let traced = Traced::after_an_attach(program(jdk, "helidon"), &STACKS);
+        traced.assert_counted_and_timed();
+        traced.assert_charged("GET /carts/{id}", 1.0);
+    });
+}
+
+fn assert_grpc_errors(traced: &Traced) {
+    for service in ["shop.Shaded", "shop.Plain"] {
+        traced.assert_failed_with(&format!("{service}/Broken"), "INTERNAL");
+        traced.assert_failed_with(&format!("{service}/Crash"), ILLEGAL_STATE);
+        assert_eq!(traced.transaction(&format!("{service}/Hang"))["client_errors"], 3);
+    }
+}
+
+#[test]
+fn grpc_calls_are_requests_shaded_or_not() {
+    on_newest_jdk(17, |jdk| {
+        let traced = Traced::from_the_start(program(jdk, "grpc"), "");
+        traced.assert_true();
+        assert_grpc_errors(&traced);
+    });
+}
+
+#[test]
+fn grpc_is_counted_with_no_class_changed() {
+    on_newest_jdk(17, |jdk| {
+        let traced = Traced::after_an_attach(program(jdk, "grpc").args(["known-only"]), &STACKS);
+        traced.assert_counted_and_timed();
+        traced.truth.keys().for_each(|name| traced.assert_charged(name, 1.0));
+        assert_grpc_errors(&traced);
     });
 }

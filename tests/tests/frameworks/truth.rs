@@ -148,6 +148,14 @@ impl Traced {
         assert_between(name, "CPU time", Some(shown), Some(planted * share), None);
     }
 
+    /// Each of the transaction's errors has this exception, and it has some.
+    #[track_caller]
+    pub fn assert_failed_with(&self, name: &str, exception: &str) {
+        let shown = Vec::from_iter(self.of(name).filter_map(|it| it["exception"].as_str()));
+        let errors = number(&self.truth[name], "errors") as usize;
+        assert!(errors > 0 && shown == vec![exception; errors], "{name}: {shown:?}");
+    }
+
     /// The requests of a transaction.
     pub fn of(&self, name: &str) -> impl Iterator<Item = &Value> {
         self.requests.iter().filter(move |request| request["transaction"] == name)

@@ -53,9 +53,9 @@ pub fn visits() -> Vec<Visit> {
     workers.into_iter().chain(others).collect()
 }
 
-fn check(module: &str) {
+fn check(module: &str, visits: &[Visit]) {
     on_newest_jdk(17, |jdk| {
-        let recording = compare(jdk, module, &visits());
+        let recording = compare(jdk, module, visits);
         let (nodes, summary) = (recording.nodes(), recording.json("summary", &[]));
         let transaction =
             |path: &str| row(&summary["transactions"], "name", &format!("GET {path}"));
@@ -99,7 +99,7 @@ fn check(module: &str) {
 
 #[test]
 fn tomcat() {
-    check("servlets-tomcat");
+    check("servlets-tomcat", &visits());
 }
 
 /// Its requests cannot say how they were mapped.
@@ -111,5 +111,5 @@ fn jetty_with_servlet_3() {
 
 #[test]
 fn jetty() {
-    check("servlets-jetty");
+    check("servlets-jetty", &Vec::from_iter(visits().into_iter().map(Visit::with_final_status)));
 }

@@ -1,6 +1,7 @@
 package tracecast.listener;
 
 import java.lang.ref.WeakReference;
+import java.lang.reflect.Field;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /**
@@ -14,6 +15,9 @@ final class Requests {
     static final int JETTY_9 = 1;
     static final int JETTY = 2;
     static final int HTTP_SERVER = 3;
+    static final int UNDERTOW = 4;
+    static final int HELIDON = 5;
+    static final int GRPC = 6;
 
     static final String TRACE_PARENT = "traceparent";
     static final String SPRING_PATTERN = "org.springframework.web.servlet.HandlerMapping.bestMatchingPattern";
@@ -82,7 +86,17 @@ final class Requests {
         }
     }
 
+    /** The value of a private field that an object's own class declares. */
+    static Object field(Object object, String name) throws ReflectiveOperationException {
+        Field field = object.getClass().getDeclaredField(name);
+        field.setAccessible(true);
+        return field.get(object);
+    }
+
     static native long begin(int container, String head);
+
+    /** For a request that is not HTTP. The trace parent may be null. */
+    static native long beginNamed(int container, String name, String traceParent);
 
     /** The thread's request is not answered until {@link #complete}, even if the thread leaves it. */
     static native void suspend(long request);
@@ -95,6 +109,9 @@ final class Requests {
 
     /** Answers a suspended request, from any thread. Only the first call counts. */
     static native void complete(long request, int status, Throwable error);
+
+    /** The same with the name of one of gRPC's status codes. */
+    static native void completeCall(long request, String code, Throwable error);
 
     /** A listener has thrown an exception, and has kept it from the container. */
     static native void failed();

@@ -54,9 +54,20 @@ const JETTY_FRAMES: [[&str; 3]; 2] = [
 ];
 const HTTP_SERVER_FRAME: [&str; 3] =
     ["com.sun.net.httpserver.Filter$Chain", "doFilter", "(Lcom/sun/net/httpserver/HttpExchange;)V"];
+const UNDERTOW_FRAME: [&str; 3] = [
+    "io.undertow.server.Connectors",
+    "executeRootHandler",
+    "(Lio/undertow/server/HttpHandler;Lio/undertow/server/HttpServerExchange;)V",
+];
+const HELIDON_FRAME: [&str; 3] = [
+    "io.helidon.webserver.http.HttpRoutingImpl",
+    "route",
+    "(Lio/helidon/webserver/ConnectionContext;Lio/helidon/webserver/http/RoutingRequest;\
+     Lio/helidon/webserver/http/RoutingResponse;)V",
+];
 
 /// By the numbers in `Requests.java`.
-pub static CONTAINERS: [Container; 4] = [
+pub static CONTAINERS: [Container; 7] = [
     Container {
         name: "Tomcat",
         server: &["org.apache.catalina.core.StandardEngine"],
@@ -108,6 +119,42 @@ pub static CONTAINERS: [Container; 4] = [
         field: Some("ufilters"),
         connections: &[],
         frames: [HTTP_SERVER_FRAME; 2],
+        ids: [const { OnceLock::new() }; 2],
+    },
+    Container {
+        name: "Undertow",
+        server: &["io.undertow.server.OpenListener"],
+        listener: "UndertowHandler",
+        reader: None,
+        targets: "",
+        field: None,
+        connections: &[
+            ("connections.*", "rootHandler"),
+            ("listeners.values.listener.connections.*", "rootHandler"),
+        ],
+        frames: [UNDERTOW_FRAME; 2],
+        ids: [const { OnceLock::new() }; 2],
+    },
+    Container {
+        name: "Helidon",
+        server: &["io.helidon.webserver.http.HttpRoutingImpl"],
+        listener: "HelidonFilter",
+        reader: Some("HelidonReader"),
+        targets: "",
+        field: Some("filters"),
+        connections: &[],
+        frames: [HELIDON_FRAME; 2],
+        ids: [const { OnceLock::new() }; 2],
+    },
+    Container {
+        name: "gRPC",
+        server: &["io.grpc.internal.ServerImpl"],
+        listener: "GrpcInterceptor",
+        reader: None,
+        targets: "",
+        field: Some("interceptors"),
+        connections: &[],
+        frames: [["io.grpc.internal.ContextRunnable", "run", "()V"]; 2],
         ids: [const { OnceLock::new() }; 2],
     },
 ];

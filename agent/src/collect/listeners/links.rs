@@ -6,7 +6,7 @@
 //! so rows for several versions of a library can stand side by side.
 
 use crate::instrument::classes::{self, Facts};
-use crate::jvm::{Env, Getter, Object};
+use crate::jvm::{Env, Getter, Local, Object};
 
 pub type Links = &'static [(&'static str, &'static str)];
 
@@ -18,6 +18,8 @@ const FROM_THREADS: Links = &[
     (".threads.TaskThread$WrappingRunnable", "wrappedRunnable"),
     ("java.util.concurrent.ThreadPoolExecutor$Worker", "this$0"),
     (".thread.QueuedThreadPool$Runner", "this$0"),
+    ("org.xnio.nio.WorkerThread", "worker"),
+    (".helidon.webserver.ServerListener$$Lambda", "arg$1"),
 ];
 
 /// What a new thread says of its server.
@@ -35,6 +37,8 @@ const LEADS: &[(&str, Urgency)] = &[
     (".tomcat.util.net.Acceptor", Urgency::Accepts),
     ("sun.net.httpserver.ServerImpl$Dispatcher", Urgency::Accepts),
     (".jetty.util.thread.QueuedThreadPool", Urgency::Starts),
+    ("org.xnio.nio.NioXnioWorker", Urgency::Starts),
+    (".helidon.webserver.ServerListener", Urgency::Accepts),
     ("java.util.concurrent.ScheduledThreadPoolExecutor", Urgency::None),
     ("java.util.TaskQueue", Urgency::None),
 ];
@@ -57,6 +61,16 @@ pub const TO_SERVERS: &[Links] = &[
         (".jetty.session.HouseKeeper$Runner", "this$0._sessionIdManager._server"),
         (".jetty.io.IdleTimeout$$Lambda", "arg$1._selector._selectorManager"),
         ("sun.net.httpserver.ServerImpl$Dispatcher", "this$0"),
+        (
+            ".nio.NioXnioWorker",
+            "acceptThread.selector.publicKeys.*.attachment.server.acceptListener",
+        ),
+        (".nio.QueuedNioTcpServer2$$Lambda", "arg$1.acceptListener"),
+        // With TLS, one more listener stands before the adapter.
+        ("org.xnio.ChannelListener", "channelListener"),
+        ("org.xnio.ChannelListener", "val$openListener"),
+        (".helidon.webserver.ServerListener", "router.routings.values"),
+        ("io.grpc.InternalChannelz", "servers.values"),
     ],
 ];
 
@@ -107,7 +121,17 @@ pub fn is_a(class: &Facts, ending: &str) -> bool {
     class.is_a(&|name| name.ends_with(ending))
 }
 
+/// gRPC lists its servers. A thread that accepts for one tells which loader has that list.
+fn grpc_servers<'a>(env: Env<'a>, thread: &Object) -> Option<Local<'a>> {
+    let is_nettys = is_a(classes::facts_of_object(env, thread)?, ".FastThreadLocalThread");
+    let name = is_nettys.then(|| env.tools().thread_name(env, thread))??;
+    let class = env.class_of(thread).filter(|_| name.contains("boss"))?;
+    let list = env.load_beside(&class, c"io.grpc.InternalChannelz")?;
+    env.static_object(&list, c"instance", c"()Lio/grpc/InternalChannelz;")
+}
+
 pub fn leads_of(env: Env<'_>, thread: &Object, found: &mut dyn FnMut(&Object, Urgency)) {
+    grpc_servers(env, thread).iter().for_each(|list| found(list, Urgency::Accepts));
     walk(env, thread, &[FROM_THREADS], &mut |object, class| {
         let lead = LEADS.iter().find(|(lead, _)| is_a(class, lead));
         lead.into_iter().for_each(|&(_, urgency)| found(object, urgency));

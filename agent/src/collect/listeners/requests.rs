@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use tracecast_trace::RequestId;
+use tracecast_trace::{Outcome, RequestId, RequestName};
 
 use super::containers::CONTAINERS;
 use crate::collect::requests::pending::Pending;
-use crate::collect::requests::{entry_points, http};
+use crate::collect::requests::{entry_points, grpc, http, trace_parent};
 use crate::jvm::{Env, Identity, Object};
-use crate::record::{Name, Origin, Recorder, Request, Suspension, Token, state, thread};
+use crate::record::{Name, Origin, Recorder, Request, Suspension, Token, state, texts, thread};
 use crate::write::paths;
 use crate::{clock, failure};
 
@@ -25,18 +25,41 @@ fn request_of(recorder: &Recorder, id: RequestId) -> Option<&Arc<Request>> {
     recorder.request().filter(|request| request.id == id)
 }
 
-/// A thread that is in a request already begins no other.
 pub fn begin(env: Env<'_>, container: usize, head: &Object) -> Option<RequestId> {
+    start(env, container, |request| http::describe(request, &env.text(head, http::LONGEST_HEAD)?))
+}
+
+pub fn begin_named(
+    env: Env<'_>,
+    container: usize,
+    name: &Object,
+    parent: Option<&Object>,
+) -> Option<RequestId> {
+    start(env, container, |request| {
+        let name = RequestName::Text(texts::NAMES.id(&env.text(name, LONGEST_ROUTE)?));
+        let parent = parent.and_then(|it| trace_parent::parse(&env.text(it, LONGEST_ROUTE)?));
+        let mut state = request.state.lock();
+        (state.name, state.trace_parent) = (Name::Known(name), parent);
+        Some(())
+    })
+}
+
+/// A thread that is in a request already begins no other.
+fn start(
+    env: Env<'_>,
+    container: usize,
+    describe: impl FnOnce(&Request) -> Option<()>,
+) -> Option<RequestId> {
     let root = CONTAINERS.get(container).filter(|_| state::is_tracing())?.root(true)?;
     thread::with(|recorder| {
         if recorder.is_recording() {
             return None;
         }
-        let name = Name::Known(tracecast_trace::RequestName::Method(root));
+        let name = Name::Known(RequestName::Method(root));
         thread::start_request(recorder, env, name, root);
         recorder.begin_agent_work();
         let request = recorder.request()?;
-        http::describe(request, &env.text(head, http::LONGEST_HEAD)?);
+        describe(request);
         Some(request.id)
     })
 }
@@ -80,6 +103,21 @@ pub fn complete(env: Env<'_>, id: RequestId, ending: Ending<'_>) {
         ending.apply(env, &request);
         request.resume(clock::now());
     }
+}
+
+/// A gRPC call that has failed with no exception has its code in the place of one.
+pub fn complete_call(
+    env: Env<'_>,
+    id: RequestId,
+    code: &Object,
+    error: Option<&Object>,
+) -> Option<()> {
+    let (code, (request, ())) = (env.text(code, LONGEST_ROUTE)?, SUSPENDED.take(key(id))?);
+    if code != "OK" {
+        request.state.lock().outcome = Outcome::Threw(texts::SYMBOLS.id(&code));
+    }
+    Ending { status: grpc::status(&code).map_or(0, i32::from), error }.apply(env, &request);
+    request.resume(clock::now()).map(drop)
 }
 
 /// What a listener knows so far of how a request ends.

@@ -9,7 +9,7 @@ use crate::jvm::{Env, Getter, Object};
 use crate::record::gate::Pass;
 use crate::record::{Armed, Name, Recorder, Token, texts, thread};
 
-const LONGEST_NAME: usize = 200;
+pub const LONGEST_NAME: usize = 200;
 
 /// A thread that a request started may live on and serve others. Once that request has answered,
 /// an entry point on the thread is a request of its own.
@@ -20,7 +20,7 @@ pub fn leave_answered_request(recorder: &mut Recorder) {
 }
 
 /// Starts a request, or inside one records a called transaction.
-fn enter(recorder: &mut Recorder, call: &Call<'_>, name: Option<TextId>) -> Token {
+pub fn enter(recorder: &mut Recorder, call: &Call<'_>, name: Option<TextId>) -> Token {
     leave_answered_request(recorder);
     if recorder.is_recording() {
         let token = call.recorded(recorder);

@@ -46,8 +46,15 @@ pub fn apply(chains: &Chains<'_>, request: &Request) {
     {
         http.route = Some(route);
     }
-    let status = text(&reading.status).and_then(|it| it.split(' ').next()?.parse::<u16>().ok());
-    if let Some(status) = status.filter(|&it| it >= 200 || it == SWITCHING_PROTOCOLS) {
+    let number = |text: &str| text.parse().ok().or_else(|| super::grpc::status(text));
+    let status = text(&reading.status).and_then(|it| number(it.split(' ').next()?));
+    // HTTP/2 sends 200 for a gRPC call, however that has ended.
+    let says_less = |status| {
+        let state = request.state.lock();
+        status == 200 && state.status.is_some() && matches!(state.name, Name::Known(_))
+    };
+    let is_final = |status| status >= 200 || status == SWITCHING_PROTOCOLS;
+    if let Some(status) = status.filter(|&it| is_final(it) && !says_less(it)) {
         let mut state = request.state.lock();
         state.note_life(clock::now());
         // The application has dealt with an error that came before a good answer.

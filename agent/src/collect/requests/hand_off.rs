@@ -247,7 +247,7 @@ pub fn end_stage(recorder: &mut Recorder, call: &Call<'_>) {
 }
 
 pub fn after_task(recorder: &mut Recorder, call: &Call<'_>) -> Token {
-    if recorder.notes.in_task {
+    if recorder.notes.in_task || recorder.notes.records.is_some() {
         recorder.end_segment();
     }
     call.plain(recorder)

@@ -23,7 +23,7 @@ pub fn status(env: Env<'_>, response: &Object) -> Option<u16> {
 
 /// The outermost entry point owns the request. A thread that was only handed some other request's
 /// work has been taken over by the container, unless that request is the container's own, and keyed.
-fn root_method(recorder: &mut Recorder, call: &Call<'_>) -> Option<MethodId> {
+pub(super) fn root_method(recorder: &mut Recorder, call: &Call<'_>) -> Option<MethodId> {
     if recorder.is_handed_off() && !recorder.request().is_some_and(|it| it.state.lock().is_open()) {
         recorder.end_segment();
     }
@@ -43,7 +43,7 @@ pub fn describe(request: &Request, head: &str) -> Option<()> {
 
 /// What is not known is empty.
 pub fn name(scheme: &str, verb: &str, mapping: &str, path: &str, query: &str) -> HttpName {
-    let scheme = (!scheme.is_empty()).then(|| (RequestName::SCHEME.into(), scheme.into()));
+    let scheme = (scheme == "https").then(|| (RequestName::SCHEME.into(), scheme.into()));
     let parameters = Some(query).filter(|query| !query.is_empty()).and_then(|query| {
         state::settings(|settings| paths::parameters(query, &settings.rules.query_parameters()))
     });
@@ -57,14 +57,14 @@ pub fn name(scheme: &str, verb: &str, mapping: &str, path: &str, query: &str) ->
 }
 
 /// Reads the head once the request has begun, so that the reading counts as the agent's time.
-fn read_head(recorder: &mut Recorder, call: &Call<'_>, reader: &Reader) -> Option<()> {
+pub(super) fn read_head(recorder: &mut Recorder, call: &Call<'_>, reader: &Reader) -> Option<()> {
     let request = recorder.request()?;
     let with_query = state::settings(|settings| !settings.rules.query_parameters().is_empty())?;
     describe(request, &reader.read(call.env, call.first?, with_query, LONGEST_HEAD)?)
 }
 
 /// A request that turns out not to be HTTP keeps the name of its entry point.
-fn start(recorder: &mut Recorder, call: &Call<'_>, method: MethodId) -> Token {
+pub(super) fn start(recorder: &mut Recorder, call: &Call<'_>, method: MethodId) -> Token {
     let name = Name::Known(RequestName::Method(method));
     let token = thread::start_request(recorder, call.env, name, method);
     recorder.begin_agent_work();

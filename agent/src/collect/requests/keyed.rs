@@ -95,7 +95,7 @@ fn act(recorder: &mut Recorder, chains: &Chains<'_>, may_join: bool) -> Option<T
         return pool_or_client(recorder, chains);
     }
     let is_possible = match role {
-        Role::Begin => may_join && state::is_tracing(),
+        Role::Begin | Role::Job | Role::PeriodicTask => may_join && state::is_tracing(),
         Role::RunTask => may_join && hand_off::any_waits(),
         Role::CancelTask => hand_off::any_waits(),
         Role::Resume if !may_join => false,
@@ -114,7 +114,8 @@ fn act(recorder: &mut Recorder, chains: &Chains<'_>, may_join: bool) -> Option<T
         return None;
     }
     match role {
-        Role::Begin => return begin(recorder, chains),
+        Role::Begin | Role::Job => return begin(recorder, chains),
+        Role::PeriodicTask => return super::jobs::act(recorder, chains),
         Role::RunTask => return run(recorder, chains),
         Role::HandOff => hand_off::give_key(recorder, chains.call, chains.keys().next()?),
         Role::Subscribe => {

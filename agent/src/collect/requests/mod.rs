@@ -8,10 +8,14 @@ mod deferred;
 mod destinations;
 pub(super) mod entry_points;
 mod facts;
+pub(super) mod grpc;
 pub mod hand_off;
+mod helidon;
 pub(super) mod http;
 mod io_waits;
 mod jdbc;
+mod jobs;
+mod kafka;
 mod keyed;
 pub mod locks;
 mod long_waits;
@@ -24,7 +28,7 @@ mod routes;
 mod shared_tasks;
 mod sql;
 mod suspended;
-mod trace_parent;
+pub(super) mod trace_parent;
 mod under_way;
 
 use tracecast_control::hook::Role;
@@ -115,6 +119,11 @@ fn begin(recorder: &mut Recorder, call: &Call<'_>) -> Token {
         Role::Fails => entry_points::fail(recorder, call),
         Role::Servlet => http::begin_servlet(recorder, call),
         Role::HttpExchange => http::begin_exchange(recorder, call),
+        Role::Helidon => helidon::begin(recorder, call),
+        Role::KafkaPoll => kafka::begin_poll(recorder, call),
+        Role::KafkaRecord => call.watched(recorder),
+        Role::KafkaBatch => kafka::batch(recorder, call),
+        Role::Job | Role::PeriodicTask => call.plain(recorder),
         Role::SpringRoute | Role::JerseyRoute => routes::read(recorder, call),
         Role::Flush => keyed::begin_flush(recorder, call),
         Role::AsyncStart => call.watched(recorder),
@@ -168,12 +177,17 @@ fn end(recorder: &mut Recorder, call: &Call<'_>, token: Token, ending: Ending<'_
         _ if token.depth() == 0 && long_waits::applies(recorder, call) => {
             long_waits::end(recorder, call, ending)
         }
-        (Role::Entry | Role::Operation, _) => {
+        (Role::Entry | Role::Operation | Role::KafkaBatch, _) => {
             entry_points::end_entry(recorder, call, token, ending)
         }
         (Role::Dispatch | Role::Callback, _) => entry_points::disarm(recorder),
         (Role::Servlet, _) => http::end_servlet(recorder, call, ending),
         (Role::HttpExchange, _) => http::end_exchange(recorder, call, ending),
+        (Role::Helidon, _) => helidon::end(recorder, call, ending),
+        (Role::KafkaPoll, Ending::Returned(Some(records))) => {
+            kafka::polled(recorder, call, records)
+        }
+        (Role::KafkaRecord, Ending::Returned(Some(record))) => kafka::next(recorder, call, record),
         (Role::AsyncStart, Ending::Returned(Some(context))) => {
             async_servlet::suspend(recorder, call, context)
         }

@@ -43,6 +43,8 @@ pub fn complete(recorder: &mut Recorder, env: Env<'_>, object: Option<&Object>) 
     recorder.begin_agent_work();
     if let Some((request, ())) = env.tools().identity(object).and_then(|key| RESUMABLE.take(key))
         && let Some(suspension) = resume(&request)
+        // The server below tells a keyed request's status. The response may be recycled by now.
+        && !request.state.lock().is_keyed()
     {
         let status =
             suspension.response.and_then(|response| http::status(env, &*response.upgrade(env)?));

@@ -103,7 +103,9 @@ fn single_requests(traces: &Traces, count: usize) -> Result<(HeatMap, Slowest)> 
     let mut grid = Grid::new(traces);
     let mut waterfalls = vec![Html::default(); wanted.len()];
     traces.replay(|request| {
-        grid.add(request);
+        if !request.is_periodic() {
+            grid.add(request);
+        }
         if let Some(rank) = wanted.iter().position(|&it| it == (request.trace_index, request.id)) {
             waterfalls[rank] = waterfall(&traces.names, request);
         }

@@ -19,6 +19,12 @@ pub fn transactions<C: Cell>(all: &[TransactionSummary]) -> Table<&TransactionSu
             table.figure("share", |it| or_missing(it.total_wall().share_of(whole).map(percent)))
         })
         .figure("requests", |it| grouped(it.counts.requests))
+        .when(all.iter().any(|it| it.periodic), |table| {
+            table.figure("job, every", |it| match it.period_ns {
+                None if !it.periodic => String::new(),
+                period => or_missing(period),
+            })
+        })
         .figure("errors", |it| grouped(it.errors))
         .figure("4xx", |it| grouped(it.client_errors))
         .figure("CPU", |it| mean(it, it.mean_cpu_ns))

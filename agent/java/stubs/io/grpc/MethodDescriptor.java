@@ -1,0 +1,5 @@
+package io.grpc;
+
+public abstract class MethodDescriptor<Q, A> {
+    public abstract String getFullMethodName();
+}

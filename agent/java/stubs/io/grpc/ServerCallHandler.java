@@ -1,0 +1,5 @@
+package io.grpc;
+
+public interface ServerCallHandler<Q, A> {
+    ServerCall.Listener<Q> startCall(ServerCall<Q, A> call, Metadata headers);
+}

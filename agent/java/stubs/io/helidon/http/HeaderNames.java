@@ -1,0 +1,5 @@
+package io.helidon.http;
+
+public abstract class HeaderNames {
+    public static native HeaderName create(String name);
+}

@@ -1,0 +1,7 @@
+package io.helidon.http;
+
+import io.helidon.common.parameters.Parameters;
+
+public interface RoutedPath {
+    Parameters pathParameters();
+}

@@ -1,0 +1,3 @@
+package io.helidon.webserver.http;
+
+public abstract class ErrorHandlers {}

@@ -1,0 +1,5 @@
+package io.undertow.server;
+
+public abstract class AbstractServerConnection {
+    public abstract HttpHandler getRootHandler();
+}

@@ -1,0 +1,7 @@
+package io.undertow.server;
+
+import io.undertow.util.AttachmentKey;
+
+public interface DefaultResponseListener {
+    AttachmentKey<Throwable> EXCEPTION = null;
+}

@@ -1,0 +1,7 @@
+package io.undertow.server;
+
+public interface OpenListener {
+    HttpHandler getRootHandler();
+
+    void setRootHandler(HttpHandler handler);
+}

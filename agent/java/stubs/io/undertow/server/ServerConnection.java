@@ -1,0 +1,7 @@
+package io.undertow.server;
+
+import org.xnio.XnioWorker;
+
+public abstract class ServerConnection {
+    public abstract XnioWorker getWorker();
+}

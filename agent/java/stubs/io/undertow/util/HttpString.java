@@ -1,0 +1,3 @@
+package io.undertow.util;
+
+public abstract class HttpString {}
