@@ -32,6 +32,10 @@ pub struct Assumption {
 pub enum AssumptionKind {
     /// A server of which only the waits are known never saturates.
     UnknownServer,
+    /// The waits that grew with the load are a queue with one server.
+    ServerQueue,
+    /// A disk does as many operations at once as the model says.
+    Disk,
     /// CPU times go on as they did over the traced loads.
     Demand,
     /// The server starts as many threads as it needs.
@@ -70,6 +74,8 @@ pub(crate) fn assumptions(model: &Model, rate: f64) -> Vec<Assumption> {
         let others = [
             threads(model, traced, instances),
             unseen_holds(traced, instances),
+            server_queue(model),
+            disk(model),
             Some(demand(traced, instances)),
             arrivals(model),
         ];
@@ -163,11 +169,48 @@ fn threads(model: &Model, traced: &Traced, instances: f64) -> Option<Assumption>
 }
 
 fn unseen_holds(traced: &Traced, instances: f64) -> Option<Assumption> {
-    let text = "No lock limits the load, and a connection is held only during waits for the \
-                database. The level `stacks` shows no holds.";
+    let text = "Only the locks that requests waited for limit the load, and a connection is held \
+                no longer than samples show. The level `stacks` records no holds.";
     let it =
         Assumption::new(AssumptionKind::UnseenHolds, text, "tracecast record PID --level hooks");
     (!traced.holds).then(|| it.from_rate(traced.rates[1] * instances))
+}
+
+fn server_queue(model: &Model) -> Option<Assumption> {
+    let server = model.pools.iter().find_map(|it| it.name.strip_suffix("-queue"))?;
+    let text = format!(
+        "The waits for the {server} server that grew with the load are a queue with one server, \
+         such as a row lock. If they were waits for its cores, more cores would shorten them."
+    );
+    let command = format!("tracecast record PID --watch {server}:SERVER_PID");
+    Some(Assumption::new(AssumptionKind::ServerQueue, text, &command))
+}
+
+/// A disk's busy time does not tell how many operations it can do at once.
+fn disk(model: &Model) -> Option<Assumption> {
+    let offered = Demands::of(model).offered();
+    let disks = model.nodes.iter().zip(offered).filter(|(_, offered)| offered.disk > 0.0);
+    let disks =
+        disks.filter_map(|(node, it)| Some((&node.name, node.disk.as_ref()?.channels, it.disk)));
+    let (name, channels, busy) = disks.max_by(|a, b| a.2.total_cmp(&b.2))?;
+    let top_of_one = model.rate() / (busy * f64::from(channels));
+    let says = |text: &str, other: &str| {
+        let command = format!("--what-if {name}.channels={other}");
+        Assumption::new(
+            AssumptionKind::Disk,
+            format!("The disk of `{name}` does {text}."),
+            &command,
+        )
+    };
+    Some(match channels {
+        1 => says("one operation at a time, as a spindle does. An array does more", "4")
+            .from_rate(top_of_one * NOTICEABLE),
+        _ => says(
+            &format!("{channels} operations at once, as an SSD does. At worst it does one"),
+            "1",
+        )
+        .with_top(top_of_one),
+    })
 }
 
 fn demand(traced: &Traced, instances: f64) -> Assumption {

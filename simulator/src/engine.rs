@@ -1,5 +1,6 @@
 //! The discrete-event engine: it moves requests through the model, and leaves statistics to others.
 
+mod branches;
 mod calendar;
 mod interpreter;
 mod job;
@@ -20,7 +21,7 @@ pub(crate) use tokens::TokenTotals;
 use crate::model::nanos;
 use crate::{Arrivals, Model};
 use calendar::TimeQueue;
-use job::{Job, JobId, Jobs};
+use job::{Job, JobId, Jobs, PERIODIC};
 use machines::Machines;
 use random::{Choice, Purpose, Sampler, Stream};
 use tokens::Tokens;
@@ -61,13 +62,18 @@ pub(crate) struct Engine<'a> {
     /// For each pool, its first copy, and the node whose instances have one each.
     homes: Vec<(usize, Option<usize>)>,
     sources: Vec<Source>,
-    /// Arrivals and slices of lost CPU: sources by their index, and then nodes.
+    /// Each periodic transaction, with the time between its runs and their random numbers.
+    periodic: Vec<(usize, f64, Stream)>,
+    /// What comes by itself: sources by their index, then nodes' slices of lost CPU, and then
+    /// periodic transactions.
     arrivals: TimeQueue,
     /// Jobs in a delay.
     sleepers: TimeQueue,
     jobs: Jobs,
     /// Jobs that were handed a token at this instant.
     ready: VecDeque<JobId>,
+    /// Jobs that wait for a token or for their branches.
+    stalled: usize,
     open_in_flight: u64,
     open_asleep: u64,
     pub departures: u64,
@@ -102,10 +108,12 @@ impl<'a> Engine<'a> {
             tokens,
             homes,
             sources: Vec::new(),
+            periodic: Vec::new(),
             arrivals: TimeQueue::default(),
             sleepers: TimeQueue::default(),
             jobs: Jobs::new(program.accounts.len(), model.nodes.len()),
             ready: VecDeque::new(),
+            stalled: 0,
             open_in_flight: 0,
             open_asleep: 0,
             departures: 0,
@@ -113,6 +121,12 @@ impl<'a> Engine<'a> {
         };
         (0..model.loads.len()).for_each(|class| engine.start_source(class, seed));
         (0..model.nodes.len()).for_each(|node| engine.schedule_slice(node));
+        for (transaction, gap) in model.periodic() {
+            let mut random = Stream::new(seed, Purpose::Periodic, transaction);
+            let number = model.loads.len() + model.nodes.len() + engine.periodic.len();
+            engine.arrivals.push(gap * random.uniform(), number as u32);
+            engine.periodic.push((transaction, gap, random));
+        }
         engine
     }
 
@@ -156,6 +170,11 @@ impl<'a> Engine<'a> {
         while self.departures < end {
             if let Some(job) = self.next_job()? {
                 self.resume(job, observe)?;
+                // The search at each wait misses the tokens of a request whose branches wait.
+                if self.stalled > 0 && self.stalled == self.jobs.in_flight() {
+                    let wanted = self.tokens.iter().filter(|copy| copy.has_waiters());
+                    return Err(Halt::Deadlock(wanted.map(|copy| copy.pool).collect()));
+                }
             }
         }
         Ok(())
@@ -186,6 +205,7 @@ impl<'a> Engine<'a> {
         };
         match source.checked_sub(self.sources.len()) {
             None => self.arrive(source).map(Some),
+            Some(past) if past >= self.model.nodes.len() => self.start_periodic(source).map(Some),
             Some(node) => {
                 self.machines.lose_slice(self.now, node);
                 self.schedule_slice(node);
@@ -228,6 +248,28 @@ impl<'a> Engine<'a> {
             account: 0,
             class: class as u8,
             is_open,
+            rounds: 0,
+            depth: 0,
+        }))
+    }
+
+    /// `number` is what it goes by among the arrivals.
+    fn start_periodic(&mut self, number: usize) -> Result<JobId, Halt> {
+        if self.jobs.in_flight() as u64 >= MOST_IN_FLIGHT {
+            return Err(Halt::Crowded);
+        }
+        let place = number - self.sources.len() - self.model.nodes.len();
+        let (transaction, gap, random) = &mut self.periodic[place];
+        self.arrivals.push(self.now + *gap, number as u32);
+        Ok(self.jobs.add(Job {
+            transaction: *transaction as u16,
+            random: random.split(),
+            arrived: self.now,
+            since: self.now,
+            next: self.program.periodic_entry,
+            account: 0,
+            class: PERIODIC,
+            is_open: false,
             rounds: 0,
             depth: 0,
         }))

@@ -1,5 +1,6 @@
 //! The model file: TOML in, TOML out.
 
+mod code;
 mod read;
 mod read_steps;
 mod read_time;

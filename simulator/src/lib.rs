@@ -32,6 +32,7 @@ mod objective;
 mod parallel;
 mod range;
 mod run;
+mod suggest;
 mod what_if;
 
 pub use assumptions::{Assumption, AssumptionKind};
@@ -47,11 +48,12 @@ pub use model::{
     Action, Arrivals, Balancer, Discipline, Disk, Distribution, Economy, Gc, Load, LoadOverride,
     Model, Node, Notes, Pool, PoolKind, Sample, Step, Time, Transaction,
 };
-pub use model::{Traced, Uncertainty};
+pub use model::{Code, RepeatedQuery, Traced, Uncertainty};
 pub use objective::{Figure, Objective, Term};
 pub use parallel::simulate_all;
 pub use range::{RangedForecast, simulate_ranges};
 pub use run::{RunOptions, SimulationError, simulate};
+pub use suggest::{Suggestion, SuggestionKind, Suggestions, suggest};
 pub use what_if::WhatIf;
 
 /// A fault in a model. `Display` gives one line; `render` adds the line of the file.

@@ -2,17 +2,20 @@
 
 pub(crate) mod check;
 mod check_steps;
+mod code;
 pub(crate) mod demand;
 mod load;
 mod node;
+mod periodic;
 mod pool;
-mod rewrite;
+pub(crate) mod rewrite;
 mod time;
 mod traced;
 mod transaction;
 
 use std::collections::BTreeMap;
 
+pub use code::{Code, RepeatedQuery};
 pub use load::{Arrivals, Load, LoadOverride};
 pub use node::{Balancer, Discipline, Disk, Economy, Gc, Node};
 pub use pool::{Pool, PoolKind};

@@ -22,6 +22,9 @@ const MOST_ACCOUNTS: usize = 500;
 const TRIAL_REQUESTS: u64 = 20_000;
 /// Batches are independent only if each spans a queue's memory several times.
 const FEWEST_MEMORIES: f64 = 5.0 * BATCHES as f64;
+const FEWEST_PERIODS: f64 = 5.0;
+/// A job that runs for less of the time shows in no percentile that is printed.
+const NEGLIGIBLE_JOB: f64 = 0.01;
 /// Hours of simulating.
 const MOST_EVENTS: f64 = 1e11;
 /// About 30 years, at which the clock still resolves a tenth of a microsecond.
@@ -212,12 +215,23 @@ impl Run<'_> {
             || requests as f64 * headroom * headroom < FEWEST_MEMORIES
         {
             "queues change too slowly for a run of this length, so the intervals may be too narrow"
+        } else if self.misses_a_period(forecast) {
+            "the run spans too few periods of a periodic transaction to show what that does"
         } else if interval.is_some_and(|(mean, [_, high])| high > mean + mean / 10) {
             "the mean response time is uncertain by over 10%"
         } else {
             return None;
         };
         Some(format!("{why}; simulate more than {requests} requests"))
+    }
+
+    /// Whether a periodic transaction that runs for a part of the time that matters ran too seldom.
+    fn misses_a_period(&self, forecast: &Forecast) -> bool {
+        let demands = std::cell::LazyCell::new(|| Demands::of(self.model));
+        self.model.periodic().any(|(at, gap)| {
+            (forecast.simulated_ns as f64) < FEWEST_PERIODS * gap
+                && demands.of_transaction(at).time > NEGLIGIBLE_JOB * gap
+        })
     }
 
     /// The pool or lock that limits an overloaded system before its hardware does, if one does.
@@ -250,7 +264,8 @@ fn check_size(
         .nodes
         .iter()
         .map(|node| node.lost_cpu * f64::from(node.instances) * 1e9 / slice(node, rate));
-    let events = steps.chain(slices).sum::<f64>() * seconds;
+    let periodic = model.periodic().map(|(at, gap)| demands.of_transaction(at).steps * 1e9 / gap);
+    let events = steps.chain(slices).chain(periodic).sum::<f64>() * seconds;
     Err(SimulationError::Size(if !(1..=1_000_000_000).contains(&requests) {
         format!("cannot simulate {requests} requests; give a number from 1 to a billion")
     } else if seconds > LONGEST_RUN_SECONDS {

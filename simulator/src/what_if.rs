@@ -1,5 +1,7 @@
 //! Changes to a model, as people type them: `app.cores=4,connections.size=20`.
 
+pub(crate) mod code;
+mod holds;
 mod steps;
 mod value;
 
@@ -14,9 +16,21 @@ use crate::model::parse_share;
 use crate::objective::split_list;
 use crate::{Arrivals, LoadOverride, Model, ModelError, Node, Pool, PoolKind};
 
-const PLAIN_KEYS: [&str; 6] = ["rate", "users", "think", "threads", "replication", "replay"];
-const PROPERTIES: [&str; 8] =
-    ["cores", "speed", "instances", "nodes", "quota", "size", "latency", "count"];
+const PLAIN_KEYS: [&str; 7] =
+    ["rate", "users", "think", "threads", "replication", "replay", "batch"];
+const PROPERTIES: [&str; 11] = [
+    "cores",
+    "speed",
+    "instances",
+    "nodes",
+    "quota",
+    "size",
+    "latency",
+    "count",
+    "hold",
+    "allocation",
+    "channels",
+];
 const THREADS: &str = "threads";
 const INSIDE: &str = " in ";
 
@@ -78,6 +92,7 @@ fn change(model: &mut Model, load: &mut LoadOverride, key: &str, value: Value<'_
             load.think = Some(value.time(think.unwrap_or_default())?);
         }
         "threads" => set_threads(model, value)?,
+        "batch" => code::batch(model, value.0)?,
         "replay" => model.replay = value.switch()?,
         "replication" if value.switch()? => {
             return Err("a model can only lose replication; trace the server with it on, and \
@@ -115,6 +130,14 @@ fn change_part(model: &mut Model, name: &str, property: &str, value: Value<'_>) 
             Err(_) => steps::speed_up(model, name, value.number(1.0)?),
         },
         "size" => pool(model, name).and_then(|it| value.set_whole(&mut it.size)),
+        "hold" => {
+            holds::scale_hold(model, name.strip_prefix("lock.").unwrap_or(name), value.factor()?)
+        }
+        "allocation" => steps::scale_allocation(model, name, value.factor()?),
+        "channels" => match &mut node(model, name)?.disk {
+            Some(disk) => value.set_whole(&mut disk.channels),
+            None => Err(format!("`{name}` has no disk in this model; leave this change out")),
+        },
         "latency" => steps::add_latency(model, name, value),
         "count" => steps::scale_count(model, name, value.factor()?),
         _ => Err(unknown_name("property", property, PROPERTIES)),

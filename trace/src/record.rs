@@ -91,6 +91,7 @@ records! {
     55 Listener,
     70 Destination,
     71 ThreadPool,
+    90 WatchedLimits,
 }
 
 macro_rules! bodies {
@@ -236,6 +237,16 @@ bodies! {
         /// The cores that it may run on, and how many of them the JVM may run on too.
         pub cores: Vec<u32>,
         pub shared_cores: u32,
+    }
+
+    /// What held back the [`Watched`] process of this name and moment.
+    pub struct WatchedLimits {
+        pub at: Ticks,
+        pub name: String,
+        /// In cores. `None` if it has none but the JVM's own.
+        pub cpu_quota: Option<f64>,
+        /// The running total of its threads' waits for a core.
+        pub run_queue: Option<Nanos>,
     }
 
     pub struct GcPause {

@@ -31,7 +31,7 @@ pub fn describe() -> Machine {
         processor: processors.as_ref().and_then(processor).unwrap_or(std::env::consts::ARCH.into()),
         cores,
         allowed_cores: or_else(allowed_cores("self"), cores),
-        cpu_quota: cpu_quota(),
+        cpu_quota: cpu_quota("self"),
         clock: clock::source().into(),
     }
 }
@@ -68,8 +68,8 @@ pub fn allowed_cores(process: impl std::fmt::Display) -> Vec<u32> {
 }
 
 /// The tightest limit of the process's control group and those above it, in either version.
-fn cpu_quota() -> Option<f64> {
-    let groups = ProcessCGroups::from_file("/proc/self/cgroup").ok()?;
+pub fn cpu_quota(process: impl std::fmt::Display) -> Option<f64> {
+    let groups = ProcessCGroups::from_file(format!("/proc/{process}/cgroup")).ok()?;
     let limit = |folder: &Path| {
         let file = |name| read_to_string(folder.join(name)).ok();
         let both = file("cpu.max")

@@ -243,7 +243,10 @@ impl Trace {
             .iter_mut()
             .filter_map(|source| source())
             .try_for_each(|it| self.files.record(it))?;
-        self.watcher.sample(at).into_iter().try_for_each(|it| self.files.record(it))?;
+        for (totals, limits) in self.watcher.sample(at) {
+            self.files.record(totals)?;
+            self.files.record(limits)?;
+        }
         if is_first_or_last || self.threads.is_due() {
             self.files.record(self.threads.sample())?;
         }

@@ -3,10 +3,10 @@
 use anyhow::{Result, anyhow};
 use serde::Serialize;
 use tracecast_simulator::{
-    self as simulator, Capacity, Cheapest, Model, Objective, Price, RunOptions, WhatIf,
+    self as simulator, Capacity, Cheapest, Model, Objective, Price, RunOptions, Suggestions, WhatIf,
 };
 
-use super::model::{Measured, hints};
+use super::model::{Measured, batch, hints};
 
 #[derive(Clone, Debug)]
 pub struct Question {
@@ -32,6 +32,8 @@ pub struct CapacityReport {
     pub base: Capacity,
     /// `None` for a model file.
     pub measured: Option<Measured>,
+    #[serde(flatten)]
+    pub suggested: Suggestions,
     pub what_ifs: Vec<Variant<Capacity>>,
     pub cheapest: Option<Cheapest>,
     pub warnings: Vec<String>,
@@ -60,6 +62,7 @@ pub fn capacity(
     question: &Question,
 ) -> Result<CapacityReport> {
     let Question { objective, what_ifs, prices, run } = question;
+    batch::refuse(measured.as_ref().is_some_and(|it| it.is_batch))?;
     let changed = what_ifs.iter().map(|it| it.apply(model)).collect::<Result<Vec<_>, _>>()?;
     let (mut cheapest, mut warnings) = (None, Vec::new());
     if !prices.is_empty() {
@@ -72,6 +75,7 @@ pub fn capacity(
     let base = simulator::capacity(model, objective.as_ref(), run)?;
     warnings.extend(base.warnings.clone());
     warnings.extend(hints::of_capacity(model, &base));
+    let suggested = simulator::suggest(model, base.top_throughput, run)?;
     let mut variants = Vec::new();
     for (what_if, model) in what_ifs.iter().zip(changed) {
         let mut result = simulator::capacity(&model, objective.as_ref(), run)?;
@@ -80,5 +84,13 @@ pub fn capacity(
         variants.push(Variant { what_if: what_if.to_string(), result });
     }
     let objective = objective.clone();
-    Ok(CapacityReport { objective, base, measured, what_ifs: variants, cheapest, warnings })
+    Ok(CapacityReport {
+        objective,
+        base,
+        measured,
+        suggested,
+        what_ifs: variants,
+        cheapest,
+        warnings,
+    })
 }

@@ -5,9 +5,11 @@
 
 mod app_node;
 mod basis;
+pub(super) mod batch;
 mod bursts;
 mod calibration;
 mod client;
+mod code;
 mod demand;
 pub mod headroom;
 pub mod hints;
@@ -15,7 +17,10 @@ mod journal;
 mod means;
 pub(super) mod observed;
 mod periods;
+mod queries;
+mod queueing;
 mod sampled;
+mod sampled_holds;
 mod samples;
 mod servers;
 mod stalls;
@@ -107,6 +112,9 @@ pub fn derive(traces: &mut Traces, knowledge: &Knowledge) -> Result<Derived> {
         let writer = Writer { remote, pools: &pools };
         (model.nodes, model.transactions) =
             (nodes.clone(), transactions(&seen, &journals, &names, &writer));
+        model.pools.truncate(pools.len());
+        model.pools.extend(remote.iter().filter_map(servers::Remote::queue));
+        code::add(&seen, &mut model.transactions);
         client::reach_all_nodes(model);
         if let Some((_, process)) = &client {
             client::add_work(model, process.as_ref());
@@ -118,7 +126,7 @@ pub fn derive(traces: &mut Traces, knowledge: &Knowledge) -> Result<Derived> {
         calibration::fit_delays(&model, &seen, &mut remote)?;
     }
     build(&mut model, &remote);
-    tally.warnings.extend(remote.iter().filter_map(servers::Remote::doubt));
+    tally.warnings.extend(remote.iter().flat_map(servers::Remote::doubts));
     let mut measured = seen.measured.clone();
     if let Some((response, _)) = client {
         measured.response = client::add_network(&mut model, response, &seen, &mut tally.warnings)?;

@@ -163,7 +163,8 @@ fn add_profile(seen: &Observed, index: usize, runs: f64, costs: &mut Costs) {
 fn modelled_costs<'a>(categories: impl Iterator<Item = &'a CategoryCost>, app: &str) -> Costs {
     let mut costs = Costs::new();
     for it in categories {
-        let server = SERVER_CATEGORIES.iter().find(|(own, _)| *own == it.name);
+        let server =
+            SERVER_CATEGORIES.iter().find(|(own, _)| *own == it.name.replace("-queue", "-server"));
         let name = match (server, WhatIf::parts_of_category(&it.name).0) {
             (Some((_, waits)), _) => waits,
             (None, "sleep" | "remainder") => "base",

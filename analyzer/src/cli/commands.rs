@@ -42,6 +42,7 @@ pub mod slow;
 mod start;
 mod status;
 mod stop;
+mod suggestions;
 mod summary;
 mod threads;
 mod tree;

@@ -74,6 +74,7 @@ impl Limits {
             Record::Jvm(it) => name(&mut it.program),
             Record::AllocationStack(it) => name(&mut it.class),
             Record::NativeLibrary(it) => name(&mut it.library),
+            Record::WatchedLimits(it) => name(&mut it.name),
             Record::Watched(it) => name(&mut it.name),
             _ => {}
         }

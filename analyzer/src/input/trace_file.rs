@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use tracecast_trace::{
     Chunk, ChunkKind, Disturbance, Entry, GcPause, Jvm, Level, Machine, MethodId, Overhead,
     ProbeCost, Record, Recording, RequestId, RequestName, Resource, Sample, Sampling, Skipped,
-    TextId, Thread, ThreadId, ThreadSamples, Ticks, Untraced, Warning, Watched,
+    TextId, Thread, ThreadId, ThreadSamples, Ticks, Untraced, Warning, Watched, WatchedLimits,
 };
 
 use super::counters::CounterRecords;
@@ -44,6 +44,7 @@ pub struct TraceFile {
     pub stack_samples: StackSamples,
     pub disturbances: Disturbances,
     pub watched: Vec<Watched>,
+    pub watched_limits: Vec<WatchedLimits>,
     pub pauses: Pauses,
     pub counters: CounterRecords,
     pub memory: MemoryRecords,
@@ -147,6 +148,7 @@ impl TraceFile {
             Record::ThreadSamples(samples) => self.thread_samples.push(samples),
             Record::Counters(counters) => self.counters.declare(counters, names),
             Record::CollectorSample(sample) => self.counters.collector.push(sample),
+            Record::WatchedLimits(limits) => self.watched_limits.push(limits),
             Record::Watched(watched) => self.watched.push(watched),
             Record::GcPause(pause) => gathered.pauses.push(pause),
             Record::HeapUse(reading) => self.memory.heap.push(reading),

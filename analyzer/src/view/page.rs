@@ -88,6 +88,11 @@ impl Page {
         self.text.push('\n');
     }
 
+    /// A line that is to be copied, and so is neither wrapped nor cut.
+    pub fn verbatim(&mut self, line: impl AsRef<str>) {
+        self.text.extend([&printable(line.as_ref()), "\n"]);
+    }
+
     /// A line after an empty one.
     pub fn section(&mut self, heading: impl AsRef<str>) {
         self.gap();

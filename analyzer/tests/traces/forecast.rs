@@ -1,7 +1,9 @@
 //! Coverage, and the way from a trace to a forecast.
 
 mod full_model;
+mod queueing;
 mod ranges;
+mod suggestions;
 
 use tracecast_simulator::{Action, Model};
 use tracecast_trace::{Machine, Nanos, Sample, ThreadSample, ThreadSamples};

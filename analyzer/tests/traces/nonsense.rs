@@ -96,6 +96,7 @@ const RECORDS: &[fn(&mut Absurd) -> Record] = makers! {
     Losses Pool Warning Closed Untraced Sampling NativeWatch NativeLibrary NativeUnseen NativeUsage
     Counters CollectorSample HeapUse AllocationSampling StackFrame AllocationStack Allocations Census
     Watched Level Overhead Disturbance StackSampling SampledMethod StackNodes StackSamples
+    WatchedLimits
 };
 
 fn event(absurd: &mut Absurd, depth: &mut u32) -> Event {

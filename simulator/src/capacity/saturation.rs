@@ -46,6 +46,7 @@ pub fn saturate(model: &Model, options: &RunOptions) -> Result<Top, SimulationEr
 
     let mut model = model.clone();
     model.loads = [&all].into_iter().chain(fixed).cloned().collect();
+    model.spread_jobs();
     model.nodes.iter_mut().for_each(|node| node.capacity = None);
     model.pools.iter_mut().for_each(|pool| pool.queue = None);
     let requests = options.requests.max(20 * u64::from(users));

@@ -1,6 +1,6 @@
 //! Runs one request's operations until it has to wait.
 
-use super::job::{Held, JobId, UNPLACED};
+use super::job::{Held, JobId, PERIODIC, UNPLACED};
 use super::program::Op;
 use super::tokens::{Answer, deadlock};
 use super::{Departure, Engine, Halt};
@@ -108,6 +108,11 @@ impl Engine<'_> {
                 let caller = std::mem::replace(&mut job.next, start);
                 self.jobs.push(id, caller);
             }
+            Op::Fork { ref starts, exit } => {
+                job.next = exit;
+                self.fork(id, starts);
+                return Ok(Flow::Waits(0));
+            }
             Op::Serve => {
                 job.next = program.bodies[job.transaction as usize].draw(&mut job.random) as u32;
             }
@@ -122,11 +127,17 @@ impl Engine<'_> {
     /// The request's instance of the node, which the balancer picks on first use.
     #[inline]
     fn instance(&mut self, id: JobId, node: usize) -> usize {
-        let instance = &mut self.jobs.instances(id)[node];
-        if *instance == UNPLACED {
-            *instance = self.machines.admit(self.now, node) as u16;
+        if self.jobs.instances(id)[node] == UNPLACED {
+            self.place(id, node);
         }
-        usize::from(*instance)
+        usize::from(self.jobs.instances(id)[node])
+    }
+
+    fn place(&mut self, id: JobId, node: usize) {
+        self.jobs.instances(id)[node] = match self.jobs.family(id).parent {
+            Some(parent) => self.instance(parent, node),
+            None => self.machines.admit(self.now, node),
+        } as u16;
     }
 
     fn acquire(&mut self, id: JobId, pool: usize, wall: u16) -> Result<Flow, Halt> {
@@ -145,6 +156,7 @@ impl Engine<'_> {
             Answer::Rejected => Ok(Flow::Rejected),
             Answer::Queued => {
                 self.note_wait(id, copy, 1);
+                self.stalled += 1;
                 match deadlock(&self.tokens, copy) {
                     Some(stuck) => {
                         Err(Halt::Deadlock(stuck.iter().map(|&at| self.tokens[at].pool).collect()))
@@ -167,13 +179,22 @@ impl Engine<'_> {
         {
             self.note_wait(next, token.copy, -1);
             self.jobs.held(next).push(token);
+            self.stalled -= 1;
             self.ready.push_back(next);
         }
     }
 
-    fn depart(&mut self, id: JobId, served: bool, observe: &mut dyn FnMut(Departure<'_>)) {
+    pub(super) fn depart(
+        &mut self,
+        id: JobId,
+        served: bool,
+        observe: &mut dyn FnMut(Departure<'_>),
+    ) {
         while let Some(token) = self.jobs.held(id).pop() {
             self.release(token);
+        }
+        if let Some(parent) = self.jobs.family(id).parent {
+            return self.join(id, parent, served, observe);
         }
         for (node, &instance) in self.jobs.instances(id).iter().enumerate() {
             if instance != UNPLACED {
@@ -182,6 +203,9 @@ impl Engine<'_> {
         }
         self.machines.forget(id);
         let job = &self.jobs[id];
+        if job.class == PERIODIC {
+            return self.jobs.remove(id);
+        }
         let (class, transaction) = (usize::from(job.class), job.transaction as usize);
         let response = served.then_some(self.now - job.arrived);
         if job.is_open {

@@ -10,6 +10,9 @@ pub(super) struct JobId(pub u32);
 /// A node at which the request has no instance yet.
 pub(super) const UNPLACED: u16 = u16::MAX;
 
+/// The class of a run of a periodic transaction.
+pub(super) const PERIODIC: u8 = u8::MAX;
+
 /// One request, as a thread of the compiled program. It fills one cache line: with thousands in
 /// flight, fetching it is much of what a visit costs.
 #[repr(align(64))]
@@ -42,6 +45,16 @@ pub(super) struct Held {
     pub is_reentry: bool,
 }
 
+/// A job's place among the branches of a request.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Family {
+    /// The job that started it as a branch.
+    pub parent: Option<JobId>,
+    /// Its own branches that have not ended.
+    pub branches: u32,
+    pub is_rejected: bool,
+}
+
 /// All requests in flight. Slots are reused, so a warm run allocates nothing.
 #[derive(Default)]
 pub(super) struct Jobs {
@@ -50,6 +63,7 @@ pub(super) struct Jobs {
     /// For each job: return addresses, and the rounds left of its outer loops.
     stacks: Vec<Vec<u32>>,
     held: Vec<Vec<Held>>,
+    families: Vec<Family>,
     /// A row for each job: the time in each account.
     spent: Vec<f64>,
     accounts: usize,
@@ -69,11 +83,13 @@ impl Jobs {
             self.jobs.push(job);
             self.stacks.push(Vec::new());
             self.held.push(Vec::new());
+            self.families.push(Family::default());
             self.spent.resize(self.jobs.len() * self.accounts, 0.0);
             self.instances.resize(self.jobs.len() * self.nodes, UNPLACED);
             return JobId(self.jobs.len() as u32 - 1);
         };
         self[id] = job;
+        *self.family(id) = Family::default();
         self.spent(id).fill(0.0);
         self.instances(id).fill(UNPLACED);
         id
@@ -94,6 +110,14 @@ impl Jobs {
 
     pub fn held(&mut self, id: JobId) -> &mut Vec<Held> {
         &mut self.held[id.0 as usize]
+    }
+
+    pub fn family(&mut self, id: JobId) -> &mut Family {
+        &mut self.families[id.0 as usize]
+    }
+
+    pub fn in_flight(&self) -> usize {
+        self.jobs.len() - self.free.len()
     }
 
     /// The job must hold no token.

@@ -42,9 +42,14 @@ pub(super) enum Op {
     Call {
         transaction: usize,
     },
+    /// Starts a branch at each of these, and goes on at `exit` when all have ended.
+    Fork {
+        starts: Box<[u32]>,
+        exit: u32,
+    },
     /// Goes to the transaction that the request arrived as.
     Serve,
-    /// Goes back to the caller. With none the request ends, and gives back what it holds.
+    /// Goes back to the caller. With none the request or the branch ends, and gives back what it holds.
     Return,
 }
 
@@ -63,6 +68,8 @@ pub(crate) struct Program {
     pub(super) entries: Vec<u32>,
     /// For each transaction, where its steps or its samples start.
     pub(super) bodies: Vec<Choice>,
+    /// Where a periodic transaction starts.
+    pub(super) periodic_entry: u32,
     pub accounts: Vec<Account>,
 }
 
@@ -85,6 +92,8 @@ impl Program {
             }
             program.ops.push(Op::Serve);
         }
+        program.periodic_entry = program.here();
+        program.ops.push(Op::Serve);
         program
     }
 
@@ -137,6 +146,16 @@ impl Program {
             Action::Acquire(pool) => self.acquire(model, pool, &step.category),
             Action::Release(pool) => self.ops.extend(release(pool)),
             Action::Group(steps) => self.steps(model, steps),
+            Action::Parallel(branches) => {
+                let (head, mut starts) = (self.ops.len(), Vec::new());
+                self.ops.push(Op::Return);
+                for branch in branches.chunks(1) {
+                    starts.push(self.here());
+                    self.steps(model, branch);
+                    self.ops.push(Op::Return);
+                }
+                self.ops[head] = Op::Fork { starts: starts.into(), exit: self.here() };
+            }
         }
     }
 

@@ -17,6 +17,7 @@ pub(super) enum Purpose {
     Balancer,
     LostCpu,
     Pauses,
+    Periodic,
 }
 
 #[derive(Clone)]

@@ -76,6 +76,10 @@ impl Tokens {
         Answer::Queued
     }
 
+    pub fn has_waiters(&self) -> bool {
+        !self.waiting.is_empty()
+    }
+
     /// Gives a token back, and returns the waiter that now has it.
     pub fn release(&mut self, now: f64) -> Option<JobId> {
         self.advance(now);

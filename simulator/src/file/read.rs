@@ -6,7 +6,7 @@ use tracecast_text::document::{Field, Table};
 
 use super::read_time::{self, SHAPE_KEYS};
 use super::sections::Sections;
-use super::{BALANCERS, DISCIPLINES, read_steps, traced};
+use super::{BALANCERS, DISCIPLINES, code, read_steps, traced};
 use crate::model::SOLE_LOAD;
 use crate::{
     Arrivals, Disk, Distribution, Economy, Gc, Load, Model, ModelError, Node, Pool, PoolKind,
@@ -19,7 +19,9 @@ pub(super) fn model(root: &Table<'_>, sections: &Sections<'_>) -> Read<Model> {
     root.allow_only(&["replay", "load", "node", "pool", "lock", "transaction", "traced"])?;
     let mut pools = named(root, "pool", |table| pool(table, PoolKind::Pool))?;
     pools.extend(named(root, "lock", |table| pool(table, PoolKind::Lock))?);
-    let has_share = named(root, "transaction", |table| Ok(table.get("share").is_some()))?;
+    let has_share = named(root, "transaction", |table| {
+        Ok(table.get("share").is_some() && table.get("period").is_none())
+    })?;
     let needs_share = has_share.contains(&true);
     Ok(Model {
         replay: root.optional("replay", Field::boolean)?.unwrap_or(true),
@@ -77,13 +79,13 @@ fn load(table: &Table<'_>) -> Read<Load> {
     };
     Ok(Load {
         name: table.field().key().to_owned(),
-        mix: table.optional("mix", mix)?.unwrap_or_default(),
+        mix: table.optional("mix", weights)?.unwrap_or_default(),
         pool: table.optional("pool", Field::text)?,
         ..Load::new(arrivals)
     })
 }
 
-fn mix(field: &Field<'_>) -> Read<BTreeMap<String, f64>> {
+pub(super) fn weights(field: &Field<'_>) -> Read<BTreeMap<String, f64>> {
     field.table()?.fields().map(|entry| Ok((entry.key().to_owned(), fraction(&entry)?))).collect()
 }
 
@@ -173,22 +175,23 @@ fn economy(table: &Table<'_>) -> Read<Economy> {
 fn pool(table: &Table<'_>, kind: PoolKind) -> Read<Pool> {
     let size = match kind {
         PoolKind::Pool => {
-            table.allow_only(&["size", "queue", "node"])?;
+            table.allow_only(&["size", "queue", "node", "site"])?;
             table.require("size", "10")?.whole()?
         }
-        PoolKind::Lock => table.allow_only(&["queue", "node"]).map(|()| 1)?,
+        PoolKind::Lock => table.allow_only(&["queue", "node", "site"]).map(|()| 1)?,
     };
     Ok(Pool {
         kind,
         queue: table.optional("queue", Field::whole)?,
         node: table.optional("node", Field::text)?,
+        site: table.optional("site", Field::text)?,
         ..Pool::new(table.field().key(), size)
     })
 }
 
 /// Shares are equal if the file gives none. Beside given ones, no default would be safe.
 fn transaction(table: &Table<'_>, needs_share: bool, sections: &Sections<'_>) -> Read<Transaction> {
-    let known = ["share", "steps", "sample"];
+    let known = [&["share", "period", "steps", "sample"][..], &code::KEYS].concat();
     let name = table.field().key();
     if let Some(inner) = table.fields().find(|it| !known.contains(&it.key()) && it.table().is_ok())
     {
@@ -197,7 +200,9 @@ fn transaction(table: &Table<'_>, needs_share: bool, sections: &Sections<'_>) ->
         return Err(inner.key_error(why));
     }
     table.allow_only(&known)?;
+    let period = table.optional("period", Field::duration)?;
     let share = match needs_share {
+        _ if period.is_some() => table.optional("share", fraction)?.unwrap_or(0.0),
         true => fraction(&table.require("share", "0.25, or 0 if it is only ever called")?)?,
         false => 1.0,
     };
@@ -209,7 +214,12 @@ fn transaction(table: &Table<'_>, needs_share: bool, sections: &Sections<'_>) ->
         true => read_steps::top_level(table, &Distribution::Exponential)?,
         false => Vec::new(),
     };
-    Ok(Transaction { samples, ..Transaction::new(name, share, steps) })
+    Ok(Transaction {
+        period,
+        code: code::read(table)?,
+        samples,
+        ..Transaction::new(name, share, steps)
+    })
 }
 
 fn sample(table: &Table<'_>) -> Read<Sample> {

@@ -8,13 +8,14 @@ use crate::{Action, Distribution, ModelError, Step};
 
 /// The key that gives each kind of step away, and the other keys of that kind. A step is of the
 /// first kind whose key it has.
-const KINDS: [(&str, &[&str]); 7] = [
+const KINDS: [(&str, &[&str]); 8] = [
     ("node", &["cpu", "allocate", SHAPE_KEYS[0], SHAPE_KEYS[1], SHAPE_KEYS[2]]),
     ("delay", &SHAPE_KEYS),
     ("call", &[]),
     ("hold", &["steps"]),
     ("acquire", &[]),
     ("release", &[]),
+    ("parallel", &[]),
     ("steps", &[]),
 ];
 const OF_ANY_KIND: [&str; 2] = ["category", "count"];
@@ -52,6 +53,9 @@ fn step(table: &Table<'_>, inherited: &str, default: &Distribution) -> Result<St
         "hold" => Action::Hold { pool: kind.text()?, steps: list(table, &category, default)? },
         "acquire" => Action::Acquire(kind.text()?),
         "release" => Action::Release(kind.text()?),
+        "parallel" => Action::Parallel(
+            table.list("parallel", |field| step(&field.table()?, &category, default))?,
+        ),
         _ => Action::Group(list(table, &category, default)?),
     };
     let count = table.optional("count", Field::number)?.unwrap_or(1.0);

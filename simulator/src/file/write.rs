@@ -3,7 +3,7 @@
 use super::write_value::{
     self as value, Entries, comment_above, duration, inline_table, key, line, number, quoted, size,
 };
-use super::{BALANCERS, DISCIPLINES, traced, write_steps};
+use super::{BALANCERS, DISCIPLINES, code, traced, write_steps};
 use crate::model::SOLE_LOAD;
 use crate::{Arrivals, Distribution, Load, Model, Node, Notes, Pool, PoolKind, Transaction};
 
@@ -34,8 +34,10 @@ pub(super) fn model(model: &Model) -> String {
         table(&mut out, &header(it.kind.key(), &it.name), &it.comment, &pool(it), &it.notes);
     }
     for it in &model.transactions {
-        let share = vec![("share", number(it.share))];
-        table(&mut out, &header("transaction", &it.name), &it.comment, &share, &it.notes);
+        let mut entries = vec![("share", number(it.share))];
+        entries.extend(it.period.map(|period| ("period", duration(period))));
+        entries.extend(code::write(&it.code));
+        table(&mut out, &header("transaction", &it.name), &it.comment, &entries, &it.notes);
         let note = note(&it.notes, "steps");
         write_steps::top_level(&mut out, &it.steps, &Distribution::Exponential, note);
     }
@@ -129,7 +131,8 @@ fn pool(pool: &Pool) -> Entries {
     let size = (pool.kind == PoolKind::Pool).then(|| ("size", pool.size.to_string()));
     let queue = pool.queue.map(|most| ("queue", most.to_string()));
     let node = pool.node.as_deref().map(|node| ("node", quoted(node)));
-    [size, queue, node].into_iter().flatten().collect()
+    let site = pool.site.as_deref().map(|site| ("site", quoted(site)));
+    [size, queue, node, site].into_iter().flatten().collect()
 }
 
 fn samples(out: &mut String, transaction: &Transaction) {

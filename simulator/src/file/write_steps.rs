@@ -15,8 +15,9 @@ fn list(out: &mut String, steps: &[Step], indent: &str, inherited: &str, default
     for step in steps {
         let mut entries = entries(step, inherited, default);
         match &step.action {
-            Action::Hold { steps, .. } | Action::Group(steps) => {
-                entries.push(("steps", "[".to_owned()));
+            Action::Hold { steps, .. } | Action::Group(steps) | Action::Parallel(steps) => {
+                let is_parallel = matches!(step.action, Action::Parallel(_));
+                entries.push((if is_parallel { "parallel" } else { "steps" }, "[".to_owned()));
                 line(out, indent, &format!("{{ {}", pairs(&entries)), &step.comment);
                 list(out, steps, &format!("{indent}  "), &step.category, default);
                 line(out, indent, "] },", "");
@@ -33,7 +34,7 @@ fn entries(step: &Step, inherited: &str, default: &Distribution) -> Entries {
         Action::Hold { pool, .. } => Some(("hold", quoted(pool))),
         Action::Acquire(pool) => Some(("acquire", quoted(pool))),
         Action::Release(pool) => Some(("release", quoted(pool))),
-        Action::Delay(_) | Action::Group(_) => None,
+        Action::Delay(_) | Action::Group(_) | Action::Parallel(_) => None,
     });
     if step.category != inherited {
         entries.push(("category", quoted(&step.category)));

@@ -99,7 +99,7 @@ impl<'a> Requests<'a> {
             let name = &self.model.transactions[index].name;
             forecast.transactions.push(self.group(name, &self.transactions[index], elapsed));
         }
-        for (account, spread) in self.categories.iter().filter(|(_, spread)| spread.count() > 0) {
+        for (account, spread) in self.categories.iter().filter(|it| self.uses(&self.all, it.0)) {
             let cost = self.cost(&self.all, *account);
             let (requests, response) = (spread.count(), spread.response());
             forecast.categories.push(CategoryForecast { cost, requests, response });
@@ -109,7 +109,7 @@ impl<'a> Requests<'a> {
     fn group(&self, name: &str, group: &Group, elapsed: f64) -> RequestForecast {
         let requests = group.response.count();
         let all = requests + group.rejected;
-        let used = self.categories.iter().filter(|(account, _)| group.spent[*account] > 0.0);
+        let used = self.categories.iter().filter(|(account, _)| self.uses(group, *account));
         RequestForecast {
             name: name.to_owned(),
             requests,
@@ -119,6 +119,12 @@ impl<'a> Requests<'a> {
             categories: used.map(|(account, _)| self.cost(group, *account)).collect(),
             response_range: None,
         }
+    }
+
+    /// A branch that never ends last has CPU time, and no wall time.
+    fn uses(&self, group: &Group, wall: usize) -> bool {
+        let mut accounts = self.accounts.iter().zip(&group.spent);
+        accounts.any(|(it, &total)| total > 0.0 && it.category == self.accounts[wall].category)
     }
 
     fn cost(&self, group: &Group, wall: usize) -> CategoryCost {

@@ -13,6 +13,7 @@ use crate::ModelError;
 
 const MOST_USERS: f64 = 1e6;
 const MOST_STEPS_A_REQUEST: f64 = 1e6;
+pub(super) const SHORTEST_PERIOD: Duration = Duration::from_micros(100);
 pub(crate) const LONGEST_TIME: Duration = Duration::from_secs(86_400);
 pub(super) const WEIGHTS: RangeInclusive<f64> = 0.0..=1e15;
 
@@ -108,7 +109,7 @@ pub(super) fn within(key: &str, value: impl Into<f64>, range: RangeInclusive<f64
     Err(Fault::new(format!("`{key}` is {seen}; give a value from {low} to {high}")).under(key))
 }
 
-fn lasting(key: &str, time: Duration, shortest: Duration) -> Checked {
+pub(super) fn lasting(key: &str, time: Duration, shortest: Duration) -> Checked {
     if (shortest..=LONGEST_TIME).contains(&time) {
         return Ok(());
     }

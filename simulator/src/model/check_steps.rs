@@ -1,16 +1,19 @@
 //! Checks the steps of transactions, and the calls between transactions.
 
 use super::check::{
-    Checked, Fault, WEIGHTS, check_allocation, check_time, find_node, find_pool, find_transaction,
-    within,
+    Checked, Fault, SHORTEST_PERIOD, WEIGHTS, check_allocation, check_time, find_node, find_pool,
+    find_transaction, lasting, within,
 };
 use super::{Action, Model, PoolKind, Step, Transaction};
 
 const DEEPEST_NESTING: usize = 24;
+const MOST_BRANCHES: usize = 1000;
 const LONGEST_CALL_CHAIN: usize = 24;
 
 pub(super) fn check(model: &Model, transaction: &Transaction) -> Checked {
     within("share", transaction.share, WEIGHTS)?;
+    transaction.period.map_or(Ok(()), |period| lasting("period", period, SHORTEST_PERIOD))?;
+    transaction.code.check()?;
     let samples = &transaction.samples;
     if !samples.is_empty() && samples.iter().all(|sample| sample.weight == 0.0) {
         return Err(Fault::new("every sample's weight is 0; raise one").under("sample"));
@@ -79,6 +82,21 @@ fn check_step<'a>(
         Action::Delay(time) => check_time("delay", time),
         Action::Call(name) => find_transaction(model, "call", name).map(drop),
         Action::Group(steps) => check_list(model, steps, held, depth + 1),
+        Action::Parallel(branches) if !(1..=MOST_BRANCHES).contains(&branches.len()) => {
+            let why = format!("`parallel` has {} steps; give 1 to {MOST_BRANCHES}", branches.len());
+            Err(Fault::new(why).under("parallel"))
+        }
+        Action::Parallel(branches) => {
+            branches.iter().enumerate().try_for_each(|(index, branch)| {
+                check_list(model, std::slice::from_ref(branch), held, depth + 1).map_err(
+                    |mut fault| {
+                        // The branch stands in the file where that list's only step would.
+                        fault.path.drain(..fault.path.len().min(2));
+                        fault.under(index).under("parallel")
+                    },
+                )
+            })
+        }
         Action::Hold { pool, steps } => {
             take(model, "hold", pool, held)?;
             check_list(model, steps, held, depth + 1)?;
@@ -151,9 +169,8 @@ impl Calls<'_> {
     fn walk(&mut self, steps: &[Step], height: &mut usize) -> Checked {
         for (index, step) in steps.iter().enumerate() {
             let walked = match &step.action {
-                Action::Hold { steps, .. } | Action::Group(steps) => self.walk(steps, height),
                 Action::Call(name) => self.call(name, height),
-                _ => Ok(()),
+                _ => self.walk(step.inner(), height),
             };
             walked.map_err(|fault| fault.under(index).under("steps"))?;
         }

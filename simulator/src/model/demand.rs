@@ -49,6 +49,10 @@ impl<'a> Demands<'a> {
         self.transactions.iter().flatten().map(|demand| demand.steps)
     }
 
+    pub fn of_transaction(&self, index: usize) -> Demand {
+        self.transactions[index].clone().unwrap_or_else(|| self.nothing())
+    }
+
     /// The mean over the class's mix.
     pub fn of_load(&self, load: &Load) -> Demand {
         let weighted = self.model.weights(load).into_iter().zip(self.transactions.iter().flatten());
@@ -69,11 +73,14 @@ impl<'a> Demands<'a> {
         }
     }
 
-    /// For each node, what the open classes and the lost CPU offer it.
+    /// For each node, what the open classes, the periodic transactions and the lost CPU offer it.
     pub fn offered(&self) -> Vec<Offered> {
         let mut total = self.nothing();
         for load in self.model.loads.iter().filter(|load| load.is_open()) {
             total.add(&self.of_load(load), self.unhindered_rate(load) / 1e9, |p, q, n| p + q * n);
+        }
+        for (index, gap) in self.model.periodic() {
+            total.add(&self.of_transaction(index), 1.0 / gap, |p, q, n| p + q * n);
         }
         self.model.nodes.iter().zip(total.nodes).map(|(node, flow)| offered(node, flow)).collect()
     }
@@ -117,6 +124,15 @@ impl<'a> Demands<'a> {
         let mean = |time: Option<&Time>| time.map_or(0.0, |time| nanos(time.mean));
         let mut demand = match action {
             Action::Hold { steps, .. } | Action::Group(steps) => self.list(steps),
+            Action::Parallel(branches) => {
+                let (mut all, mut longest) = (self.nothing(), 0.0);
+                for branch in branches.chunks(1) {
+                    let branch = self.list(branch);
+                    longest = branch.time.max(longest);
+                    all.add(&branch, 1.0, |p, q, _| 1.0 - (1.0 - p) * (1.0 - q));
+                }
+                Demand { time: longest, ..all }
+            }
             Action::Call(name) => match self.model.transaction_index(name) {
                 Some(index) => self.transaction(index),
                 None => self.nothing(),
@@ -135,7 +151,7 @@ impl<'a> Demands<'a> {
             }
             Action::Delay(time) => demand.time = nanos(time.mean),
             Action::Hold { pool, .. } | Action::Acquire(pool) => self.reach_pool(&mut demand, pool),
-            Action::Call(_) | Action::Release(_) | Action::Group(_) => {}
+            Action::Call(_) | Action::Release(_) | Action::Group(_) | Action::Parallel(_) => {}
         }
         demand
     }

@@ -13,6 +13,8 @@ pub struct Pool {
     pub queue: Option<u32>,
     /// Each instance of this node has its own pool. With none, all requests share one.
     pub node: Option<String>,
+    /// The method that takes it.
+    pub site: Option<String>,
     pub comment: String,
     pub notes: Notes,
 }
@@ -34,6 +36,7 @@ impl Pool {
             size,
             queue: None,
             node: None,
+            site: None,
             comment: String::new(),
             notes: Notes::new(),
         }

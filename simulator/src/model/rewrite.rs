@@ -1,46 +1,82 @@
 //! Walks over all steps of a model, to change them.
 
-use super::{Action, Discipline, Distribution, Model, Node, Step};
+use super::{Action, Discipline, Distribution, Model, Node, Step, Time, Transaction};
 
 impl Step {
-    /// The steps that a hold or a group has in it.
+    /// The steps that a hold, a group or a parallel step has in it.
     pub fn inner(&self) -> &[Step] {
         match &self.action {
-            Action::Hold { steps, .. } | Action::Group(steps) => steps,
+            Action::Hold { steps, .. } | Action::Group(steps) | Action::Parallel(steps) => steps,
             _ => &[],
+        }
+    }
+
+    fn inner_mut(&mut self) -> &mut [Step] {
+        match &mut self.action {
+            Action::Hold { steps, .. } | Action::Group(steps) | Action::Parallel(steps) => steps,
+            _ => &mut [],
+        }
+    }
+
+    /// For a visit to `node`.
+    pub(crate) fn scale_cpu(&mut self, node: &Node, factor: f64) {
+        if let Action::Visit { cpu, .. } = &mut self.action {
+            let time = cpu.take().or_else(|| node.cpu.clone());
+            *cpu = time.map(|time| Time { mean: time.mean.mul_f64(factor), ..time });
         }
     }
 }
 
-impl Model {
-    /// Shows `change` every list of steps, in tables and samples, before the lists inside it.
-    pub fn each_list(&mut self, change: &mut dyn FnMut(&mut Vec<Step>)) {
-        fn walk(list: &mut Vec<Step>, change: &mut dyn FnMut(&mut Vec<Step>)) {
-            change(list);
-            for step in list {
-                if let Action::Hold { steps, .. } | Action::Group(steps) = &mut step.action {
-                    walk(steps, change);
-                }
+/// Makes the steps `factor` times as much work. Those that cannot be shorter run less often: calls,
+/// and visits to other nodes than `home`, which may bring a disk or a delay with them.
+pub(crate) fn scale(steps: &mut [Step], factor: f64, home: &str) {
+    for step in steps {
+        match &mut step.action {
+            Action::Visit { node, cpu: Some(cpu), allocate } if node == home => {
+                cpu.mean = cpu.mean.mul_f64(factor);
+                *allocate = (*allocate as f64 * factor) as u64;
             }
+            Action::Delay(time) => time.mean = time.mean.mul_f64(factor),
+            Action::Visit { .. } | Action::Call(_) => step.count *= factor,
+            _ => scale(step.inner_mut(), factor, home),
         }
-        self.bodies().for_each(|list| walk(list, change));
+    }
+}
+
+impl Transaction {
+    /// The steps of each sample, and the table of means.
+    pub(crate) fn lists(&mut self) -> impl Iterator<Item = &mut Vec<Step>> {
+        self.samples.iter_mut().map(|sample| &mut sample.steps).chain([&mut self.steps])
     }
 
     /// Shows `change` every step, after the steps inside it.
     pub fn each_step(&mut self, change: &mut dyn FnMut(&mut Step)) {
         fn walk(step: &mut Step, change: &mut dyn FnMut(&mut Step)) {
-            if let Action::Hold { steps, .. } | Action::Group(steps) = &mut step.action {
-                steps.iter_mut().for_each(|step| walk(step, change));
-            }
+            step.inner_mut().iter_mut().for_each(|step| walk(step, change));
             change(step);
         }
-        self.bodies().flatten().for_each(|step| walk(step, change));
+        self.lists().flatten().for_each(|step| walk(step, change));
+    }
+}
+
+impl Model {
+    /// Shows `change` every list of steps that run in order, before the lists inside it.
+    pub fn each_list(&mut self, change: &mut dyn FnMut(&mut Vec<Step>)) {
+        fn walk(step: &mut Step, change: &mut dyn FnMut(&mut Vec<Step>)) {
+            if let Action::Hold { steps, .. } | Action::Group(steps) = &mut step.action {
+                change(steps);
+            }
+            step.inner_mut().iter_mut().for_each(|step| walk(step, change));
+        }
+        for list in self.transactions.iter_mut().flat_map(Transaction::lists) {
+            change(list);
+            list.iter_mut().for_each(|step| walk(step, change));
+        }
     }
 
-    fn bodies(&mut self) -> impl Iterator<Item = &mut Vec<Step>> {
-        self.transactions.iter_mut().flat_map(|it| {
-            it.samples.iter_mut().map(|sample| &mut sample.steps).chain([&mut it.steps])
-        })
+    /// Shows `change` every step, after the steps inside it.
+    pub fn each_step(&mut self, change: &mut dyn FnMut(&mut Step)) {
+        self.transactions.iter_mut().for_each(|it| it.each_step(change));
     }
 
     /// The same system in fewer steps, for runs whose categories nobody reads. Fixed CPU times that

@@ -1,6 +1,8 @@
 //! What requests do.
 
-use super::{Notes, Time};
+use std::time::Duration;
+
+use super::{Code, Notes, Time};
 
 pub(crate) const BASE_CATEGORY: &str = "base";
 
@@ -10,6 +12,9 @@ pub struct Transaction {
     pub name: String,
     /// Its weight among the arrivals; 0 if it is only ever called.
     pub share: f64,
+    /// It also runs this often on each instance of the first node, outside every load.
+    pub period: Option<Duration>,
+    pub code: Code,
     /// The table of means.
     pub steps: Vec<Step>,
     /// Whole requests as they were seen. If there are any, one is drawn in place of `steps`.
@@ -61,6 +66,8 @@ pub enum Action {
     Release(String),
     /// Runs the inner steps, so that they repeat together.
     Group(Vec<Step>),
+    /// Starts all the inner steps at once, and waits for the last.
+    Parallel(Vec<Step>),
 }
 
 impl Transaction {
@@ -68,6 +75,8 @@ impl Transaction {
         Transaction {
             name: name.into(),
             share,
+            period: None,
+            code: Code::default(),
             steps,
             samples: Vec::new(),
             comment: String::new(),
@@ -115,6 +124,10 @@ impl Step {
 
     pub fn group(steps: Vec<Step>) -> Step {
         Step::new(Action::Group(steps))
+    }
+
+    pub fn parallel(branches: Vec<Step>) -> Step {
+        Step::new(Action::Parallel(branches))
     }
 
     pub fn with_category(self, category: impl Into<String>) -> Step {

@@ -4,22 +4,29 @@ use std::collections::BTreeSet;
 
 use tracecast_text::unknown_name;
 
-use super::{Changed, Value, WhatIf};
+use super::{Changed, Value, WhatIf, code};
 use crate::{Action, Model, Step, Time};
 
 /// The prefixes of the categories that wait for each of the paper's remote servers.
 const SERVERS: [(&str, &str); 2] = [("database", DATABASE), ("replication", REPLICATION)];
-const DATABASE: &str = "db-";
+pub(super) const DATABASE: &str = "db-";
 const REPLICATION: &str = "repl-";
 
 pub(super) fn speed_up(model: &mut Model, category: &str, speed: f64) -> Changed {
     if !(0.001..=1000.0).contains(&speed) {
         return Err(format!("the speed is {speed}; give one from 0.001 to 1000"));
     }
+    if let Some(library) = category.strip_prefix("library.") {
+        return code::speed_up_library(model, library, speed);
+    }
     if category.contains("::") && !has(model, |step| is_in(step, category)) {
-        return Err(format!(
-            "a model file knows no methods, so it has no `{category}`; give the traces instead"
-        ));
+        let is_known = code::speed_up(model, |code| &mut code.methods, category, speed);
+        return is_known.then_some(()).ok_or_else(|| {
+            format!(
+                "a model file knows only its hottest methods, and has no `{category}`; give the \
+                 traces instead"
+            )
+        });
     }
     check_category(model, category)?;
     let nodes = model.nodes.clone();
@@ -33,12 +40,29 @@ pub(super) fn speed_up(model: &mut Model, category: &str, speed: f64) -> Changed
     Ok(())
 }
 
+pub(super) fn scale_allocation(model: &mut Model, name: &str, factor: f64) -> Changed {
+    let scale = |bytes: &mut u64| *bytes = (*bytes as f64 * factor).round() as u64;
+    let Some(gc) = &mut super::node(model, name)?.gc else {
+        return Err(format!("`{name}` has no GC pauses in this model, so its bytes cost nothing"));
+    };
+    scale(&mut gc.per_request);
+    model.each_step(&mut |step| match &mut step.action {
+        Action::Visit { node, allocate, .. } if node == name => scale(allocate),
+        _ => {}
+    });
+    Ok(())
+}
+
 pub(super) fn scale_count(model: &mut Model, category: &str, factor: f64) -> Changed {
     check_category(model, category)?;
-    // A server that shares the JVM's cores has its part of each call in a category of its own.
-    let at_server = category.strip_suffix("-io").map(|service| format!("{service}-server"));
+    // A server's queue, and its work on the JVM's cores, have categories of their own.
+    let service = category.strip_suffix("-io");
+    let is_at_server = |step: &Step| {
+        let part = service.and_then(|it| step.category.strip_prefix(it));
+        matches!(part, Some("-server" | "-queue"))
+    };
     model.each_step(&mut |step| {
-        if (is_in(step, category) || Some(&step.category) == at_server.as_ref())
+        if (is_in(step, category) || is_at_server(step))
             && matches!(step.action, Action::Visit { .. } | Action::Delay(_))
         {
             step.count *= factor;
@@ -54,7 +78,7 @@ pub(super) fn add_latency(model: &mut Model, name: &str, value: Value<'_>) -> Ch
     let is_trip = |step: &Step| {
         let belongs =
             step.category == name || prefix.is_some_and(|it| step.category.starts_with(it));
-        belongs && matches!(step.action, Action::Delay(_))
+        belongs && !step.category.ends_with("-queue") && matches!(step.action, Action::Delay(_))
     };
     let is_visit = |step: &Step| matches!(&step.action, Action::Visit { node, .. } if node == name);
     value.time(Default::default())?;
@@ -96,6 +120,12 @@ pub(super) fn remove_replication(model: &mut Model) -> Changed {
     fn uses(steps: &[Step], prefix: &str) -> bool {
         steps.iter().any(|step| step.category.starts_with(prefix) || uses(step.inner(), prefix))
     }
+    // Each branch gets a list to be removed from.
+    model.each_step(&mut |step| {
+        if let Action::Parallel(branches) = &mut step.action {
+            branches.iter_mut().for_each(|it| *it = Step::group(vec![it.clone()]));
+        }
+    });
     model.each_list(&mut |steps| {
         steps.retain(|step| match &step.action {
             Action::Acquire(_) | Action::Release(_) => true,

@@ -6,10 +6,13 @@ mod economy;
 mod large_models;
 mod oracles;
 mod overrides;
+mod parallel_steps;
+mod periodic;
 mod round_trip;
 mod schedules;
 mod stability;
 mod statistics;
+mod suggestions;
 mod what_if;
 
 use tracecast_simulator::{Forecast, Model, RunOptions, simulate};

@@ -1,7 +1,5 @@
 //! Why a recording may be a poor basis for a model.
 
-use tracecast_trace::Level;
-
 use super::observed::Observed;
 use crate::analysis::coverage::Coverage;
 use crate::format::{grouped, percent, quantity};
@@ -44,9 +42,8 @@ pub fn doubts(traces: &Traces, seen: &Observed) -> Vec<String> {
          model of each kind of machine"
             .to_owned()
     });
-    let doubts = [unequal, thin, few, no_run_queue, heavy, unmodelled_waits(traces, seen)]
-        .into_iter()
-        .flatten();
+    let doubts =
+        [unequal, thin, few, no_run_queue, heavy, unmodelled_waits(seen)].into_iter().flatten();
     doubts.chain(traces.files.iter().filter_map(rivals)).collect()
 }
 
@@ -62,10 +59,8 @@ fn thin_coverage(it: &Coverage) -> Option<String> {
     })
 }
 
-fn unmodelled_waits(traces: &Traces, seen: &Observed) -> Option<String> {
-    let sampled = seen.split().lock_ns + seen.split().pool_ns;
-    let waits = if traces.level() == Level::Stacks { sampled } else { seen.tokens.other_waits };
-    let share = waits.share_of(seen.split().total())?;
+fn unmodelled_waits(seen: &Observed) -> Option<String> {
+    let share = seen.tokens.other_waits.share_of(seen.split().total())?;
     (share > NEGLIGIBLE_WAITS).then(|| {
         format!(
             "the requests spent {} of their time on locks whose holds the trace does not show, \

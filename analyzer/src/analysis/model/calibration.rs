@@ -66,16 +66,17 @@ pub fn fit_delays(model: &Model, seen: &Observed, remote: &mut [Remote]) -> Resu
     let waking = if seen.is_heavy() { Time::ZERO } else { waking };
     for it in remote {
         let waking = waking.min(queued) * it.queued.share_of(queued).unwrap_or(0.0);
-        it.delay = match it.host.as_deref() {
+        let at_server = match it.host.as_deref() {
             Some(host) => {
                 let disk = forecast.nodes.get(host).and_then(|node| node.disk.as_ref());
                 let at_disk =
                     stay(disk.filter(|_| it.disk > Time::ZERO).and_then(|it| it.mean_jobs));
-                let at_cpu = it.cpu * stretch(host).unwrap_or(1.0);
-                (it.blocked + waking).less(at_cpu + at_disk.unwrap_or_default())
+                [it.cpu * stretch(host).unwrap_or(1.0), at_disk.unwrap_or_default()]
             }
-            None => it.blocked + waking.max(Time::ZERO),
+            None => [Time::ZERO; 2],
         };
+        let waking = if it.host.is_some() { waking } else { waking.max(Time::ZERO) };
+        it.fit_delay(waking, at_server, seen.measured.throughput);
     }
     Ok(())
 }

@@ -11,7 +11,7 @@ use tracecast_simulator::{
 };
 
 use super::sampled::Methods;
-use super::{APP, app_node, demand};
+use super::{APP, app_node, batch, demand};
 use crate::analysis::capacity::Variant;
 use crate::analysis::coverage::steady_cpu;
 use crate::analysis::summary::{Handler, summary};
@@ -53,6 +53,7 @@ pub fn headroom(traces: &Traces, what_ifs: &[WhatIf], methods: &[String]) -> Res
     };
     let (summary, mut stacks) = (summary(traces, None)?, StackSums::default());
     traces.outside_requests(&summary.tally, false).values().for_each(|sums| stacks.absorb(sums));
+    batch::refuse(batch::works_in_main(&traces.names, &stacks))?;
     let methods = Methods::new(&traces.names, methods)?;
     let mut parts = methods.cpu(&stacks);
     methods.check(|method| parts.contains_key(&Some(method)))?;

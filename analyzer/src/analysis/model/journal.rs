@@ -1,6 +1,7 @@
 //! What some requests did, in order. A tree of calls has lost that, so their events are read anew.
 
 mod draft;
+mod forks;
 mod trips;
 
 use std::collections::{BTreeMap, BinaryHeap};
@@ -12,6 +13,7 @@ use tracecast_control::hook::TIMER;
 use tracecast_trace::{Entry, RequestId, SegmentId, Ticks};
 
 use self::draft::{Context, Draft};
+use self::forks::Turn;
 use self::trips::Trips;
 use super::observed::Observed;
 use crate::collect::{Request, State};
@@ -40,7 +42,7 @@ struct Pick {
     gaps: Vec<(SegmentId, Cause, Ticks)>,
 }
 
-/// The demands of one request. Its threads' work follows one after another.
+/// The demands of one request. Outside forks, its threads' work follows one after another.
 #[derive(Clone, Debug, Default)]
 pub struct Journal<'a> {
     pub legs: Vec<Leg<'a>>,
@@ -62,21 +64,24 @@ pub struct Leg<'a> {
     pub time: Time,
     /// What a wait spent in the run queue, beside its `time`.
     pub queued: Time,
+    pub turn: Turn,
+    /// The share of a wait that passed while another branch was at work.
+    pub hidden: f64,
     /// Of a wait for a server, until it has been cut into its round trips.
     trips: Option<Trips>,
 }
 
 impl<'a> Leg<'a> {
     pub fn new(category: &'a str, work: Work, time: Time) -> Self {
-        let (held, method, queued, trips) = Default::default();
-        Self { held, category, method, work, time, queued, trips }
+        let (held, method, queued, turn, hidden, trips) = Default::default();
+        Self { held, category, method, work, time, queued, turn, hidden, trips }
     }
 }
 
 impl Journal<'_> {
     /// Adds a wait that holds no thread.
-    fn wait(&mut self, cause: Cause, time: Time) {
-        self.legs.push(Leg::new(TIMER, Work::Wait(cause), time));
+    fn wait(&mut self, cause: Cause, time: Time, turn: Turn) {
+        self.legs.push(Leg { turn, ..Leg::new(TIMER, Work::Wait(cause), time) });
     }
 }
 
@@ -169,15 +174,20 @@ pub fn read<'a>(
                 {
                     let (ids, mut drafts): (Vec<_>, Vec<_>) = drafts.into_iter().unzip();
                     let apart = draft::place_remote_calls(&context, &mut drafts);
+                    drafts.extend(apart);
+                    forks::find(&mut drafts);
                     let mut journal = Journal::default();
                     let mut gaps = gaps[&(index, end.request)].iter().peekable();
-                    for (segment, draft) in ids.into_iter().zip(drafts) {
-                        while let Some(&(_, cause, time)) = gaps.next_if(|gap| gap.0 <= segment) {
-                            journal.wait(cause, time.into());
+                    for (place, draft) in drafts.into_iter().enumerate() {
+                        let turn = draft.spans.first().map(|span| span.2.turn).unwrap_or_default();
+                        while let Some(&(_, cause, time)) =
+                            gaps.next_if(|gap| Some(&gap.0) <= ids.get(place))
+                        {
+                            journal.wait(cause, time.into(), turn.before());
                         }
                         draft.finish(&seen.tokens, &mut journal);
                     }
-                    apart.into_iter().for_each(|it| it.finish(&seen.tokens, &mut journal));
+                    forks::arrange(&mut journal.legs);
                     legs[at] += journal.legs.len();
                     journals[at].push(journal);
                 }
@@ -186,6 +196,17 @@ pub fn read<'a>(
     }
     journals.iter_mut().for_each(|journals| trips::separate(journals));
     Ok(journals)
+}
+
+/// How many times as long some waits are together as the part of the response time that they make.
+/// It is 1 unless they run in parallel. Each leg comes with its weight.
+pub fn overlap<'a, 'b: 'a>(legs: impl Iterator<Item = (f64, &'a Leg<'b>)>, work: Work) -> f64 {
+    let (mut all, mut shown) = (Time::ZERO, Time::ZERO);
+    for (weight, leg) in legs.filter(|(_, leg)| leg.work == work) {
+        all += leg.time * weight;
+        shown += leg.time * (weight * (1.0 - leg.hidden));
+    }
+    all.share_of(shown).unwrap_or(1.0)
 }
 
 /// The mean over the journals of the sum over their legs.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tracecast_simulator::{self as simulator, Distribution, Step, WhatIf};
 
-use super::journal::{Journal, Work};
+use super::journal::{Journal, Work, overlap};
 use super::observed::Observed;
 use super::steps::{REMAINDER, SLEEP, Writer, rounded, rounded_time};
 use crate::Time;
@@ -86,7 +86,9 @@ pub fn steps(
         for server in writer.remote {
             let trips = lines.iter_mut().filter(|line| line.work == Work::Wait(server.cause));
             let trips = Vec::from_iter(trips.map(|line| &mut line.sum.time));
-            let factor = split.wait(server.cause).share_of(trips.iter().map(|it| **it).sum());
+            let legs = own.iter().flat_map(|it| &it.legs).map(|leg| (1.0, leg));
+            let waited = split.wait(server.cause) * overlap(legs, Work::Wait(server.cause));
+            let factor = waited.share_of(trips.iter().map(|it| **it).sum());
             trips.into_iter().for_each(|time| *time = *time * factor.unwrap_or(1.0));
         }
     }
@@ -304,8 +306,9 @@ pub fn remarks(measured: &TransactionSummary) -> String {
     }
     if cpu > split.cpu_ns * 1.05 {
         let beside = cpu - split.cpu_ns;
-        text +=
-            &format!("\n{beside} of the CPU time ran in parallel, and is assumed to run in line.");
+        text += &format!(
+            "\n{beside} of the CPU time ran in parallel. It does so in the samples, and runs in line in this table."
+        );
     }
     text
 }

@@ -1,16 +1,19 @@
 //! What one replay of the traces shows: enough to build a model on, or to hold one against.
 
+use std::mem::take;
+
 use anyhow::{Result, bail, ensure};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
-use tracecast_simulator::{Load, Response};
-use tracecast_trace::Ticks;
+use tracecast_simulator::{Code, Load, Response};
+use tracecast_trace::{Level, Ticks};
 
 use super::journal::Picks;
 use super::periods::{Estimate, Periods, Totals};
+use super::queries::Queries;
 use super::stalls::Stalls;
 use super::tokens::{Census, Tokens};
-use super::{app_node, bursts, steps, warm_up};
+use super::{app_node, batch, bursts, code, queueing, sampled_holds, steps, warm_up};
 use crate::analysis::coverage::{Coverage, Meter};
 use crate::analysis::memory::heap;
 use crate::analysis::profile::{self, Profile};
@@ -35,6 +38,8 @@ pub struct Measured {
     /// The threads on which requests began, in the trace that has most. The server's pool has at
     /// least so many. `None` if there are thousands, as with virtual threads.
     pub threads: Option<usize>,
+    #[serde(skip)]
+    pub is_batch: bool,
 }
 
 pub struct Observed {
@@ -51,6 +56,10 @@ pub struct Observed {
     pub(super) picks: Vec<Picks>,
     pub(super) stalls: Vec<Stalls>,
     pub(super) stacks: Vec<StackSums>,
+    pub(super) samples: Vec<sampled_holds::Samples>,
+    pub(super) code: Vec<Code>,
+    /// The part of a mean request's waits for servers that was queueing there.
+    pub(super) queued_in_servers: Time,
     pub(super) coverage: Option<Coverage>,
     pub(super) load: Load,
     pub(super) tokens: Tokens,
@@ -89,6 +98,9 @@ struct Gathered {
     sums: Sums,
     picks: Picks,
     stalls: Stalls,
+    queries: Queries,
+    samples: sampled_holds::Samples,
+    visits: queueing::Visits,
     costs: bursts::Costs,
     totals: Totals,
     /// Behind other tasks of executors.
@@ -113,6 +125,9 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
         it.picks.add(request);
         it.queued += thread_pools.add(request);
         it.stalls.add(request);
+        it.queries.add(&traces.names, request);
+        it.samples.add(request);
+        it.visits.add(request, all.counts.requests);
         it.costs.add(request, all.counts.requests);
         it.totals.add(traces, request);
         all.add(request);
@@ -153,6 +168,9 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
     let bursts = bursts::exponent(gathered.iter().map(|(_, it)| &it.costs));
     let (coverage, _) = meter.finish();
     let periods = Periods::of(gathered.iter().map(|(_, it)| &it.totals), coverage.as_ref());
+    let (queries, samples, visits): (Vec<_>, _, Vec<_>) = (gathered.iter_mut())
+        .map(|(_, it)| (take(&mut it.queries), take(&mut it.samples), take(&mut it.visits)))
+        .collect();
     let (trees, picks, stalls): (Vec<_>, _, _) =
         gathered.into_iter().map(|(name, it)| ((name, it.trees), it.picks, it.stalls)).collect();
     tally.warnings.extend(coverage.iter().flat_map(|coverage| coverage.warnings.clone()));
@@ -186,14 +204,19 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
     // A model's collector runs at most once a request, and once in a kilobyte.
     let allocated =
         allocated.filter(|&bytes| bytes >= 1024.0 && pauses.len() as u64 <= all.counts.requests);
+    let is_batch = batch::has_only_main(traces, summaries.iter().map(|it| &*it.name));
+    let (split, has_hooks) = (all.split.unwrap_or_default(), traces.level() > Level::Stacks);
     Ok(Observed {
         tally,
         origins,
         profiles: profile::build(&traces.names, &trees),
-        measured: Measured { throughput, utilization, response: response(&all), threads },
+        measured: Measured { throughput, utilization, response: response(&all), threads, is_batch },
         picks,
         stalls,
         stacks: trees.iter().map(|(_, trees)| trees.stacks()).collect(),
+        samples,
+        code: code::of(&traces.names, &trees, &queries),
+        queued_in_servers: queueing::in_servers(visits.iter(), &split, has_hooks),
         coverage,
         load,
         tokens,

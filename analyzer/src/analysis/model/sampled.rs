@@ -12,6 +12,7 @@ use tracecast_trace::Level;
 
 use super::journal::{Hold, Journal, Leg, Work, mean};
 use super::observed::Observed;
+use super::sampled_holds;
 use crate::analysis::profile::Row;
 use crate::collect::StackSums;
 use crate::input::names::Names;
@@ -98,12 +99,13 @@ pub fn add_waits(
     journals: &mut [Vec<Journal<'_>>],
 ) -> Vec<String> {
     let has_database = seen.split().database_ns > Time::ZERO;
-    let pool = sole_pool(traces).filter(|_| has_database);
-    let token = pool.map(|(class, size)| seen.tokens.assume_pool(class, size));
+    let pool = sole_pool(traces).filter(|_| has_database || seen.split().pool_ns > Time::ZERO);
+    let pool = pool.map(|(class, size)| (seen.tokens.assume_pool(class, size), size));
+    let token = pool.map(|(token, _)| token);
     let unknown = |leg: &Leg<'_>| leg.work == Work::Wait(Cause::Unknown);
     let mut is_assumed = false;
     for ((summary, profile), journals) in
-        seen.summaries.iter().zip(&mut seen.profiles).zip(journals)
+        seen.summaries.iter().zip(&mut seen.profiles).zip(&mut *journals)
     {
         let Some(split) = summary.split.filter(|_| summary.samples > 0) else { continue };
         let usual = mean(journals, |leg| if unknown(leg) { leg.time } else { Time::ZERO });
@@ -136,10 +138,15 @@ pub fn add_waits(
             is_assumed = true;
         }
     }
+    if traces.level() == Level::Stacks {
+        let explained = sampled_holds::add(traces, seen, pool, journals);
+        seen.tokens.other_waits = (seen.split().lock_ns + seen.split().pool_ns).less(explained);
+    }
     let trips = "stack samples tell how long a request waits for a server, but not how often, so \
         the model has one round trip, and a what-if on latency adds too little";
     let hold = "a connection is assumed to be held only while its request waits for the database, \
-        so the pool may limit sooner than the model says; record with --level hooks to measure both";
+        or in a method that was seen to wait for one, so the pool may limit sooner than the model \
+        says; record with --level hooks to measure both";
     let doubts = [is_assumed.then_some(trips), token.map(|_| hold)];
     doubts.into_iter().flatten().map(str::to_owned).collect()
 }

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 use tracecast_simulator::{Distribution, Sample, Step, WhatIf};
 
-use super::journal::{Journal, Leg, Work, mean};
+use super::journal::{Journal, Leg, Work, mean, overlap};
 use super::stalls::Stalls;
 use super::steps::{Writer, rounded};
 use crate::Time;
@@ -100,6 +100,8 @@ fn demand(journal: &Journal<'_>) -> f64 {
 /// scaling would put it all on the few that happen to have some.
 fn fit(chosen: &mut Chosen<'_>, targets: Demands) {
     for ((work, category), target) in WORKS.into_iter().zip(targets) {
+        let legs = chosen.iter().flat_map(|(weight, legs)| legs.iter().map(|leg| (*weight, leg)));
+        let target = target * overlap(legs, work);
         let times = chosen.iter().flat_map(|(weight, legs)| {
             legs.iter().filter(|leg| leg.work == work).map(|leg| leg.time * *weight)
         });
@@ -117,7 +119,8 @@ fn fit(chosen: &mut Chosen<'_>, targets: Demands) {
                     let is_call = |leg: &Leg<'_>| category != "base" && leg.category == category;
                     let (call, mut leg) =
                         (legs.iter().rposition(is_call), Leg::new(category, work, target - has));
-                    leg.held = call.map(|at| legs[at].held.clone()).unwrap_or_default();
+                    let place = call.map(|at| (legs[at].held.clone(), legs[at].turn));
+                    (leg.held, leg.turn) = place.unwrap_or_default();
                     legs.insert(call.unwrap_or(legs.len()), leg);
                 }
             }
@@ -174,7 +177,21 @@ fn scale<'a>(
 /// is given back with that one, and taken again.
 fn nested(legs: &[Leg<'_>], depth: usize, writer: &Writer<'_>) -> Vec<Step> {
     let mut steps = Vec::new();
-    for run in legs.chunk_by(|a, b| a.held.get(depth) == b.held.get(depth)) {
+    let fork =
+        |leg: &Leg<'_>| leg.turn.branch.filter(|_| leg.turn.depth == depth).map(|_| leg.turn.order);
+    let belong_together = |a: &Leg<'_>, b: &Leg<'_>| {
+        fork(a) == fork(b) && (fork(a).is_some() || a.held.get(depth) == b.held.get(depth))
+    };
+    for run in legs.chunk_by(belong_together) {
+        if fork(&run[0]).is_some() {
+            let branches = run.chunk_by(|a, b| a.turn == b.turn).map(|branch| {
+                let mut branch = branch.to_vec();
+                branch.iter_mut().for_each(|leg| leg.turn.branch = None);
+                Step::group(nested(&branch, depth, writer))
+            });
+            steps.push(Step::parallel(branches.collect()));
+            continue;
+        }
         if let Some(hold) = run[0].held.get(depth) {
             steps.push(writer.hold(hold.token, nested(run, depth + 1, writer)));
             continue;

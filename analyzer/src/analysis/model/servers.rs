@@ -2,12 +2,12 @@
 //! the CPU. How much of that was the server's CPU and disk has to come from elsewhere.
 
 use anyhow::{Result, ensure};
-use tracecast_simulator::{self as simulator, Disk, Node};
+use tracecast_simulator::{self as simulator, Disk, Node, Pool};
 
-use super::journal::{Journal, Leg, Work, mean};
+use super::journal::{Journal, Leg, Work, mean, overlap};
 use super::observed::Observed;
 use super::steps::{rounded, rounded_time};
-use super::watched::Hosts;
+use super::watched::{Hosts, Process};
 use super::{APP, Knowledge};
 use crate::Time;
 use crate::collect::Breakdown;
@@ -19,6 +19,12 @@ pub const SERVER_CATEGORIES: [(&str, &str); 3] =
     [("db-server", "db-io"), ("repl-server", "repl-io"), ("remote-server", "remote-io")];
 /// A server works on a little after it has answered, so its CPU time may exceed the wait by this.
 const OVERLAP: f64 = 1.25;
+/// Queueing that is less of the waits for a server stays in their delay.
+const NEGLIGIBLE_QUEUEING: f64 = 0.1;
+/// Half a turn of the fastest spindle. A disk that is quicker does several operations at once.
+const ONE_SPINDLE: Time = Time(2e6);
+/// The operations that a SATA disk takes at once. Others take more.
+const SOLID_STATE_CHANNELS: u32 = 32;
 
 /// What the user knows of one.
 #[derive(Clone, Copy, Debug)]
@@ -60,6 +66,12 @@ pub struct Remote {
     pub queued: Time,
     /// What is left of those for which nothing queues.
     pub delay: Time,
+    /// The part of `blocked` in which it waited for a core, if the agent measured that.
+    run_queue: Time,
+    /// The part of `blocked` that goes with the number of requests in flight.
+    grown: Time,
+    /// The part of `delay` that is served to one request at a time, which makes that part anew.
+    pub serial: Time,
 }
 
 struct Kind {
@@ -90,7 +102,13 @@ pub fn fit(
                 |leg: &Leg<'_>| if leg.work == Work::Wait(cause) { of(leg) } else { Time::ZERO };
             journals.iter().zip(seen.shares()).map(|(it, share)| mean(it, of) * share).sum()
         };
-        let (blocked, queued) = (part(&seen.split()), of_trips(|leg| leg.queued));
+        let legs = journals.iter().zip(seen.shares()).flat_map(|(journals, share)| {
+            let legs = journals.iter().flat_map(|journal| &journal.legs);
+            legs.map(move |leg| (share / journals.len() as f64, leg))
+        });
+        let blocked = part(&seen.split()) * overlap(legs, Work::Wait(cause));
+        let queued = of_trips(|leg| leg.queued);
+        let is_main = KINDS.iter().all(|it| (it.part)(&seen.split()) <= part(&seen.split()));
         let (trips, is_used) = (of_trips(|_| Time(1.0)).0.max(1e-9), blocked + queued > Time::ZERO);
         let (host, given, cpu, disk) = Default::default();
         let mut remote = Remote {
@@ -104,6 +122,9 @@ pub fn fit(
             blocked,
             queued,
             delay: blocked,
+            run_queue: Time::ZERO,
+            grown: if is_main { seen.queued_in_servers.min(blocked) } else { Time::ZERO },
+            serial: Time::ZERO,
         };
         let mut disk = None;
         if let Some(server) = server {
@@ -120,6 +141,7 @@ pub fn fit(
             (remote.given, disk) = (Some(server.node(name, busy)), server.disk);
         } else if let Some(process) = is_used.then(|| hosts.claim(name)).flatten() {
             disk = process.disk.filter(|_| process.host != APP);
+            remote.run_queue = core_waits(&process, seen);
             (remote.host, remote.cpu) = (Some(process.host), process.cpu);
         } else if hosts.has(name) {
             warnings.push(format!(
@@ -127,20 +149,36 @@ pub fn fit(
             ));
         }
         if let Some(load) = disk.filter(|load| load.operations > 0.0 && load.utilization > 0.0) {
-            remote.disk = Time::SECOND * load.utilization / rate;
+            // `%util` is the time with at least one operation under way. Of operations that come at
+            // random and do not queue, none is with a chance of e to the minus their mean number.
+            let (channels, under_way) = match Time::SECOND * load.utilization / load.operations {
+                each if each >= ONE_SPINDLE => (1, load.utilization),
+                _ => (SOLID_STATE_CHANNELS, -(1.0 - load.utilization.min(0.99)).ln()),
+            };
+            remote.disk = Time::SECOND * under_way / rate;
             let probability = rounded((load.operations / rate / trips).min(1.0));
             let time =
                 simulator::Time::exponential(rounded_time(remote.disk / trips / probability));
-            let disk = Disk { probability, time, channels: 1 };
+            let disk = Disk { probability, time, channels };
             match &mut remote.given {
                 Some(node) => node.disk = Some(disk),
                 None => hosts.give_disk(remote.host.as_deref(), disk),
             }
         }
-        remote.delay = blocked.less(remote.cpu + remote.disk);
+        remote.fit_delay(Time::ZERO, [remote.cpu, remote.disk], rate);
         all.push(remote);
     }
     Ok(all)
+}
+
+/// What a watched server waited for a core, for one request. Without a measurement, one on the JVM's
+/// cores waited as the JVM did. At a light load that is the time to wake a core, which is a delay.
+fn core_waits(process: &Process, seen: &Observed) -> Time {
+    let split = seen.split();
+    let as_the_jvm = split.run_queue_ns.and_then(|it| it.share_of(split.cpu_ns));
+    let as_the_jvm = as_the_jvm.filter(|_| process.host == APP).map(|it| process.cpu * it);
+    let waited = process.run_queue.or(as_the_jvm).unwrap_or_default();
+    if seen.is_heavy() || waited > process.cpu { waited } else { Time::ZERO }
 }
 
 /// The calls of a category in a mean request.
@@ -164,7 +202,52 @@ impl Remote {
         [cpu, (self.delay - waking) * of_blocked + waking * of_queued]
     }
 
-    pub fn doubt(&self) -> Option<String> {
+    /// Leaves in the delay only what does not grow with the load. A simulation at the measured `rate`
+    /// has a request stay so long at the server's CPU and disk, and misses so much `waking`.
+    pub fn fit_delay(&mut self, waking: Time, [at_cpu, at_disk]: [Time; 2], rate: f64) {
+        let at_server = at_cpu.max(self.cpu + self.run_queue) + at_disk;
+        let rest = (self.blocked + waking).less(at_server);
+        let grown = self.grown.less(at_server.less(self.cpu + self.disk)).min(rest);
+        (self.delay, self.serial) = (rest, Time::ZERO);
+        if grown > self.blocked * NEGLIGIBLE_QUEUEING {
+            // The service time of an M/M/1 queue with that wait.
+            let wait = grown.seconds();
+            let service = ((wait * wait + 4.0 * wait / rate).sqrt() - wait) / 2.0;
+            self.delay = rest - grown;
+            self.serial = (Time::SECOND * service).min(self.delay);
+        }
+    }
+
+    /// The category of the `serial` part.
+    pub fn queue_category(&self) -> String {
+        self.category.replace("-server", "-queue")
+    }
+
+    /// The lock that the `serial` part holds.
+    pub fn queue(&self) -> Option<Pool> {
+        let comment = format!(
+            "Measured: {} of the {} that a request waited for the {} server went with the load.\n\
+             That is assumed to be a queue with one server, such as a row lock.",
+            self.grown, self.blocked, self.name
+        );
+        let lock = Pool { comment, ..Pool::lock(format!("{}-queue", self.name)) };
+        (self.serial >= Time(1.0)).then_some(lock)
+    }
+
+    pub fn doubts(&self) -> impl Iterator<Item = String> {
+        let grows = self.queue().map(|Pool { name: lock, .. }| {
+            format!(
+                "{} of the waits for the {} server grew with the load, as waits for a row lock or \
+                 for its cores do, so the model has the lock `{lock}` in their place; if that \
+                 server was busy, watch it with --watch {1}:PID",
+                percent(self.grown.share_of(self.blocked).unwrap_or(1.0)),
+                self.name
+            )
+        });
+        grows.into_iter().chain(self.overwork())
+    }
+
+    fn overwork(&self) -> Option<String> {
         let (name, busy, waited) = (self.name, self.cpu + self.disk, self.blocked + self.queued);
         (busy > waited * OVERLAP).then(|| {
             format!(

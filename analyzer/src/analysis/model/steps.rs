@@ -62,8 +62,13 @@ impl Writer<'_> {
                         format!("measured; the {} server is assumed never to saturate", server.name)
                     }
                 };
-                let delay = Step::delay(spread(delay)).with_category(&category).with_comment(note);
-                return visit.chain([delay]).collect();
+                let serial = delay * server.serial.share_of(server.delay).unwrap_or(0.0);
+                let queue = server.queue().map(|lock| {
+                    let turn = Step::delay(spread(serial)).with_category(server.queue_category());
+                    Step::hold(lock.name, vec![turn]).with_category(server.queue_category())
+                });
+                let delay = Step::delay(spread(delay.less(serial))).with_category(&category);
+                return visit.chain(queue).chain([delay.with_comment(note)]).collect();
             }
             _ if time < Time(1.0) => return Vec::new(),
             (None, Work::Cpu) => (Step::visit(APP, spread(time)), &*category),

@@ -199,6 +199,12 @@ impl Tokens {
         self.list.iter().any(|it| matches!(it.threads, Some(Kind::Server | Kind::EventLoop)))
     }
 
+    /// Adds a lock that only stack samples showed, and returns its place.
+    pub fn assume_lock(&mut self, class: String, site: String) -> usize {
+        self.list.push(Token { class, site, size: None, threads: None });
+        self.list.len() - 1
+    }
+
     pub fn is_lock(&self, token: usize) -> bool {
         self.list[token].size.is_none()
     }
@@ -246,7 +252,8 @@ impl Tokens {
             pool.notes.insert("size".to_owned(), note.to_owned());
             pool.notes.insert("node".to_owned(), "each JVM has its own".to_owned());
             let comment = format!("Measured: a {class}, used in {site}.");
-            Pool { node: Some(APP.to_owned()), comment, ..pool }
+            let site = site.contains("::").then(|| printable(site).to_string());
+            Pool { node: Some(APP.to_owned()), site, comment, ..pool }
         };
         self.list.iter().enumerate().map(pool).collect()
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use tracecast_simulator::{Disk, Node};
-use tracecast_trace::{Sample, Ticks, Watched};
+use tracecast_trace::{Sample, Ticks, Watched, WatchedLimits};
 
 use super::APP;
 use super::servers::DiskLoad;
@@ -22,6 +22,8 @@ pub struct Process {
     pub host: String,
     /// For each request.
     pub cpu: Time,
+    /// How long its threads waited for a core, or for its quota, for each request.
+    pub run_queue: Option<Time>,
     pub disk: Option<DiskLoad>,
 }
 
@@ -40,6 +42,8 @@ struct Sums<'a> {
     length: Time,
     requests: u64,
     cpu: Time,
+    run_queue: Option<Time>,
+    quota: Option<f64>,
     bytes: f64,
     /// By name: operations, bytes and busy time.
     disks: BTreeMap<&'a str, (f64, f64, Time)>,
@@ -51,6 +55,8 @@ impl Hosts {
         for file in &traces.files {
             let records: BTreeMap<(Ticks, &str), &Watched> =
                 file.watched.iter().map(|it| ((it.at, it.name.as_str()), it)).collect();
+            let limits: BTreeMap<(Ticks, &str), &WatchedLimits> =
+                file.watched_limits.iter().map(|it| ((it.at, it.name.as_str()), it)).collect();
             let loaded = file.samples.array_windows().filter(|[before, after]| {
                 file.window.covers(before.at, after.at) && after.requests > before.requests
             });
@@ -58,7 +64,10 @@ impl Hosts {
                 let taken = records.range((after.at, "")..).take_while(|it| it.0.0 == after.at);
                 for (&(_, name), new) in taken {
                     if let Some(old) = records.get(&(before.at, name)) {
-                        sums.entry(name).or_default().add(samples, old, new);
+                        let sums = sums.entry(name).or_default();
+                        sums.add(samples, old, new);
+                        let [old, new] = [before, after].map(|it| limits.get(&(it.at, name)));
+                        old.zip(new).into_iter().for_each(|(old, new)| sums.add_limits(old, new));
                     }
                 }
             }
@@ -70,31 +79,42 @@ impl Hosts {
         let (mut hosts, mut by_cores) = (Self::default(), BTreeMap::new());
         for (name, sums) in sums {
             let Some(Watched { cores, shared_cores, .. }) = sums.last else { continue };
-            let host = match *shared_cores as usize == cores.len() {
-                true => APP.to_owned(),
-                false => {
-                    by_cores.entry(cores).or_insert_with(|| hosts.add_node(name, sums.last)).clone()
-                }
+            // A quota is the process's own limit, whoever else runs on its cores.
+            let host = match sums.quota.filter(|&it| it >= 0.001 && it < cores.len() as f64) {
+                Some(quota) => hosts.add_node(name, sums.last, Some(quota)),
+                None if *shared_cores as usize == cores.len() => APP.to_owned(),
+                None => (by_cores.entry(cores))
+                    .or_insert_with(|| hosts.add_node(name, sums.last, None))
+                    .clone(),
             };
+            let run_queue = sums.run_queue.and_then(|it| it.per(sums.requests));
             let cpu = sums.cpu.per(sums.requests).unwrap_or_default();
-            hosts.unclaimed.insert(name.to_owned(), Process { host, cpu, disk: sums.disk() });
+            hosts
+                .unclaimed
+                .insert(name.to_owned(), Process { host, cpu, run_queue, disk: sums.disk() });
         }
         hosts
     }
 
-    fn add_node(&mut self, name: &str, process: Option<&Watched>) -> String {
+    fn add_node(&mut self, name: &str, process: Option<&Watched>, quota: Option<f64>) -> String {
         let name = match printable(name).trim() {
             "" | APP => format!("other-{}", self.nodes.len()),
             name => name.to_owned(),
         };
         let (cores, shared) = process.map_or((1, 0), |it| (it.cores.len(), it.shared_cores));
-        if shared > 0 {
+        if shared > 0 && quota.is_some() {
+            self.warnings.push(format!(
+                "`{name}` has a CPU quota and may run on the JVM's cores, and the model gives it \
+                 that quota beside them; that holds only if the machine has cores for both"
+            ));
+        } else if shared > 0 {
             self.warnings.push(format!(
                 "`{name}` may run on the JVM's cores and on others, and the model gives it all of \
                  them; pin the two to the same cores, or to different ones"
             ));
         }
-        let mut node = Node::new(&name, cores.max(1) as u32);
+        let mut node = Node { quota, ..Node::new(&name, cores.max(1) as u32) };
+        node.notes.insert("quota".to_owned(), "measured: its control group's limit".to_owned());
         node.comment = "Watched. All of its CPU time is assumed to grow with the load.".to_owned();
         node.notes.insert("cores".to_owned(), "measured: those that it could use".to_owned());
         self.nodes.push(node);
@@ -160,6 +180,13 @@ impl<'a> Sums<'a> {
                 *bytes += new.bytes.saturating_sub(old.bytes) as f64;
                 *busy += new.busy.since(old.busy).into();
             }
+        }
+    }
+
+    fn add_limits(&mut self, old: &WatchedLimits, new: &WatchedLimits) {
+        self.quota = new.cpu_quota;
+        if let Some((old, new)) = old.run_queue.zip(new.run_queue) {
+            *self.run_queue.get_or_insert_default() += new.since(old).into();
         }
     }
 

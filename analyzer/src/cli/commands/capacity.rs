@@ -123,6 +123,7 @@ fn text(page: &mut Page, report: &CapacityReport) {
     if !report.what_ifs.is_empty() {
         side_by_side(page, report);
     }
+    super::suggestions::show(page, &report.suggested);
 }
 
 fn times(ends: [f64; 2]) -> String {

@@ -1,5 +1,6 @@
 //! Turns the events of one segment into legs.
 
+use rustc_hash::FxHashMap;
 use tracecast_control::Pattern;
 use tracecast_control::hook::Role;
 use tracecast_trace::{HoldKind, Piece, PieceHeader, Ticks};
@@ -26,9 +27,13 @@ pub struct Context<'a, 'b> {
 
 #[derive(Default)]
 pub struct Draft<'a> {
+    /// `None` for an asynchronous call, which no thread waited for.
+    pub(super) header: Option<PieceHeader>,
+    /// When it handed off each task, by its number.
+    pub(super) hand_offs: FxHashMap<u32, Ticks>,
     walker: Walker<Call<'a>>,
     /// Each leg with its start and end, one for each interval and kind of work.
-    spans: Vec<(Ticks, Ticks, Leg<'a>)>,
+    pub(super) spans: Vec<(Ticks, Ticks, Leg<'a>)>,
     /// Each token with its start and end. A hold is known only once it is over.
     holds: Vec<(Ticks, Ticks, usize)>,
     off_cpu: Vec<((&'a str, Cause), Time)>,
@@ -55,7 +60,7 @@ impl<'a> Draft<'a> {
         let pool = context.walk.trace.waits.pool_of(header.thread);
         let token = pool.and_then(|pool| context.tokens.place(context.index, pool.resource));
         let holds = Vec::from_iter(token.map(|token| (header.start, Ticks(u64::MAX), token)));
-        Self { walker: Walker::new(header.start), holds, ..Self::default() }
+        Self { header: Some(*header), walker: Walker::new(header.start), holds, ..Self::default() }
     }
 
     pub fn take(&mut self, context: &Context<'a, '_>, piece: &Piece<'_>) {
@@ -73,7 +78,10 @@ impl<'a> Draft<'a> {
         let first = journal.legs.len();
         let mut coming = self.holds.into_iter().zip(journal.next_hold..).peekable();
         let mut open: Vec<(Ticks, Hold)> = Vec::new();
-        for (start, end, leg) in self.spans {
+        for (start, end, mut leg) in self.spans {
+            if let Work::Wait(cause) = &mut leg.work {
+                *cause = in_model(*cause);
+            }
             let mut from = start;
             while from < end {
                 // A wait is not cut, and its middle decides: a hold's start is known only to within
@@ -121,7 +129,8 @@ pub fn place_remote_calls<'a>(
             let at = draft.spans.partition_point(|span| span.1 <= middle);
             let (start, _, leg) = draft.spans.get(at)?;
             let is_named = leg.work == own.work;
-            let is_it = *start <= middle && (is_named || leg.work == Work::Wait(Cause::Unknown));
+            let is_it = *start <= middle
+                && (is_named || matches!(leg.work, Work::Wait(Cause::Unknown | Cause::Signal)));
             is_it.then_some((is_named, at, draft))
         });
         let (at, draft) = match waits.max_by_key(|it| it.0) {
@@ -174,12 +183,11 @@ impl<'a> Listener for Drafting<'a, '_> {
         if self.draft.spans.len() >= MOST_SPANS {
             return;
         }
-        // A model has no threads that could wait for one another, and a file is a mere delay.
-        let is_other = matches!(wait.cause, Cause::Signal | Cause::Disk);
-        let cause = if is_other { Cause::Unknown } else { wait.cause };
+        // A file is a mere delay.
+        let cause = if wait.cause == Cause::Disk { Cause::Unknown } else { wait.cause };
         let leg = self.leg(call, Work::Wait(cause), wait.blocked.into());
         let (draft, start, off_cpu) = (&mut *self.draft, step.from.now, step.interval.off_cpu);
-        draft.off_cpu.push(((leg.category, cause), off_cpu.into()));
+        draft.off_cpu.push(((leg.category, in_model(cause)), off_cpu.into()));
         let has_blocked = wait.blocked > Ticks(0);
         let trips = Trips { site: call.site, blocks: has_blocked.into(), is_sure: call.is_trip };
         let trips = cause.is_remote().then_some(trips);
@@ -216,6 +224,7 @@ impl<'a> Listener for Drafting<'a, '_> {
                 draft.holds.extend(token.map(|token| (hold.start, hold.end, token)));
             }
             Fact::Sent { .. } | Fact::Answered { .. } => draft.call_notes.add(fact, at.now),
+            Fact::HandOff(number) => drop(draft.hand_offs.insert(number, at.now)),
             Fact::Blocked(times) => {
                 let last = draft.last_trip.filter(|&(_, event)| event + 1 == at.events);
                 let trips = last.and_then(|(span, _)| draft.spans[span].2.trips.as_mut());
@@ -226,10 +235,16 @@ impl<'a> Listener for Drafting<'a, '_> {
     }
 }
 
+/// What is left of a wait for another thread, beside that thread's work, has no known cause.
+fn in_model(cause: Cause) -> Cause {
+    if cause == Cause::Signal { Cause::Unknown } else { cause }
+}
+
 fn join<'a>(legs: &mut Vec<Leg<'a>>, first: usize, new: Leg<'a>) {
     let burst = legs[first..].iter_mut().rev();
-    let mut burst =
-        burst.take_while(|it| [it.work, new.work] == [Work::Cpu; 2] && it.held == new.held);
+    let mut burst = burst.take_while(|it| {
+        [it.work, new.work] == [Work::Cpu; 2] && (&it.held, it.turn) == (&new.held, new.turn)
+    });
     match burst.find(|it| (it.category, it.method) == (new.category, new.method)) {
         Some(same) => same.time += new.time,
         None => legs.push(new),

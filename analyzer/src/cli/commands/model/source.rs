@@ -36,7 +36,8 @@ option for more variants. A value may also be a step (+2) or a factor (x0.5).
   app.cores=4  app.speed=1.2  app.nodes=3  app.quota=1.5
   pool.size=20  threads=200  mix.doBuy=30%  rate=800  users=200  think=1s
   database.latency=+5ms  replication=off  db-io.count=x0.5
-  com.shop.Cart::add.speed=2  replay=off";
+  com.shop.Cart::add.speed=2  library.jackson-databind.speed=2
+  batch=select-holding  Cart.hold=x0.5  app.allocation=x0.5  replay=off";
 
 pub struct Loaded {
     pub model: Model,
