@@ -7,7 +7,7 @@ use serde::Serialize;
 use tracecast_text::format_duration;
 
 use crate::model::demand::Demands;
-use crate::{Action, Arrivals, Distribution, Model, Traced, WhatIf};
+use crate::{Action, Arrivals, Distribution, Model, Traced, WhatIf, economy};
 
 /// Queueing for something begins to show where it is this busy: one server's waits have doubled.
 const NOTICEABLE: f64 = 0.5;
@@ -36,6 +36,8 @@ pub enum AssumptionKind {
     ServerQueue,
     /// A disk does as many operations at once as the model says.
     Disk,
+    /// The server has its cores to itself, though it did not while it was traced.
+    OwnCores,
     /// CPU times go on as they did over the traced loads.
     Demand,
     /// The server starts as many threads as it needs.
@@ -72,6 +74,7 @@ pub(crate) fn assumptions(model: &Model, rate: f64) -> Vec<Assumption> {
     if let Some(traced) = &model.traced {
         let instances = model.nodes.first().map_or(1.0, |node| f64::from(node.instances));
         let others = [
+            own_cores(model, traced),
             threads(model, traced, instances),
             unseen_holds(traced, instances),
             server_queue(model),
@@ -154,6 +157,21 @@ fn unknown_server(server: &str, wait: f64, traced: Option<&Traced>) -> Assumptio
         format_duration(Duration::from_nanos((rounded * 1e9).round() as u64))
     );
     Assumption::new(AssumptionKind::UnknownServer, text, &command).with_top(at_once / wait)
+}
+
+fn own_cores(model: &Model, traced: &Traced) -> Option<Assumption> {
+    let offered = |rate| economy::offered_at(model, rate).first().copied();
+    let (fixed, each) = (offered(0.0)?, offered(1.0)? - offered(0.0)?);
+    let text = format!(
+        "The server has its cores to itself. Other processes took {:.0}% of them during the \
+         recording, and may go on to.",
+        100.0 * traced.others
+    );
+    let command = "tracecast record PID --watch NAME:OTHER_PID";
+    // They left room for the traced load.
+    let top = ((1.0 - traced.others - fixed) / each).max(traced.rates[1]);
+    let it = Assumption::new(AssumptionKind::OwnCores, text, command);
+    (traced.others > 0.0 && top.is_finite()).then(|| it.with_top(top))
 }
 
 /// A trace shows the threads that a server has started, and not how many it would.

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-pub use cheapest::{Cheapest, NodeChoice, Price, cheapest};
+pub use cheapest::{Cheapest, Configuration, NodeChoice, Price, cheapest};
 pub use saturation::{Top, saturate};
 
 use crate::assumptions::assumptions;

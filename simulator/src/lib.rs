@@ -37,8 +37,8 @@ mod what_if;
 
 pub use assumptions::{Assumption, AssumptionKind};
 pub use capacity::{
-    Capacity, Cheapest, CurvePoint, Limit, LoadUnit, NodeChoice, Price, Top, capacity, cheapest,
-    saturate,
+    Capacity, Cheapest, Configuration, CurvePoint, Limit, LoadUnit, NodeChoice, Price, Top,
+    capacity, cheapest, saturate,
 };
 pub use forecast::{
     CategoryCost, CategoryForecast, DiskForecast, Forecast, GcForecast, Interval, NodeForecast,

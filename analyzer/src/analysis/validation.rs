@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use tracecast_simulator::{
-    Arrivals, CategoryCost, Load, Model, Resource, Response, RunOptions, WhatIf, simulate,
+    Arrivals, CategoryCost, Load, Model, RangedForecast, Resource, Response, ResponseRange,
+    RunOptions, WhatIf, simulate_ranges,
 };
 
 use super::model::observed::{Observed, observe, response};
@@ -21,14 +22,16 @@ pub struct Validation {
     pub tally: Tally,
     /// The recording's requests a second, at which the model is run.
     pub throughput: f64,
-    /// False if the model cannot take that load. It then has no figures.
-    pub stable: bool,
+    /// False if the model cannot take that load. It then has no figures, nor has it with `None`:
+    /// the load is within the range of the top throughput.
+    pub stable: Option<bool>,
     pub bottleneck: Option<Resource>,
     /// Of the JVM's cores.
     pub utilization: Shares,
     #[serde(flatten)]
     pub all: Comparison,
     pub transactions: Vec<TransactionComparison>,
+    pub response_range: ResponseRange,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -81,7 +84,8 @@ pub fn validate(model: &Model, traces: &mut Traces, run: &RunOptions) -> Result<
     let names =
         Vec::from_iter(seen.summaries.iter().map(|it| printable(&it.name).trim().to_owned()));
     model.loads = vec![load(&model, &seen, &names, &mut tally.warnings)?];
-    let forecast = simulate(&model, run)?;
+    let RangedForecast { stable, forecast, response_range, .. } =
+        simulate_ranges(std::slice::from_ref(&model), run)?.remove(0);
     tally.warnings.extend(forecast.warnings.iter().cloned());
     let app = model.nodes.iter().find(|node| node.name == APP).or(model.nodes.first());
     let app = app.map_or("", |node| &node.name);
@@ -105,7 +109,7 @@ pub fn validate(model: &Model, traces: &mut Traces, run: &RunOptions) -> Result<
     Ok(Validation {
         tally,
         throughput: seen.measured.throughput,
-        stable: forecast.stable,
+        stable,
         utilization: Shares {
             measured: seen.measured.utilization,
             modelled: forecast.nodes.get(app).and_then(|node| node.utilization),
@@ -113,6 +117,7 @@ pub fn validate(model: &Model, traces: &mut Traces, run: &RunOptions) -> Result<
         all: compare(seen.all.mean_cpu_ns, &seen.measured.response, whole, modelled),
         bottleneck: forecast.bottleneck,
         transactions,
+        response_range,
     })
 }
 

@@ -7,6 +7,7 @@ use serde::Serialize;
 use tracecast_text::unknown_name;
 
 use crate::model::demand::Demands;
+use crate::range::{End, shorter};
 use crate::{
     Model, ModelError, Objective, Response, RunOptions, SimulationError, economy, simulate,
 };
@@ -32,6 +33,16 @@ pub struct Cheapest {
     pub nodes: BTreeMap<String, NodeChoice>,
     pub throughput: Option<f64>,
     pub response: Response,
+    /// What would do at the fast end of the forecast's range.
+    pub low: Option<Configuration>,
+    /// What it takes at the slow end. `None` if nothing does there.
+    pub high: Option<Configuration>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Configuration {
+    pub price: f64,
+    pub nodes: BTreeMap<String, NodeChoice>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -48,7 +59,7 @@ struct Priced {
 }
 
 /// Tries configurations in the order of their prices, so the first that meets the objective is the
-/// answer. The inner error says why there is none.
+/// answer, at the centre and at each end of the forecast's range. The inner error says why there is none.
 pub fn cheapest(
     model: &Model,
     objective: &Objective,
@@ -58,15 +69,48 @@ pub fn cheapest(
     model.check()?;
     objective.check(model)?;
     let priced = priced(model, prices)?;
-    let mut model = model.compacted();
+    let model = model.compacted();
+    let mut centre = match search(&model, None, objective, &priced, options)? {
+        Ok(found) => found,
+        none => return Ok(none),
+    };
+    let at_end = |end| -> Result<Option<Configuration>, SimulationError> {
+        let found = match model.is_exact() {
+            true => Some(centre.clone()),
+            false => search(&model, Some(end), objective, &priced, &shorter(options))?.ok(),
+        };
+        // A shorter run may fall on the other side of the centre.
+        let is_beyond = |it: &Cheapest| (it.price < centre.price) == (end == End::Fast);
+        let found = found.map(|it| if is_beyond(&it) { it } else { centre.clone() });
+        Ok(found.map(|Cheapest { price, nodes, .. }| Configuration { price, nodes }))
+    };
+    (centre.low, centre.high) = (at_end(End::Fast)?, at_end(End::Slow)?);
+    Ok(Ok(centre))
+}
+
+/// With no `end`, it is the centre that runs.
+fn search(
+    model: &Model,
+    end: Option<End>,
+    objective: &Objective,
+    priced: &[Priced],
+    options: &RunOptions,
+) -> Result<Result<Cheapest, String>, SimulationError> {
+    let (mut model, rate) = (model.clone(), model.unhindered_rate());
+    let at_end = |model: &Model| end.map(|end| end.of(model, rate));
+    let run = |model: &Model| {
+        let mut forecast = simulate(model, options)?;
+        end.inspect(|end| end.widen(model, &mut forecast));
+        Ok::<_, SimulationError>(forecast)
+    };
     let [least, most] = [(1, 1), (MOST_INSTANCES, MOST_CORES)].map(|(instances, cores)| {
         Vec::from_iter(priced.iter().map(|it| NodeChoice {
             instances: it.instance.map_or(model.nodes[it.index].instances, |_| instances),
             cores: it.core.map_or(model.nodes[it.index].cores, |_| cores),
         }))
     });
-    configure(&mut model, &priced, &most);
-    let best = simulate(&model, options)?;
+    configure(&mut model, priced, &most);
+    let best = run(at_end(&model).as_ref().unwrap_or(&model))?;
     if !objective.is_met(&best) {
         let busiest = best.bottleneck.map(|it| format!(", and the busiest is then {it}"));
         return Ok(Err(format!(
@@ -76,14 +120,16 @@ pub fn cheapest(
         )));
     }
     // The bits of positive floats sort as the floats do.
-    let entry = |sizes: Vec<NodeChoice>| (price(&priced, &sizes).to_bits(), sizes);
+    let entry = |sizes: Vec<NodeChoice>| (price(priced, &sizes).to_bits(), sizes);
     let (mut open, mut runs) = (BTreeSet::from([entry(least)]), 0);
     for _ in 0..MOST_LOOKS {
         let Some((bits, sizes)) = open.pop_first().filter(|_| runs < MOST_RUNS) else { break };
-        configure(&mut model, &priced, &sizes);
-        if may_keep_up(&model) {
+        configure(&mut model, priced, &sizes);
+        let end = at_end(&model);
+        let model = end.as_ref().unwrap_or(&model);
+        if may_keep_up(model) {
             runs += 1;
-            let forecast = simulate(&model, options)?;
+            let forecast = run(model)?;
             if objective.is_met(&forecast) {
                 let names = priced.iter().map(|it| model.nodes[it.index].name.clone());
                 return Ok(Ok(Cheapest {
@@ -91,6 +137,8 @@ pub fn cheapest(
                     nodes: names.zip(sizes).collect(),
                     throughput: forecast.throughput,
                     response: forecast.response,
+                    low: None,
+                    high: None,
                 }));
             }
         }

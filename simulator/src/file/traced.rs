@@ -10,7 +10,8 @@ pub(super) const COMMENT: &str =
     "What the recording showed. The forecasts' ranges widen with the distance from it.";
 
 pub(super) fn read(table: &Table<'_>) -> Result<Traced, ModelError> {
-    let keys = ["rate", "rates", "threads", "holds", "wait_error", "mean_ratio", "p95_ratio"];
+    let keys =
+        ["rate", "rates", "threads", "holds", "others", "wait_error", "mean_ratio", "p95_ratio"];
     table.allow_only(&keys)?;
     let plain = Traced::at(table.require("rate", "400")?.number()?);
     let or = |key, default| table.optional(key, read_interval).map(|it| it.unwrap_or(default));
@@ -18,6 +19,7 @@ pub(super) fn read(table: &Table<'_>) -> Result<Traced, ModelError> {
         rates: or("rates", plain.rates)?,
         threads: table.optional("threads", Field::whole)?,
         holds: table.optional("holds", Field::boolean)?.unwrap_or(plain.holds),
+        others: table.optional("others", fraction)?.unwrap_or(plain.others),
         wait_error: table.optional("wait_error", fraction)?.unwrap_or(plain.wait_error),
         mean_ratio: or("mean_ratio", plain.mean_ratio)?,
         p95_ratio: or("p95_ratio", plain.p95_ratio)?,
@@ -31,6 +33,7 @@ pub(super) fn write(it: &Traced) -> Entries {
         ("rates", Some(write_interval(it.rates))),
         ("threads", it.threads.map(|count| count.to_string())),
         ("holds", Some(it.holds.to_string())),
+        ("others", (it.others > 0.0).then(|| number(it.others))),
         ("wait_error", Some(number(it.wait_error))),
         ("mean_ratio", Some(write_interval(it.mean_ratio))),
         ("p95_ratio", Some(write_interval(it.p95_ratio))),

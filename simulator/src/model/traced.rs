@@ -14,6 +14,8 @@ pub struct Traced {
     pub threads: Option<u32>,
     /// Whether the recording could show who held a pool or a lock.
     pub holds: bool,
+    /// The share of the first node's cores that other processes took, and that the model leaves out.
+    pub others: f64,
     /// Half the 95% interval of the mean wait, as a share of it.
     pub wait_error: f64,
     /// The interval of the measured mean response time over the model's, at the traced load.
@@ -40,6 +42,7 @@ impl Traced {
             rates: [rate; 2],
             threads: None,
             holds: true,
+            others: 0.0,
             wait_error: 0.0,
             mean_ratio: [1.0; 2],
             p95_ratio: [1.0; 2],
@@ -52,6 +55,7 @@ impl Traced {
         within("rates", self.rates[0], 1e-9..=self.rate)?;
         within("rates", self.rates[1], self.rate..=1e12)?;
         self.threads.map_or(Ok(()), |threads| within("threads", threads, 1.0..=1e6))?;
+        within("others", self.others, 0.0..=1.0)?;
         within("wait_error", self.wait_error, 0.0..=10.0)?;
         let ratios = [("mean_ratio", self.mean_ratio), ("p95_ratio", self.p95_ratio)];
         ratios.into_iter().try_for_each(|(key, [low, high])| {

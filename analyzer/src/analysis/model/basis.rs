@@ -44,7 +44,21 @@ pub fn doubts(traces: &Traces, seen: &Observed) -> Vec<String> {
     });
     let doubts =
         [unequal, thin, few, no_run_queue, heavy, unmodelled_waits(seen)].into_iter().flatten();
-    doubts.chain(traces.files.iter().filter_map(rivals)).collect()
+    let shared = most_rivals(traces).map(|(share, file)| {
+        format!(
+            "other processes took {} of the JVM's cores while {} was recorded, and the model has \
+             them all to itself; record on a quiet machine, or name those processes with --watch",
+            percent(share),
+            file.path.display()
+        )
+    });
+    doubts.chain(shared).collect()
+}
+
+/// The largest share of the JVM's cores that others took in any trace, if it matters.
+pub fn most_rivals(traces: &Traces) -> Option<(f64, &TraceFile)> {
+    let shares = traces.files.iter().filter_map(|file| Some((rivals(file)?, file)));
+    shares.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|(share, _)| *share > NEGLIGIBLE_RIVALS)
 }
 
 /// Lost CPU that was measured beside under half of the requests may not be that of the rest.
@@ -71,7 +85,7 @@ fn unmodelled_waits(seen: &Observed) -> Option<String> {
 }
 
 /// CPU time of processes that were not watched, as far as the other cores cannot have held it.
-fn rivals(file: &TraceFile) -> Option<String> {
+fn rivals(file: &TraceFile) -> Option<f64> {
     let machine = file.machine.as_ref()?;
     let mut samples = file.samples.iter().filter(|sample| file.window.contains(sample.at));
     let (first, last) = (samples.next()?, samples.next_back()?);
@@ -82,13 +96,5 @@ fn rivals(file: &TraceFile) -> Option<String> {
         + watched(last.at).sum::<Time>().less(watched(first.at).sum());
     let length = Time::from(last.at.since(first.at));
     let elsewhere = length * f64::from(machine.cores.saturating_sub(machine.allowed_cores));
-    let share = busy.less(known + elsewhere).share_of(length * f64::from(machine.allowed_cores))?;
-    (share > NEGLIGIBLE_RIVALS).then(|| {
-        format!(
-            "other processes took {} of the JVM's cores while {} was recorded, and the model has \
-             them all to itself; record on a quiet machine, or name those processes with --watch",
-            percent(share),
-            file.path.display()
-        )
-    })
+    busy.less(known + elsewhere).share_of(length * f64::from(machine.allowed_cores))
 }

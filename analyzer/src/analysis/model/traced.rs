@@ -6,7 +6,7 @@ use tracecast_trace::Level;
 
 use super::observed::Observed;
 use super::steps::rounded;
-use super::{calibration, client};
+use super::{basis, calibration, client};
 use crate::Traces;
 
 /// A model that is further off than this was not run at the load that was traced.
@@ -25,6 +25,7 @@ pub fn of(model: &Model, traces: &Traces, seen: &Observed, is_clients: bool) -> 
     let notes = [
         ("rates", "measured: the lightest and the heaviest load that lasted"),
         ("holds", "whether the recording shows how long pools and locks are held"),
+        ("others", "measured: the share of the cores that other processes took"),
         ("wait_error", "measured: half the 95% interval of the waits"),
         ("mean_ratio", "the measured response time over this model's, at the traced load"),
     ];
@@ -37,6 +38,7 @@ pub fn of(model: &Model, traces: &Traces, seen: &Observed, is_clients: bool) -> 
             .filter(|_| !seen.tokens.has_server_threads())
             .map(|count| count as u32),
         holds: traces.level() != Level::Stacks,
+        others: basis::most_rivals(traces).map_or(0.0, |(share, _)| rounded(share.min(1.0))),
         wait_error: rounded(errors.wait),
         mean_ratio,
         p95_ratio,

@@ -1,7 +1,11 @@
 //! `tracecast capacity`.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
-use tracecast_simulator::{Capacity, Cheapest, CurvePoint, LoadUnit, Objective, Price, RunOptions};
+use tracecast_simulator::{
+    Capacity, Cheapest, CurvePoint, LoadUnit, NodeChoice, Objective, Price, RunOptions,
+};
 
 use super::assumptions;
 use super::model::source::Source;
@@ -116,7 +120,7 @@ fn text(page: &mut Page, report: &CapacityReport) {
         let (rate, mean) = (load(LoadUnit::Rate, it.throughput), time(it.response.mean_ns));
         ("traced at", format!("{rate} a second, mean response {mean}{}", busy.unwrap_or_default()))
     }));
-    facts.extend(report.cheapest.as_ref().map(|it| ("cheapest", cheapest(it))));
+    facts.extend(report.cheapest.iter().flat_map(cheapest));
     page.facts(facts);
     assumptions::show(page, &base.assumptions);
     curve(page, base);
@@ -154,18 +158,32 @@ fn multiples(page: &mut Page, found: &Headroom) {
     }
 }
 
-fn cheapest(it: &Cheapest) -> String {
-    let nodes = it.nodes.iter().map(|(name, size)| {
+fn configuration(price: f64, nodes: &BTreeMap<String, NodeChoice>) -> String {
+    let nodes = nodes.iter().map(|(name, size)| {
         let (nodes, cores) =
             (quantity(size.instances.into(), "node"), quantity(size.cores.into(), "core"));
         format!("`{name}` as {nodes} of {cores}")
     });
+    format!("{}, for {}", nodes.collect::<Vec<_>>().join(" and "), number(price))
+}
+
+/// The most likely, and each end of the range that differs from it.
+fn cheapest(it: &Cheapest) -> Vec<(&'static str, String)> {
     let rate = or_missing(it.throughput.map(|rate| load(LoadUnit::Rate, rate)));
-    format!(
-        "{}, for {}, at {rate} a second",
-        nodes.collect::<Vec<_>>().join(" and "),
-        number(it.price)
-    )
+    let likely = configuration(it.price, &it.nodes);
+    let [low, high] =
+        [&it.low, &it.high].map(|end| end.as_ref().map(|it| configuration(it.price, &it.nodes)));
+    let high = high.unwrap_or_else(|| "no number of the priced cores and nodes".to_owned());
+    let ends = low.map(|low| ("  at best", low)).into_iter().chain([("  at worst", high)]);
+    let ends = ends.filter(|(_, end)| *end != likely);
+    [("cheapest", format!("{likely}, at {rate} a second"))].into_iter().chain(ends).collect()
+}
+
+/// Within the range of the limit, the answer is only the more likely one.
+fn verdict(it: &Capacity, point: &CurvePoint) -> Option<String> {
+    let [low, high] = it.limit.as_ref().map_or([0.0; 2], |limit| limit.load_range);
+    let doubt = if low < point.load && point.load <= high { "likely " } else { "" };
+    Some(format!("{doubt}{}", if point.meets_objective? { "met" } else { "missed" }))
 }
 
 fn curve(page: &mut Page, it: &Capacity) {
@@ -184,8 +202,7 @@ fn curve(page: &mut Page, it: &Capacity) {
         cells.extend(
             names.iter().map(|name| or_missing(point.nodes.get(*name).copied().map(percent))),
         );
-        cells
-            .extend(point.meets_objective.map(|met| if met { "met" } else { "missed" }.to_owned()));
+        cells.extend(verdict(it, point));
         cells
     };
     page.gap();

@@ -7,7 +7,7 @@ use tracecast_simulator::{RunOptions, WhatIf};
 
 use super::model::flags::ServerFlags;
 use super::model::source::{changed, load};
-use super::simulate::signed;
+use super::simulate::{signed, time_ranges};
 use crate::analysis::validation::{Comparison, Times, Validation, validate};
 use crate::cli::arguments::{Input, Output, Reading};
 use crate::format::{number, or_missing, percent};
@@ -71,8 +71,15 @@ fn text(page: &mut Page, it: &Validation) {
         ("measured", format!("{}, {} a second", it.tally.describe(), number(it.throughput))),
         ("utilization", format!("{measured} measured, {modelled} in the model")),
     ];
-    let overloaded = it.bottleneck.as_ref().filter(|_| !it.stable);
-    facts.extend(overloaded.map(|at| ("unstable", format!("the model is overloaded at {at}"))));
+    facts.extend(it.bottleneck.as_ref().and_then(|at| match it.stable {
+        Some(true) => None,
+        Some(false) => Some(("unstable", format!("the model is overloaded at {at}"))),
+        None => Some(("at the limit", format!("the model is likely overloaded at {at}"))),
+    }));
+    let [mean, ..] = time_ranges(&it.response_range);
+    let measured = or_missing(it.all.wall.measured_ns);
+    let both = ("mean response", format!("{measured} measured, {mean} in the model"));
+    facts.extend(it.response_range.low.is_some().then_some(both));
     page.facts(facts);
 
     let columns = |first, figures: &[&'static str]| {

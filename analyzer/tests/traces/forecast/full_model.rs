@@ -227,6 +227,10 @@ fn the_clients_response_time_is_reproduced_and_validate_leaves_it_out() {
     assert_eq!(fields(&named(&buy["categories"], "db-io")["wall"], "measured_ns"), "8000");
     let slower = saved.json("validate t.tct t.tct --requests 50000 --what-if app.speed=0.5");
     assert_near(&slower["cpu"]["error"], 1.0, 0.04);
+    let is_below = |it: &Value| {
+        it["wall"]["measured_ns"].as_f64() < it["response_range"]["low"]["mean_ns"].as_f64()
+    };
+    assert!(is_below(&slower) && !is_below(&both));
     let text = saved.text("validate m.toml t.tct --what-if app.speed=0.1");
     assert_has(&text, "overloaded at the CPU of `app`");
 }
@@ -292,6 +296,10 @@ fn capacity_says_the_limit_the_traced_point_and_the_price() {
     assert_eq!(fields(&report["measured"]["response"], "mean_ns"), "3040");
     assert_eq!(report["cheapest"]["price"], 30.0);
     assert_has(&saved.text(line), "`app` as 1 node of 3 cores");
+    let prices = ["low", "high"].map(|end| report["cheapest"][end]["price"].as_f64().unwrap());
+    assert!(prices[0] < 30.0 && prices[1] >= 30.0, "{prices:?}");
+    assert_eq!(report["assumptions"][1]["kind"], "own_cores");
+    assert_near(&report["assumptions"][1]["top_throughput"], (1.0 - 0.354) / 1.46e-3, 0.02);
     assert_has(&saved.complaint("capacity t.tct --price app.core=1", 2), "--slo");
 }
 
