@@ -43,7 +43,8 @@ pub fn stage(run: &Run, options: &Options, subject: Subject, out: &Utf8Path) -> 
     // Lower thresholds bring the rarer requests to their final code within the warm-up.
     let mut pinned = Pinned::new(run, subject.app, &jdk, &["-XX:CompileThresholdScaling=0.25"])?;
     let (began, time) = (Instant::now(), Duration::from_secs(60 * options.minutes));
-    let postgres = subject.on_postgres.then(|| Postgres::start(pinned.support_core)).transpose()?;
+    let postgres =
+        subject.on_postgres.then(|| Postgres::start(run, pinned.support_core)).transpose()?;
     progress(subject, "warming up");
     let server = start_warm(&mut pinned, postgres.as_ref(), time.mul_f64(WARM_UP_SHARE).as_secs())?;
 

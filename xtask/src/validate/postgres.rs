@@ -1,37 +1,37 @@
 //! A PostgreSQL server of the experiment's own.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
 use std::net::{Ipv4Addr, TcpListener};
-use std::os::unix::fs::{MetadataExt, chown};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::process::Child;
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use tempfile::TempDir;
 
-use crate::harness::Execute;
+use crate::harness::{Execute, Run};
 
 /// PostgreSQL refuses to run as root.
 const NOBODY: u32 = 65534;
+const START_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// It stops when it is dropped, or when this process is gone.
 pub struct Postgres {
     child: Child,
     port: u16,
-    _removed_when_dropped: TempDir,
 }
 
 impl Postgres {
-    pub fn start(core: usize) -> Result<Self> {
+    pub fn start(run: &Run, core: usize) -> Result<Self> {
         let programs = programs().context("there is no `initdb`: install PostgreSQL's server")?;
-        let folder = TempDir::with_prefix("tracecast-postgres.")?;
-        let is_root = folder.path().metadata()?.uid() == 0;
+        let folder = run.empty_folder("postgres")?;
+        let is_root = folder.metadata()?.uid() == 0;
         if is_root {
-            chown(folder.path(), Some(NOBODY), Some(NOBODY))?;
+            fs::set_permissions(&run.folder, Permissions::from_mode(0o711))?;
+            chown(&folder, Some(NOBODY), Some(NOBODY))?;
         }
         let program = |name: &str| {
             let mut it = command!("taskset", "-c", core, "setpriv", "--pdeathsig=INT");
@@ -39,22 +39,23 @@ impl Postgres {
                 it.args([format!("--reuid={NOBODY}"), format!("--regid={NOBODY}")]);
                 it.arg("--clear-groups");
             }
-            it.arg(programs.join(name)).current_dir(folder.path()).env("PGDATA", "data");
+            it.arg(programs.join(name)).current_dir(&folder).env("PGDATA", "data");
             it
         };
         let account = ["--username=harness", "--auth=trust", "--no-locale", "--no-sync"];
         program("initdb").args(account).read()?;
         let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port();
         let address = ["-h", "127.0.0.1", "-p", &port.to_string()];
-        let log = folder.path().join("log");
+        let log = folder.join("log");
         // Like H2 in memory, it waits for no disk.
         let mut server = program("postgres");
         server.args(address).args(["-F", "-k", ""]).stderr(File::create(&log)?);
-        let mut it = Self { child: server.spawn()?, port, _removed_when_dropped: folder };
-        while Command::new(programs.join("pg_isready")).args(address).read().is_err() {
+        let mut it = Self { child: server.spawn()?, port };
+        let began = Instant::now();
+        while !fs::read_to_string(&log)?.contains("ready to accept connections") {
             ensure!(
-                it.child.try_wait()?.is_none(),
-                "postgres ended:\n{}",
+                it.child.try_wait()?.is_none() && began.elapsed() < START_TIMEOUT,
+                "postgres ended, or was not ready in {START_TIMEOUT:?}:\n{}",
                 fs::read_to_string(&log)?
             );
             sleep(Duration::from_millis(100));
