@@ -59,12 +59,12 @@ impl Assumption {
         Assumption { kind, text, matters_from: None, top_throughput: None, command }
     }
 
-    fn from_rate(self, rate: f64) -> Assumption {
+    fn mattering_from(self, rate: f64) -> Assumption {
         Assumption { matters_from: Some(rate), ..self }
     }
 
     fn with_top(self, top: f64) -> Assumption {
-        Assumption { top_throughput: Some(top), ..self.from_rate(top * NOTICEABLE) }
+        Assumption { top_throughput: Some(top), ..self.mattering_from(top * NOTICEABLE) }
     }
 }
 
@@ -117,7 +117,7 @@ fn unknown_servers(model: &Model) -> Vec<Assumption> {
         };
         *is_known.entry(server.to_owned()).or_default() |= is_work;
     });
-    is_known.retain(|server, is_known| !*is_known && !(shares_cores && server.ends_with("-io")));
+    is_known.retain(|server, is_known| !(*is_known || shares_cores && server.ends_with("-io")));
     let whole = unqueued_seconds(model);
     let bounded = is_known.keys().filter_map(|server| {
         let mut without = model.clone();
@@ -191,7 +191,7 @@ fn unseen_holds(traced: &Traced, instances: f64) -> Option<Assumption> {
                 no longer than samples show. The level `stacks` records no holds.";
     let it =
         Assumption::new(AssumptionKind::UnseenHolds, text, "tracecast record PID --level hooks");
-    (!traced.holds).then(|| it.from_rate(traced.rates[1] * instances))
+    (!traced.holds).then(|| it.mattering_from(traced.rates[1] * instances))
 }
 
 fn server_queue(model: &Model) -> Option<Assumption> {
@@ -222,7 +222,7 @@ fn disk(model: &Model) -> Option<Assumption> {
     };
     Some(match channels {
         1 => says("one operation at a time, as a spindle does. An array does more", "4")
-            .from_rate(top_of_one * NOTICEABLE),
+            .mattering_from(top_of_one * NOTICEABLE),
         _ => says(
             &format!("{channels} operations at once, as an SSD does. At worst it does one"),
             "1",
@@ -235,7 +235,8 @@ fn demand(traced: &Traced, instances: f64) -> Assumption {
     let text = "A request's CPU time keeps its trend above the traced loads. Hyper-threads or \
                 spinning would break that, as a recording of a rising load would show.";
     let command = "tracecast record PID -d 5m";
-    Assumption::new(AssumptionKind::Demand, text, command).from_rate(traced.rates[1] * instances)
+    Assumption::new(AssumptionKind::Demand, text, command)
+        .mattering_from(traced.rates[1] * instances)
 }
 
 fn arrivals(model: &Model) -> Option<Assumption> {
