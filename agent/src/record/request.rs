@@ -1,5 +1,6 @@
 //! A request, shared by the threads that work on it. Its end is written when the last lets go.
 
+use std::collections::VecDeque;
 use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -77,9 +78,13 @@ pub struct State {
     /// Present while the request is asynchronous: the end of an entry point does not answer it.
     pub suspension: Option<Suspension>,
     keyed: Keyed,
+    /// The objects that stand for it, the oldest first.
+    pub keys: VecDeque<Identity>,
     start: Option<Ticks>,
     /// When an entry point last returned, or the request completed.
     latest: Ticks,
+    /// When a segment last began, or one of a keyed request ended. That says nothing of when it was answered.
+    seen: Ticks,
     /// The entry points that are running.
     entries: u32,
     segments: u32,
@@ -100,13 +105,12 @@ pub struct Suspension {
 /// A request that is known by its objects is answered by a row, whatever its segments do.
 enum Keyed {
     No,
-    Open(Keys),
+    Open(Open),
     Closed,
 }
 
 #[derive(Default)]
-pub struct Keys {
-    pub keys: Vec<Identity>,
+pub struct Open {
     pub connection: Option<Identity>,
     /// The connection has the whole response, and has yet to send it.
     is_written: bool,
@@ -131,44 +135,47 @@ impl State {
         matches!(self.keyed, Keyed::Open(_))
     }
 
-    fn keys(&mut self) -> Option<&mut Keys> {
+    fn progress(&mut self) -> Option<&mut Open> {
         match &mut self.keyed {
-            Keyed::Open(keys) => Some(keys),
+            Keyed::Open(open) => Some(open),
             _ => None,
         }
     }
 
     pub fn open(&mut self, connection: Option<Identity>) {
-        self.keyed = Keyed::Open(Keys { connection, ..Keys::default() });
+        self.keyed = Keyed::Open(Open { connection, ..Open::default() });
     }
 
-    /// Those that it has no room for are let go of a little after its end.
-    pub fn add_key(&mut self, key: Identity) {
-        const MOST: usize = 256;
-        self.keys().filter(|it| it.keys.len() < MOST).into_iter().for_each(|it| it.keys.push(key));
+    /// Gives the key that has to make room. An endless stream links a timer or a listener for each
+    /// element. Its first keys are those that will end it.
+    pub fn add_key(&mut self, key: Identity) -> Option<Identity> {
+        const MOST: usize = 4096;
+        const KEPT: usize = 16;
+        self.keys.push_back(key);
+        if self.keys.len() > MOST { self.keys.remove(KEPT) } else { None }
     }
 
     /// An interim response, such as `100 Continue`, has left it with no status.
     pub fn note_written(&mut self, now: Ticks) {
         self.note_life(now);
         let is_final = self.status.is_some() || matches!(self.name, Name::Known(_));
-        self.keys().into_iter().for_each(|keys| keys.is_written |= is_final);
+        self.progress().into_iter().for_each(|open| open.is_written |= is_final);
     }
 
     pub fn is_written(&self) -> bool {
-        matches!(&self.keyed, Keyed::Open(keys) if keys.is_written)
+        matches!(&self.keyed, Keyed::Open(open) if open.is_written)
     }
 
     /// True only the first time, and only while it is open.
     pub fn meet_servlet(&mut self) -> bool {
-        self.keys().is_some_and(|keys| !std::mem::replace(&mut keys.has_met_servlet, true))
+        self.progress().is_some_and(|open| !std::mem::replace(&mut open.has_met_servlet, true))
     }
 
     /// Answers it, if it is open.
-    pub fn close(&mut self, now: Ticks) -> Option<Keys> {
-        let keys = std::mem::take(self.keys()?);
+    pub fn close(&mut self, now: Ticks) -> Option<Open> {
+        let open = std::mem::take(self.progress()?);
         (self.keyed, self.latest) = (Keyed::Closed, self.latest.max(now));
-        Some(keys)
+        Some(open)
     }
 
     /// It was not answered before now.
@@ -190,8 +197,10 @@ impl Request {
             allocated: Some(0),
             suspension: None,
             keyed: Keyed::No,
+            keys: VecDeque::new(),
             start: None,
             latest: Ticks(0),
+            seen: Ticks(0),
             entries: 0,
             segments: 0,
             hand_offs: 0,
@@ -231,6 +240,7 @@ impl Request {
     pub(super) fn begin_segment(&self, now: Ticks, is_entry: bool) -> SegmentId {
         let mut state = self.state.lock();
         state.start.get_or_insert(now);
+        state.seen = now;
         state.entries += u32::from(is_entry);
         state.segments += 1;
         SegmentId(state.segments - 1)
@@ -247,7 +257,9 @@ impl Request {
         state.allocated = state.allocated.zip(bytes).map(|(sum, bytes)| sum + bytes);
         state.written |= written;
         state.entries -= u32::from(is_entry);
-        if is_entry || state.is_open() {
+        if state.is_keyed() {
+            state.seen = now;
+        } else if is_entry {
             state.note_life(now);
         }
     }
@@ -280,7 +292,8 @@ impl Request {
     pub fn is_stale(&self, now: Ticks) -> bool {
         let state = self.state.lock();
         let limit = if state.is_answered() { GRACE } else { PATIENCE };
-        state.entries == 0 && now.since(state.latest) > limit
+        let since = if state.is_open() { state.latest.max(state.seen) } else { state.latest };
+        state.entries == 0 && now.since(since) > limit
     }
 
     /// For the close of the trace, which cannot wait for work that runs on after the answer.

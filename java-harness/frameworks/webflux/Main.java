@@ -1,5 +1,6 @@
 package shop;
 
+import io.netty.util.internal.ThreadExecutorMap;
 import java.time.Duration;
 import java.util.logging.LogManager;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
@@ -81,11 +82,13 @@ public final class Main {
             return Mono.<String>never().doOnCancel(Connections.ABANDONED::release);
         }
 
+        /** After an answer from another thread than the event loop, Reactor Netty sometimes stops reading the connection. */
         private static Mono<String> serve(String kind) {
             Truth.Request request = Connections.begin(kind);
             return Mono.just(kind).publishOn(Schedulers.boundedElastic()).map(same -> request.work())
                     .delayElement(Duration.ofMillis(Connections.millis(kind)))
-                    .map(done -> request.work()).doOnNext(done -> request.end());
+                    .map(done -> request.work()).publishOn(Schedulers.fromExecutor(ThreadExecutorMap.currentExecutor()))
+                    .doOnNext(done -> request.end());
         }
     }
 }

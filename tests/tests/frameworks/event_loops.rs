@@ -32,9 +32,10 @@ fn netty41_is_followed_after_an_attach() {
         traced.assert_counted_and_timed();
         traced.truth.keys().for_each(|name| traced.assert_charged(name, 1.0));
         // No method has probes, so only stack samples can show the planted one.
-        let tree = traced.trace.tree();
+        let nodes = traced.trace.list(&["tree"], "nodes");
         let sampled = |name: &str| {
-            tree.sum("truth.Planted::burn", |it| if it.transaction == name { it.cpu_ns } else { 0 })
+            let planted = nodes.iter().filter(|node| node["method"] == "truth.Planted::burn");
+            planted.filter(|node| node["transaction"] == name).count()
         };
         assert!(sampled("GET /carts/{id}") > 0);
         assert_eq!(sampled("GET /broken") + sampled("GET /download"), 0);

@@ -300,7 +300,8 @@ fn link(
 /// Frameworks use their objects again, so the latest owner of a key is its only one.
 fn add_key(request: &Arc<Request>, key: Identity, parent: Option<Parent>) {
     if !KEYS.replace(key, request, parent) {
-        request.state.lock().add_key(key);
+        let oldest = request.state.lock().add_key(key);
+        oldest.into_iter().for_each(|key| _ = KEYS.take_of(key, request));
     }
 }
 
@@ -323,7 +324,8 @@ pub fn close(request: &Arc<Request>) {
     else {
         return;
     };
-    for key in closed.keys {
+    let keys = std::mem::take(&mut request.state.lock().keys);
+    for key in keys {
         KEYS.take_of(key, request);
         if !RESULTS.is_empty() {
             RESULTS.take_of(key, request);

@@ -2,6 +2,7 @@ package sample.catalog;
 
 import harness.launch.Options;
 import harness.launch.Program;
+import io.netty.util.internal.ThreadExecutorMap;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -53,9 +54,13 @@ public class CatalogApplication {
         return Flux.fromIterable(ITEMS.subList(page * PAGE, (page + 1) * PAGE));
     }
 
-    /** It passes through a worker and a timer, as a call to another service would. */
+    /**
+     * It passes through a worker and a timer, as a call to another service would. It answers on its event loop, since
+     * after an answer from another thread Reactor Netty sometimes stops reading the connection, traced or not.
+     */
     @GetMapping("/items/{id}/stock")
     public Mono<Stock> stock(@PathVariable int id) {
-        return item(id).subscribeOn(Schedulers.boundedElastic()).delayElement(Duration.ofMillis(1)).map(item -> new Stock(item, id % 9));
+        return item(id).subscribeOn(Schedulers.boundedElastic()).delayElement(Duration.ofMillis(1))
+                .publishOn(Schedulers.fromExecutor(ThreadExecutorMap.currentExecutor())).map(item -> new Stock(item, id % 9));
     }
 }
