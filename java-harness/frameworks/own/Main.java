@@ -31,12 +31,12 @@ public final class Main {
     public static void main(String[] arguments) throws Exception {
         Truth.ready();
         // The libraries load outside requests.
-        Mono.delay(Duration.ofMillis(1)).map(tick -> tick).onErrorReturn(0L).block();
+        Mono.delay(Duration.ofMillis(1)).map(tick -> tick).onErrorReturn(0L).flux().blockLast();
         BuildersKt.runBlocking(EmptyCoroutineContext.INSTANCE, (scope, next) -> DelayKt.delay(1, next));
         for (int round = 0; round < 9; round++) {
             boolean fails = round % 3 == 2;
             future(fails).exceptionally(error -> "").join();
-            mono(fails).map(String::trim).onErrorReturn("").block();
+            mono(fails).map(String::trim).onErrorReturn("").flux().blockLast();
             BuildersKt.runBlocking(EmptyCoroutineContext.INSTANCE, (scope, next) -> suspending(next));
             Semaphore held = new Semaphore(0);
             POOL.execute(held::acquireUninterruptibly);
