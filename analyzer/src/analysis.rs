@@ -1,5 +1,6 @@
 //! The analyses. Each replays the traces and returns plain data, whose fields are its JSON keys.
 
+pub mod activity;
 pub mod callers;
 pub mod capacity;
 pub mod counters;

@@ -5,12 +5,14 @@ mod attach;
 mod connection;
 mod destination;
 mod file_system;
+mod follower;
 mod interrupts;
 mod jvm;
 mod launch;
 mod level;
 mod perf_data;
 mod process;
+mod recent;
 mod recording;
 mod socket;
 
@@ -21,6 +23,7 @@ use tracecast_control::protocol::Status;
 
 pub use connection::Connection;
 pub use destination::{Destination, check_trace};
+pub use follower::{Follower, News};
 pub use interrupts::Interrupts;
 pub use jvm::Jvm;
 pub use level::{say_cost, say_level, warn_if_uncounted};

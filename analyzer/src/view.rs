@@ -8,6 +8,7 @@ mod metrics;
 mod page;
 pub mod recording;
 pub mod report;
+pub mod screen;
 mod table;
 pub mod tables;
 pub mod terminal;

@@ -45,6 +45,7 @@ mod stop;
 mod suggestions;
 mod summary;
 mod threads;
+mod top;
 mod tree;
 mod validate;
 pub mod why;
@@ -52,6 +53,7 @@ pub mod why;
 commands! {
     run Run,
     record Record,
+    top Top,
     ps Ps,
     start Start,
     stop Stop,

@@ -28,6 +28,11 @@ pub fn enable() {
     ENABLED.store(true, Relaxed);
 }
 
+/// For a command that draws on the terminal itself.
+pub fn disable() {
+    ENABLED.store(false, Relaxed);
+}
+
 /// One pass over some files. Its bar goes when it is dropped.
 pub(crate) struct Pass(());
 

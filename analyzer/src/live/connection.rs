@@ -76,8 +76,28 @@ impl Connection {
         }
     }
 
-    /// Reads some of the bytes that follow a [`Reply::Trace`]; none if the connection has closed.
-    pub fn receive_bytes(&mut self, buffer: &mut [u8]) -> Result<usize> {
+    /// Gives `take` the bytes that follow a [`Reply::Trace`]. If the connection closes meanwhile, the
+    /// next reply shows it.
+    pub fn copy(
+        &mut self,
+        mut bytes: u64,
+        mut take: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let mut buffer = [0; 64 << 10];
+        while bytes > 0 {
+            let most = bytes.min(buffer.len() as u64) as usize;
+            let read = self.receive_bytes(&mut buffer[..most])?;
+            if read == 0 {
+                break;
+            }
+            take(&buffer[..read])?;
+            bytes -= read as u64;
+        }
+        Ok(())
+    }
+
+    /// None if the connection has closed.
+    fn receive_bytes(&mut self, buffer: &mut [u8]) -> Result<usize> {
         loop {
             return match self.0.read(buffer) {
                 Err(error) if error.kind() == ErrorKind::Interrupted => continue,

@@ -38,7 +38,7 @@ pub fn record(
             Reply::Error { message } => bail!("{message}"),
             Reply::Plan(_) => continue,
             Reply::Trace { bytes } => {
-                copy(&mut connection, bytes, destination)?;
+                connection.copy(bytes, |some| destination.write(some))?;
                 if !is_disk_full && destination.is_disk_nearly_full() {
                     is_disk_full = true;
                     interrupts.raise();
@@ -76,19 +76,4 @@ pub fn record(
         Some(status) => Ok(Ending::Cut(status)),
         None => bail!("the connection closed before tracing began; check that the JVM still runs"),
     }
-}
-
-/// If the connection closes meanwhile, the next reply shows it.
-fn copy(connection: &mut Connection, mut bytes: u64, destination: &mut Destination) -> Result<()> {
-    let mut buffer = [0; 64 << 10];
-    while bytes > 0 {
-        let most = bytes.min(buffer.len() as u64) as usize;
-        let read = connection.receive_bytes(&mut buffer[..most])?;
-        if read == 0 {
-            break;
-        }
-        destination.write(&buffer[..read])?;
-        bytes -= read as u64;
-    }
-    Ok(())
 }

@@ -32,7 +32,7 @@ pub fn page() -> Page {
 }
 
 /// Whether the stream is a terminal that takes escape sequences.
-fn is_screen(stream: impl IsTerminal) -> bool {
+pub(super) fn is_screen(stream: impl IsTerminal) -> bool {
     stream.is_terminal() && anstyle_query::term_supports_color()
 }
 

@@ -1,4 +1,4 @@
-//! Tracing a JVM that is already running: `ps`, `record`, `start`, `stop` and `status`.
+//! Tracing a JVM that is already running: `ps`, `record`, `top`, `start`, `stop` and `status`.
 //!
 //! Every process that these tests look at or signal is one that they started.
 
@@ -20,3 +20,4 @@ mod rotation;
 mod servers;
 mod swapping;
 mod switching;
+mod top;

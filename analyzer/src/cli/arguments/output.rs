@@ -1,5 +1,7 @@
 //! In which format to print a result, for all traces or group by group.
 
+use std::io::{self, Write};
+
 use anyhow::{Result, anyhow};
 use clap::{Args, ValueEnum};
 use serde::Serialize;
@@ -109,6 +111,23 @@ impl Output {
                 text(page, data);
             }
         })
+    }
+
+    /// Prints one of a series: text with a gap after it, and CSV under the heading of the first that
+    /// `has_heading`. Says whether anyone still reads.
+    pub fn print_next(&self, mut shown: String, has_heading: &mut bool) -> Result<bool> {
+        if self.is_text() {
+            shown.push('\n');
+        } else if self.is_csv()
+            && let Some(end) = shown.find('\n')
+            && std::mem::replace(has_heading, true)
+        {
+            shown.drain(..=end);
+        }
+        match io::stdout().write_all(shown.as_bytes()) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
+            written => Ok(written.map(|()| true)?),
+        }
     }
 
     pub fn render<T: Serialize>(

@@ -1,6 +1,6 @@
 //! `tracecast status`.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -117,17 +117,9 @@ fn watch(target: &Target, mut earlier: Status, looks: u64, output: &Output) -> R
         let mut shown = output.render(&look, "transactions", |page, it| text(page, &status, it))?;
         if output.is_text() && io::stdout().is_terminal() {
             shown.insert_str(0, CLEAR_SCREEN);
-        } else if output.is_text() {
-            shown.push('\n');
-        } else if output.is_csv()
-            && let Some(end) = shown.find('\n')
-            && std::mem::replace(&mut has_heading, true)
-        {
-            shown.drain(..=end);
         }
-        match io::stdout().write_all(shown.as_bytes()) {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => break,
-            written => written?,
+        if !output.print_next(shown, &mut has_heading)? {
+            break;
         }
         earlier = status;
     }
