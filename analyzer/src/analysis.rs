@@ -23,6 +23,7 @@ pub mod statements;
 pub mod summary;
 pub mod thread_pools;
 pub mod threads;
+pub mod traffic;
 mod transaction_trees;
 pub mod tree;
 pub mod validation;

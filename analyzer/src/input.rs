@@ -6,6 +6,7 @@ pub(crate) mod digest;
 mod disturbances;
 pub mod fleet;
 pub(crate) mod limits;
+pub mod load_file;
 mod memory;
 mod method_table;
 pub mod names;

@@ -245,7 +245,8 @@ fn arrivals(model: &Model) -> Option<Assumption> {
         .iter()
         .all(|it| matches!(it.arrivals, Arrivals::Open { gaps: Distribution::Exponential, .. }));
     let text = "Requests arrive at random, at a steady rate. Bursts would lengthen response times.";
-    is_poisson.then(|| Assumption::new(AssumptionKind::Arrivals, text, "--load ACCESS_LOG"))
+    let is_steady = is_poisson && model.burst_cycle().is_none();
+    is_steady.then(|| Assumption::new(AssumptionKind::Arrivals, text, "--load ACCESS_LOG"))
 }
 
 /// The response time of a mean request that meets no other.

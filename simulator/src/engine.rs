@@ -1,6 +1,7 @@
 //! The discrete-event engine: it moves requests through the model, and leaves statistics to others.
 
 mod branches;
+mod bursts;
 mod calendar;
 mod interpreter;
 mod job;
@@ -20,6 +21,7 @@ pub(crate) use tokens::TokenTotals;
 
 use crate::model::nanos;
 use crate::{Arrivals, Model};
+use bursts::BurstClock;
 use calendar::TimeQueue;
 use job::{Job, JobId, Jobs, PERIODIC};
 use machines::Machines;
@@ -85,6 +87,7 @@ struct Source {
     is_open: bool,
     /// The time between arrivals, or the think time.
     gap: Sampler,
+    bursts: Option<BurstClock>,
     mix: Choice,
     gaps: Stream,
     requests: Stream,
@@ -140,6 +143,7 @@ impl<'a> Engine<'a> {
                 (Sampler::new(nanos(think.mean), &think.distribution), *users)
             }
         };
+        let bursts = load.bursts.as_ref().filter(|_| load.is_open()).map(BurstClock::new);
         let mut gaps = Stream::new(seed, Purpose::Arrivals, class);
         for user in 0..waiting {
             let first = match gap {
@@ -148,11 +152,13 @@ impl<'a> Engine<'a> {
                 Sampler::Listed(_) => gap.draw(&mut gaps) * gaps.uniform(),
                 _ => gap.draw(&mut gaps),
             };
-            self.arrivals.push(first, class as u32);
+            self.arrivals
+                .push(bursts.as_ref().map_or(first, |it| it.after(0.0, first)), class as u32);
         }
         self.sources.push(Source {
             is_open: load.is_open(),
             gap,
+            bursts,
             mix: Choice::new(self.model.weights(load).into_iter().zip(0..)),
             gaps,
             requests: Stream::new(seed, Purpose::Requests, class),
@@ -222,7 +228,9 @@ impl<'a> Engine<'a> {
 
     fn schedule_arrival(&mut self, class: usize) {
         let source = &mut self.sources[class];
-        self.arrivals.push(self.now + source.gap.draw(&mut source.gaps), class as u32);
+        let gap = source.gap.draw(&mut source.gaps);
+        let time = source.bursts.as_ref().map_or(self.now + gap, |it| it.after(self.now, gap));
+        self.arrivals.push(time, class as u32);
     }
 
     fn arrive(&mut self, class: usize) -> Result<JobId, Halt> {

@@ -45,8 +45,8 @@ pub use forecast::{
     PoolForecast, RequestForecast, Resource, ResourceKind, Response, ResponseRange,
 };
 pub use model::{
-    Action, Arrivals, Balancer, Discipline, Disk, Distribution, Economy, Gc, Load, LoadOverride,
-    Model, Node, Notes, Pool, PoolKind, Sample, Step, Time, Transaction,
+    Action, Arrivals, Balancer, Bursts, Discipline, Disk, Distribution, Economy, Gc, Load,
+    LoadOverride, Model, Node, Notes, Pool, PoolKind, Sample, Step, Time, Transaction,
 };
 pub use model::{Code, RepeatedQuery, Traced, Uncertainty};
 pub use objective::{Figure, Objective, Term};

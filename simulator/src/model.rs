@@ -16,7 +16,7 @@ mod transaction;
 use std::collections::BTreeMap;
 
 pub use code::{Code, RepeatedQuery};
-pub use load::{Arrivals, Load, LoadOverride};
+pub use load::{Arrivals, Bursts, Load, LoadOverride};
 pub use node::{Balancer, Discipline, Disk, Economy, Gc, Node};
 pub use pool::{Pool, PoolKind};
 pub use time::{Distribution, Time};
@@ -91,7 +91,7 @@ impl Model {
     }
 
     /// The weight of each transaction in a load.
-    pub(crate) fn weights(&self, load: &Load) -> Vec<f64> {
+    pub fn weights(&self, load: &Load) -> Vec<f64> {
         let weight = |transaction: &Transaction| match load.mix.is_empty() {
             true => transaction.share,
             false => load.mix.get(&transaction.name).copied().unwrap_or(0.0),

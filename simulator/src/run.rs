@@ -66,6 +66,7 @@ pub fn simulate(model: &Model, options: &RunOptions) -> Result<Forecast, Simulat
     let settled = crate::economy::unhindered(model);
     let demands = Demands::of(&settled);
     let rate = model.loads.iter().map(|load| demands.unhindered_rate(load)).sum();
+    let options = &RunOptions { requests: whole_cycles(model, rate, options.requests), ..*options };
     check_size(model, &demands, rate, options.requests)?;
     let (mut forecast, heaviest) = outline(model, &demands);
     // Where nothing is ever rejected, the offered load decides exactly whether hardware keeps up.
@@ -137,7 +138,8 @@ impl Run<'_> {
         for _ in 0..=MOST_DOUBLINGS {
             let count = self.engine.departures.max(WARMUP_BLOCKS * block_size);
             self.engine.run(count, &mut |departure| self.history.record(&departure))?;
-            if self.history.has_settled() {
+            // Under bursts, response times drift for good.
+            if self.history.has_settled() || self.model.burst_cycle().is_some() {
                 return Ok(true);
             }
         }
@@ -209,6 +211,10 @@ impl Run<'_> {
     fn doubt(&self, forecast: &Forecast, settled: bool, headroom: f64) -> Option<String> {
         let (requests, response) = (forecast.requests, &forecast.response);
         let interval = response.mean_ns.zip(response.mean_ci_ns);
+        // The batches differ by the bursts that fall into them, so the intervals are too wide anyway.
+        if self.model.burst_cycle().is_some() {
+            return None;
+        }
         let why = if !settled {
             "response times were still drifting when measuring began"
         } else if self.requests.batches_are_correlated()
@@ -243,6 +249,15 @@ impl Run<'_> {
         let bottleneck = self.resources.bottleneck(&self.engine);
         bottleneck.filter(|it| matches!(it.kind, ResourceKind::Pool | ResourceKind::Lock))
     }
+}
+
+/// A run that ended within a cycle of bursts would leave some of them out, or count them twice.
+fn whole_cycles(model: &Model, rate: f64, requests: u64) -> u64 {
+    let cycle =
+        model.burst_cycle().map(|seconds| seconds * rate).filter(|&it| it >= 1.0 && requests > 0);
+    cycle.map_or(requests, |cycle| {
+        ((requests as f64 / cycle).round().max(1.0) * cycle).round() as u64
+    })
 }
 
 /// The first stretch of warm-up is a tenth of the run, and at least five requests for each user.

@@ -7,6 +7,7 @@ use tracecast_simulator::{
 };
 
 use super::model::{Measured, batch, hints};
+use super::traffic::Traffic;
 
 #[derive(Clone, Debug)]
 pub struct Question {
@@ -36,7 +37,19 @@ pub struct CapacityReport {
     pub suggested: Suggestions,
     pub what_ifs: Vec<Variant<Capacity>>,
     pub cheapest: Option<Cheapest>,
+    /// What `--load` found.
+    pub traffic: Option<Traffic>,
     pub warnings: Vec<String>,
+}
+
+impl CapacityReport {
+    pub fn set_traffic(&mut self, traffic: Option<Traffic>) {
+        if let Some(traffic) = &traffic {
+            let variants = self.what_ifs.iter_mut().map(|it| &mut it.result);
+            variants.chain([&mut self.base]).for_each(|it| traffic.explain(&mut it.assumptions));
+        }
+        self.traffic = traffic;
+    }
 }
 
 /// A result for a changed model.
@@ -89,6 +102,7 @@ pub fn capacity(
         base,
         measured,
         suggested,
+        traffic: None,
         what_ifs: variants,
         cheapest,
         warnings,

@@ -212,7 +212,7 @@ fn compare(
 }
 
 impl Times {
-    fn new(measured_ns: Option<Time>, modelled_ns: Option<Time>) -> Self {
+    pub(super) fn new(measured_ns: Option<Time>, modelled_ns: Option<Time>) -> Self {
         let both = measured_ns.zip(modelled_ns);
         let error = both.and_then(|(measured, modelled)| (modelled - measured).share_of(measured));
         Self { measured_ns, modelled_ns, error }

@@ -15,6 +15,7 @@ mod forecast;
 mod gate;
 mod leaks;
 mod limits;
+mod loads;
 mod metrics;
 mod naming;
 mod nonsense;

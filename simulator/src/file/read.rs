@@ -9,8 +9,8 @@ use super::sections::Sections;
 use super::{BALANCERS, DISCIPLINES, code, read_steps, traced};
 use crate::model::SOLE_LOAD;
 use crate::{
-    Arrivals, Disk, Distribution, Economy, Gc, Load, Model, ModelError, Node, Pool, PoolKind,
-    Sample, Time, Transaction,
+    Arrivals, Bursts, Disk, Distribution, Economy, Gc, Load, Model, ModelError, Node, Pool,
+    PoolKind, Sample, Time, Transaction,
 };
 
 type Read<T> = Result<T, ModelError>;
@@ -57,7 +57,9 @@ fn loads(root: &Table<'_>) -> Read<Vec<Load>> {
 }
 
 fn load(table: &Table<'_>) -> Read<Load> {
-    table.allow_only(&[&["users", "think", "rate", "mix", "pool"][..], &SHAPE_KEYS].concat())?;
+    table.allow_only(
+        &[&["users", "think", "rate", "bursts", "mix", "pool"][..], &SHAPE_KEYS].concat(),
+    )?;
     let arrivals = match (table.get("users"), table.get("rate"), table.get("think")) {
         (Some(users), None, _) => Arrivals::Closed {
             users: users.whole()?,
@@ -81,6 +83,7 @@ fn load(table: &Table<'_>) -> Read<Load> {
         name: table.field().key().to_owned(),
         mix: table.optional("mix", weights)?.unwrap_or_default(),
         pool: table.optional("pool", Field::text)?,
+        bursts: table.optional("bursts", |field| bursts(&field.table()?, &arrivals))?,
         ..Load::new(arrivals)
     })
 }
@@ -93,6 +96,18 @@ pub(super) fn weights(field: &Field<'_>) -> Read<BTreeMap<String, f64>> {
 pub(super) fn fraction(field: &Field<'_>) -> Read<f64> {
     let percent = field.text().ok().and_then(|text| text.strip_suffix('%')?.trim().parse().ok());
     percent.map_or_else(|| field.number(), |percent: f64| Ok(percent / 100.0))
+}
+
+fn bursts(table: &Table<'_>, arrivals: &Arrivals) -> Read<Bursts> {
+    if matches!(arrivals, Arrivals::Closed { .. }) {
+        return Err(table.field().key_error("`bursts` goes with `rate`, not `users`; remove it"));
+    }
+    table.allow_only(&["slice", "rates"])?;
+    table.require("rates", "[1, 1, 4]")?;
+    Ok(Bursts {
+        slice: table.require("slice", "\"1s\"")?.duration()?,
+        rates: table.list("rates", Field::number)?,
+    })
 }
 
 fn exponential(table: &Table<'_>, key: &str) -> Read<Option<Time>> {

@@ -81,6 +81,10 @@ fn load(load: &Load) -> Entries {
     let mix: Vec<_> = load.mix.iter().map(|(name, weight)| (name, number(*weight))).collect();
     entries.extend((!mix.is_empty()).then(|| ("mix", inline_table(&mix))));
     entries.extend(load.pool.as_deref().map(|pool| ("pool", quoted(pool))));
+    entries.extend(load.bursts.as_ref().filter(|_| load.is_open()).map(|it| {
+        let rates = Vec::from_iter(it.rates.iter().copied().map(number)).join(", ");
+        ("bursts", inline_table(&[("slice", duration(it.slice)), ("rates", format!("[{rates}]"))]))
+    }));
     entries
 }
 

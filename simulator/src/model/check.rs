@@ -221,6 +221,17 @@ fn check_pool(model: &Model, pool: &Pool) -> Checked {
     pool.node.iter().try_for_each(|name| find_node(model, name).map(drop))
 }
 
+fn check_bursts(bursts: &crate::Bursts) -> Checked {
+    bursts.rates.iter().try_for_each(|&rate| within("rates", rate, WEIGHTS))?;
+    if bursts.rates.iter().all(|&rate| rate < 1e-9) {
+        return Err(Fault::new("these bursts have no rate above 0; raise one").under("rates"));
+    }
+    match (1e-3..=3600.0).contains(&bursts.slice.as_secs_f64()) {
+        true => Ok(()),
+        false => Err(Fault::new("a slice lasts from 1ms to 1h; change it").under("slice")),
+    }
+}
+
 fn check_load(model: &Model, demands: &Demands<'_>, load: &Load) -> Checked {
     for (name, &weight) in &load.mix {
         find_transaction(model, name, name)
@@ -231,6 +242,9 @@ fn check_load(model: &Model, demands: &Demands<'_>, load: &Load) -> Checked {
         return Err(Fault::new("every transaction's share of this load is 0; raise one"));
     }
     load.pool.iter().try_for_each(|name| find_pool(model, "pool", name).map(drop))?;
+    load.bursts
+        .iter()
+        .try_for_each(|it| check_bursts(it).map_err(|fault| fault.under("bursts")))?;
     match &load.arrivals {
         Arrivals::Open { rate, gaps } => {
             within("rate", *rate, 0.0..=1e8).and(check_shape(gaps, false))

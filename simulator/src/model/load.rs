@@ -15,6 +15,8 @@ pub(crate) const SOLE_LOAD: &str = "all";
 pub struct Load {
     pub name: String,
     pub arrivals: Arrivals,
+    /// How an open load's rate varies around its mean.
+    pub bursts: Option<Bursts>,
     /// The weight of each transaction. If empty, the transactions' own shares apply.
     pub mix: BTreeMap<String, f64>,
     /// A pool of which each request holds a token from start to end: the server's threads.
@@ -30,6 +32,14 @@ pub enum Arrivals {
     Closed { users: u32, think: Time },
     /// Requests a second, however slow the answers. Exponential gaps are Poisson arrivals.
     Open { rate: f64, gaps: Distribution },
+}
+
+/// A rate that changes from one slice of time to the next, and starts over after the last.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bursts {
+    pub slice: Duration,
+    /// Only their proportions count.
+    pub rates: Vec<f64>,
 }
 
 /// Changes to a model's load, as given on a command line.
@@ -55,6 +65,7 @@ impl Load {
         Load {
             name: SOLE_LOAD.to_owned(),
             arrivals,
+            bursts: None,
             mix: BTreeMap::new(),
             pool: None,
             comment: String::new(),
@@ -121,6 +132,13 @@ impl Model {
         rates.sum()
     }
 
+    /// The seconds after which the longest of the loads' bursts start over.
+    pub(crate) fn burst_cycle(&self) -> Option<f64> {
+        let bursts =
+            self.loads.iter().filter(|it| it.is_open()).filter_map(|it| it.bursts.as_ref());
+        bursts.map(|it| it.slice.as_secs_f64() * it.rates.len() as f64).reduce(f64::max)
+    }
+
     fn set_rate(&mut self, total: f64) {
         let demands = Demands::of(self);
         let rates: Vec<f64> = self.loads.iter().map(|load| demands.unhindered_rate(load)).collect();
@@ -150,7 +168,7 @@ impl Model {
                 Arrivals::Closed { think, .. } => think.clone(),
                 Arrivals::Open { .. } => Time::default(),
             };
-            load.arrivals = Arrivals::Closed { users, think };
+            (load.arrivals, load.bursts) = (Arrivals::Closed { users, think }, None);
             load.notes.remove("users");
         }
     }

@@ -1,6 +1,7 @@
 //! The simulator as its users meet it: model files in, forecasts out.
 
 mod bad_models;
+mod bursts;
 mod capacity;
 mod economy;
 mod large_models;

@@ -169,7 +169,7 @@ fn a_terminal_shows_the_server_at_any_size_and_its_clients_cannot_steer_it() {
         it.contains("by rate") && first_row(it).contains("evil")
     });
     for (columns, rows, has, lacks) in
-        [(40, 24, "p95", "longest wait"), (70, 9, "more", "GET /fail")]
+        [(40, 24, "p95", "longest wait"), (70, 8, "more", "GET /fail")]
     {
         resize(top.screen(), columns, rows);
         let fits = |it: &str| it.lines().all(|line| line.chars().count() <= columns.into());

@@ -67,6 +67,7 @@ impl Arguments {
         let mut report =
             terminal::during("Simulating", || capacity(&loaded.model, loaded.measured, &question))?;
         report.warnings.splice(..0, loaded.warnings);
+        report.set_traffic(loaded.traffic);
         let table = if report.what_ifs.is_empty() { "curve" } else { "what_ifs" };
         if self.output.is_csv() && !report.what_ifs.is_empty() {
             report.what_ifs.insert(0, Variant::unchanged(report.base.clone()));

@@ -1,6 +1,7 @@
 //! `tracecast model`.
 
 pub mod flags;
+pub mod load_file;
 pub mod source;
 
 use std::path::{Path, PathBuf};
@@ -19,6 +20,7 @@ use crate::view::terminal;
 Examples:
   tracecast model shop.tct -o shop.toml
   tracecast model shop.tct --from 30s --users 40 --think 100ms
+  tracecast model shop.tct --load access.log -o friday.toml
   tracecast model shop.tct --database-cores 4 --database-utilization 20%
   tracecast model shop.tct --database-mpstat mpstat.txt --database-iostat iostat.txt")]
 pub struct Arguments {
@@ -39,8 +41,10 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<()> {
         let knowledge = self.servers.knowledge()?;
-        let Derived { mut model, tally, .. } = derive(&mut self.input.open()?, &knowledge)?;
-        self.load.apply(&mut model)?;
+        let mut traces = self.input.open()?;
+        let Derived { mut model, mut tally, .. } = derive(&mut traces, &knowledge)?;
+        let traffic = self.load.apply(&mut model, &traces.names.rules)?;
+        tally.warnings.extend(traffic.into_iter().flat_map(|it| it.warnings));
         match &self.file {
             Some(path) => write(path, &model.to_toml(), self.overwrite)?,
             None => terminal::print(model.to_toml())?,

@@ -8,6 +8,7 @@ use clap::value_parser;
 use tracecast_simulator::Objective;
 
 use super::model::flags::ServerFlags;
+use super::model::load_file::LoadFile;
 use crate::Traces;
 use crate::analysis::capacity::{Question, capacity};
 use crate::analysis::model::derive;
@@ -43,6 +44,8 @@ pub struct Arguments {
     /// How many requests to simulate at each load; 0 leaves the forecast out
     #[arg(long, value_name = "COUNT", default_value_t = Question::default().run.requests)]
     simulate: u64,
+    #[command(flatten)]
+    load: LoadFile,
     #[command(flatten)]
     servers: ServerFlags,
     #[command(flatten)]
@@ -105,17 +108,21 @@ impl Arguments {
             ensure!(self.simulate > 0, "--simulate 0 leaves it out");
             let is_program = traces.files.iter().all(|it| it.setting("task") == Some("program"));
             ensure!(!is_program, "a program that is no server has no load");
-            let derived = derive(traces, &knowledge)?;
+            let mut derived = derive(traces, &knowledge)?;
+            let traffic = self.load.apply(&mut derived.model, &traces.names.rules)?;
+            derived.tally.warnings.extend(traffic.iter().flat_map(|it| it.warnings.clone()));
             let mut report = terminal::during("Simulating", || {
                 capacity(&derived.model, Some(derived.measured), &question)
             })?;
             report.warnings.splice(..0, derived.tally.warnings);
+            report.set_traffic(traffic);
             Ok(report)
         };
         match simulate() {
             Err(error) if question.objective.is_some() => {
                 Err(error.context("--slo needs a forecast"))
             }
+            Err(error) if self.load.is_given() => Err(error),
             outcome => Ok(outcome.map_err(|error| format!("{error:#}"))),
         }
     }

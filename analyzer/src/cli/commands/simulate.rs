@@ -11,6 +11,7 @@ use super::model::source::Source;
 use crate::Time;
 use crate::analysis::capacity::{UNCHANGED, Variant};
 use crate::analysis::model::hints;
+use crate::analysis::traffic::Traffic;
 use crate::cli::arguments::Output;
 use crate::format::ranges::{time_range, time_within};
 use crate::format::{MISSING, grouped, number, or_missing, percent, quantity};
@@ -25,6 +26,7 @@ pub(super) const TIMES: [&str; 5] = ["mean", "p50", "p90", "p95", "p99"];
 Examples:
   tracecast simulate shop.tct --rate 800
   tracecast simulate shop.tct --rate 800 --what-if app.cores=4 --what-if database.latency=+5ms
+  tracecast simulate shop.tct --load access.log --load-during friday --load-times 2
   tracecast simulate shop.toml --users 200 --think 100ms
   tracecast simulate shop.toml --requests 1000000 --seed 1 --format json")]
 pub struct Arguments {
@@ -46,6 +48,7 @@ struct Forecasts {
     #[serde(flatten)]
     base: RangedForecast,
     what_ifs: Vec<Variant<RangedForecast>>,
+    traffic: Option<Traffic>,
 }
 
 impl Arguments {
@@ -56,6 +59,9 @@ impl Arguments {
         let mut forecasts = terminal::during("Simulating", || simulate_ranges(&models, &options))?;
         for (model, RangedForecast { forecast, .. }) in models.iter().zip(&mut forecasts) {
             forecast.warnings.extend(hints::of_forecast(model, forecast));
+        }
+        if let Some(traffic) = &loaded.traffic {
+            forecasts.iter_mut().for_each(|it| traffic.explain(&mut it.assumptions));
         }
         let mut base = forecasts.remove(0);
         base.forecast.warnings.splice(..0, loaded.warnings);
@@ -69,10 +75,15 @@ impl Arguments {
         if self.output.is_csv() && !what_ifs.is_empty() {
             what_ifs.insert(0, Variant::unchanged(base.clone()));
         }
-        self.output.show(&Forecasts { base, what_ifs }, table, &warnings, |page, all| {
-            text(page, &all.base);
-            side_by_side(page, all);
-        })
+        self.output.show(
+            &Forecasts { base, what_ifs, traffic: loaded.traffic },
+            table,
+            &warnings,
+            |page, all| {
+                text(page, &all.base);
+                side_by_side(page, all);
+            },
+        )
     }
 }
 

@@ -1,24 +1,29 @@
 //! `tracecast validate`.
 
+mod against;
+
 use std::path::PathBuf;
 
 use anyhow::Result;
 use tracecast_simulator::{RunOptions, WhatIf};
 
 use super::model::flags::ServerFlags;
+use super::model::load_file::LoadReading;
 use super::model::source::{changed, load};
 use super::simulate::{signed, time_ranges};
+use crate::analysis::traffic::comparison::compare;
 use crate::analysis::validation::{Comparison, Times, Validation, validate};
-use crate::cli::arguments::{Input, Output, Reading};
+use crate::cli::arguments::{Output, Reading};
 use crate::format::{number, or_missing, percent};
 use crate::view::Column::{Figure, Name};
-use crate::view::Page;
+use crate::view::{Page, terminal};
 
-/// Hold a model against another trace, at that trace's rate and mix
+/// Hold a model against another trace or a load test, at its rate and mix
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   tracecast validate shop.toml busy.tct
+  tracecast validate shop.tct --against results.jtl
   tracecast validate light.tct four-cores.tct --what-if app.cores=4")]
 pub struct Arguments {
     /// A model file, or a trace to make one from at the default options
@@ -34,24 +39,46 @@ pub struct Arguments {
     /// The same seed gives the same forecast
     #[arg(long, value_name = "NUMBER", default_value_t = RunOptions::default().seed)]
     seed: u64,
+    /// Traces, or folders of them
+    #[arg(value_name = "TRACE", required_unless_present = "against", conflicts_with = "against")]
+    traces: Vec<PathBuf>,
+    /// JMeter's or k6's results or an access log, in place of traces; repeat it for more
+    #[arg(long, value_name = "FILE")]
+    against: Vec<PathBuf>,
+    /// The test had this many users who waited for their answers [default: JMeter's threads]
+    #[arg(long, value_name = "COUNT", requires = "against")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    users: Option<u32>,
     #[command(flatten)]
-    input: Input,
+    load: LoadReading,
+    #[command(flatten)]
+    reading: Reading,
     #[command(flatten)]
     output: Output,
 }
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        let (reading, servers) = (Reading::default(), ServerFlags::default());
-        let loaded = load(&[self.model], &reading, &servers, self.what_if.as_slice())?;
+        // With no other trace, the options for reading can only be meant for the model's.
+        let (usual, servers) = (Reading::default(), ServerFlags::default());
+        let reading = if self.traces.is_empty() { &self.reading } else { &usual };
+        let loaded = load(&[self.model], reading, &servers, self.what_if.as_slice())?;
         let model = match &self.what_if {
             Some(what_if) => changed(&loaded.model, what_if)?,
             None => loaded.model,
         };
         let options = RunOptions { requests: self.requests, seed: self.seed };
-        let mut validation = validate(&model, &mut self.input.open()?, &options)?;
         let of_model =
             loaded.warnings.iter().map(|warning| format!("in the model's trace, {warning}"));
+        if !self.against.is_empty() {
+            let traffic = self.load.read(&self.against, &model, &loaded.rules)?;
+            let run = || compare(&model, traffic, self.users, &options);
+            let mut found = terminal::during("Simulating", run)?;
+            found.warnings.splice(..0, of_model);
+            return self.output.show(&found, "transactions", &found.warnings, against::text);
+        }
+        self.load.refuse_without("--against")?;
+        let mut validation = validate(&model, &mut self.reading.open(&self.traces)?, &options)?;
         validation.tally.warnings.splice(..0, of_model);
         self.output.show(&validation, "transactions", &validation.tally.warnings, text)
     }

@@ -3,13 +3,15 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::value_parser;
-use tracecast_control::parse_duration;
+use tracecast_control::{Rules, parse_duration};
 use tracecast_simulator::{LoadOverride, Model};
 
+use super::load_file::LoadFile;
 use crate::Window;
 use crate::analysis::model::{Knowledge, Server, ServerCpu, read_iostat, read_mpstat};
+use crate::analysis::traffic::Traffic;
 use crate::cli::arguments::{moment, share};
 use crate::view::terminal::Usage;
 
@@ -25,6 +27,8 @@ pub struct LoadFlags {
     /// The users' mean think time
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     think: Option<Duration>,
+    #[command(flatten)]
+    file: LoadFile,
 }
 
 #[derive(clap::Args, Default, PartialEq)]
@@ -75,16 +79,21 @@ pub struct ServerFlags {
 }
 
 impl LoadFlags {
-    pub fn apply(&self, model: &mut Model) -> Result<()> {
+    pub fn apply(&self, model: &mut Model, rules: &Rules) -> Result<Option<Traffic>> {
         model.check()?;
-        let Self { rate, users, think } = *self;
+        let Self { rate, users, think, ref file } = *self;
+        if file.has_factor() && (rate.is_some() || users.is_some()) {
+            let why = "--load-times sets the rate, and so do --rate and --users; give one of them";
+            return Err(Usage(anyhow!(why)).into());
+        }
+        let traffic = file.apply(model, rules)?;
         model.override_load(&LoadOverride { rate, users, think }).map_err(|it| Usage(it.into()))?;
         for load in &mut model.loads {
             for key in ["rate", "users", "think"] {
                 load.notes.entry(key.to_owned()).or_insert_with(|| "assumed".to_owned());
             }
         }
-        Ok(())
+        Ok(traffic)
     }
 }
 

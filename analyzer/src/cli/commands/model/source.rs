@@ -4,12 +4,14 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
+use tracecast_control::Rules;
 use tracecast_simulator::{Model, WhatIf};
 use tracecast_trace::{ChunkReader, OpenError};
 
 use super::flags::{LoadFlags, ServerFlags};
 use crate::analysis::model::headroom::{Headroom, headroom};
 use crate::analysis::model::{Knowledge, Measured, derive};
+use crate::analysis::traffic::Traffic;
 use crate::cli::arguments::Reading;
 use crate::view::terminal::Usage;
 
@@ -43,6 +45,9 @@ pub struct Loaded {
     pub model: Model,
     pub measured: Option<Measured>,
     pub warnings: Vec<String>,
+    /// Those by which the traces' requests were named. A model file has none.
+    pub rules: Rules,
+    pub traffic: Option<Traffic>,
 }
 
 impl Source {
@@ -50,7 +55,8 @@ impl Source {
     pub fn load(&self) -> Result<(Loaded, Vec<Model>)> {
         let Self { paths, what_ifs, load: flags, servers, reading } = self;
         let mut loaded = load(paths, reading, servers, what_ifs)?;
-        flags.apply(&mut loaded.model)?;
+        loaded.traffic = flags.apply(&mut loaded.model, &loaded.rules)?;
+        loaded.warnings.extend(loaded.traffic.iter().flat_map(|it| it.warnings.clone()));
         let variants =
             what_ifs.iter().map(|it| changed(&loaded.model, it)).collect::<Result<_>>()?;
         Ok((loaded, variants))
@@ -85,13 +91,20 @@ pub fn load(
                        traces; leave them out, and edit the model";
             return Err(Usage(anyhow!("{} {why}", path.display())).into());
         }
-        return Ok(Loaded { model: Model::read(path)?, measured: None, warnings: Vec::new() });
+        let (measured, warnings, rules, traffic) = Default::default();
+        return Ok(Loaded { model: Model::read(path)?, measured, warnings, rules, traffic });
     }
     let methods = methods(what_ifs);
-    let derived =
-        derive(&mut reading.open(paths)?, &Knowledge { methods, ..servers.knowledge()? })?;
+    let mut traces = reading.open(paths)?;
+    let derived = derive(&mut traces, &Knowledge { methods, ..servers.knowledge()? })?;
     let (measured, warnings) = (Some(derived.measured), derived.tally.warnings);
-    Ok(Loaded { model: derived.model, measured, warnings })
+    Ok(Loaded {
+        model: derived.model,
+        measured,
+        warnings,
+        rules: traces.names.rules.clone(),
+        traffic: None,
+    })
 }
 
 fn methods(what_ifs: &[WhatIf]) -> Vec<String> {
