@@ -213,14 +213,14 @@ fn names(all: impl ExactSizeIterator<Item = String>) -> String {
     Vec::from_iter(all.take(NAMED_IN_TEXT)).join(", ") + more
 }
 
-/// Such as a consumer of messages. They have a class's name or several words, and no rule gave it.
+/// Such as a consumer or a gRPC method. Their names are no single word, and no rule gave them.
 fn others(model: &Model, rules: &Rules, matched: &BTreeSet<usize>) -> BTreeSet<String> {
     let is_of_rule = |name: &str| {
         let mut http = rules.transactions.iter().filter(|rule| rule.method.is_none());
         http.any(|rule| rule.name.clone().map(Naming::Name) == Some(Naming::Name(name.into())))
     };
     let is_other = |name: &str| {
-        (name.contains("::") || name.contains(' ') && !name.starts_with('('))
+        (name.contains("::") || name.contains([' ', '/']) && !name.starts_with('('))
             && routes::verb_and_path(name).is_none()
             && !is_of_rule(name)
     };
