@@ -204,6 +204,8 @@ roles! {
     RemoteAnswer "remote-answer",
     /// May wait for a socket: the receiver, or one that connects to the address in its argument.
     Socket "socket",
+    /// The same for a write, which seldom waits, and so is timed only in requests that keep their calls.
+    SocketWrite "socket-write",
     /// May wait for the receiver, a file.
     File "file",
     /// Takes the receiver, a `java.util.concurrent` lock.

@@ -148,7 +148,7 @@ impl<'a> ThreadPools<'a> {
                 queued += waited;
             }
             for stretch in segment.stretches().iter().filter(|_| pool.kind == EVENT_LOOP) {
-                if let Some((episode, time)) = stretch.episode.zip(blocked_for(stretch)) {
+                if let Some((episode, time)) = stretch.episode.zip(blocked_for(segment, stretch)) {
                     let probed = sites[segment.call(episode.node).index()];
                     let site = match names.methods[names.methods[probed].java].origin {
                         CodeOrigin::Application => probed,
@@ -207,10 +207,16 @@ impl<'a> ThreadPools<'a> {
 const EVENT_LOOP: ThreadPoolKind = ThreadPoolKind::EventLoop;
 
 /// `None` unless it is a wait that the request's code chose to make.
-fn blocked_for(stretch: &Stretch) -> Option<Time> {
+fn blocked_for(segment: &Segment, stretch: &Stretch) -> Option<Time> {
     let cause = stretch.episode?.cause;
     let is_brief = stretch.end.since(stretch.start) < BRIEF;
-    if cause == Cause::Unknown || is_brief && matches!(cause, Cause::Lock | Cause::Signal) {
+    // A file is seldom waited for. Unless the run queue was measured, that is the likelier cause.
+    let is_doubtful =
+        cause == Cause::Disk && !segment.header.detail.run_queue && stretch.split.total() < NOTABLE;
+    if cause == Cause::Unknown
+        || is_doubtful
+        || is_brief && matches!(cause, Cause::Lock | Cause::Signal)
+    {
         return None;
     }
     stretch.split.doings().find(|it| it.0 == Doing::Waiting(cause)).map(|it| it.1)

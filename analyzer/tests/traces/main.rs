@@ -5,6 +5,7 @@ mod background;
 mod collector;
 mod command_line;
 mod damage;
+mod destinations;
 mod diff;
 mod estimates;
 mod every_command;

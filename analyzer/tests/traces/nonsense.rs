@@ -96,7 +96,7 @@ const RECORDS: &[fn(&mut Absurd) -> Record] = makers! {
     Losses Pool Warning Closed Untraced Sampling NativeWatch NativeLibrary NativeUnseen NativeUsage
     Counters CollectorSample HeapUse AllocationSampling StackFrame AllocationStack Allocations Census
     Watched Level Overhead Disturbance StackSampling SampledMethod StackNodes StackSamples
-    WatchedLimits
+    WatchedLimits Destination ThreadPool
 };
 
 fn event(absurd: &mut Absurd, depth: &mut u32) -> Event {
@@ -109,6 +109,10 @@ fn event(absurd: &mut Absurd, depth: &mut u32) -> Event {
         Note::Folded(number),
         Note::Waiting(WaitCause::Lock(resource)),
         Note::Waiting(WaitCause::Signal),
+        Note::Waiting(WaitCause::Io(DestinationId(resource.identity))),
+        Note::Destination(DestinationId(resource.identity)),
+        Note::Sent { call: number as u32, destination: DestinationId(resource.identity) },
+        Note::Answered { call: resource.identity, ago: Ticks(number), queued: Ticks(number) },
         Note::Pool(resource),
         Note::Released { resource, kind, held: Ticks(number) },
         Note::Ticked(Ticks(number)),

@@ -101,7 +101,7 @@ fn the_few_short_waits_that_samples_hit_stand_for_the_others() {
 #[test]
 fn brief_waits_have_the_causes_of_their_samples_though_those_weigh_too_little() {
     for (samples, expected) in
-        [(10, "cpu 2, database 3"), (4, "cpu 2, database 0.08, remainder 2.92")]
+        [(10, "cpu 2, database 3"), (4, "cpu 2, database 0.07, remainder 2.93")]
     {
         let mut script = Sampled::new(Level::Stacks);
         for id in 1..=1000 {

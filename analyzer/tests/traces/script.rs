@@ -7,6 +7,7 @@
 //! | `a.B::m{`, `}`, `}!` | enter, return, throw; `a.B::m@role/category{` is a hook |
 //! | `c5`, `w5`, `q5`, `a5` | time on the CPU, blocked, in the run queue, in the agent |
 //! | `sleep`, `signal`, `lock:1` | the wait that follows |
+//! | `io:1`, `sent:7:1`, `answered:7:300:20` | a wait for destination 1; a call to it; its answer that long ago, and its wait for its pool |
 //! | `blocked:2` | how often the thread blocked before the previous event |
 //! | `pool:1`, `sql:text`, `hand:1`, `named:text`, `folded:9`, `ticked:2000`, `moment`, `phase` | other notes |
 //! | `unlock:1:300`, `give:1:300` | a lock or a connection is released after that long |
@@ -115,6 +116,16 @@ impl Script {
             ["phase"] => Note::Phase,
             ["moment"] => Note::Moment,
             ["sleep"] => Note::Waiting(WaitCause::Sleep),
+            ["io", to] => Note::Waiting(WaitCause::Io(DestinationId(to.parse().unwrap()))),
+            ["sent", call, to] => Note::Sent {
+                call: call.parse().unwrap(),
+                destination: DestinationId(to.parse().unwrap()),
+            },
+            ["answered", call, times] => {
+                let (ago, queued) = times.split_once(':').unwrap();
+                let [ago, queued] = [ago, queued].map(|time| micros(time.parse().unwrap()));
+                Note::Answered { call: call.parse().unwrap(), ago, queued }
+            }
             ["signal"] => Note::Waiting(WaitCause::Signal),
             ["lock", lock] => Note::Waiting(WaitCause::Lock(self.resource("app.Lock", lock))),
             ["pool", pool] => Note::Pool(self.resource("app.Pool", pool)),

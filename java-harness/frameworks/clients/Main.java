@@ -14,7 +14,9 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse.BodyHandlers;
+import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -22,6 +24,7 @@ import java.util.concurrent.Executors;
 import okhttp3.Call;
 import okhttp3.Callback;
 import okhttp3.OkHttpClient;
+import okhttp3.Protocol;
 import okhttp3.Request;
 import okhttp3.Response;
 import org.apache.hc.client5.http.classic.methods.HttpGet;
@@ -38,6 +41,7 @@ import org.springframework.web.client.RestClient;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.netty.http.HttpProtocol;
 import reactor.netty.resources.ConnectionProvider;
 import redis.clients.jedis.JedisPooled;
 import truth.Http;
@@ -51,6 +55,7 @@ import truth.Truth;
 public final class Main {
     private static final int IN_TURN = 10;
     private static final int AT_ONCE = 12;
+    private static final Duration LATE = Duration.ofMillis(Stub.MILLIS);
     private static final Map<String, Callable<?>> ROUTES = new LinkedHashMap<>();
 
     private Main() {}
@@ -126,6 +131,15 @@ public final class Main {
             return body.join();
         });
 
+        var http2 = reactor.netty.http.server.HttpServer.create()
+                .host("127.0.0.1")
+                .protocol(HttpProtocol.H2C)
+                .handle((request, reply) -> reply.sendHeaders().sendString(Mono.just("ok").delayElement(LATE)))
+                .bindNow();
+        OkHttpClient multiplexed = okHttp.newBuilder().protocols(List.of(Protocol.H2_PRIOR_KNOWLEDGE)).build();
+        Request stream = new Request.Builder().url("http://127.0.0.1:" + http2.port() + "/stream").build();
+        route("/multiplexed", http2.port(), () -> multiplexed.newCall(stream).execute().body().string());
+
         var netty = reactor.netty.http.client.HttpClient.create(ConnectionProvider.create("stock", 6));
         WebClient webClient = WebClient.builder().clientConnector(new ReactorClientHttpConnector(netty)).build();
         route("/webclient", port, () -> webClient.get().uri(site).retrieve().bodyToMono(String.class).block());
@@ -136,6 +150,7 @@ public final class Main {
         int redis = Stub.start(Stub::redis);
         JedisPooled jedis = new JedisPooled("127.0.0.1", redis);
         jedis.getPool().setMaxTotal(2);
+        jedis.getPool().setDurationBetweenEvictionRuns(Duration.ofMinutes(5));
         route("/jedis", redis, () -> jedis.get("cart"));
         var lettuce = RedisClient.create("redis://127.0.0.1:" + redis).connect().sync();
         route("/lettuce", redis, () -> lettuce.get("cart"));
@@ -144,7 +159,7 @@ public final class Main {
         String address = "mongodb://127.0.0.1:" + mongo + "/?maxPoolSize=7";
         var documents = MongoClients.create(address).getDatabase("shop");
         route("/mongo", mongo, () -> documents.runCommand(new Document("dbStats", 1)));
-        var stream = com.mongodb.reactivestreams.client.MongoClients.create(address).getDatabase("shop");
+        var stream = com.mongodb.reactivestreams.client.MongoClients.create(address + "0").getDatabase("shop");
         route("/reactivemongo", mongo, () -> Mono.from(stream.runCommand(new Document("dbStats", 1))).block());
 
         int postgres = Stub.start(Stub::postgres);

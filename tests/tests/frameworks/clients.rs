@@ -9,7 +9,7 @@ use crate::truth::{Traced, program};
 const LEAST_WAIT: u64 = 10_000_000;
 
 /// Each route, with the kind of its wait, and the start of its library's name.
-const CLIENTS: [(&str, &str, &str); 17] = [
+const CLIENTS: [(&str, &str, &str); 18] = [
     ("/send", "remote", "java.net.http"),
     ("/sendasync", "remote", "java.net.http"),
     ("/callback", "remote", "java.net.http"),
@@ -18,6 +18,7 @@ const CLIENTS: [(&str, &str, &str); 17] = [
     ("/apache5", "remote", "httpcore5"),
     ("/apache4", "remote", "httpcore"),
     ("/okhttp", "remote", "okhttp"),
+    ("/multiplexed", "remote", "okhttp"),
     ("/enqueue", "remote", "okhttp"),
     ("/webclient", "remote", "reactor-netty"),
     ("/jedis", "remote", "jedis"),
@@ -51,10 +52,10 @@ fn assert_waits<'a>(traced: &'a Traced, path: &str, kind: &str, library: &str) -
 }
 
 #[track_caller]
-fn pool<'a>(traced: &'a Traced, class: &str) -> &'a Value {
+fn pool<'a>(traced: &'a Traced, class: &str, size: u64) -> &'a Value {
     let mut pools = list(&traced.summary["pools"]).iter();
-    let found = pools.find(|pool| pool["pool"].as_str().unwrap().contains(class));
-    found.unwrap_or_else(|| panic!("no pool is a {class}: {}", traced.summary["pools"]))
+    let found = pools.find(|it| it["pool"].as_str().unwrap().contains(class) && it["size"] == size);
+    found.unwrap_or_else(|| panic!("no {class} has size {size}: {}", traced.summary["pools"]))
 }
 
 /// The sizes of the model's pools, by their names.
@@ -87,9 +88,10 @@ fn each_clients_wait_has_its_library_and_peer_and_each_pool_its_size() {
             ("/enqueue", "okhttp3.Dispatcher", 5),
             ("/webclient", "SimpleDequePool", 6),
             ("/mongo", "ConcurrentPool", 7),
+            ("/reactivemongo", "ConcurrentPool", 70),
         ] {
-            let (pool, requests) = (pool(&traced, class), &route(&traced, path)["requests"]);
-            assert_eq!((number(pool, "size"), &pool["borrows"]), (size, requests), "{pool}");
+            let (pool, requests) = (pool(&traced, class, size), &route(&traced, path)["requests"]);
+            assert_eq!(&pool["borrows"], requests, "{pool}");
             assert!(number(pool, "mean_hold_ns") >= LEAST_WAIT, "{pool}");
         }
         let sizes = Vec::from_iter(modelled(&traced).into_iter().map(|(_, size)| size));
@@ -107,7 +109,10 @@ fn samples_name_the_clients_that_are_on_the_waiting_threads_stack() {
             let library = if library == "java.net.http" { "" } else { library };
             assert!(assert_waits(&traced, path, kind, library).is_null());
         }
-        assert!(modelled(&traced).contains(&("threads".to_owned(), 16)));
+        let model = modelled(&traced);
+        for (name, size) in [("threads", 16), ("remote-connections", 2)] {
+            assert!(model.contains(&(name.to_owned(), size)), "{model:?}");
+        }
     });
 }
 
@@ -115,8 +120,8 @@ fn samples_name_the_clients_that_are_on_the_waiting_threads_stack() {
 fn semaphores_executors_and_the_servers_threads_are_pools_of_the_model() {
     on_newest_jdk(17, |jdk| {
         let traced = Traced::from_the_start(program(jdk, "limits"), "budget=off");
-        let permits = pool(&traced, "Semaphore");
-        assert_eq!([number(permits, "size"), number(permits, "borrows")], [2, 18]);
+        let permits = pool(&traced, "Semaphore", 2);
+        assert_eq!(permits["borrows"], 18);
         assert!(number(permits, "mean_hold_ns") >= LEAST_WAIT, "{permits}");
         let threads = list(&traced.summary["thread_pools"]).iter();
         let threads = threads.map(|it| (it["kind"].as_str().unwrap(), number(it, "size")));

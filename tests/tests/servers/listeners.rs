@@ -66,6 +66,10 @@ fn check_servlets(module: &str, container: &str) {
         let is_named =
             |it: &Record| matches!(it, Record::Listener(it) if it.container == container);
         assert!(recording.records().iter().any(is_named));
+        let summary = recording.json("summary", &[]);
+        let threads = row(&summary["thread_pools"], "kind", "server");
+        assert_eq!(threads["size"], 200, "{threads}");
+        assert_eq!(number(&threads["reserved"]) > 0.0, container == "Jetty", "{threads}");
         assert!(number(&transaction(&recording, "GET /work")["mean_cpu_ns"]) >= 9.9e6);
         for (path, least) in
             [("complete", 14e6), ("start", 14e6), ("dispatch", 14e6), ("timeout", 90e6)]

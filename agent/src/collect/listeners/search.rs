@@ -215,6 +215,8 @@ fn pool(env: Env<'_>, object: &Object, class: &Facts) -> Option<Pool> {
         SIZE.int(env, &*env.field(object, "config")?)
     } else if links::is_a(class, ".jdbc.pool.ConnectionPool") {
         SIZE.int(env, &*env.field(object, "poolProperties")?)
+    } else if links::is_a(class, "redis.clients.jedis.util.Pool") {
+        SIZE.int(env, object)
     } else if links::is_a(class, ".impl.GenericObjectPool") {
         makes_connections().map(|()| SIZE.int(env, object))?
     } else {

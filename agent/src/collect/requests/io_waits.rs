@@ -3,14 +3,16 @@
 //! Most such calls do not wait. So only the wall clock is read as one begins, and the thread's CPU
 //! clock, its stack and the socket's address are looked at only after one that took a while.
 
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use tracecast_control::hook::Role;
+use tracecast_control::hook::chain::Member;
 use tracecast_control::is_remote_category;
 use tracecast_trace::{DestinationId, DestinationKind, Note, WaitCause};
 
 use super::{Call, destinations, peers, pools};
-use crate::jvm::Object;
+use crate::jvm::{Accessor, Object, Value};
 use crate::record::{Nesting, Recorder, Token};
 
 /// The destinations of the sockets and files that were used of late, each under its identity hash.
@@ -18,13 +20,14 @@ static RECENT: [AtomicU64; 4096] = [const { AtomicU64::new(0) }; 4096];
 
 pub fn begin(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     let token = call.plain(recorder);
-    if !recorder.is_recording() || pools::is_borrowing(recorder) {
+    if !recorder.is_recording() || pools::is_borrowing(recorder) || recorder.is_timing_a_statement()
+    {
         return token;
     }
     // The call of a driver or a client is timed already, and lacks only the name of its server.
     let is_client = |(_, service): &(u32, &str)| *service == "jdbc" || is_remote_category(service);
     if recorder.notes.services.iter().any(is_client) {
-        let reads = call.hook.role == Role::Socket && !call.site.name.name.contains("rite");
+        let reads = call.hook.role == Role::Socket;
         if let Some(destination) = reads.then(|| destination(call)).flatten() {
             recorder.note_at_once(Note::Destination(destination));
         }
@@ -39,6 +42,9 @@ pub fn end(recorder: &mut Recorder, call: &Call<'_>) {
 
 fn destination(call: &Call<'_>) -> Option<DestinationId> {
     let Some(subject) = call.subject() else { return look_up(call, None) };
+    if call.hook.role == Role::Socket && call.site.name.name == "read" && !blocks(call, subject) {
+        return None;
+    }
     let identity = call.env.tools().identity(subject)?.0;
     let slot = &RECENT[identity as usize % RECENT.len()];
     let known = slot.load(Relaxed);
@@ -48,6 +54,13 @@ fn destination(call: &Call<'_>) -> Option<DestinationId> {
     let found = look_up(call, Some(subject))?;
     slot.store(u64::from(identity) << 32 | u64::from(found.0), Relaxed);
     Some(found)
+}
+
+/// A thread that reads from any other channel leaves the CPU only if it is made to.
+fn blocks(call: &Call<'_>, channel: &Object) -> bool {
+    static IS_BLOCKING: LazyLock<Accessor> =
+        LazyLock::new(|| Accessor::new(Member::Getter("isBlocking".into())));
+    matches!(IS_BLOCKING.read(call.env, channel), Some(Value::Flag(true)))
 }
 
 fn look_up(call: &Call<'_>, subject: Option<&Object>) -> Option<DestinationId> {

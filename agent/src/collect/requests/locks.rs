@@ -141,13 +141,17 @@ pub fn monitor_wait(env: Env<'_>, monitor: &Object) {
         if !recorder.notes.holds.is_empty() {
             let_go_to_wait(recorder, env, monitor, true);
         }
-        recorder.note(Note::Waiting(WaitCause::Signal));
+        if !recorder.is_timing_a_wait() {
+            recorder.note(Note::Waiting(WaitCause::Signal));
+        }
     });
 }
 
 pub fn monitor_waited() {
     thread::if_keeping_calls(|recorder| {
-        end_wait(recorder);
+        if !recorder.is_timing_a_wait() {
+            end_wait(recorder);
+        }
         reacquired(recorder);
     });
 }

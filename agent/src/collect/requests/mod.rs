@@ -164,7 +164,7 @@ fn begin(recorder: &mut Recorder, call: &Call<'_>) -> Token {
         }
         Role::Borrow => pools::begin_borrow(recorder, call),
         Role::GiveBack => pools::begin_give_back(recorder, call),
-        Role::Socket | Role::File => io_waits::begin(recorder, call),
+        Role::Socket | Role::SocketWrite | Role::File => io_waits::begin(recorder, call),
         Role::Lock => locks::begin_lock(recorder, call),
         Role::Unlock => locks::unlock(recorder, call),
         Role::Await => locks::begin_await(recorder, call),
@@ -204,7 +204,7 @@ fn end(recorder: &mut Recorder, call: &Call<'_>, token: Token, ending: Ending<'_
         }
         (Role::GiveBack, _) => pools::give_back(recorder, call),
         (Role::Lock, Ending::Returned(result)) => locks::end_lock(recorder, call, result),
-        (Role::Socket | Role::File, _) => io_waits::end(recorder, call),
+        (Role::Socket | Role::SocketWrite | Role::File, _) => io_waits::end(recorder, call),
         (Role::Await, _) => locks::reacquired(recorder),
         (Role::Park | Role::Sleep, _) => locks::end_wait(recorder),
         _ => {}

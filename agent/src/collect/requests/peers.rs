@@ -16,9 +16,14 @@ const MOST_REMEMBERED: usize = 1024;
 static PORT: Getter = Getter::new(&[(c"getPort", c"()I"), (c"port", c"()I")]);
 static TO_STRING: Getter = Getter::new(&[(c"toString", c"()Ljava/lang/String;")]);
 
-/// For a socket's implementation, one of its streams, or a channel.
+/// For a socket's implementation, one of its streams, a channel, or a stream of OkHttp's.
 pub fn of_socket(env: Env<'_>, socket: &Object) -> Option<String> {
     static LOCAL_PORT: Getter = Getter::new(&[(c"getLocalPort", c"()I")]);
+    static REMOTE: Getter =
+        Getter::new(&[(c"getRemoteSocketAddress", c"()Ljava/net/SocketAddress;")]);
+    if let Some(shared) = env.field(socket, "connection") {
+        return of_address(env, &*REMOTE.object(env, &*env.field(&shared, "socket")?)?);
+    }
     let (peer, local) = match env.field(socket, "remoteAddress") {
         Some(remote) => {
             (of_address(env, &remote)?, PORT.int(env, &*env.field(socket, "localAddress")?)?)

@@ -125,6 +125,10 @@ impl Recorder {
         self.notes.waits.began[Nesting::Innermost as usize].is_some()
     }
 
+    pub fn is_timing_a_statement(&self) -> bool {
+        self.notes.waits.began[Nesting::Outer as usize].is_some()
+    }
+
     /// Ends a call on a socket or a file. A request that keeps its calls notes each that waited.
     pub fn end_io_wait(&mut self, cause: impl FnOnce() -> Option<WaitCause>) {
         if self.is_outlining() {

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, anyhow, ensure};
 use rustc_hash::FxHashMap;
 use tracecast_control::Pattern;
-use tracecast_trace::Level;
+use tracecast_trace::{Level, Resource};
 
 use super::journal::{Hold, Journal, Leg, Work, mean};
 use super::observed::Observed;
@@ -21,6 +21,8 @@ use crate::{Time, Traces};
 
 const SERVERS: [(Cause, &str); 3] =
     [(Cause::Database, "db-io"), (Cause::Replication, "repl-io"), (Cause::Remote, "remote-io")];
+
+const JEDIS: &str = "redis.clients.";
 
 /// The methods that what-ifs name.
 pub struct Methods<'a> {
@@ -99,13 +101,16 @@ pub fn add_waits(
     journals: &mut [Vec<Journal<'_>>],
 ) -> Vec<String> {
     let has_database = seen.split().database_ns > Time::ZERO;
-    let pool = sole_pool(traces).filter(|_| has_database || seen.split().pool_ns > Time::ZERO);
-    let pool = pool.map(|(class, size)| (seen.tokens.assume_pool(class, size), size));
+    let in_jedis = Vec::from_iter(seen.stacks.iter().map(|it| share_in_jedis(&traces.names, it)));
+    let redis = sole_pool(traces, true).filter(|_| in_jedis.iter().any(|&share| share > 0.0));
+    let redis = redis.map(|(class, size)| seen.tokens.assume_pool(class, size, "Redis"));
+    let pool = sole_pool(traces, false).filter(|_| has_database || seen.split().pool_ns > Time::ZERO);
+    let pool = pool.map(|(class, size)| (seen.tokens.assume_pool(class, size, "the database"), size));
     let token = pool.map(|(token, _)| token);
     let unknown = |leg: &Leg<'_>| leg.work == Work::Wait(Cause::Unknown);
     let mut is_assumed = false;
-    for ((summary, profile), journals) in
-        seen.summaries.iter().zip(&mut seen.profiles).zip(&mut *journals)
+    for (((summary, profile), journals), &in_jedis) in
+        seen.summaries.iter().zip(&mut seen.profiles).zip(&mut *journals).zip(&in_jedis)
     {
         let Some(split) = summary.split.filter(|_| summary.samples > 0) else { continue };
         let usual = mean(journals, |leg| if unknown(leg) { leg.time } else { Time::ZERO });
@@ -126,7 +131,15 @@ pub fn add_waits(
                 let token = token.filter(|_| cause == Cause::Database);
                 leg.held.extend(token.map(|token| Hold { token, number: 0 }));
                 journal.off_cpu.insert((category, cause), leg.time);
-                journal.legs.insert(0, leg);
+                if let Some(token) = redis.filter(|_| cause == Cause::Remote && in_jedis > 0.0) {
+                    let mut own = Leg { time: leg.time * in_jedis, ..leg.clone() };
+                    own.held.push(Hold { token, number: 0 });
+                    leg.time = leg.time - own.time;
+                    journal.legs.insert(0, own);
+                }
+                if leg.time > Time::ZERO || in_jedis < 1.0 {
+                    journal.legs.insert(0, leg);
+                }
             }
             let rows = &mut profile.categories;
             let row = match rows.iter().position(|row| row.category == category) {
@@ -139,23 +152,44 @@ pub fn add_waits(
         }
     }
     if traces.level() == Level::Stacks {
-        let explained = sampled_holds::add(traces, seen, pool, journals);
-        seen.tokens.other_waits = (seen.split().lock_ns + seen.split().pool_ns).less(explained);
+        // Beside Jedis's pool, a wait for a pool need not be for JDBC's. Both are in the model.
+        let explained = sampled_holds::add(traces, seen, pool.filter(|_| redis.is_none()), journals);
+        let in_pools = if redis.is_some() { Time::ZERO } else { seen.split().pool_ns };
+        seen.tokens.other_waits = (seen.split().lock_ns + in_pools).less(explained);
     }
     let trips = "stack samples tell how long a request waits for a server, but not how often, so \
         the model has one round trip, and a what-if on latency adds too little";
-    let hold = "a connection is assumed to be held only while its request waits for the database, \
+    let hold = "a connection is assumed to be held only while its request waits for its server, \
         or in a method that was seen to wait for one, so the pool may limit sooner than the model \
         says; record with --level hooks to measure both";
-    let doubts = [is_assumed.then_some(trips), token.map(|_| hold)];
+    let doubts = [is_assumed.then_some(trips), token.or(redis).map(|_| hold)];
     doubts.into_iter().flatten().map(str::to_owned).collect()
 }
 
-/// Its class and size. With several, nothing tells which a wait for the database is in.
-fn sole_pool(traces: &Traces) -> Option<(String, u32)> {
+/// Of a transaction's sampled waits for other remote servers.
+fn share_in_jedis(names: &Names, stacks: &StackSums) -> f64 {
+    let (mut own, mut all) = (Time::ZERO, Time::ZERO);
+    for (sampled, weights) in stacks.iter() {
+        let stack = &names.stacks[sampled.stack];
+        if stack.wait(false) == Some(Cause::Remote) {
+            all += weights.waited;
+            if names.methods[stack.client()].class.starts_with(JEDIS) {
+                own += weights.waited;
+            }
+        }
+    }
+    own.share_of(all).unwrap_or(0.0)
+}
+
+/// The class and size of Jedis's pool, or else of JDBC's. With several, nothing tells which a wait
+/// is in.
+fn sole_pool(traces: &Traces, is_jedis: bool) -> Option<(String, u32)> {
     let file =
         traces.files.first().filter(|_| traces.files.iter().all(|it| it.level == Level::Stacks))?;
-    match Vec::from_iter(&file.pool_sizes)[..] {
+    let is_wanted = |(pool, _): &(&Resource, _)| {
+        traces.names.text(file, pool.class).starts_with(JEDIS) == is_jedis
+    };
+    match Vec::from_iter(file.pool_sizes.iter().filter(is_wanted))[..] {
         [(pool, &Some(size))] => Some((traces.names.class(file, pool.class), size)),
         _ => None,
     }

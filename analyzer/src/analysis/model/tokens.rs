@@ -53,6 +53,8 @@ pub struct Tokens {
     pub other_waits: Time,
     /// The one that each request holds from start to end.
     throughout: Option<usize>,
+    /// Whether requests begin in one of them.
+    has_server_threads: bool,
 }
 
 struct Token {
@@ -164,8 +166,8 @@ impl Tokens {
     }
 
     /// Adds a pool of which only the size is known, and returns its place.
-    pub fn assume_pool(&mut self, class: String, size: u32) -> usize {
-        let site = "what is assumed to be each wait for the database".to_owned();
+    pub fn assume_pool(&mut self, class: String, size: u32, server: &str) -> usize {
+        let site = format!("what is assumed to be each wait for {server}");
         self.list.push(Token { class, site, size: Some(Some(size)), threads: None });
         self.list.len() - 1
     }
@@ -175,6 +177,8 @@ impl Tokens {
         let Some(ThreadPool { pool, kind, thread, size, reserved, .. }) = alike.first() else {
             return;
         };
+        self.has_server_threads |=
+            *kind != Kind::Executor && alike.iter().any(|pool| pool.in_entries > Time::ZERO);
         if is_held_throughout {
             self.throughout = Some(self.list.len());
         } else {
@@ -196,7 +200,7 @@ impl Tokens {
     }
 
     pub fn has_server_threads(&self) -> bool {
-        self.list.iter().any(|it| matches!(it.threads, Some(Kind::Server | Kind::EventLoop)))
+        self.has_server_threads
     }
 
     /// Adds a lock that only stack samples showed, and returns its place.
