@@ -5,6 +5,8 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import io.grpc.ManagedChannelBuilder;
 import io.lettuce.core.RedisClient;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.nio.NioIoHandler;
 import io.r2dbc.spi.ConnectionFactories;
 import io.r2dbc.spi.Result;
 import java.io.IOException;
@@ -69,6 +71,8 @@ public final class Main {
         otherHttpClients(site, web);
         stores();
         brokers();
+        var loop = new MultiThreadIoEventLoopGroup(1, NioIoHandler.newFactory());
+        ROUTES.put("/blocked", () -> loop.submit(Main::block).get());
 
         HttpServer server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 50);
         server.setExecutor(Executors.newFixedThreadPool(16));
@@ -179,6 +183,11 @@ public final class Main {
                 Map.of("bootstrap.servers", "127.0.0.1:" + broker, "enable.idempotence", false, "linger.ms", 0);
         var producer = new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer());
         route("/kafka", broker, () -> producer.send(new ProducerRecord<>(Broker.TOPIC, "order")).get());
+    }
+
+    private static Void block() throws InterruptedException {
+        Thread.sleep(Stub.MILLIS);
+        return null;
     }
 
     /** The first call loads the client's classes and connects, outside any request. */

@@ -1,7 +1,7 @@
 //! What requests wait for: clients of other servers, files, and pools of any kind.
 
 use serde_json::Value;
-use tracecast_tests::{number, on_each_jdk, on_newest_jdk};
+use tracecast_tests::{assert_contains, number, on_each_jdk, on_newest_jdk};
 
 use crate::truth::{Traced, program};
 
@@ -80,6 +80,8 @@ fn each_clients_wait_has_its_library_and_peer_and_each_pool_its_size() {
             assert_eq!(it["split"]["sleep_ns"], 0, "{it}");
         }
         assert!(!traced.summary.to_string().contains("s3cret"));
+        let finding = "`shop.Main::block` sleeps there";
+        assert_contains(&traced.trace.command(&["summary"]).stdout, finding);
 
         for (path, class, size) in [
             ("/jedis", "jedis.ConnectionPool", 2),

@@ -1,5 +1,6 @@
 //! Netty and the frameworks on it, whose requests own no thread.
 
+use serde_json::Value;
 use tracecast_tests::{number, on_newest_jdk, repository};
 
 use crate::truth::{Traced, program};
@@ -15,6 +16,11 @@ fn assert_true(name: &str, throws: bool) {
         // Each cart waits 500 ms for a timer, with no thread.
         let split = &traced.transaction("GET /carts/{id}")["split"];
         assert!(number(split, "sleep_ns") > 450_000_000, "{split}");
+        let pools = &traced.summary["thread_pools"];
+        let has =
+            |key: &str, value: Value| pools.as_array().unwrap().iter().any(|it| it[key] == value);
+        assert!(has("kind", "event_loop".into()), "{pools}");
+        assert!(!name.starts_with("vertx") || has("size", 20.into()), "its workers: {pools}");
     });
 }
 

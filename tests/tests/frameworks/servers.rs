@@ -32,6 +32,9 @@ fn undertow_is_counted_with_no_class_changed() {
         let traced = Traced::after_an_attach(program(jdk, "undertow"), &STACKS);
         traced.assert_counted_and_timed();
         traced.assert_failed_with("GET /broken", ILLEGAL_STATE);
+        let pools = traced.summary["thread_pools"].as_array().unwrap();
+        let kinds = Vec::from_iter(pools.iter().map(|it| &it["kind"]));
+        assert_eq!(kinds, ["server", "event_loop"], "{pools:?}");
         // The worker's half of the work, and not the timer's.
         traced.assert_charged("GET /carts/{id}", 0.5);
     });

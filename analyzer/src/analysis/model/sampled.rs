@@ -132,7 +132,8 @@ pub fn add_waits(
                 leg.held.extend(token.map(|token| Hold { token, number: 0 }));
                 journal.off_cpu.insert((category, cause), leg.time);
                 if let Some(token) = redis.filter(|_| cause == Cause::Remote && in_jedis > 0.0) {
-                    let mut own = Leg { time: leg.time * in_jedis, ..leg.clone() };
+                    let mut own = leg.clone();
+                    own.time = leg.time * in_jedis;
                     own.held.push(Hold { token, number: 0 });
                     leg.time = leg.time - own.time;
                     journal.legs.insert(0, own);
