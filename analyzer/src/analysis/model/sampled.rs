@@ -104,8 +104,10 @@ pub fn add_waits(
     let in_jedis = Vec::from_iter(seen.stacks.iter().map(|it| share_in_jedis(&traces.names, it)));
     let redis = sole_pool(traces, true).filter(|_| in_jedis.iter().any(|&share| share > 0.0));
     let redis = redis.map(|(class, size)| seen.tokens.assume_pool(class, size, "Redis"));
-    let pool = sole_pool(traces, false).filter(|_| has_database || seen.split().pool_ns > Time::ZERO);
-    let pool = pool.map(|(class, size)| (seen.tokens.assume_pool(class, size, "the database"), size));
+    let pool =
+        sole_pool(traces, false).filter(|_| has_database || seen.split().pool_ns > Time::ZERO);
+    let pool =
+        pool.map(|(class, size)| (seen.tokens.assume_pool(class, size, "the database"), size));
     let token = pool.map(|(token, _)| token);
     let unknown = |leg: &Leg<'_>| leg.work == Work::Wait(Cause::Unknown);
     let mut is_assumed = false;
@@ -154,7 +156,8 @@ pub fn add_waits(
     }
     if traces.level() == Level::Stacks {
         // Beside Jedis's pool, a wait for a pool need not be for JDBC's. Both are in the model.
-        let explained = sampled_holds::add(traces, seen, pool.filter(|_| redis.is_none()), journals);
+        let explained =
+            sampled_holds::add(traces, seen, pool.filter(|_| redis.is_none()), journals);
         let in_pools = if redis.is_some() { Time::ZERO } else { seen.split().pool_ns };
         seen.tokens.other_waits = (seen.split().lock_ns + in_pools).less(explained);
     }
