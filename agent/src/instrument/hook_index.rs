@@ -100,9 +100,11 @@ impl Row {
         self.types.iter().any(|name| name.matches(class))
     }
 
-    /// With a name such as `get*`, a probe in every class that has one would cost too much.
+    /// With a name such as `get*`, or a task's `run`, a probe in every class that has one would
+    /// cost too much.
     fn needs_declared_type(&self) -> bool {
         self.methods.iter().any(|name| name.as_literal().is_none())
+            || self.hook.role == Role::PeriodicTask
     }
 }
 

@@ -195,8 +195,15 @@ impl Site {
         *id.get_or_init(|| methods::id(&self.name, Some(&it.row.hook)))
     }
 
+    /// Whether a call of it on the stack shows that the thread is in a request. A task or a delivery
+    /// that a row may pass over can be a framework's way to the real entry point.
     pub fn may_start_requests(&self) -> bool {
-        self.rows.iter().any(|(it, _)| it.row.is_active() && it.row.hook.role.starts_requests())
+        let is_selective = |hook: &Hook| {
+            hook.role == Role::PeriodicTask
+                || hook.reading.as_ref().is_some_and(|it| !it.when.is_empty() && !it.looks_up())
+        };
+        let mut hooks = self.rows.iter().filter(|(it, _)| it.row.is_active());
+        hooks.any(|(it, _)| it.row.hook.role.starts_requests() && !is_selective(&it.row.hook))
     }
 
     /// Whether [`Self::claim`] needs no look at the receiver.

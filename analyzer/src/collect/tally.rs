@@ -215,8 +215,8 @@ fn advice(traces: &Traces, left_out: LeftOut) -> String {
     }
     if files().all(|file| file.level == Level::Stacks && file.listeners.is_empty()) {
         advice.push(
-            "at the level `stacks` only those of Tomcat, Jetty and the JDK's HttpServer are counted; \
-             record with --level hooks for others"
+            "at the level `stacks` only those of Tomcat, Jetty, Undertow, Helidon, gRPC and the JDK's \
+             HttpServer are counted; record with --level hooks for others"
                 .to_owned(),
         );
         return advice.join("; ");

@@ -49,9 +49,11 @@ pub fn say_level(level: Option<Level>) {
 /// A server may be found late, so this is known only at a trace's end.
 pub fn warn_if_uncounted(status: &Status) {
     if status.level == Some(Level::Stacks) && !status.has_listeners {
-        terminal::warn(&["no Tomcat, Jetty or HttpServer was found, so the trace has samples and no \
-                          requests; --level hooks finds more kinds of request, and --root names any \
-                          method as one"
-            .to_owned()]);
+        terminal::warn(&[
+            "no Tomcat, Jetty, Undertow, Helidon, gRPC server or HttpServer was found, so \
+                          the trace has samples and no requests; --level hooks finds more kinds of \
+                          request, and --root names any method as one"
+                .to_owned(),
+        ]);
     }
 }

@@ -15,13 +15,19 @@ import truth.Truth.Outcome;
 record Client(Channel channel, Orders service) {
     private static final int MESSAGES = 3;
 
-    void load(boolean withUnknown) throws Exception {
+    Load.Client refused() {
+        return number -> new Call("Refused").send().ends(Status.INVALID_ARGUMENT, 400);
+    }
+
+    /** With no hooks, neither a call of an unknown method nor a client's callback is seen. */
+    void load(boolean hasHooks) throws Exception {
         Load.inTurn(service.name("Get"), 20, number -> new Call("Get").send().ends(Status.OK, 200));
         Load.atOnce(service.name("Crowd"), Load.CROWD, number -> new Call("Crowd").send().ends(Status.OK, 200));
         Load.inTurn(service.name("Broken"), 5, number -> new Call("Broken").send().ends(Status.INTERNAL, 500));
         Load.inTurn(service.name("Crash"), 4, number -> new Call("Crash").send().ends(Status.UNKNOWN, 500));
-        Load.inTurn(service.name("Refused"), 3, number -> new Call("Refused").send().ends(Status.INVALID_ARGUMENT, 400));
-        Load.inTurn("(not found)", withUnknown ? 2 : 0, number -> new Call("Other").send().ends(Status.UNIMPLEMENTED, 404));
+        Load.inTurn(service.name("Refused"), 3, refused());
+        Load.inTurn(service.name("Relay"), hasHooks ? 5 : 0, number -> new Call("Relay").send().ends(Status.OK, 200));
+        Load.inTurn("(not found)", hasHooks ? 2 : 0, number -> new Call("Other").send().ends(Status.UNIMPLEMENTED, 404));
         Load.inTurn(service.name("Chat"), 5, number -> {
             Call chat = new Call("Chat");
             for (int i = 0; i < MESSAGES; i++) {

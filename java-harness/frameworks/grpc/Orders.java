@@ -1,8 +1,11 @@
 package shop;
 
+import io.grpc.CallOptions;
+import io.grpc.Channel;
 import io.grpc.MethodDescriptor;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
+import io.grpc.stub.ClientCalls;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.ServerCalls;
 import io.grpc.stub.StreamObserver;
@@ -21,6 +24,8 @@ final class Orders {
 
     /** Released when a call that will never be answered has arrived, and again when it is cancelled. */
     final Semaphore hanging = new Semaphore(0);
+    /** A channel to its own server. */
+    volatile Channel own;
     private final String name;
 
     Orders(String name) {
@@ -43,6 +48,8 @@ final class Orders {
         ServerServiceDefinition.Builder service = ServerServiceDefinition.builder(name);
         unary(service, "Get", (message, reply) -> later("Get", Http.ORDER_MILLIS, reply));
         unary(service, "Crowd", (message, reply) -> later("Crowd", Http.CART_MILLIS, reply));
+        unary(service, "Relay", (message, reply) -> relay(reply));
+        unary(service, "Inner", (message, reply) -> later("Inner", 4 * Http.ORDER_MILLIS, reply));
         unary(service, "Broken", (message, reply) -> reply.onError(Status.INTERNAL.asException()));
         unary(service, "Refused", (message, reply) -> reply.onError(Status.INVALID_ARGUMENT.asException()));
         unary(service, "Crash", (message, reply) -> {
@@ -52,7 +59,7 @@ final class Orders {
             ((ServerCallStreamObserver<String>) reply).setOnCancelHandler(hanging::release);
             hanging.release();
         });
-        return service.addMethod(method("Chat"), ServerCalls.asyncBidiStreamingCall(this::chat)).build();
+        return service.addMethod(method("Chat"), ServerCalls.asyncBidiStreamingCall(reply -> echo("Chat", reply))).build();
     }
 
     private void unary(ServerServiceDefinition.Builder service, String method, ServerCalls.UnaryMethod<String, String> code) {
@@ -70,8 +77,14 @@ final class Orders {
         TIMER.schedule(answer, millis, TimeUnit.MILLISECONDS);
     }
 
-    private StreamObserver<String> chat(StreamObserver<String> reply) {
-        Truth.Request request = Truth.begin(name("Chat"));
+    private void relay(StreamObserver<String> reply) {
+        StreamObserver<String> answers = echo("Relay", reply);
+        ClientCalls.asyncUnaryCall(own.newCall(method("Inner"), CallOptions.DEFAULT), "", answers);
+    }
+
+    /** Works on each message, and answers it. */
+    private StreamObserver<String> echo(String method, StreamObserver<String> reply) {
+        Truth.Request request = Truth.begin(name(method));
         return new StreamObserver<>() {
             @Override
             public void onNext(String message) {

@@ -28,9 +28,10 @@ public final class Main {
                 .build()
                 .start();
         Http http = Http.withRoutes(server.port());
-        http.usualLoad();
-        Load.inTurn(LINE, 5, http.get("/shops/north/lines/{id}", 200));
-        Truth.finish();
+        Load.run(arguments, http.get("/nowhere", 404), () -> {
+            http.usualLoad();
+            Load.inTurn(LINE, 5, http.get("/shops/north/lines/{id}", 200));
+        });
     }
 
     private static Handler serve(String transaction, int millis) {

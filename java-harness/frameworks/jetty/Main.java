@@ -18,6 +18,7 @@ import truth.Truth;
 /** Jetty 12's handlers, with no servlets. The work goes through Jetty's pool and its scheduler. */
 public final class Main {
     private static final String UPLOAD = "POST /uploads/{id}";
+    private static final String RECEIPT = "GET /receipts/{id}";
 
     private Main() {}
 
@@ -26,6 +27,7 @@ public final class Main {
         add(routes, "/orders/{id}", serve(Http.ORDER, Http.ORDER_MILLIS));
         add(routes, "/carts/{id}", serve(Http.CART, Http.CART_MILLIS));
         add(routes, "/uploads/{id}", Main::upload);
+        add(routes, "/receipts/{id}", Main::receipt);
         add(routes, "/broken", (request, response, done) -> {
             throw new IllegalStateException("out of stock");
         });
@@ -36,6 +38,7 @@ public final class Main {
         Http http = Http.withRoutes(server.getURI().getPort());
         http.usualLoad();
         Load.inTurn(UPLOAD, 5, http.request("POST", "/uploads/{id}", "x".repeat(1_000_000), 200));
+        Load.inTurn(RECEIPT, 3, http.get("/receipts/{id}", 200));
         Truth.finish();
     }
 
@@ -63,6 +66,17 @@ public final class Main {
     private static boolean upload(Request request, Response response, Callback done) {
         Truth.Request truth = Truth.begin(UPLOAD);
         Content.Source.consumeAll(request, Callback.from(() -> answer(truth, response, done), done::failed));
+        return true;
+    }
+
+    /** Most of its work comes after its last byte, and so is in its CPU time but not in its wall time. */
+    private static boolean receipt(Request request, Response response, Callback done) throws InterruptedException {
+        Truth.Request truth = Truth.begin(RECEIPT);
+        Thread.sleep(Http.ORDER_MILLIS);
+        answer(truth, response, done);
+        for (int i = 0; i < 20; i++) {
+            truth.work();
+        }
         return true;
     }
 

@@ -19,7 +19,22 @@ public final class Load {
         Callable<Answer> send(int number) throws Exception;
     }
 
+    /** All that a program sends. */
+    public interface Steps {
+        void run() throws Exception;
+    }
+
     private Load() {}
+
+    /** Sends the load and finishes. A program with an argument is attached to: see {@link Truth#around}. */
+    public static void run(String[] arguments, Client uncounted, Steps load) throws Exception {
+        if (arguments.length > 0) {
+            Truth.around(uncounted, load);
+        } else {
+            load.run();
+            Truth.finish();
+        }
+    }
 
     /** Each request is sent once the one before it is answered. */
     public static void inTurn(String transaction, int count, Client client) throws Exception {

@@ -94,12 +94,28 @@ public final class Truth {
 
     /** Prints the truth, and ends the JVM once the test closes its input. */
     public static void finish() throws IOException, InterruptedException {
+        print();
+        System.exit(0);
+    }
+
+    /**
+     * For a program that is attached to. It makes a request that is not counted before the recording, so that a
+     * connection is open by then, and another after it, when the agent has taken its listener back.
+     */
+    static void around(Load.Client uncounted, Load.Steps load) throws Exception {
+        uncounted.send(0).call();
+        load.run();
+        print();
+        uncounted.send(0).call();
+        System.exit(0);
+    }
+
+    private static void print() throws IOException, InterruptedException {
         awaitRest();
         System.out.println(TRANSACTIONS.entrySet().stream()
                 .map(entry -> "\"" + entry.getKey() + "\": " + entry.getValue().json())
                 .collect(Collectors.joining(", ", "truth {", "}")));
         System.in.readAllBytes();
-        System.exit(0);
     }
 
     private synchronized String json() {

@@ -30,9 +30,10 @@ public final class Main {
         Undertow server = Undertow.builder().addHttpListener(0, "127.0.0.1").setHandler(root).build();
         server.start();
         Http http = Http.withRoutes(((InetSocketAddress) server.getListenerInfo().get(0).getAddress()).getPort());
-        http.usualLoad();
-        Load.inTurn(UPLOAD, 5, http.request("POST", "/shop/uploads/{id}", "x".repeat(1_000_000), 200));
-        Truth.finish();
+        Load.run(arguments, http.get("/nowhere", 404), () -> {
+            http.usualLoad();
+            Load.inTurn(UPLOAD, 5, http.request("POST", "/shop/uploads/{id}", "x".repeat(1_000_000), 200));
+        });
     }
 
     private static HttpHandler serve(String transaction, int millis) {

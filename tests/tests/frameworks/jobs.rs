@@ -1,6 +1,8 @@
 //! Work that no client sends: messages, and periodic jobs.
 
-use tracecast_tests::{Jdk, assert_contains, framework_class_path, number, on_newest_jdk};
+use tracecast_tests::{
+    Jdk, assert_contains, framework_class_path, number, on_each_jdk, on_newest_jdk,
+};
 
 use crate::truth::{Traced, program};
 
@@ -50,5 +52,23 @@ fn scheduled_work_of_the_application_is_jobs_and_a_librarys_is_not() {
         let text = traced.trace.command(&["summary"]).stdout;
         assert_contains(&text, "81 requests (72 by jobs)");
         assert_contains(&text, "job, every");
+    });
+}
+
+/// A task is found through the JDK's private fields, and a lambda's target through its constants.
+#[test]
+fn periodic_tasks_are_named_with_no_probes_in_them_on_each_jdk() {
+    on_each_jdk(8, |jdk| {
+        let trace = jdk.program("Periodic").agent("level=hooks").run().trace();
+        let rows = trace.list(&["summary"], "transactions");
+        let describe = |row: &serde_json::Value| {
+            assert_eq!(row["periodic"], true, "{row}");
+            let name = row["name"].as_str().unwrap().to_owned();
+            (name, number(row, "requests"), number(row, "errors"))
+        };
+        let mut shown = Vec::from_iter(rows.iter().map(describe));
+        shown.sort();
+        let expected = [("$Reminder::run", 0), ("::refresh", 1), ("::run", 1)];
+        assert_eq!(shown, expected.map(|(name, errors)| (format!("Periodic{name}"), 3, errors)));
     });
 }

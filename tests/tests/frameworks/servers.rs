@@ -1,10 +1,9 @@
 //! Servers with handlers or routes of their own, and gRPC.
 
-use tracecast_tests::on_newest_jdk;
+use tracecast_tests::{Jdk, on_newest_jdk};
 
 use crate::truth::{Traced, program};
 
-const STACKS: [&str; 2] = ["--level", "stacks"];
 const ILLEGAL_STATE: &str = "java.lang.IllegalStateException";
 
 /// Holds the program to its truth with probes, and its broken requests to their exception.
@@ -14,6 +13,11 @@ fn with_probes(least_jdk: u32, name: &str) {
         traced.assert_true();
         traced.assert_failed_with("GET /broken", ILLEGAL_STATE);
     });
+}
+
+/// The program has a connection open by then, and goes on serving after the stop.
+fn at_stacks(jdk: &'static Jdk, name: &str) -> Traced {
+    Traced::after_an_attach(program(jdk, name).args(["attached"]), &["--level", "stacks"])
 }
 
 #[test]
@@ -29,7 +33,7 @@ fn undertows_handlers_are_followed_through_workers_timers_and_reads() {
 #[test]
 fn undertow_is_counted_with_no_class_changed() {
     on_newest_jdk(17, |jdk| {
-        let traced = Traced::after_an_attach(program(jdk, "undertow"), &STACKS);
+        let traced = at_stacks(jdk, "undertow");
         traced.assert_counted_and_timed();
         traced.assert_failed_with("GET /broken", ILLEGAL_STATE);
         let pools = traced.summary["thread_pools"].as_array().unwrap();
@@ -42,11 +46,7 @@ fn undertow_is_counted_with_no_class_changed() {
 
 #[test]
 fn resteasy_on_undertows_servlets_is_named_by_its_templates() {
-    on_newest_jdk(17, |jdk| {
-        let traced = Traced::from_the_start(program(jdk, "resteasy"), "");
-        traced.assert_true();
-        traced.assert_failed_with("GET /broken", "org.jboss.resteasy.spi.UnhandledException");
-    });
+    with_probes(17, "resteasy");
 }
 
 #[test]
@@ -67,7 +67,7 @@ fn helidon_is_named_by_its_routes() {
 #[test]
 fn helidon_is_counted_with_no_class_changed() {
     on_newest_jdk(21, |jdk| {
-        let traced = Traced::after_an_attach(program(jdk, "helidon"), &STACKS);
+        let traced = at_stacks(jdk, "helidon");
         traced.assert_counted_and_timed();
         traced.assert_charged("GET /carts/{id}", 1.0);
     });
@@ -93,7 +93,7 @@ fn grpc_calls_are_requests_shaded_or_not() {
 #[test]
 fn grpc_is_counted_with_no_class_changed() {
     on_newest_jdk(17, |jdk| {
-        let traced = Traced::after_an_attach(program(jdk, "grpc").args(["known-only"]), &STACKS);
+        let traced = at_stacks(jdk, "grpc");
         traced.assert_counted_and_timed();
         traced.truth.keys().for_each(|name| traced.assert_charged(name, 1.0));
         assert_grpc_errors(&traced);

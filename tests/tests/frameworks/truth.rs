@@ -115,17 +115,23 @@ impl Traced {
     /// A request lasts no less than its handler measured, and no longer than its client did. On an
     /// idle machine the two clocks agree, and on a busy one the truth still lies between them.
     /// The same holds for each quantile, and the median leaves out the cold first requests.
+    ///
+    /// The last write wakes the client, which may take the core before the server's thread has
+    /// left the request. So the upper bound is held against the time outside the run queue.
     #[track_caller]
     pub fn assert_timed(&self, name: &str) {
-        let mut shown: Vec<_> = self.of(name).map(|it| number(it, "wall_ns") as f64).collect();
-        shown.sort_by(f64::total_cmp);
         let [handler, client] = ["handler_ns", "client_ns"].map(|it| times(&self.truth[name][it]));
-        let median = |times: &[f64]| times.get(times.len() / 2).copied();
-        let mean =
-            |times: &[f64]| median(times).map(|_| times.iter().sum::<f64>() / times.len() as f64);
-        let least = median(&handler);
-        assert_between(name, "median wall time", median(&shown), least, median(&client).or(least));
-        assert_between(name, "mean wall time", mean(&shown), mean(&handler), mean(&client));
+        let Some(least) = median(&handler) else { return };
+        let queued = |request: &Value| request["split"]["run_queue_ns"].as_f64();
+        let longest = self.of(name).filter_map(queued).fold(0.0, f64::max);
+        let wall = |request: &Value| number(request, "wall_ns") as f64;
+        let shown = times(&self.of(name).map(wall).collect());
+        assert_between(name, "median wall time", median(&shown), Some(least), None);
+        assert_between(name, "mean wall time", mean(&shown), mean(&handler), None);
+        let unqueued = self.of(name).map(|it| wall(it) - queued(it).unwrap_or(longest));
+        let (shown, most) = (times(&unqueued.collect()), median(&client).or(Some(least)));
+        assert_between(name, "median time outside the run queue", median(&shown), None, most);
+        assert_between(name, "mean time outside the run queue", mean(&shown), None, mean(&client));
     }
 
     /// Each transaction has the planted method's CPU time, on whichever threads it ran.
@@ -169,6 +175,14 @@ fn times(list: &Value) -> Vec<f64> {
     times
 }
 
+fn median(times: &[f64]) -> Option<f64> {
+    times.get(times.len() / 2).copied()
+}
+
+fn mean(times: &[f64]) -> Option<f64> {
+    (!times.is_empty()).then(|| times.iter().sum::<f64>() / times.len() as f64)
+}
+
 #[track_caller]
 fn assert_between(
     name: &str,
@@ -182,5 +196,8 @@ fn assert_between(
     let [a, b, c] = [shown, least, most].map(|nanos| nanos / 1e6);
     let line = format!("{name}: {what} is {a:.2} ms, and truly {b:.2} to {c:.2} ms");
     println!("{line}");
-    assert!(least * (1.0 - TOLERANCE) <= shown && shown <= most * (1.0 + TOLERANCE), "{line}");
+    assert!(
+        least * (1.0 - TOLERANCE) <= shown.max(0.0) && shown <= most * (1.0 + TOLERANCE),
+        "{line}"
+    );
 }
