@@ -1,6 +1,6 @@
 //! Servers with handlers or routes of their own, and gRPC.
 
-use tracecast_tests::{Jdk, on_newest_jdk};
+use tracecast_tests::{Jdk, number, on_newest_jdk};
 
 use crate::truth::{Traced, program};
 
@@ -56,7 +56,14 @@ fn jettys_handlers_are_followed_through_its_pool_scheduler_and_reads() {
 
 #[test]
 fn javalin_is_named_by_its_routes_and_not_by_its_filters() {
-    with_probes(17, "javalin");
+    on_newest_jdk(17, |jdk| {
+        let traced = Traced::from_the_start(program(jdk, "javalin"), "");
+        traced.assert_true();
+        traced.assert_failed_with("GET /broken", ILLEGAL_STATE);
+        // Its futures wait on `delayedExecutor`, whose timer differs from JDK to JDK.
+        let split = &traced.transaction("GET /carts/{id}")["split"];
+        assert!(number(split, "sleep_ns") > number(split, "remainder_ns"), "{split}");
+    });
 }
 
 #[test]
