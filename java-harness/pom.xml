@@ -11,6 +11,7 @@
     <module>launch</module>
     <module>database</module>
     <module>trade</module>
+    <module>bottlenecks</module>
     <module>loadgen</module>
     <module>httpserver</module>
     <module>servlets-jetty9</module>

@@ -10,6 +10,7 @@ use crate::harness::{App, Execute, Jdk, Run, scripts};
 use crate::measure::pinned::Pinned;
 
 mod attach;
+mod bottlenecks;
 mod budget;
 mod bytecodes;
 mod call;
@@ -35,6 +36,7 @@ type Benchmark = fn(&Run, &Options) -> Result<()>;
 
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("attach", attach::run),
+    ("bottlenecks", bottlenecks::run),
     ("budget", budget::run),
     ("bytecodes", bytecodes::run),
     ("call", call::run),
@@ -57,7 +59,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("webflux", webflux::run),
 ];
 
-const PINNED: &str = "For attach, paused, cost, overhead, shares, counts, capacity and webflux";
+const PINNED: &str = "For attach, paused, cost, overhead, shares, counts, capacity, bottlenecks and webflux";
 
 /// Measure Tracecast beside what it is compared with
 #[derive(clap::Args)]
@@ -75,7 +77,7 @@ pub struct Options {
     /// The most seconds to wait for a server's compilers [default: 180, and 360 in trade]
     #[arg(long, env = "WARM_UP", value_name = "SECONDS")]
     warm_up: Option<u64>,
-    /// The sides of attach, cost or trade, in order [default: all]
+    /// The sides of attach, cost or trade, in order, or the plants of bottlenecks [default: all]
     #[arg(long = "side", env = "SIDES", value_name = "NAME", value_delimiter = ',')]
     sides: Vec<String>,
     /// Requests a second, in budget, cycles and trade

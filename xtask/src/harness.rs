@@ -12,7 +12,7 @@ mod run;
 pub mod scripts;
 mod server;
 
-pub use app::{App, start_database};
+pub use app::{App, jdbc_url, start_database};
 pub use jvm::{Jdk, Jvm};
 pub use process::{Execute, Timed, alongside, since_1970};
 pub use run::Run;

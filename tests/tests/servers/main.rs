@@ -8,6 +8,7 @@ mod postgres;
 mod recording;
 mod visit;
 
+mod bottlenecks;
 mod following;
 mod forecast;
 mod frameworks;

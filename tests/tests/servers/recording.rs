@@ -57,8 +57,12 @@ impl Recording {
     }
 
     pub fn at_stacks(self, pid: u32, work: impl FnOnce()) -> Self {
+        self.at_level("stacks", pid, work)
+    }
+
+    pub fn at_level(self, level: &str, pid: u32, work: impl FnOnce()) -> Self {
         let mut start = tracecast();
-        start.args(["start", &pid.to_string(), "--level", "stacks", "-o"]).arg(self.trace());
+        start.args(["start", &pid.to_string(), "--level", level, "-o"]).arg(self.trace());
         if self.settings().exists() {
             start.arg("--config").arg(self.settings());
         }

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::{Options, cargo, show_indented};
 use crate::harness::load::Load;
 use crate::harness::{App, Execute, Run, Server, start_database};
+use crate::measure::series::show_goal;
 
 pub fn run(run: &Run, _: &Options) -> Result<()> {
     println!("The simulator, on one core");
@@ -20,6 +21,6 @@ pub fn run(run: &Run, _: &Options) -> Result<()> {
     Load::on(&trade).with("--rate 1000 --duration 40s").run(run)?;
     drop((trade, database));
     let timed = run.tracecast.on("capacity", &trace).args(["--slo", "p90<20ms"]).time()?;
-    println!("  {:.0} ms, from the trace to the answer", timed.wall_ms);
+    show_goal("with ranges and suggestions, in seconds", timed.wall_ms / 1000.0, 10.0);
     Ok(())
 }
