@@ -59,7 +59,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("webflux", webflux::run),
 ];
 
-const PINNED: &str = "For attach, paused, cost, overhead, shares, counts, capacity, bottlenecks and webflux";
+const PINNED: &str =
+    "For attach, paused, cost, overhead, shares, counts, capacity, bottlenecks and webflux";
 
 /// Measure Tracecast beside what it is compared with
 #[derive(clap::Args)]

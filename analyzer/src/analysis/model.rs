@@ -13,6 +13,7 @@ mod code;
 mod demand;
 pub mod headroom;
 pub mod hints;
+mod jobs;
 mod journal;
 mod means;
 pub(super) mod observed;
@@ -132,6 +133,7 @@ pub fn derive(traces: &mut Traces, knowledge: &Knowledge) -> Result<Derived> {
         measured.response = client::add_network(&mut model, response, &seen, &mut tally.warnings)?;
     }
     model.traced = Some(traced::of(&model, traces, &seen, knowledge.client_response.is_some())?);
+    jobs::separate(&mut model, &seen, &mut measured);
     tally.warnings.extend(basis::doubts(traces, &seen));
     Ok(Derived { model, measured, tally })
 }

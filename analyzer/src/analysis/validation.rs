@@ -81,6 +81,8 @@ pub fn validate(model: &Model, traces: &mut Traces, run: &RunOptions) -> Result<
     let seen = observe(traces)?;
     let (mut model, mut tally) = (model.clone(), seen.tally.clone());
     as_the_server_sees_it(&mut model);
+    // The runs of jobs are in the traces' rate and mix.
+    model.transactions.iter_mut().for_each(|it| it.period = None);
     let names =
         Vec::from_iter(seen.summaries.iter().map(|it| printable(&it.name).trim().to_owned()));
     model.loads = vec![load(&model, &seen, &names, &mut tally.warnings)?];

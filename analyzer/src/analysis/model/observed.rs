@@ -57,6 +57,7 @@ pub struct Observed {
     pub(super) stalls: Vec<Stalls>,
     pub(super) stacks: Vec<StackSums>,
     pub(super) samples: Vec<sampled_holds::Samples>,
+    pub(super) response_without_jobs: Response,
     pub(super) code: Vec<Code>,
     /// The part of a mean request's waits for servers that was queueing there.
     pub(super) queued_in_servers: Time,
@@ -116,6 +117,7 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
     let (mut meter, mut census) = (Meter::new(traces), Census::new(traces));
     let mut threads = vec![FxHashSet::default(); traces.files.len()];
     let mut thread_pools = ThreadPools::new(traces);
+    let mut without_jobs = Sums::default();
     let mut is_sampled = false;
     let mut tally = traces.replay(|request| {
         let it = gathered.of(request.transaction);
@@ -127,6 +129,9 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
         it.stalls.add(request);
         it.queries.add(&traces.names, request);
         it.samples.add(request);
+        if !request.is_periodic() {
+            without_jobs.add(request);
+        }
         it.visits.add(request, all.counts.requests);
         it.costs.add(request, all.counts.requests);
         it.totals.add(traces, request);
@@ -215,6 +220,7 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
         stalls,
         stacks: trees.iter().map(|(_, trees)| trees.stacks()).collect(),
         samples,
+        response_without_jobs: response(&without_jobs.summary(&"all".into(), sample.as_ref())),
         code: code::of(&traces.names, &trees, &queries),
         queued_in_servers: queueing::in_servers(visits.iter(), &split, has_hooks),
         coverage,

@@ -274,11 +274,11 @@ fn put_in_holds(held: &Held, unknown: Time, sleep: Time, journals: &mut [Journal
         let mut moved = Vec::new();
         for (tokens, shares) in &shares {
             for (&work, &share) in shares {
-                let alike = journal.legs.iter().filter(|leg| leg.work == work);
+                let mut alike = journal.legs.iter().filter(|leg| leg.work == work);
                 let parts = match work {
                     Work::Cpu => alike.cloned().collect(),
                     _ => {
-                        let first = alike.take(1).cloned().next();
+                        let first = alike.next().cloned();
                         let mut first = first.unwrap_or(Leg::new("base", work, Time::ZERO));
                         first.time = usual[&work];
                         vec![first]

@@ -121,3 +121,23 @@ fn tasks_that_ran_side_by_side_do_so_in_the_model() {
     assert_near(&found["response"]["mean_ns"], 11e6, 0.01);
     assert_near(&found["what_ifs"][0]["response"]["mean_ns"], 5e6, 0.01);
 }
+
+#[test]
+fn a_job_keeps_its_period_at_any_load() {
+    let mut script = Script::new();
+    for index in 0..1000 {
+        let start = f64::from(index) * 1e4;
+        script.request("home", start, "run{ c1000 }");
+        if index % 50 == 0 {
+            script.request("sweep", start, "app.Jobs::sweep@job{ c100000 }");
+        }
+    }
+    let saved = script.save();
+    let found = saved.json("capacity t.tct --requests 5000");
+    assert_near(&found["top_throughput"], 800.0, 0.03);
+    assert_near(&found["measured"]["throughput"], 100.0, 0.01);
+    assert_near(&found["measured"]["response"]["mean_ns"], 1e6, 0.01);
+    assert_has(&saved.text("model t.tct"), "period = \"500ms\"");
+    let checked = saved.json("validate t.tct t.tct --requests 20000");
+    assert_near(&checked["utilization"]["modelled"], 0.3, 0.1);
+}
