@@ -4,6 +4,7 @@
 mod csv;
 pub mod explanation;
 pub mod export;
+pub mod forecast;
 mod metrics;
 mod page;
 pub mod recording;

@@ -2,6 +2,7 @@
 //!
 //! A column is one line here. CSV and JSON need none: theirs are the fields of the row's type.
 
+pub mod forecast;
 pub mod memory;
 pub mod programs;
 pub mod recording;

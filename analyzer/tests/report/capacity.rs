@@ -1,5 +1,7 @@
 //! The load curve.
 
+use serde_json::json;
+
 use crate::script::*;
 use crate::shop::shop;
 use crate::{go_to, read};
@@ -8,14 +10,23 @@ use crate::{go_to, read};
 fn the_curve_has_the_objective_and_the_measured_point() {
     let saved = shop();
     let capacity = saved.json("capacity t.tct --slo p95<200ms --requests 2000");
+    let printed = saved.text("capacity t.tct --slo p95<200ms --requests 2000");
     saved.text("report t.tct --slo p95<200ms --simulate 2000");
     read(&saved.folder().join("t.html"), "", |browser| {
         let findings = browser.text(".findings").replace(',', "");
-        let top = findings.split("should saturate at ").nth(1).unwrap().split(' ').next().unwrap();
-        assert_near(&capacity["top_throughput"], top.parse().unwrap(), 0.01);
+        let top = findings.split("should saturate at ").nth(1).unwrap().split(' ');
+        let top = Vec::from_iter(top.take(3).flat_map(str::parse::<f64>));
+        for (end, shown) in [top[0], top[top.len() - 1]].into_iter().enumerate() {
+            assert_near(&capacity["top_throughput_range"][end], shown, 0.05);
+        }
+        assert_has(&findings, "This assumes: The database server never saturates.");
         assert_has(&findings, "p95<200ms should hold up to");
 
         go_to(browser, "capacity");
+        let beside = browser.texts("#capacity > p:first-of-type + .assumptions li");
+        assert_eq!(beside.len(), capacity["assumptions"].as_array().unwrap().len());
+        assert_has(&beside[0], "To remove it: --database-cores");
+        assert_eq!(browser.ask("[$$('polygon').length, $$('.area .span').length]"), json!([4, 1]));
         assert_eq!(
             browser.texts(".legend li").len(),
             4,
@@ -24,8 +35,10 @@ fn the_curve_has_the_objective_and_the_measured_point() {
         assert_eq!(browser.text(".level"), "objective: p95 under 200 ms");
         assert_eq!(browser.texts(".upright"), ["saturated", "objective met", "measured"]);
         assert_has(&browser.ask("$$('.area b').map(it => it.title)").to_string(), "measured p95");
-        let rows = browser.texts("#capacity tbody tr").len();
-        assert_eq!(rows, capacity["curve"].as_array().unwrap().len());
+        let rows = browser.texts("#capacity tbody tr");
+        assert_eq!(rows.len(), capacity["curve"].as_array().unwrap().len());
+        let times = browser.texts("#capacity tbody tr:first-child td")[..6].join(" ");
+        assert_has(&Vec::from_iter(printed.split_whitespace()).join(" "), &times);
     });
 }
 

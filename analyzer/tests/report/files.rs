@@ -2,7 +2,10 @@
 
 use std::fs;
 
+use tracecast_trace::{Level, ThreadId, ThreadPool, ThreadPoolKind};
+
 use crate::script::*;
+use crate::script_samples::Sampled;
 use crate::shop::shop;
 
 #[test]
@@ -64,4 +67,26 @@ fn a_row_of_a_waterfall_tells_each_of_its_own_parts() {
         Vec::from_iter(text.flat_map(str::split_whitespace)).join(" ")
     });
     assert_eq!(Vec::from_iter(rows), ["database 3.00 ms, CPU 2.00 ms", "database in A::save long"]);
+}
+
+#[test]
+fn errors_work_outside_requests_and_a_blocked_event_loop_come_before_all_findings() {
+    let mut trace = Sampled::new(Level::Calls);
+    let (resource, threads) = (trace.resource("netty.Loops", "1"), vec![ThreadId::default()]);
+    let kind = ThreadPoolKind::EventLoop;
+    trace.record(ThreadPool { resource, kind, size: 1, reserved: 0, threads });
+    for start in [0.0, 1e5] {
+        let words = "app.Tax::ask{ c1000 sleep w50000 }";
+        trace.request_with("buy", start, words, |end| end.status = Some(500));
+    }
+    trace.runs(0, 1e6, 300, "netty.Loop::run app.Orders::price");
+    let page = trace.save().text("report t.tct --simulate 0 -o -");
+    let top = page.split(r#"<dl class="findings">"#).next().unwrap();
+    let alarms = Vec::from_iter(top.split(r#"<p class="alarm">"#).skip(1));
+    assert_eq!(alarms.len(), 3, "{alarms:#?}");
+    assert_has(alarms[0], "<b>2 requests</b> threw");
+    assert_has(alarms[1], "Requests explain only <b>0.1%</b>");
+    assert_has(alarms[1], "#methods?method=app%2EOrders%3A%3Aprice");
+    assert_has(alarms[2], "Tax::ask</code></a> sleeps there, for up to 50.0 ms");
+    assert_has(&page, "<h3>Thread pools</h3>");
 }

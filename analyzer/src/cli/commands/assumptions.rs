@@ -2,8 +2,7 @@
 
 use tracecast_simulator::Assumption;
 
-use crate::format::ranges::roughly;
-use crate::view::Page;
+use crate::view::{Page, forecast};
 
 pub(super) fn show(page: &mut Page, assumptions: &[Assumption]) {
     list(page, "This assumes:", assumptions.iter());
@@ -20,9 +19,7 @@ fn list<'a>(page: &mut Page, heading: &str, assumptions: impl Iterator<Item = &'
         if index == 0 {
             page.section(heading);
         }
-        let top = it.top_throughput.map(|top| format!(" That allows {} a second.", roughly(top)));
-        let from = it.matters_from.map(|it| format!(" It matters from {} a second.", roughly(it)));
-        page.line(format!("  {}{}{}", it.text, top.unwrap_or_default(), from.unwrap_or_default()));
+        page.line(format!("  {}", forecast::assumption(it)));
         it.command.iter().for_each(|command| page.line(format!("      to remove it: {command}")));
     }
 }

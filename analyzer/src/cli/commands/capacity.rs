@@ -3,13 +3,11 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use tracecast_simulator::{
-    Capacity, Cheapest, CurvePoint, LoadUnit, NodeChoice, Objective, Price, RunOptions,
-};
+use tracecast_simulator::{Capacity, Cheapest, LoadUnit, NodeChoice, Objective, Price, RunOptions};
 
 use super::assumptions;
 use super::model::source::Source;
-use super::simulate::{TIMES, signed, time, time_ranges};
+use super::simulate::{signed, time};
 use crate::analysis::capacity::{CapacityReport, Question, UNCHANGED, Variant, capacity};
 use crate::analysis::model::NoRequests;
 use crate::analysis::model::headroom::{Headroom, Multiple};
@@ -17,7 +15,8 @@ use crate::cli::arguments::Output;
 use crate::format::ranges::{rate_range, rate_within};
 use crate::format::{grouped, number, or_missing, percent, quantity};
 use crate::view::Column::{Figure, Name};
-use crate::view::{Page, terminal};
+use crate::view::forecast::{limit, load, unit};
+use crate::view::{Page, tables, terminal};
 
 /// Find the highest load that meets an objective, what limits it, and the whole load curve
 #[derive(clap::Args)]
@@ -76,33 +75,10 @@ impl Arguments {
     }
 }
 
-fn load(unit: LoadUnit, load: f64) -> String {
-    match unit {
-        LoadUnit::Rate if load < 100.0 => number(load),
-        _ => grouped(load.round() as u64),
-    }
-}
-
-fn range(it: &Capacity) -> Option<String> {
-    let ends @ [low, high] = it.limit.as_ref()?.load_range;
-    Some(match it.load_unit {
-        LoadUnit::Users if low == high => grouped(low as u64),
-        LoadUnit::Users if low < 100.0 => format!("{low} to {}", grouped(high as u64)),
-        _ => rate_range(ends),
-    })
-}
-
-fn unit(it: &Capacity) -> &'static str {
-    match it.load_unit {
-        LoadUnit::Rate => "requests a second",
-        LoadUnit::Users => "users",
-    }
-}
-
 fn text(page: &mut Page, report: &CapacityReport) {
     let (base, mut facts) = (&report.base, Vec::new());
     if let Some(objective) = &report.objective {
-        let limit = range(base).map(|range| format!("is met up to {range} {}", unit(base)));
+        let limit = limit(base).map(|range| format!("is met up to {range} {}", unit(base)));
         facts.push((
             "objective",
             format!("{objective} {}", limit.as_deref().unwrap_or("is never met")),
@@ -124,7 +100,8 @@ fn text(page: &mut Page, report: &CapacityReport) {
     facts.extend(report.cheapest.iter().flat_map(cheapest));
     page.facts(facts);
     assumptions::show(page, &base.assumptions);
-    curve(page, base);
+    page.gap();
+    page.show(tables::forecast::curve(base));
     if !report.what_ifs.is_empty() {
         side_by_side(page, report);
     }
@@ -180,36 +157,6 @@ fn cheapest(it: &Cheapest) -> Vec<(&'static str, String)> {
     [("cheapest", format!("{likely}, at {rate} a second"))].into_iter().chain(ends).collect()
 }
 
-/// Within the range of the limit, the answer is only the more likely one.
-fn verdict(it: &Capacity, point: &CurvePoint) -> Option<String> {
-    let [low, high] = it.limit.as_ref().map_or([0.0; 2], |limit| limit.load_range);
-    let doubt = if low < point.load && point.load <= high { "likely " } else { "" };
-    Some(format!("{doubt}{}", if point.meets_objective? { "met" } else { "missed" }))
-}
-
-fn curve(page: &mut Page, it: &Capacity) {
-    let names = Vec::from_iter(it.curve.first().iter().flat_map(|point| point.nodes.keys()));
-    let is_closed = it.load_unit == LoadUnit::Users;
-    let has_objective = it.curve.iter().any(|point| point.meets_objective.is_some());
-    let mut columns = vec![Figure(unit(it))];
-    columns.extend(is_closed.then_some(Figure("a second")));
-    columns.extend(TIMES.map(Figure));
-    columns.extend(names.iter().map(|name| Figure(name.as_str())));
-    columns.extend(has_objective.then_some(Figure("objective")));
-    let row = |point: &CurvePoint| {
-        let mut cells = vec![load(it.load_unit, point.load)];
-        cells.extend(is_closed.then(|| or_missing(point.throughput.map(number))));
-        cells.extend(time_ranges(&point.response_range));
-        cells.extend(
-            names.iter().map(|name| or_missing(point.nodes.get(*name).copied().map(percent))),
-        );
-        cells.extend(verdict(it, point));
-        cells
-    };
-    page.gap();
-    page.table(&columns, it.curve.iter().map(row));
-}
-
 fn side_by_side(page: &mut Page, report: &CapacityReport) {
     let heading = report.objective.as_ref().map(|objective| format!("{objective} up to"));
     let mut columns = vec![Name("what if")];
@@ -219,7 +166,7 @@ fn side_by_side(page: &mut Page, report: &CapacityReport) {
         let mut cells = vec![name.to_owned()];
         let users = if it.load_unit == LoadUnit::Users { " users" } else { "" };
         cells.extend(
-            heading.as_ref().map(|_| range(it).map_or("never".into(), |range| range + users)),
+            heading.as_ref().map(|_| limit(it).map_or("never".into(), |range| range + users)),
         );
         cells.push(rate_range(it.top_throughput_range));
         cells.push(signed(it.top_throughput / report.base.top_throughput - 1.0));

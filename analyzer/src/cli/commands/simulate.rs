@@ -13,12 +13,11 @@ use crate::analysis::capacity::{UNCHANGED, Variant};
 use crate::analysis::model::hints;
 use crate::analysis::traffic::Traffic;
 use crate::cli::arguments::Output;
-use crate::format::ranges::{time_range, time_within};
-use crate::format::{MISSING, grouped, number, or_missing, percent, quantity};
+use crate::format::ranges::time_within;
+use crate::format::{grouped, number, or_missing, percent, quantity};
 use crate::view::Column::{Figure, Name};
+use crate::view::tables::forecast::time_ranges;
 use crate::view::{Page, terminal};
-
-pub(super) const TIMES: [&str; 5] = ["mean", "p50", "p90", "p95", "p99"];
 
 /// Forecast throughput, utilization and response times from a model or from traces
 #[derive(clap::Args)]
@@ -123,16 +122,6 @@ pub(super) fn signed(share: f64) -> String {
 
 pub(super) fn time(nanos: Option<u64>) -> String {
     or_missing(nanos.map(|nanos| Time(nanos as f64)))
-}
-
-/// One for each of [`TIMES`].
-pub(super) fn time_ranges(range: &ResponseRange) -> [String; TIMES.len()] {
-    let figures = |it: &Response| [it.mean_ns, it.p50_ns, it.p90_ns, it.p95_ns, it.p99_ns];
-    let [low, high] = [&range.low, &range.high].map(|end| end.as_ref().map(figures));
-    std::array::from_fn(|at| match low.and_then(|it| it[at]) {
-        None => MISSING.to_owned(),
-        low => time_range(low, high.and_then(|it| it[at])),
-    })
 }
 
 /// A time, with as many digits as the range of the mean response time allows that.

@@ -78,8 +78,13 @@ impl Html {
 
     /// What stands between backticks is set as code.
     pub fn sentence(text: &str) -> Self {
+        Self::sentence_with(text, Self::code)
+    }
+
+    /// The same with other markup for those names.
+    pub fn sentence_with<'a>(text: &'a str, name: impl Fn(&'a str) -> Self) -> Self {
         text.split('`').enumerate().fold(Self::default(), |before, (index, part)| {
-            html!("{}{}", before, if index % 2 == 1 { Self::code(part) } else { part.into() })
+            html!("{}{}", before, if index % 2 == 1 { name(part) } else { part.into() })
         })
     }
 

@@ -22,6 +22,9 @@ pub struct Plot {
     caption: Option<String>,
     bars: Vec<Bar>,
     lines: Vec<(Paint, String)>,
+    bands: Vec<(usize, String)>,
+    /// The left edge and the width of each.
+    spans: Vec<(Place, Place)>,
     rules: Vec<Rule>,
     points: Vec<Point>,
     /// It fills the area, under all marks.
@@ -53,9 +56,22 @@ struct Point {
 
 impl Plot {
     pub fn new(description: impl ToString, x: Axis, y: Axis) -> Self {
-        let (bars, lines, rules, points, ground) = Default::default();
+        let (bars, lines, bands, spans, rules, points, ground) = Default::default();
         let description = description.to_string();
-        Self { description, x, y, class: "", caption: None, bars, lines, rules, points, ground }
+        Self {
+            description,
+            x,
+            y,
+            class: "",
+            caption: None,
+            bars,
+            lines,
+            bands,
+            spans,
+            rules,
+            points,
+            ground,
+        }
     }
 
     pub fn small(self) -> Self {
@@ -84,9 +100,25 @@ impl Plot {
     }
 
     pub fn line(&mut self, paint: Paint, points: impl IntoIterator<Item = (f64, f64)>) {
+        self.lines.push((paint, self.path(points)));
+    }
+
+    /// Shades what lies between a low and a high value, for each of some values along the axis.
+    pub fn band(&mut self, paint: &Paint, ranges: &[(f64, [f64; 2])]) {
+        let low = ranges.iter().map(|&(x, [low, _])| (x, low));
+        let high = ranges.iter().rev().map(|&(x, [_, high])| (x, high));
+        self.bands.push((paint.colour, self.path(low.chain(high))));
+    }
+
+    /// Shades a range of the horizontal axis.
+    pub fn span(&mut self, range: [f64; 2]) {
+        let [left, right] = range.map(|end| self.x.place(end));
+        self.spans.push((left, Place(right.0 - left.0)));
+    }
+
+    fn path(&self, points: impl IntoIterator<Item = (f64, f64)>) -> String {
         let place = |(x, y)| format!("{},{}", self.x.place(x), Place(100.0 - self.y.place(y).0));
-        let points = Vec::from_iter(points.into_iter().map(place));
-        self.lines.push((paint, points.join(" ")));
+        Vec::from_iter(points.into_iter().map(place)).join(" ")
     }
 
     /// Marks a value of the horizontal axis.

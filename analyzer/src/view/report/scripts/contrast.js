@@ -165,8 +165,11 @@ function contrastOf(map, { top, sides, counts, means }) {
   if (places.length > 0) card.append(tableOf(places, columns));
   const samples = costs.map((it) => sumOf(it.samples, Number));
   if (samples.some(Boolean)) {
+    const unseen = places.some((it) => it.method === NOT_SAMPLED) ? " What fell between them is “not sampled”." : "";
     const [inSlow, inFast] = samples.map((count) => figure(count, "count"));
-    card.append(element("p", "note", `Stack samples: ${inSlow} in the slow requests, and ${inFast} in the fast.`));
+    card.append(
+      element("p", "note", `Stack samples: ${inSlow} in the slow requests, and ${inFast} in the fast.${unseen}`),
+    );
   }
   return card;
 }

@@ -8,7 +8,7 @@ import { splitPackage } from "./units.js";
 /** @typedef {{ node: number, left: number, width: number }} Box */
 
 const ROW_HEIGHT = 20;
-const NARROWEST_BOX = 0.5;
+const NARROWEST_BOX = 1;
 const NARROWEST_LABEL = 28;
 /** Deeper calls come into sight by zooming. */
 const MOST_LEVELS = 80;

@@ -82,7 +82,7 @@ export class Heat {
     this.#paint();
     this.#frame(area);
     find(this.root, "[name=clear]", HTMLButtonElement).disabled = !area;
-    const wanted = address.link("");
+    const wanted = JSON.stringify([area, address.get("transaction")]);
     if (wanted === this.#compared) return;
     this.#compared = wanted;
     find(this.root, ".contrast", HTMLElement).replaceChildren(...contrasts(this.map, area));

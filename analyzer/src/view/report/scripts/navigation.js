@@ -20,7 +20,7 @@ export function navigate() {
       link.setAttribute("aria-current", String(id === chosen.id));
     }
     if (address.anchor === last) return;
-    if (target instanceof HTMLDetailsElement) Object.assign(target, { open: true, hidden: false });
+    if (target instanceof HTMLDetailsElement) target.open = true;
     // The link that led here is out of sight, so the keyboard goes on from what it led to.
     const heading = (target ?? chosen).querySelector("summary, h2");
     if (last !== null && heading instanceof HTMLElement) heading.focus({ preventScroll: true });

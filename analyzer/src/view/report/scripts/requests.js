@@ -71,7 +71,8 @@ export function narrowRequests(recording, map) {
   for (const it of document.querySelectorAll("details")) {
     if (!it.dataset.request) continue;
     const isChosen = isWithin(area, Number(it.dataset.column), Number(it.dataset.row));
-    it.hidden = !isChosen || (transaction !== "" && it.dataset.transaction !== transaction);
+    it.hidden =
+      it.id !== address.anchor && (!isChosen || (transaction !== "" && it.dataset.transaction !== transaction));
   }
   document.querySelector("#slow .whole")?.toggleAttribute("hidden", isNarrowed);
   for (const [id, count] of Object.entries(MOST_SLOWEST)) {

@@ -34,7 +34,8 @@ pub fn section(names: &Names, Figures { trees, stack_trees, .. }: &Figures) -> R
                 own: usual.into_iter().chain(counted.iter().map(|(_, own)| own[node.id])).collect(),
                 calls,
                 exceptions: it.exceptions,
-                uncertainty: it.self_uncertainty_ns.0,
+                // The errors of samples cancel in a sum, and those of the probes' cost do not.
+                uncertainty: if it.sampled { 0.0 } else { it.self_uncertainty_ns.0 },
                 handed_off: node.handed_off,
                 is_estimate: it.estimated || it.sampled,
                 ..Frame::default()

@@ -1,30 +1,26 @@
-//! The forecast: the load curve, with the objective and the measured point.
+//! The forecast: its range and its assumptions, and the load curve with the measured point.
 
-use tracecast_simulator::{self as simulator, CurvePoint, Response};
+use tracecast_simulator::{self as simulator, Assumption, CurvePoint, LoadUnit, Response};
 
 use crate::Time;
 use crate::analysis::capacity::CapacityReport;
-use crate::format::{grouped, number, or_missing, percent};
-use crate::view::Column::{Figure, Label};
+use crate::format::ranges::{rate_range, rate_within};
+use crate::view::forecast::{assumption, limit, load, unit};
 use crate::view::report::axis::{self, Axis};
 use crate::view::report::paint::Paint;
 use crate::view::report::plot::Plot;
 use crate::view::report::section::warning;
 use crate::view::report::{Html, Section};
+use crate::view::tables::forecast::{self as tables, TIMES};
 
 /// The forecast, or why there is none.
 pub type Forecast = Result<CapacityReport, String>;
 
-const TIMES: [&str; 5] = ["mean", "p50", "p90", "p95", "p99"];
-/// The places of those that get a line.
+/// The places of the times that get a line.
 const DRAWN: [usize; 3] = [0, 2, 4];
 
 fn times(it: &Response) -> [Option<Time>; TIMES.len()] {
-    [it.mean_ns, it.p50_ns, it.p90_ns, it.p95_ns, it.p99_ns].map(|ns| ns.map(|ns| Time(ns as f64)))
-}
-
-fn rate(rate: f64) -> String {
-    if rate < 100.0 { number(rate) } else { grouped(rate.round() as u64) }
+    tables::times(it).map(|ns| ns.map(|ns| Time(ns as f64)))
 }
 
 pub fn finding(forecast: &Forecast) -> Option<Html> {
@@ -33,29 +29,42 @@ pub fn finding(forecast: &Forecast) -> Option<Html> {
         0 => Html::default(),
         _ => html!(r##"Mind the forecast's <a href="#capacity">warnings</a>."##),
     };
-    Some(html!("{} {}", verdict(report), doubts))
+    let assumed = assumptions(report, |it| Html::sentence(&assumption(it)));
+    Some(html!("{} {} {}", verdict(report), doubts, assumed))
 }
 
 fn verdict(CapacityReport { objective, base, measured, .. }: &CapacityReport) -> Html {
-    let mut text = Vec::from_iter(objective.as_ref().map(|objective| match &base.limit {
-        Some(limit) => {
-            let [low, high] = limit.load_range.map(rate);
-            let range = if low == high { low } else { format!("{low} to {high}") };
-            html!("{} should hold up to <b>{} requests a second</b>.", Html::code(objective), range)
+    let mut text = Vec::from_iter(objective.as_ref().map(|objective| match limit(base) {
+        Some(range) => {
+            html!("{} should hold up to <b>{} {}</b>.", Html::code(objective), range, unit(base))
         }
         None => html!("{} is <b>never met</b>, however light the load.", Html::code(objective)),
     }));
-    let limit = base.bottleneck.as_ref().map(|it| format!(", limited by {it}").replace('`', ""));
+    let limit = base.bottleneck.as_ref().map(|it| format!(", limited by {it}"));
     text.push(html!(
-        "The server should saturate at <b>{} requests a second</b>{}.",
-        rate(base.top_throughput),
-        limit.unwrap_or_default()
+        "The server should saturate at <b>{} requests a second</b>, most likely {}{}.",
+        rate_range(base.top_throughput_range),
+        rate_within(base.top_throughput, base.top_throughput_range),
+        Html::sentence(&limit.unwrap_or_default())
     ));
-    text.extend(measured.as_ref().map(|it| {
-        let share = percent(it.throughput / base.top_throughput);
-        html!("It was traced at {} a second, {} of that.", rate(it.throughput), share)
+    text.extend(measured.as_ref().zip(base.headroom_range).map(|(it, headroom)| {
+        let rate = load(LoadUnit::Rate, it.throughput);
+        html!(
+            "That is {} times the {} a second at which it was traced.",
+            rate_range(headroom),
+            rate
+        )
     }));
     text.into_iter().collect()
+}
+
+fn assumptions(report: &CapacityReport, item: impl Fn(&Assumption) -> Html) -> Html {
+    let all =
+        Vec::from_iter(report.base.assumptions.iter().map(|it| html!("<li>{}</li>", item(it))));
+    match all.is_empty() {
+        true => Html::default(),
+        false => html!(r#"This assumes:<ul class="assumptions">{}</ul>"#, Html::from_iter(all)),
+    }
 }
 
 pub fn section(forecast: &Forecast) -> Section {
@@ -70,11 +79,15 @@ pub fn section(forecast: &Forecast) -> Section {
         }
     };
     section.paragraph(verdict(report));
+    section.add(assumptions(report, |it| {
+        let command = it.command.as_ref().map(|it| html!("To remove it: {}", Html::code(it)));
+        html!("{} {}", Html::sentence(&assumption(it)), command.unwrap_or_default())
+    }));
     report.warnings.iter().for_each(|it| section.add(warning(it)));
     if let Some(plot) = curve(report) {
         section.heading("Response time by load");
         section.add(plot.html());
-        section.note("The lines are simulated. The dots are what the trace measured.");
+        section.note("The lines are simulated, and the shades are their ranges. The grey one is that of the top throughput. The dots are what the trace measured.");
     }
     if report.objective.is_none() {
         let flag = Html::code("--slo 'p90<20ms'");
@@ -83,7 +96,8 @@ pub fn section(forecast: &Forecast) -> Section {
             flag
         ));
     }
-    table(&mut section, &report.base.curve);
+    section.heading("The same in figures");
+    section.show(tables::curve(&report.base));
     section
 }
 
@@ -99,11 +113,13 @@ fn curve(CapacityReport { objective, base, measured, .. }: &CapacityReport) -> O
     drawn.dedup();
 
     let stable = || base.curve.iter().filter(|point| point.stable);
-    let responses = stable().map(|it| &it.response).chain(measured.iter().map(|it| &it.response));
+    let lows = base.curve.iter().filter_map(|it| it.response_range.low.as_ref());
+    let responses =
+        stable().map(|it| &it.response).chain(lows).chain(measured.iter().map(|it| &it.response));
     let all = responses.flat_map(|it| drawn.iter().filter_map(|&place| times(it)[place]));
     let all = all.chain(bounds.iter().map(|(_, bound)| *bound)).map(|time| (time, time));
     let (low, high) = all.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
-    let most = measured.iter().map(|it| it.throughput).fold(base.top_throughput, f64::max);
+    let most = measured.iter().map(|it| it.throughput).fold(base.top_throughput_range[1], f64::max);
     let (x, y) = (Axis::up_to(most, axis::count), Axis::logarithmic(low.0, high.0, axis::time));
 
     let mut plot = Plot::new("Response time by load", x, y).along("requests a second");
@@ -111,6 +127,7 @@ fn curve(CapacityReport { objective, base, measured, .. }: &CapacityReport) -> O
         let paint = Paint::series(index, TIMES[place]);
         let points = stable().filter_map(|it| Some((it.load, times(&it.response)[place]?.0)));
         plot.line(paint.clone(), points);
+        plot.band(&paint, &Vec::from_iter(base.curve.iter().filter_map(|it| range(it, place))));
         if let Some((it, time)) =
             measured.as_ref().and_then(|it| Some((it, times(&it.response)[place]?)))
         {
@@ -124,30 +141,16 @@ fn curve(CapacityReport { objective, base, measured, .. }: &CapacityReport) -> O
     for (place, bound) in bounds {
         plot.level(bound.0, format!("objective: {} under {bound}", TIMES[place]));
     }
+    plot.span(base.top_throughput_range);
     plot.upright(base.top_throughput, "saturated");
     base.limit.iter().for_each(|it| plot.upright(it.load, "objective met"));
     measured.iter().for_each(|it| plot.upright(it.throughput, "measured"));
     Some(plot)
 }
 
-fn table(section: &mut Section, curve: &[CurvePoint]) {
-    let Some(first) = curve.first() else { return };
-    let busy =
-        Vec::from_iter(first.nodes.keys().chain(first.pools.keys()).map(|it| format!("{it} busy")));
-    let mut columns = vec![Figure("requests a second")];
-    columns.extend(TIMES.map(Figure));
-    columns.extend(busy.iter().map(|heading| Figure(heading)));
-    columns.extend(first.meets_objective.map(|_| Label("objective")));
-    let rows = curve.iter().map(|point| {
-        let mut row = vec![rate(point.load)];
-        row.extend(times(&point.response).map(or_missing));
-        if !point.stable {
-            row[1] = "unstable".to_owned();
-        }
-        row.extend(point.nodes.values().chain(point.pools.values()).copied().map(percent));
-        row.extend(point.meets_objective.map(|met| if met { "met" } else { "missed" }.to_owned()));
-        row
-    });
-    section.heading("The same in figures");
-    section.table(&columns, rows);
+/// Where one end is unstable, the range is open to the top.
+fn range(point: &CurvePoint, place: usize) -> Option<(f64, [f64; 2])> {
+    let ends = [&point.response_range.low, &point.response_range.high];
+    let [low, high] = ends.map(|end| end.as_ref().and_then(|it| times(it)[place]));
+    Some((point.load, [low?.0, high.map_or(f64::MAX, |it| it.0)]))
 }

@@ -1,4 +1,4 @@
-//! What the report has to say, in sentences.
+//! What the report has to say, in sentences: what is broken, what to change, and what was found.
 
 use super::{
     Forecast, capacity, libraries, memory, native, phases, recording, slow, sql, transactions,
@@ -10,15 +10,14 @@ pub fn section(figures: &Figures, forecast: &Forecast) -> Section {
     let summary = &figures.summary;
     let findings = [
         ("Costliest", "transactions", transactions::finding(summary)),
-        ("Errors", "transactions", transactions::errors(summary)),
         ("CPU time", "libraries", libraries::finding(summary)),
         ("Largest wait", "waits", waits::finding(summary)),
         ("N+1 queries", "sql", sql::finding(summary)),
-        ("Leaks", "memory", Some(memory::finding(&figures.memory))),
         ("Slowest request", slow::anchor(&figures.slowest), slow::finding(&figures.slowest)),
+        ("Capacity", "capacity", capacity::finding(forecast)),
+        ("Leaks", "memory", Some(memory::finding(&figures.memory))),
         ("Native code", "native", native::finding(figures.native.as_ref())),
         ("Phases", "phases", phases::finding(figures.phases.as_ref())),
-        ("Capacity", "capacity", capacity::finding(forecast)),
         ("Trust", "recording", Some(recording::finding(figures))),
     ];
     let rows = findings.into_iter().filter_map(|(topic, anchor, text)| {
@@ -30,6 +29,12 @@ pub fn section(figures: &Figures, forecast: &Forecast) -> Section {
         ))
     });
     let mut section = Section::new("findings", "Findings");
+    let alarms = [transactions::errors(summary), libraries::unexplained(summary)];
+    alarms
+        .into_iter()
+        .flatten()
+        .chain(waits::blocked_loops(summary))
+        .for_each(|it| section.alarm(it));
     section.add(html!(r#"<dl class="findings">{}</dl>"#, Html::from_iter(rows)));
     waits::overview(&mut section, summary);
     section

@@ -27,6 +27,24 @@ pub fn finding(summary: &Summary) -> Option<Html> {
     ))
 }
 
+/// Where most of the CPU time is outside requests, all other findings are of a small part.
+pub fn unexplained(summary: &Summary) -> Option<Html> {
+    let it = summary.tally.unexplained.as_ref()?;
+    let busiest =
+        it.busiest.iter().map(|it| html!("{} ({})", Html::method(&it.method), percent(it.share)));
+    let places = match it.busiest.is_empty() {
+        true => html!("{} shows where it went.", Html::link("threads", &[], "Threads")),
+        false => html!("The busiest code there is {}.", Html::list(busiest)),
+    };
+    Some(html!(
+        "Requests explain only <b>{}</b> of the application's CPU time, and {} went elsewhere. {} \
+         The warning under Trust says how to record that work.",
+        percent(it.request_share),
+        it.cpu_ns,
+        places
+    ))
+}
+
 pub fn section(summary: &Summary) -> Section {
     let mut section = Section::new("libraries", "Libraries");
     if summary.hot_methods.is_empty() {

@@ -20,6 +20,8 @@ pub fn finding(figures: &Figures) -> Html {
         html!("Tracing added an estimated <b>{}</b> to the process's CPU time.", percent(share))
     }));
     text.push(match coverage {
+        // The warning of that has its own share, which leaves out the JVM's own work.
+        _ if tally.unexplained.is_some() => Html::default(),
         Some(it) => {
             html!("Requests explain {} of the application's own CPU time.", percent(it.share))
         }

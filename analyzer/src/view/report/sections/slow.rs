@@ -33,6 +33,9 @@ pub fn anchor(slowest: &Slowest) -> &'static str {
 pub fn finding(slowest: &Slowest) -> Option<Html> {
     let (first, explained) = (slowest.all.first()?, slowest.explained.first());
     let explained = explained.map(|(why, _)| account(why)).unwrap_or_default();
+    let compared =
+        Html::link("time", &[("transaction", &first.transaction)], "Compare slow and fast ones.");
+    let explained = html!("{} {}", explained, compared);
     Some(match first.is_explained() {
         true => explained,
         false => html!(

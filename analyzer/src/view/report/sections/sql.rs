@@ -4,6 +4,7 @@ use super::transactions::link;
 use crate::analysis::statements::LEAST_REPEATS;
 use crate::analysis::summary::Summary;
 use crate::format::{about, grouped, number, quantity};
+use crate::view::Cell;
 use crate::view::Column::{Figure, Name};
 use crate::view::report::{Html, Section};
 use crate::view::tables::summary as tables;
@@ -35,11 +36,11 @@ pub fn finding(summary: &Summary) -> Option<Html> {
         count => format!(" There are {} more such loops.", grouped(count as u64)),
     };
     Some(html!(
-        "In {}{} of {}, a loop in {} runs {} <b>{} times</b> on average, which took {} in all.{}",
+        "In {}{} of {}, a loop in {} runs {} <b>{} times</b> on average, which took {} in all to prepare and execute.{}",
         if first.estimated { "about " } else { "" },
         quantity(first.requests, "request"),
         link(&first.transaction),
-        Html::short(&first.loop_site),
+        Html::method(&first.loop_site),
         brief(&first.sql),
         format!("{:.1}", first.mean_executions),
         about(first.estimated, first.wall_ns),
@@ -69,7 +70,7 @@ fn loops(section: &mut Section, summary: &Summary) {
         return;
     }
     let rows = all.iter().take(MOST_LOOPS).map(|it| {
-        let path = it.path.iter().map(|method| html!("› {}", Html::short(method)));
+        let path = it.path.iter().map(|method| html!("› {}", Html::method(method)));
         let path = Html::from_iter([link(&it.transaction)].into_iter().chain(path));
         vec![
             html!(r#"{}<div class="aside">{}</div>"#, Html::code(&it.sql), path),

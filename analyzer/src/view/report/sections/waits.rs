@@ -3,12 +3,13 @@
 use super::transactions::link;
 use crate::Time;
 use crate::analysis::summary::{Summary, TransactionSummary};
-use crate::collect::Breakdown;
+use crate::collect::{Breakdown, Doing};
 use crate::format::{about, percent};
 use crate::view::report::lanes::Lanes;
 use crate::view::report::paint::Paint;
 use crate::view::report::{Html, Section};
 use crate::view::tables::summary as tables;
+use crate::view::{Cell, explanation};
 
 const MOST_WAITS: usize = 100;
 const MOST_LOCKS: usize = 100;
@@ -80,7 +81,7 @@ pub fn finding(summary: &Summary) -> Option<Html> {
     )];
     text.extend(match label {
         "lock" => summary.locks.first().filter(|it| it.waits > 0).map(|it| {
-            let (lock, site) = (Html::short(&it.lock), Html::short(&it.site));
+            let (lock, site) = (Html::short(&it.lock), Html::method(&it.site));
             html!(
                 "The lock {}, used in {}, was waited for longest: {}.",
                 lock,
@@ -104,7 +105,21 @@ pub fn finding(summary: &Summary) -> Option<Html> {
         }),
         _ => None,
     });
+    // Of that transaction's places, the longest of this kind.
+    let place = most.waits.iter().find(|it| explanation::label(Doing::Waiting(it.kind)) == label);
+    text.extend(place.and_then(|it| {
+        let peer = it.peer.as_ref().map(|peer| html!(", for {}", Html::code(peer)));
+        let site = Html::method(it.site.as_ref()?);
+        Some(html!("It waits longest in {}{}.", site, peer.unwrap_or_default()))
+    }));
     Some(text.into_iter().collect())
+}
+
+pub fn blocked_loops(summary: &Summary) -> impl Iterator<Item = Html> {
+    summary
+        .thread_pools
+        .iter()
+        .filter_map(|it| Some(Html::sentence_with(&it.finding()?, Html::method)))
 }
 
 /// One bar for all requests.
@@ -148,6 +163,11 @@ pub fn section(summary: &Summary) -> Section {
     }
     section.show(crate::view::tables::samples::waits(summary, MOST_WAITS));
     pools(&mut section, summary);
+    if !summary.thread_pools.is_empty() {
+        section.heading("Thread pools");
+        blocked_loops(summary).for_each(|it| section.alarm(it));
+        section.show(tables::thread_pools(&summary.thread_pools));
+    }
     locks(&mut section, summary);
     section
 }

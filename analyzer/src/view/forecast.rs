@@ -1,0 +1,36 @@
+//! A forecast in words, for `capacity`, `simulate` and the report. Names stand in backticks.
+
+use tracecast_simulator::{Assumption, Capacity, LoadUnit};
+
+use crate::format::ranges::{rate_range, roughly};
+use crate::format::{grouped, number};
+
+pub fn load(unit: LoadUnit, load: f64) -> String {
+    match unit {
+        LoadUnit::Rate if load < 100.0 => number(load),
+        _ => grouped(load.round() as u64),
+    }
+}
+
+pub fn unit(it: &Capacity) -> &'static str {
+    match it.load_unit {
+        LoadUnit::Rate => "requests a second",
+        LoadUnit::Users => "users",
+    }
+}
+
+/// The range of the highest load that meets the objective.
+pub fn limit(it: &Capacity) -> Option<String> {
+    let ends @ [low, high] = it.limit.as_ref()?.load_range;
+    Some(match it.load_unit {
+        LoadUnit::Users if low == high => grouped(low as u64),
+        LoadUnit::Users if low < 100.0 => format!("{low} to {}", grouped(high as u64)),
+        _ => rate_range(ends),
+    })
+}
+
+pub fn assumption(it: &Assumption) -> String {
+    let top = it.top_throughput.map(|top| format!(" That allows {} a second.", roughly(top)));
+    let from = it.matters_from.map(|it| format!(" It matters from {} a second.", roughly(it)));
+    format!("{}{}{}", it.text, top.unwrap_or_default(), from.unwrap_or_default())
+}
