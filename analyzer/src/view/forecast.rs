@@ -1,7 +1,8 @@
 //! A forecast in words, for `capacity`, `simulate` and the report. Names stand in backticks.
 
-use tracecast_simulator::{Assumption, Capacity, LoadUnit};
+use tracecast_simulator::{Assumption, Capacity, LoadUnit, Suggestion, SuggestionKind};
 
+use crate::Time;
 use crate::format::ranges::{rate_range, roughly};
 use crate::format::{grouped, number};
 
@@ -33,4 +34,27 @@ pub fn assumption(it: &Assumption) -> String {
     let top = it.top_throughput.map(|top| format!(" That allows {} a second.", roughly(top)));
     let from = it.matters_from.map(|it| format!(" It matters from {} a second.", roughly(it)));
     format!("{}{}{}", it.text, top.unwrap_or_default(), from.unwrap_or_default())
+}
+
+/// Such as `+35%`.
+pub fn change(share: f64) -> String {
+    match (share * 100.0).round() {
+        0.0 => "unchanged".to_owned(),
+        percent => format!("{percent:+}%"),
+    }
+}
+
+pub fn place_and_cost(it: &Suggestion) -> Option<String> {
+    use SuggestionKind::*;
+    let cost = Time(it.cost_ns? as f64);
+    let mut text = match it.kind {
+        Cores | Quota | Disk | Threads => return None,
+        Pool | Lock => format!("a mean request holds it for {cost}"),
+        Query => format!("the repeats take {cost} of a mean request"),
+        Allocation => format!("GC pauses take {cost} for each request"),
+        Library | Method => format!("it takes {cost} of CPU time in a mean request"),
+    };
+    text.extend(it.site.iter().map(|site| format!(", in `{site}`")));
+    text.extend(it.transaction.iter().map(|name| format!(", most of it for `{name}`")));
+    Some(text)
 }

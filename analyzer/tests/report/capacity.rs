@@ -22,7 +22,25 @@ fn the_curve_has_the_objective_and_the_measured_point() {
         assert_has(&findings, "This assumes: The database server never saturates.");
         assert_has(&findings, "p95<200ms should hold up to");
 
+        let suggestions = capacity["suggestions"].as_array().unwrap();
+        let cards = browser.texts("#findings .changes > li");
+        assert_eq!(cards.len(), suggestions.len().min(3));
+        for (card, it) in cards.iter().zip(suggestions) {
+            let change = it["response_change"].as_f64().unwrap() * 100.0;
+            assert_has(card, &format!("mean response {:+}%", change.round()));
+        }
+        let query = cards.iter().position(|it| it.starts_with("Run the query"));
+        let query = query.unwrap_or_else(|| panic!("{cards:#?}"));
+        assert_has(
+            &cards[query],
+            "of a mean request, in Cart::price, most of it for buy. select_price",
+        );
+        browser.click(&format!(".changes > :nth-child({}) .actions a + a", query + 1));
+        browser.until("$('#calls').checkVisibility()");
+        assert_eq!(browser.texts(".tree mark"), ["Cart::price"]);
+
         go_to(browser, "capacity");
+        assert_eq!(browser.texts(".changes pre").len(), suggestions.len());
         let beside = browser.texts("#capacity > p:first-of-type + .assumptions li");
         assert_eq!(beside.len(), capacity["assumptions"].as_array().unwrap().len());
         assert_has(&beside[0], "To remove it: --database-cores");

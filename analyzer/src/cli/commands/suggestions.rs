@@ -1,9 +1,9 @@
 //! What `tracecast capacity` says to change first.
 
-use tracecast_simulator::{Suggestion, SuggestionKind, Suggestions};
+use tracecast_simulator::{Suggestion, Suggestions};
 
-use crate::Time;
 use crate::view::Page;
+use crate::view::forecast::{change, place_and_cost};
 
 pub fn show(page: &mut Page, found: &Suggestions) {
     if !found.suggestions.is_empty() {
@@ -24,27 +24,8 @@ pub fn show(page: &mut Page, found: &Suggestions) {
 }
 
 fn effect(it: &Suggestion) -> String {
-    let change = |share: f64| match (share * 100.0).round() {
-        0.0 => "unchanged".to_owned(),
-        percent => format!("{percent:+}%"),
-    };
     let limit = it.bottleneck.as_ref().map(|it| format!(", then limited by {it}"));
     let response = it.response_change.map(|it| format!("; mean response {}", change(it)));
     let [limit, response] = [limit, response].map(Option::unwrap_or_default);
     format!("top throughput {}{limit}{response}", change(it.gain))
-}
-
-fn place_and_cost(it: &Suggestion) -> Option<String> {
-    use SuggestionKind::*;
-    let cost = Time(it.cost_ns? as f64);
-    let mut text = match it.kind {
-        Cores | Quota | Disk | Threads => return None,
-        Pool | Lock => format!("a mean request holds it for {cost}"),
-        Query => format!("the repeats take {cost} of a mean request"),
-        Allocation => format!("GC pauses take {cost} for each request"),
-        Library | Method => format!("it takes {cost} of CPU time in a mean request"),
-    };
-    text.extend(it.site.iter().map(|site| format!(", in `{site}`")));
-    text.extend(it.transaction.iter().map(|name| format!(", most of it for `{name}`")));
-    Some(text)
 }

@@ -12,6 +12,7 @@ mod profiles;
 mod recording;
 mod slow;
 mod sql;
+mod suggestions;
 mod threads;
 mod time;
 mod transactions;

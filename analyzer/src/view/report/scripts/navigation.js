@@ -22,7 +22,7 @@ export function navigate() {
     if (address.anchor === last) return;
     if (target instanceof HTMLDetailsElement) target.open = true;
     // The link that led here is out of sight, so the keyboard goes on from what it led to.
-    const heading = (target ?? chosen).querySelector("summary, h2");
+    const heading = (target ?? chosen).querySelector("summary, h2") ?? target;
     if (last !== null && heading instanceof HTMLElement) heading.focus({ preventScroll: true });
     if (target && target !== chosen) target.scrollIntoView();
     else scrollTo(0, 0);

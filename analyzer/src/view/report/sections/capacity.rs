@@ -98,6 +98,7 @@ pub fn section(forecast: &Forecast) -> Section {
     }
     section.heading("The same in figures");
     section.show(tables::curve(&report.base));
+    super::suggestions::all(&mut section, &report.suggested);
     section
 }
 

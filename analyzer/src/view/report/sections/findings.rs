@@ -1,8 +1,8 @@
 //! What the report has to say, in sentences: what is broken, what to change, and what was found.
 
 use super::{
-    Forecast, capacity, libraries, memory, native, phases, recording, slow, sql, transactions,
-    waits,
+    Forecast, capacity, libraries, memory, native, phases, recording, slow, sql, suggestions,
+    transactions, waits,
 };
 use crate::view::report::{Figures, Html, Section};
 
@@ -35,6 +35,10 @@ pub fn section(figures: &Figures, forecast: &Forecast) -> Section {
         .flatten()
         .chain(waits::blocked_loops(summary))
         .for_each(|it| section.alarm(it));
+    if let Some(report) = forecast.as_ref().ok().filter(|it| !it.suggested.suggestions.is_empty()) {
+        suggestions::first(&mut section, &report.suggested);
+        section.heading("What was found");
+    }
     section.add(html!(r#"<dl class="findings">{}</dl>"#, Html::from_iter(rows)));
     waits::overview(&mut section, summary);
     section
