@@ -10,12 +10,13 @@ use tracecast_simulator::{RunOptions, WhatIf};
 use super::model::flags::ServerFlags;
 use super::model::load_file::LoadReading;
 use super::model::source::{changed, load};
-use super::simulate::{signed, time_ranges};
+use super::simulate::signed;
 use crate::analysis::traffic::comparison::compare;
 use crate::analysis::validation::{Comparison, Times, Validation, validate};
 use crate::cli::arguments::{Output, Reading};
 use crate::format::{number, or_missing, percent};
 use crate::view::Column::{Figure, Name};
+use crate::view::tables::forecast::time_ranges;
 use crate::view::{Page, terminal};
 
 /// Hold a model against another trace or a load test, at its rate and mix

@@ -73,7 +73,7 @@ fn gain(it: &Suggestion) -> Html {
         text if text.ends_with('%') => html!("<b>{}</b>", text),
         text => text.into(),
     };
-    let response = it.response_change.map(|it| html!(", mean response {}", figure(it)));
+    let response = it.response_change.map(|it| html!(",<br>mean response {}", figure(it)));
     html!("Top throughput {}{}", figure(it.gain), response.unwrap_or_default())
 }
 
