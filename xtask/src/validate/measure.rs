@@ -20,9 +20,12 @@ const POINTS: [u32; 5] = [15, 30, 50, 70, 85];
 const STEADY: [u32; 1] = [30];
 const RAMP: [u32; 6] = [10, 20, 30, 40, 50, 60];
 /// The agent reads the process's CPU time once a second, and only whole seconds of load count.
-const STEADY_LENGTH: &str = "--duration 4100ms";
-const STEP_LENGTH: &str = "--duration 1000ms";
-const POINT_LENGTH: &str = "--warmup 300ms --duration 1200ms";
+const STEADY_LENGTH: Duration = Duration::from_millis(4100);
+const STEP_LENGTH: Duration = Duration::from_secs(1);
+const POINT_LENGTH: Duration = Duration::from_millis(1200);
+const LEAD: &str = "--warmup 300ms";
+/// A slow server's turns last until so many are due, on average.
+const LEAST_REQUESTS: f64 = 20.0;
 /// The most that warming up may take of the time.
 const WARM_UP_SHARE: f64 = 0.4;
 
@@ -114,10 +117,11 @@ impl Turns<'_> {
     fn round(&mut self, out: &Utf8Path, number: usize) -> Result<Round> {
         let (began, compiled) = (Instant::now(), self.server.compiler_seconds()?);
         let steady =
-            self.traced(&Basis::Steady.trace(out, number), |it| it.at(&STEADY, STEADY_LENGTH))?;
-        let top = self.turn(&format!("--users {SATURATING_USERS} --warmup 300ms --duration 2s"))?;
-        let ramp = self.traced(&Basis::Ramp.trace(out, number), |it| it.at(&RAMP, STEP_LENGTH))?;
-        let points = self.at(&POINTS, POINT_LENGTH)?;
+            self.traced(&Basis::Steady.trace(out, number), |it| it.at(&STEADY, "", STEADY_LENGTH))?;
+        let top = self.turn(&format!("--users {SATURATING_USERS} {LEAD} --duration 2s"))?;
+        let ramp =
+            self.traced(&Basis::Ramp.trace(out, number), |it| it.at(&RAMP, "", STEP_LENGTH))?;
+        let points = self.at(&POINTS, LEAD, POINT_LENGTH)?;
         let compiled = self.server.compiler_seconds()? - compiled;
         let compilers = compiled.max(0.0) / began.elapsed().as_secs_f64();
         Ok(Round { traced: [steady, ramp], points, top, compilers })
@@ -136,11 +140,13 @@ impl Turns<'_> {
         Ok(outcome)
     }
 
-    fn at(&mut self, percents: &[u32], length: &str) -> Result<Vec<Turn>> {
-        percents
-            .iter()
-            .map(|&it| self.turn(&format!("--rate {} {length}", self.rate(it))))
-            .collect()
+    fn at(&mut self, percents: &[u32], lead: &str, length: Duration) -> Result<Vec<Turn>> {
+        let turn = |&percent| {
+            let rate = self.rate(percent).max(0.1);
+            let millis = length.max(Duration::from_secs_f64(LEAST_REQUESTS / rate)).as_millis();
+            self.turn(&format!("--rate {rate} {lead} --duration {millis}ms"))
+        };
+        percents.iter().map(turn).collect()
     }
 
     fn turn(&mut self, options: &str) -> Result<Turn> {
