@@ -191,11 +191,13 @@ impl<'a> Chart<'a> {
 
     /// Adds the kernel's samples. A thread that ran requests keeps Java's name, which is not cut.
     fn finish(mut self, names: &Names) -> Vec<ThreadRow> {
-        // The agent may learn a thread's whole name only after its first totals, so the last one counts.
+        // The first and the last totals may have only the cut name, so the longest counts.
         let sampled = self.file.thread_samples.iter().flat_map(|it| &it.threads);
-        let sampled = sampled.map(|it| (it.os_id, uncut(names.text(self.file, it.name))));
+        let mut sampled =
+            Vec::from_iter(sampled.map(|it| (it.os_id, uncut(names.text(self.file, it.name)))));
+        sampled.sort_by_key(|(_, name)| name.len());
         let from_java = self.file.threads.values().map(|it| (it.os_id, it.name.as_str()));
-        let whole_names: FxHashMap<u32, &str> = sampled.chain(from_java).collect();
+        let whole_names: FxHashMap<u32, &str> = sampled.into_iter().chain(from_java).collect();
         let mut last: FxHashMap<u32, (Nanos, Nanos)> = FxHashMap::default();
         // The first totals, taken as tracing begins, are of the threads' whole lives before it.
         let mut since = self.file.samples.is_empty().then_some(Ticks(0));
