@@ -14,6 +14,10 @@ const JVMS_OWN: &str = "C1 |C2 |JVMCI|GC |G1 |VM |ZWorker|ZDriver|ZRuntime|Runti
     ForkJoinPool|VirtualThread-|Tracecast";
 /// What follows one of these and a colon is data.
 const LABELS: &str = "token|password|secret|key|auth|session|user|account|customer|tenant|card|id";
+/// What follows one of these words says whose work a thread does, as in `export for ann`.
+const PREPOSITIONS: &str = "for|to|from|by|of|as";
+/// So does what follows one of these, unless the name ends in a pool's number: `user-service-1`.
+const OWNERS: &str = "user|customer|tenant|account|member|owner|login|token|password";
 /// The usual ends of a host's name, beside a country's two letters. Any end would take packages too.
 const DOMAINS: &str = "com|org|net|edu|gov|mil|int|info|biz|app|dev|cloud|xyz|tech|online|site|\
     local|localdomain|internal|intranet|corp|lan|home|svc|consul|test|example";
@@ -35,7 +39,7 @@ pub fn mask(name: &str) -> String {
         if word.contains(['@', '%', '/']) { word_start(at) } else { at }
     });
     let starts = [data, first_id(name), first_number(name), first_host(name), first_labelled(name)];
-    let end = starts.into_iter().flatten().fold(whole_end, usize::min);
+    let end = starts.into_iter().chain([first_owner(name)]).flatten().fold(whole_end, usize::min);
     if end == name.len() { name.into() } else { format!("{}?", &name[..end]) }
 }
 
@@ -104,6 +108,18 @@ fn first_labelled(name: &str) -> Option<usize> {
     })
 }
 
+fn first_owner(name: &str) -> Option<usize> {
+    let is_among = |list: &str, word: &str| list.split('|').any(|it| it.eq_ignore_ascii_case(word));
+    let is_numbered = name.ends_with(|it: char| it.is_ascii_digit());
+    let mut pairs = parts(name, ".").zip(parts(name, ".").skip(1));
+    let found = pairs.find(|&((_, word), (at, _))| {
+        // A pool may well be called `write-to-disk-1`.
+        let is_pools = is_numbered && !name[..at].ends_with(' ');
+        !is_pools && (is_among(PREPOSITIONS, word) || is_among(OWNERS, word))
+    });
+    found.map(|(_, (at, _))| at)
+}
+
 /// Where a token, a UUID or another machine's address begins.
 fn first_id(name: &str) -> Option<usize> {
     let is_id = |&(at, part): &(usize, &str)| {
@@ -139,6 +155,8 @@ mod tests {
             "ActiveMQ Session Task-1",
             "Приёмник 2",
             "http-nio-0.0.0.0-18080-exec-200",
+            "user-service-1",
+            "write-to-disk-2",
             "report 2031-01-02",
             "vert.x-eventloop-thread-0",
             "shop-akka.actor.default-dispatcher-2",
@@ -156,6 +174,10 @@ mod tests {
             ("qtp19-45 - /reset/kqzv?x=1", "qtp19-45 - ?"),
             ("OkHttp https://bank.example/...", "OkHttp ?"),
             ("exec-1 user=ann", "exec-1 user?"),
+            ("export for ann", "export for ?"),
+            ("export-for-ann", "export-for-?"),
+            ("exec-1 Tenant acme step 2", "exec-1 Tenant ?"),
+            ("sync[customer_ann]", "sync[customer_?"),
             ("worker 'ann'", "worker ?"),
             ("RMI TCP Connection(3)-10.1.2.3", "RMI TCP Connection(3)-?"),
             ("job-123e4567-e89b-12d3-a456-426614174000", "job-?"),

@@ -10,7 +10,9 @@
 
 mod counted;
 mod ids;
+mod repeats;
 mod routes;
+mod tokens;
 mod words;
 
 use std::time::Instant;

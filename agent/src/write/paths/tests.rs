@@ -179,3 +179,49 @@ fn a_rejected_name_is_folded_with_the_served_ones() {
     (0..50).for_each(|number| trace.get(&format!("/users/hush{}", word(number))));
     trace.assert_ends_with([("/users/{id}", 60)]);
 }
+
+#[test]
+fn a_single_token_is_never_written_and_a_rare_endpoint_is() {
+    let mut trace = Trace::default();
+    for path in
+        ["/reset/hushed", "/password-reset/hushed", "/files/hushKqzvXwpmRtbn", "/files/list"]
+    {
+        (0..2).for_each(|_| trace.get(path));
+    }
+    (0..10).for_each(|_| trace.get("/reset/form"));
+    trace.assert_ends_with([
+        ("/reset/{id}", 2),
+        ("/reset/form", 10),
+        ("/password-reset/{id}", 2),
+        ("/files/{id}", 2),
+        ("/files/list", 2),
+    ]);
+}
+
+#[test]
+fn paths_that_are_served_once_fold_no_busy_one() {
+    for one_offs in [15, 3000] {
+        let mut trace = Trace::default();
+        (0..300).for_each(|_| trace.get("/api/orders/new"));
+        (0..one_offs).for_each(|number| trace.get(&format!("/api/hush{}", word(number))));
+        trace.rows(0, false);
+        (0..300).for_each(|_| trace.get("/api/carts"));
+        // The first request of a word cannot be told from a one-off.
+        let first = usize::from(one_offs > 40);
+        trace.assert_ends_with([
+            ("/api/orders/new", 300),
+            ("/api/carts", 300 - first),
+            ("/api/{id}", one_offs + first),
+        ]);
+    }
+}
+
+#[test]
+fn the_busiest_of_many_users_stays_folded() {
+    let mut trace = Trace::default();
+    for rank in 1..=100 {
+        (0..100 / rank).for_each(|_| trace.get(&format!("/users/hush{}", word(rank))));
+        trace.rows(0, false);
+    }
+    trace.assert_ends_with([("/users/{id}", 482)]);
+}
