@@ -5,7 +5,7 @@
 //! its open files, and those stand for the others.
 
 use std::fs::{self, File, TryLockError};
-use std::io;
+use std::io::{self, Seek};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -71,7 +71,7 @@ pub fn still_rotated_by(file: &File, path: &Path) -> Option<(u32, Nanos)> {
 }
 
 /// `None` if the file is no trace.
-fn has_requests(file: &File) -> Option<bool> {
+pub fn has_requests(file: &File) -> Option<bool> {
     Some(ChunkReader::open(file).ok()?.only(ChunkKind::Requests).next().is_some())
 }
 
@@ -104,11 +104,15 @@ impl Replacement {
     }
 
     pub fn finish(self) -> io::Result<()> {
-        Ok(self.draft.persist(self.path)?)
+        self.draft.persist(&self.path)?;
+        if let Some(process) = rewound(&self.old).and_then(rotated_by) {
+            remove_later_files(&self.path, process);
+        }
+        Ok(())
     }
 
     pub fn old_has_requests(&self) -> bool {
-        has_requests(&self.old) == Some(true)
+        rewound(&self.old).and_then(has_requests) == Some(true)
     }
 
     /// Leaves the old trace, and gives the new one the first of `paths` that is free.
@@ -122,6 +126,27 @@ impl Replacement {
             }
         }
         Err(io::ErrorKind::AlreadyExists.into())
+    }
+}
+
+fn rewound(mut file: &File) -> Option<&File> {
+    file.rewind().ok().map(|()| file)
+}
+
+/// The rest of a rotated trace that began at `first` would be read as a part of the new one.
+fn remove_later_files(first: &Path, process: (u32, Nanos)) {
+    let start = first.file_stem().unwrap_or_default().to_string_lossy() + ".";
+    let end = first.extension().map(|it| format!(".{}", it.display())).unwrap_or_default();
+    for (path, file) in beside(first, &start) {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let numbers = name.strip_prefix(&*start).and_then(|it| it.strip_suffix(&end));
+        if numbers.is_some_and(|it| it.split('.').all(|it| it.parse::<u64>().is_ok()))
+            && file.metadata().is_ok_and(|it| it.uid() == rustix::process::geteuid().as_raw())
+            && rotated_by(&file) == Some(process)
+            && lock(&file, &path)
+        {
+            let _ = fs::remove_file(path);
+        }
     }
 }
 

@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use rustix::fs::{CWD, RenameFlags};
 use tracecast_control::trace_file::{self, Replacement};
-use tracecast_control::{Place, Settings};
+use tracecast_control::{Place, Settings, Task};
 use tracecast_trace::TraceWriter;
 
 use crate::{clock, failure};
@@ -17,6 +18,8 @@ use crate::{clock, failure};
 const PRIVATE: u32 = 0o600;
 /// Each start passes over the files of those before it, however many a rotation has left.
 const MOST_NAMES: u64 = 1_000_000;
+/// A start script's helper ends at most this long before its server starts.
+const HELPER_BEFORE: Duration = Duration::from_secs(60);
 
 pub struct Destination {
     pub(super) out: TraceWriter<Counted>,
@@ -68,7 +71,12 @@ impl Destination {
     pub fn first_file(settings: &Settings) -> Result<Self, FileError> {
         let started = std::env::var(trace_file::RUN_STARTED).ok().and_then(|it| it.parse().ok());
         let started = started.map(|nanos| SystemTime::UNIX_EPOCH + Duration::from_nanos(nanos));
-        Self::file_since(settings, started.unwrap_or_else(SystemTime::now))
+        let started = started.unwrap_or_else(SystemTime::now);
+        if settings.task == Task::Requests {
+            let wanted = settings.trace_path(std::process::id(), SystemTime::now());
+            move_helper_aside(&wanted, started.min(SystemTime::now() - HELPER_BEFORE));
+        }
+        Self::file_since(settings, started)
     }
 
     pub fn file(settings: &Settings) -> Result<Self, FileError> {
@@ -155,6 +163,27 @@ impl Destination {
 pub(super) fn numbered(path: &Path, number: u64) -> PathBuf {
     let extension = path.extension().map(|extension| format!(".{}", extension.display()));
     path.with_extension(format!("{number}{}", extension.unwrap_or_default()))
+}
+
+/// Start scripts run helpers with the server's options, and the first of those would keep the name.
+/// So a finished trace with no request that was written `since` then gets a number instead.
+fn move_helper_aside(wanted: &Path, since: SystemTime) -> Option<()> {
+    Place::find(wanted.parent()?).ok()?;
+    let file = trace_file::open(wanted)?;
+    let found = file.metadata().ok()?;
+    let is_helpers = found.is_file()
+        && found.uid() == rustix::process::geteuid().as_raw()
+        && (since..=SystemTime::now()).contains(&found.modified().ok()?)
+        && trace_file::lock(&file, wanted)
+        && trace_file::has_requests(&file) == Some(false)
+        && trace_file::rotated_by(&trace_file::open(wanted)?).is_none();
+    is_helpers.then_some(())?;
+    let mut names = (1..MOST_NAMES).map(|number| numbered(wanted, number));
+    let free = names.find(|path| path.symlink_metadata().is_err())?;
+    rustix::fs::renameat_with(CWD, wanted, CWD, &free, RenameFlags::NOREPLACE).ok()?;
+    let (old, new) = (wanted.display(), free.display());
+    failure::say(format_args!("an earlier JVM's {old} has no request, and is now {new}"));
+    Some(())
 }
 
 /// A server must start again with the same options, so a name that is taken gets a number. Says too

@@ -149,3 +149,33 @@ fn the_closed_files_of_a_rotated_trace_are_replaced_only_once_it_has_ended() {
     last.wait().assert_success();
     assert!(read()[1] != before[1]);
 }
+
+#[test]
+fn a_rotated_trace_is_replaced_with_all_its_files() {
+    let folder = scratch();
+    let path = folder.path().join("shop.tct");
+    let mut old = office_into(&path, ",rotate=64k");
+    old.poll("a third file", |site| {
+        request(site, "/steps", 1);
+        folder.path().join("shop.2.tct").exists().then_some(())
+    });
+    old.wait().assert_success();
+    fs::copy(folder.path().join("shop.1.tct"), folder.path().join("shop.saved.tct")).unwrap();
+    fs::write(folder.path().join("shop.99.tct"), "notes").unwrap();
+
+    let mut new = office_into(&path, ",overwrite");
+    request(&mut new, "/steps", 1);
+    new.wait().assert_success();
+    assert_eq!(names(folder.path()), ["shop.99.tct", "shop.saved.tct", "shop.tct"]);
+}
+
+#[test]
+fn a_scripts_helper_leaves_the_name_to_its_server() {
+    let folder = scratch();
+    let script = r#"true | "$@" && echo /steps 2 | "$@""#;
+    let mut command = tracecast();
+    command.current_dir(folder.path()).args(["run", "-o", "shop.tct", "--", "sh", "-c", script]);
+    run(command.arg("sh").args(office().command_line())).assert_success();
+    let requests = |name| Trace::at(folder.path().join(name)).info()["requests"].clone();
+    assert_eq!([requests("shop.tct"), requests("shop.1.tct")], [2, 0]);
+}
