@@ -17,6 +17,8 @@ pub const LEAST_REPEATS: u64 = 5;
 /// A request without calls has only its long statements. They are taken to be all of a loop if they
 /// fill this share of its time.
 const MOST_OF_A_REQUEST: f64 = 0.8;
+/// Once it has run this many, it has the short ones too.
+const COUNTED_LOOP: u64 = 32;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct JdbcCalls {
@@ -200,7 +202,8 @@ impl<'a> Statements<'a> {
             *cost += shared.times(cost.calls as f64 / executions.max(1) as f64);
         }
         let found: Time = by_site.values().map(|(_, cost)| cost.wall).sum();
-        if !request.has_calls() && found < request.cost().wall * MOST_OF_A_REQUEST {
+        let is_counted = by_site.values().any(|(_, cost)| cost.calls >= COUNTED_LOOP);
+        if !request.has_calls() && !is_counted && found < request.cost().wall * MOST_OF_A_REQUEST {
             return;
         }
         by_site.retain(|_, (_, cost)| cost.calls >= LEAST_REPEATS);

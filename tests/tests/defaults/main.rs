@@ -11,3 +11,4 @@ mod rotation;
 mod secrets;
 mod site;
 mod stalls;
+mod statements;

@@ -33,10 +33,13 @@ fn sql_of(call: &Call<'_>) -> Option<String> {
 }
 
 fn tag_of(call: &Call<'_>) -> Option<TextId> {
-    match call.env.tools().tag(call.this?)? {
-        Tag::Statement(text) => Some(text),
-        _ => None,
+    let statement = call.this?;
+    if let Some(Tag::Statement(text)) = call.env.tools().tag(statement) {
+        return Some(text);
     }
+    let text = texts::STATEMENTS.id(&sql::of_prepared(call.env, statement)?);
+    call.env.tools().set_tag(statement, Tag::Statement(text));
+    Some(text)
 }
 
 fn driver_of(call: &Call<'_>) -> Option<&'static str> {

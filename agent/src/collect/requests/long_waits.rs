@@ -24,7 +24,7 @@ pub fn begin(recorder: &mut Recorder, call: &Call<'_>) -> Token {
 }
 
 pub fn end(recorder: &mut Recorder, call: &Call<'_>, ending: Ending<'_>) {
-    recorder.end_possibly_long_wait(nesting(call), || {
+    let describe = || {
         let note = match call.hook.role {
             Role::Park | Role::Sleep => return Some(LongWait::Other(locks::cause_of(call))),
             Role::Execute => Some(Note::Statement(jdbc::statement_of(call))),
@@ -33,5 +33,9 @@ pub fn end(recorder: &mut Recorder, call: &Call<'_>, ending: Ending<'_>) {
         };
         let exit = if matches!(ending, Ending::Threw(_)) { Action::Throw } else { Action::Return };
         Some(LongWait::Call { method: call.method()?, note, exit })
-    });
+    };
+    let unwritten = recorder.end_possibly_long_wait(nesting(call), describe);
+    if let Some(length) = unwritten.filter(|_| call.hook.role == Role::Execute) {
+        recorder.count_short_statement(length, describe);
+    }
 }

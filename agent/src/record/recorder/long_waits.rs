@@ -6,6 +6,9 @@
 //!
 //! A wait must have the cause that it would have with calls. So one for a lock or a pool within a
 //! statement is timed too, and written inside that.
+//!
+//! A loop of short statements is a long wait too. Once a segment has run many, one call a millisecond
+//! is written, which stands for all the statements since the last.
 
 use tracecast_trace::{Action, Event, Interval, MethodId, Note, Ticks, WaitCause};
 
@@ -25,6 +28,8 @@ const MOST_NESTED: usize = 64;
 /// The time off the CPU since the last event is put down to the wait. So that little of it can be
 /// an earlier one's, a wait that begins longer than this after that event makes another.
 const UNMARKED: Ticks = Ticks::from_nanos(1_000_000);
+/// So many short statements in one segment are taken for a loop.
+const LOOP: u64 = 32;
 
 pub enum LongWait {
     /// A call to a service, with what is known of it.
@@ -53,10 +58,25 @@ pub struct OpenWaits {
     nested: Vec<(LongWait, Ticks, Ticks)>,
     /// When the last event was made for one.
     marked: Ticks,
+    short: ShortStatements,
+}
+
+#[derive(Default)]
+struct ShortStatements {
+    all: u64,
+    unwritten: u64,
+    /// That of the unwritten ones, as far as it lies after the last event.
+    time: Ticks,
+    written: Ticks,
 }
 
 impl OpenWaits {
     pub(in crate::record) fn clear(&mut self) {
+        self.close();
+        self.short = ShortStatements::default();
+    }
+
+    fn close(&mut self) {
         self.began = [None; 2];
         self.nested.clear();
     }
@@ -88,36 +108,42 @@ impl Recorder {
             innermost || nesting == Nesting::Outer && (outer || !self.notes.services.is_empty());
         let Some(segment) = self.segment.as_ref().filter(|_| !is_covered) else { return false };
         let mut now = clock::now();
-        if !outer && now.since(self.notes.waits.marked.max(segment.header.start)) >= UNMARKED {
+        // In a loop, the end of a statement is about to make that event.
+        let is_in_loop = self.notes.waits.short.all >= LOOP;
+        let unmarked = if is_in_loop { UNMARKED + UNMARKED } else { UNMARKED };
+        if !outer && now.since(self.notes.waits.marked.max(segment.header.start)) >= unmarked {
             self.event(Action::Note(Note::Moment));
             now = self.now();
-            self.notes.waits.marked = now;
+            (self.notes.waits.marked, self.notes.waits.short.time) = (now, Ticks(0));
         }
         self.notes.waits.began[nesting as usize] = Some(now);
         true
     }
 
+    /// Returns its length if it was too short to be written.
     pub fn end_possibly_long_wait(
         &mut self,
         nesting: Nesting,
         describe: impl FnOnce() -> Option<LongWait>,
-    ) {
+    ) -> Option<Ticks> {
         let waits = &mut self.notes.waits;
-        let Some(began) = waits.began[nesting as usize].take() else { return };
+        let began = waits.began[nesting as usize].take()?;
         let length = clock::now().since(began);
         if waits.began[Nesting::Outer as usize].is_some() {
             if length >= NOTABLE && waits.nested.len() < MOST_NESTED {
                 self.begin_agent_work();
                 self.notes.waits.nested.extend(describe().map(|wait| (wait, began, length)));
             }
-            return;
+            return None;
         }
         let is_slow = self.segment.as_ref().is_some_and(|it| began.since(it.header.start) >= SLOW);
-        if length >= if is_slow { NOTABLE } else { LONG } {
+        let is_long = length >= if is_slow { NOTABLE } else { LONG };
+        if is_long {
             self.begin_agent_work();
-            describe().into_iter().for_each(|wait| self.write_long_wait(wait, began));
+            describe().into_iter().for_each(|wait| self.write_long_wait(wait, began, 1));
         }
-        self.notes.waits.clear();
+        self.notes.waits.close();
+        (!is_long).then_some(length)
     }
 
     /// Whether a wait is being timed that all others within it are part of.
@@ -132,8 +158,8 @@ impl Recorder {
     /// Ends a call on a socket or a file. A request that keeps its calls notes each that waited.
     pub fn end_io_wait(&mut self, cause: impl FnOnce() -> Option<WaitCause>) {
         if self.is_outlining() {
-            return self
-                .end_possibly_long_wait(Nesting::Innermost, || cause().map(LongWait::Other));
+            self.end_possibly_long_wait(Nesting::Innermost, || cause().map(LongWait::Other));
+            return;
         }
         let began = self.notes.waits.began[Nesting::Innermost as usize].take();
         let Some(began) = began.filter(|&began| clock::now().since(began) >= BRIEF) else { return };
@@ -149,9 +175,28 @@ impl Recorder {
         self.append(Event { interval: during, action: Action::Note(Note::Moment) });
     }
 
-    fn write_long_wait(&mut self, wait: LongWait, began: Ticks) {
+    /// For one that has just ended.
+    pub fn count_short_statement(
+        &mut self,
+        length: Ticks,
+        describe: impl FnOnce() -> Option<LongWait>,
+    ) {
+        let (short, now) = (&mut self.notes.waits.short, clock::now());
+        short.all += 1;
+        short.unwritten += 1;
+        short.time += length;
+        if short.all >= LOOP && now.since(short.written) >= UNMARKED {
+            let (calls, began) = (std::mem::take(&mut short.unwritten), now.since(short.time));
+            short.written = now;
+            self.begin_agent_work();
+            describe().into_iter().for_each(|wait| self.write_long_wait(wait, began, calls));
+        }
+    }
+
+    /// It stands for so many `calls`.
+    fn write_long_wait(&mut self, wait: LongWait, began: Ticks, calls: u64) {
         let all = self.watch.event(false);
-        self.notes.waits.marked = self.now();
+        (self.notes.waits.marked, self.notes.waits.short.time) = (self.now(), Ticks(0));
         let (before, mut rest) = divide(all, self.now().since(began));
         let mut cut = |length| {
             let part;
@@ -162,6 +207,9 @@ impl Recorder {
         let nested = std::mem::take(&mut self.notes.waits.nested);
         let parts = Vec::from_iter(nested.iter().map(|&(_, _, length)| cut(length)));
         let (end, mut reached) = (wait.begin(before, self), began);
+        if calls > 1 {
+            self.append(Event::instant(Action::Note(Note::Folded(calls))));
+        }
         for ((inner, start, length), interval) in nested.into_iter().zip(parts) {
             let action = inner.begin(cut(start.since(reached)), self);
             self.append(Event { interval, action });

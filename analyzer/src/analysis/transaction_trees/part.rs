@@ -8,13 +8,15 @@ use crate::Time;
 use crate::collect::calls::{CallTree, Cost, Frame, NodeId, Tree};
 use crate::collect::{Request, Scale, StackSums};
 use crate::input::StackSample;
-use crate::input::names::MethodRef;
+use crate::input::names::{MethodRef, Symbol};
 
 /// A request stands for no whole number of others, so a sample's calls are summed in such parts.
 const PARTS_OF_A_CALL: f64 = 65_536.0;
 /// A request without calls may have some, such as its first ones. Their counts are partial, so only
 /// those that took this long each are shown.
 const LONG_CALL: Time = Time(1e6);
+/// But it counts all the statements of a loop, which has at least this many of one text.
+const LOOP: u64 = 5;
 /// Any request tells of a wait that is this long.
 const LONG_WAIT: Time = Time(5e6);
 
@@ -126,7 +128,8 @@ impl Part {
             let mut node = places[call.parent.index()];
             let mut cost = Cost { is_estimate: scale.has_sample || !is_first, ..costs[index] };
             let is_long = call.cost.wall >= LONG_CALL * call.cost.calls as f64;
-            if has_calls || is_first || call.frame.handed_off || is_long {
+            let is_loop = call.frame.text != Symbol::NONE && call.cost.calls >= LOOP;
+            if has_calls || is_first || call.frame.handed_off || is_long || is_loop {
                 node = self.apart.child(node, call.frame);
             } else {
                 cost = Cost { is_estimate: scale.has_sample, ..with_counts(cost, |_| 0) };

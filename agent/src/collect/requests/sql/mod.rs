@@ -6,11 +6,13 @@
 
 mod dialect;
 mod lexer;
+mod prepared;
 #[cfg(test)]
 mod tests;
 
 pub use self::dialect::Dialect;
 use self::lexer::Kind;
+pub use self::prepared::of_prepared;
 
 /// The rest of a longer statement is not read.
 pub const LONGEST: usize = 4096;
