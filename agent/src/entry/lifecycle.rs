@@ -94,6 +94,7 @@ fn prepare_early(tools: Tools, settings: &Settings) -> Result<(), Error> {
         compiled_code::note_dependencies_are_recorded();
     } else {
         compiled_code::find_out(tools);
+        jvm::heap::turn_off_fast_refill(tools);
     }
     native::prepare_early(tools, settings)?;
     tools.enable(Event::VmInit)

@@ -7,7 +7,8 @@ use std::sync::OnceLock;
 use jvmti_bindings::sys::jni::{JNIEnv, JavaVM, jclass};
 
 use super::env::jni;
-use super::{Env, Local, Object, events};
+use super::vm_structs::VmStructs;
+use super::{Env, Local, Object, Tools, events};
 
 type OnLoad = unsafe extern "system" fn(*mut JavaVM, *mut c_void) -> i32;
 type OfThread = unsafe extern "system" fn(*mut JNIEnv, jclass, i64) -> i64;
@@ -51,6 +52,12 @@ impl Counters {
             })
         }
     }
+}
+
+/// For Java 8, before its compilers start. With this flag, code from C1 that finds the young
+/// generation full counts its allocation buffer twice. G1 and later versions run without it.
+pub fn turn_off_fast_refill(tools: Tools) {
+    VmStructs::open(tools).and_then(|vm| vm.clear_flag("FastTLABRefill"));
 }
 
 /// Until this has been called, and in a JDK without `java.management`, no bytes are counted.

@@ -1,6 +1,6 @@
 //! HotSpot's description of its own data, which it exports for debuggers as `gHotSpotVMStructs`.
 //!
-//! Memory is read through `/proc/self/mem`, so a wrong address gives `None` and cannot fault.
+//! Memory is reached through `/proc/self/mem`, so a wrong address gives `None` and cannot fault.
 
 use std::ffi::{CStr, CString, c_void};
 use std::fs::File;
@@ -37,6 +37,17 @@ impl VmStructs {
 
     /// The value of a `-XX:+` flag, experimental ones too. False if this JVM has no such flag.
     pub fn flag(&self, name: &str) -> Option<bool> {
+        self.flag_address(name)?.map_or(Some(false), |at| self.bytes(at).map(|[byte]| byte != 0))
+    }
+
+    /// As `-XX:-NAME` would, for a flag that the JVM has not acted on yet.
+    pub fn clear_flag(&self, name: &str) -> Option<()> {
+        let memory = File::options().write(true).open("/proc/self/mem").ok()?;
+        memory.write_all_at(&[0], self.flag_address(name)??).ok()
+    }
+
+    /// The inner `None` if this JVM has no such flag.
+    fn flag_address(&self, name: &str) -> Option<Option<u64>> {
         let class =
             ["JVMFlag", "Flag"].into_iter().find(|it| self.address(it, "flags").is_some())?;
         let first = self.word(self.address(class, "flags")?)?;
@@ -45,8 +56,8 @@ impl VmStructs {
         let (name_at, value_at) = (self.offset(class, "_name")?, self.offset(class, "_addr")?);
         let mut flags = (0..count).map(|index| first + index * size);
         match flags.find(|flag| self.text(flag + name_at).is_some_and(|it| it == name)) {
-            Some(flag) => self.bytes(self.word(flag + value_at)?).map(|[byte]| byte != 0),
-            None => Some(false),
+            Some(flag) => self.word(flag + value_at).map(Some),
+            None => Some(None),
         }
     }
 

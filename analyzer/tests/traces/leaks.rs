@@ -173,3 +173,26 @@ fn a_share_of_objects_that_never_expires_is_a_leak() {
         }
     }
 }
+
+#[test]
+fn a_cache_that_misses_ever_more_seldom_is_not_confirmed() {
+    let filling = |dice: &mut Rng| {
+        let mut is_cached = vec![false; 8000];
+        let steps = (1..STEPS).flat_map(|step| [step; 4]);
+        let misses = steps.filter(|_| !std::mem::replace(&mut is_cached[dice.usize(..8000)], true));
+        vec![Vec::from_iter(misses.map(|step| (step, NEVER)))]
+    };
+    for setting in &SETTINGS[..2] {
+        assert!(verdicts(*setting, filling)[0] <= SEEDS - NEARLY_ALL, "{setting:?}");
+    }
+}
+
+/// What the start left dead in the old generation is as large as the leak becomes.
+#[test]
+fn garbage_that_makes_the_heap_seem_flat_casts_no_doubt_on_a_leak() {
+    let sites = |_: &mut Rng| {
+        let leak = (200..STEPS).map(|step| (step, NEVER));
+        vec![leak.collect(), vec![(1, 400); 2700]]
+    };
+    assert_eq!(verdicts(SETTINGS[1], sites), [SEEDS, 0]);
+}

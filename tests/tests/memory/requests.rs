@@ -4,9 +4,8 @@ use tracecast_tests::{Jdk, Jvm, assert_contains, number, on_each_jdk, on_newest_
 
 use crate::figures::{KIB, assert_near, row};
 
-/// Without the shortcut by which Java 8 counts an allocation buffer twice when the heap is full.
 pub fn rations(jdk: &'static Jdk) -> Jvm {
-    jdk.program("Rations").flags((jdk.version == 8).then_some("-XX:-FastTLABRefill"))
+    jdk.program("Rations")
 }
 
 #[test]
@@ -30,6 +29,19 @@ fn summary_has_each_requests_bytes_and_the_collectors_work() {
         assert!(number(gc, "max_used_bytes") <= number(gc, "limit_bytes"));
         assert_near("the limit", &gc["limit_bytes"], 256.0 * KIB * KIB, 5.0);
         assert_contains(&run.trace().command(&["summary"]).stdout, "10.0 KiB");
+    });
+}
+
+/// Java 8 by itself counts a buffer twice where code from C1 finds the young generation full.
+#[test]
+fn a_collection_adds_nothing_to_the_request_that_causes_it() {
+    on_each_jdk(8, |jdk| {
+        if jdk.version == 8 {
+            let jvm = rations(jdk).flags(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]);
+            let summary = jvm.trace("root=Rations::serve*").json(&["summary"]);
+            let large = row(&summary["transactions"], "name", "Rations::serveLarge");
+            assert_near("bytes", &large["mean_allocated_bytes"], 1024.0 * KIB, 0.3);
+        }
     });
 }
 

@@ -26,6 +26,8 @@ pub const LEAST_GENERATIONS: usize = PARTS * LEAST_IN_A_PART;
 
 /// Growth for less than this share of the run may be a burst.
 const LEAST_SHARE: f64 = 0.1;
+/// Growth has slowed once it is down to this share of what it was.
+const SLOWED: f64 = 0.75;
 /// How many moments are tried as the start of a late leak.
 const MOST_ONSETS: usize = 64;
 
@@ -106,10 +108,19 @@ pub(super) fn late(survivors: &[Survivor], [start, end]: [Moment; 2]) -> Option<
     })
 }
 
-fn since(survivors: &[Survivor], clock: Clock, [start, from, end]: [Moment; 3]) -> Option<Growth> {
-    if !(..=1.0 - LEAST_SHARE).contains(&clock.progress([start, from, end])) {
-        return None;
-    }
+/// Whether each third has left fewer survivors than the one before, by both clocks. A cache that is
+/// filling misses ever more seldom. A leak beside a cache that was filled at first drops only once.
+pub(super) fn is_slowing(survivors: &[Survivor], moments: [Moment; 2]) -> bool {
+    Clock::BOTH.into_iter().all(|clock| {
+        let [oldest, middle, newest] = thirds(survivors, clock, moments).map(|it| it.samples);
+        oldest - newest > 3.0 * (oldest + newest).sqrt()
+            && newest < oldest * SLOWED
+            && middle - newest > (middle + newest).sqrt()
+            && newest / middle <= (middle / oldest).sqrt()
+    })
+}
+
+fn thirds(survivors: &[Survivor], clock: Clock, [from, end]: [Moment; 2]) -> [Part; PARTS] {
     let mut parts: [Part; PARTS] = Default::default();
     for survivor in survivors.iter().filter(|it| it.born.object >= from.object) {
         let place = clock.progress([from, survivor.born, end]) * PARTS as f64;
@@ -118,6 +129,14 @@ fn since(survivors: &[Survivor], clock: Clock, [start, from, end]: [Moment; 3]) 
         part.bytes += survivor.bytes;
         part.generations.insert(survivor.generation);
     }
+    parts
+}
+
+fn since(survivors: &[Survivor], clock: Clock, [start, from, end]: [Moment; 3]) -> Option<Growth> {
+    if !(..=1.0 - LEAST_SHARE).contains(&clock.progress([start, from, end])) {
+        return None;
+    }
+    let parts = thirds(survivors, clock, [from, end]);
     let [oldest, middle, newest] = &parts;
     let all = FxHashSet::from_iter(parts.iter().flat_map(|part| &part.generations));
     let is_steady = all.len() >= LEAST_GENERATIONS

@@ -14,6 +14,7 @@ pub enum Doubt {
     NotCollected,
     Turnover,
     FlatHeap,
+    Slowing,
 }
 
 impl Doubt {
@@ -26,6 +27,7 @@ impl Doubt {
             Self::FlatHeap => {
                 "the heap has not grown, so these objects may replace some from before the trace"
             }
+            Self::Slowing => "it grows ever more slowly, as a cache does that is filling up",
         }
     }
 }
@@ -46,6 +48,9 @@ pub(super) fn of(run: &Run, objects: &[&Object], census: usize) -> Option<(Growt
     let late = || growth::late(&births, [run.start, site.end]).filter(|it| site.is_new(*it));
     let growth = growth::steady(&births, [run.start, first, site.end]).or_else(late)?;
     let mut doubt = site.doubt(growth)?;
+    if growth::is_slowing(&births, [growth.from, site.end]) {
+        doubt = doubt.or(Some(Doubt::Slowing));
+    }
     if run.censuses[census].full.is_none() {
         doubt = Some(Doubt::NotCollected);
     }
@@ -103,11 +108,15 @@ impl Suspect<'_> {
             (growth.from.at..self.end.at).contains(&at)
                 && at.since(growth.from.at).0 < self.end.at.since(growth.from.at).0 / 3
         };
+        // The heap's use counts dead objects too, so it may seem flat by chance. But the site can
+        // have replaced no more than was in the heap before it began to grow.
+        let older = run.lowest_heap(|at| at <= growth.from.at);
+        let may_replace = older.is_none_or(|bytes| bytes >= growth.bytes / 2.0);
         match (has_turnover, is_flat(run.lowest_heap(is_early), growth.bytes)) {
             (true, true) => None,
             (true, false) => Some(Some(Doubt::Turnover)),
-            (false, true) => Some(Some(Doubt::FlatHeap)),
-            (false, false) => Some(None),
+            (false, true) if may_replace => Some(Some(Doubt::FlatHeap)),
+            (false, _) => Some(None),
         }
     }
 
