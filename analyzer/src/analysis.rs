@@ -24,7 +24,7 @@ pub mod summary;
 pub mod thread_pools;
 pub mod threads;
 pub mod traffic;
-mod transaction_trees;
+pub mod transaction_trees;
 pub mod tree;
 pub mod validation;
 pub mod waits;

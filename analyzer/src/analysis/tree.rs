@@ -109,7 +109,7 @@ pub struct Figures {
 }
 
 impl Figures {
-    pub(super) fn new(own: &Cost, total: Net) -> Self {
+    pub fn new(own: &Cost, total: Net) -> Self {
         let (net, sampled) = (own.net(), own.calls == 0 && total.samples > 0);
         // Two standard errors of a count of rare events.
         let uncertainty = |it: Net| match sampled && it.samples > 0 {

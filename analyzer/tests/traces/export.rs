@@ -109,7 +109,7 @@ fn each_node_adds_its_own_partition_whatever_its_name() {
     saved.write("w.tct", odd.bytes());
     saved.text("export t.tct --format parquet -o out");
     saved.text("export u.tct v.tct w.tct --format parquet -o out");
-    assert_eq!(listing(&saved, "out"), ["calls", "metrics", "requests"]);
+    assert_eq!(listing(&saved, "out"), ["calls", "metrics", "requests", "trees"]);
     let nodes = ["node=..%2Fa%3Db", "node=web-1", "node=web-2"];
     assert_eq!(listing(&saved, "out/calls/date=2024-03-01"), nodes);
     assert_eq!(listing(&saved, "out/requests/date=2024-03-01/node=web-1").len(), 2);
@@ -163,4 +163,24 @@ fn a_timelines_memory_does_not_grow_with_the_requests() {
         let count = if flags.ends_with('3') { "3" } else { "120,000" };
         assert_has(&saved.complaint(&line, 0), &format!("Exported {count} requests"));
     }
+}
+
+#[test]
+fn the_environment_names_the_service_and_adds_to_the_resource() {
+    let saved = fleet();
+    let export = |flags: &str, attributes: &str| {
+        let mut command = saved.command(&format!("export t.tct --format otlp -o -{flags}"));
+        command.env("OTEL_SERVICE_NAME", "checkout").env("OTEL_RESOURCE_ATTRIBUTES", attributes);
+        let output = command.output().unwrap();
+        String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned()
+    };
+    let found = export("", "service.name=loser, team = a%2Cb,host.name=pod-7");
+    ["checkout", "team", "a,b", "pod-7"].iter().for_each(|text| assert_has(&found, text));
+    assert_eq!(
+        ["service.name", "host.name", "loser"].map(|it| found.matches(it).count()),
+        [1, 1, 0]
+    );
+    let found = export(" --service till", "");
+    assert!(found.contains("till") && !found.contains("checkout"), "{found}");
+    assert_has(&export("", "team"), "write OTEL_RESOURCE_ATTRIBUTES as NAME=VALUE");
 }

@@ -15,12 +15,12 @@ fn assert_near(found: &Value, expected: &Value, key: &str, leeway: f64) {
     assert!((a - b).abs() <= leeway, "{key} of {found} is not that of {expected}");
 }
 
-/// Checks the summary's query, and gives the rows of the tree's.
-fn query(fleet: &Fleet, flags: &[&str]) -> Option<Vec<Value>> {
+/// Checks the summary's query, and gives the rows of those on `trees` and on `calls`.
+fn query(fleet: &Fleet, flags: &[&str]) -> Option<[Vec<Value>; 2]> {
     let read = python("read_parquet.py", "duckdb")?;
     fleet.export("tables", &[&["--format", "parquet", "--overwrite"], flags].concat());
     let results = read(&repository().join("docs/fleet.md"), fleet.folder.path());
-    let [summary, tree] = [0, 1].map(|index| results[index].as_array().unwrap());
+    let [summary, tree, calls] = [0, 1, 2].map(|index| results[index].as_array().unwrap());
 
     let expected = fleet.traces.list(&[&["summary"], flags].concat(), "transactions");
     assert_eq!((summary.len(), expected.len()), (2, 2));
@@ -36,11 +36,12 @@ fn query(fleet: &Fleet, flags: &[&str]) -> Option<Vec<Value>> {
         let calls = tree.iter().filter(is_first).map(|row| row["calls"].as_f64().unwrap());
         assert_eq!(Some(calls.sum()), expected["requests"].as_f64());
     }
-    Some(tree.clone())
+    Some([tree.clone(), calls.clone()])
 }
 
-fn check(fleet: &Fleet, flags: &[&str]) {
-    let Some(tree) = &query(fleet, flags) else { return };
+/// `tree` raises a node's time to zero where the probes' cost was overestimated. Unless the query
+/// `is_exact`, it has done so trace by trace, or not at all.
+fn check(fleet: &Fleet, flags: &[&str], tree: &[Value], is_exact: bool) {
     let nodes = fleet.nodes(flags);
     let found = BTreeMap::from_iter(paths(tree, "path_id", "parent_path_id").into_iter().zip(tree));
     assert_eq!((found.len(), tree.len()), (nodes.len(), nodes.len()));
@@ -48,13 +49,13 @@ fn check(fleet: &Fleet, flags: &[&str]) {
         for key in ["level", "calls", "exceptions"] {
             assert_near(found[&path], node, key, 0.0);
         }
-        for key in ["self_wall_ns", "self_cpu_ns"] {
-            assert_near(found[&path], node, key, 1.0);
-        }
-        // The tree raises a callee's time to zero where the probes' cost was overestimated.
-        let leeway = nodes.len() as f64 + 2.0 * node["uncertainty_ns"].as_f64().unwrap();
-        for key in ["wall_ns", "cpu_ns"] {
-            assert_near(found[&path], node, key, leeway);
+        for key in ["self_wall_ns", "self_cpu_ns", "wall_ns", "cpu_ns"] {
+            let (rounding, doubt) = match key.starts_with("self") {
+                true => (2.0, &node["self_uncertainty_ns"]),
+                false => (2.0 * nodes.len() as f64, &node["uncertainty_ns"]),
+            };
+            let floor = if is_exact { 0.0 } else { 2.0 * doubt.as_f64().unwrap() };
+            assert_near(found[&path], node, key, rounding + floor);
         }
     }
 }
@@ -62,19 +63,17 @@ fn check(fleet: &Fleet, flags: &[&str]) {
 #[test]
 fn the_documented_queries_rebuild_the_summary_and_the_tree() {
     let fleet = Fleet::new();
-    check(&fleet, &[]);
-    check(&fleet, &["--raw"]);
+    for flags in [&[][..], &["--raw"]] {
+        for tree in query(&fleet, flags).into_iter().flatten() {
+            check(&fleet, flags, &tree, !flags.is_empty());
+        }
+    }
 }
 
-/// `tree` scales a sample class by class, so only its paths are the same as the query's.
 #[test]
-fn of_a_sample_they_give_the_summary_and_a_tree_of_all_requests() {
+fn of_a_sample_they_give_the_same_estimates() {
     let fleet = Fleet::of(&[record(60, "include=Kiosk*,sample=4")]);
-    let nodes = fleet.nodes(&[]);
-    assert!(nodes.iter().all(|node| node["estimated"] == true));
-    let Some(tree) = query(&fleet, &[]) else { return };
-    let known = paths(&nodes, "id", "parent");
-    for path in paths(&tree, "path_id", "parent_path_id") {
-        assert!(known.contains(&path), "{path:?}");
-    }
+    assert!(fleet.nodes(&[]).iter().any(|node| node["estimated"] == true));
+    let Some([tree, _]) = query(&fleet, &[]) else { return };
+    check(&fleet, &[], &tree, true);
 }

@@ -55,7 +55,7 @@ pub struct Arguments {
     /// otlp: a header to post with; repeat it for more
     #[arg(long, value_name = "NAME=VALUE", conflicts_with = "file")]
     header: Vec<String>,
-    /// otlp: the service's name [default: the main class or jar]
+    /// otlp: the service's name [default: OTEL_SERVICE_NAME, or the main class or jar]
     #[arg(long, value_name = "NAME")]
     service: Option<String>,
     #[command(flatten)]

@@ -9,7 +9,7 @@ mod schema;
 mod spans;
 mod tls;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
 use prost::Message;
@@ -31,7 +31,7 @@ const BATCH_BYTES: usize = 1 << 20;
 pub struct Otlp {
     pub to: Receiver,
     pub sieve: Sieve,
-    /// The default is the main class or jar.
+    /// The default is the environment's, or else the main class or jar.
     pub service: Option<String>,
 }
 
@@ -114,11 +114,13 @@ impl Otlp {
         mut send: impl FnMut(&[u8], usize) -> Result<()>,
     ) -> Result<Exported> {
         let (mut batch, mut launch) = (Batch::default(), None::<Launch>);
-        let mut database = "";
+        let (mut database, mut given) = ("", environment::resource()?);
+        given.extend(self.service.clone().map(|name| ("service.name".into(), name)));
         let exported = each_request(traces, only, self.sieve, |request| {
             if launch.as_ref() != Some(request.launch) {
                 batch.flush(&mut send)?;
-                (batch.resource, launch) = (self.resource(request), Some(request.launch.clone()));
+                (batch.resource, launch) =
+                    (resource(request, &given), Some(request.launch.clone()));
                 database = db_system::of_trace(request.names, request.trace);
             }
             for span in Spans::of(request, database).all() {
@@ -133,23 +135,26 @@ impl Otlp {
         batch.flush(&mut send)?;
         Ok(exported)
     }
+}
 
-    fn resource(&self, request: &Placed<'_>) -> Resource {
-        let (jvm, Launch { node, pid, .. }) = (request.trace.jvm.as_ref(), request.launch);
-        let program = jvm.and_then(|jvm| jvm.program.rsplit('/').next());
-        let program = program.map(|name| name.trim_end_matches(".jar")).filter(|it| !it.is_empty());
-        let service = self.service.as_deref().or(program).unwrap_or("unknown_service:java");
-        let attributes = attributes([
-            ("service.name", text(service)),
-            ("service.instance.id", text(&format!("{node}/{pid}"))),
-            ("host.name", text(node)),
-            ("process.pid", Some(Whole((*pid).into()))),
-            ("process.runtime.name", jvm.and_then(|jvm| text(&jvm.name))),
-            ("process.runtime.version", jvm.and_then(|jvm| text(&jvm.version))),
-            ("telemetry.sdk.name", text("tracecast")),
-            ("telemetry.sdk.language", text("java")),
-            ("telemetry.sdk.version", text(env!("CARGO_PKG_VERSION"))),
-        ]);
-        Resource { attributes }
-    }
+/// The attributes that are `given` take the place of those from the trace.
+fn resource(request: &Placed<'_>, given: &BTreeMap<String, String>) -> Resource {
+    let (jvm, Launch { node, pid, .. }) = (request.trace.jvm.as_ref(), request.launch);
+    let program = jvm.and_then(|jvm| jvm.program.rsplit('/').next());
+    let program = program.map(|name| name.trim_end_matches(".jar")).filter(|it| !it.is_empty());
+    let service = program.unwrap_or("unknown_service:java");
+    let mut all = attributes([
+        ("service.name", text(service)),
+        ("service.instance.id", text(&format!("{node}/{pid}"))),
+        ("host.name", text(node)),
+        ("process.pid", Some(Whole((*pid).into()))),
+        ("process.runtime.name", jvm.and_then(|jvm| text(&jvm.name))),
+        ("process.runtime.version", jvm.and_then(|jvm| text(&jvm.version))),
+        ("telemetry.sdk.name", text("tracecast")),
+        ("telemetry.sdk.language", text("java")),
+        ("telemetry.sdk.version", text(env!("CARGO_PKG_VERSION"))),
+    ]);
+    all.retain(|it| !given.contains_key(&it.key));
+    all.extend(given.iter().flat_map(|(key, value)| attributes([(&**key, text(value))])));
+    Resource { attributes: all }
 }

@@ -5,6 +5,7 @@
 
 mod rows;
 mod table;
+mod trees;
 
 use std::path::{Path, PathBuf};
 
@@ -16,13 +17,14 @@ use self::table::Table;
 use super::destination::{Draft, check_free};
 use super::{Exported, Format};
 use crate::Traces;
-use crate::collect::Request;
+use crate::analysis::transaction_trees::TransactionTrees;
+use crate::collect::{Estimator, PerTransaction, Request, Scale};
 use crate::format::{quantity, utc};
 use crate::input::TraceFile;
 use crate::input::digest::Digest;
 use crate::input::fleet::{Launch, in_file_name, refuse_copies};
 
-const TABLES: [&str; 4] = ["requests", "calls", "metrics", "samples"];
+const TABLES: [&str; 5] = ["requests", "calls", "metrics", "samples", "trees"];
 
 pub struct Parquet {
     pub folder: PathBuf,
@@ -39,12 +41,17 @@ impl Format for Parquet {
         for trace in &traces.files {
             self.paths(trace).iter().try_for_each(|path| check_free(path, self.overwrite))?;
         }
-        let mut writing =
-            Writing { format: self, traces: &traces, open: None, done: Vec::new(), calls: 0 };
+        // Each trace is scaled by itself, so its rows do not depend on what is exported with it.
+        let mut estimators = Vec::from_iter(traces.files.iter().map(|_| Estimator::default()));
+        traces.replay_only(only, |request| estimators[request.trace_index].add(request))?;
+        let scales = Vec::from_iter(estimators.into_iter().map(Estimator::finish));
+        let (open, trees, done) = Default::default();
+        let mut writing = Writing { format: self, traces: &traces, open, trees, done, calls: 0 };
         let mut result = Ok(());
         let tally = traces.replay_only(only, |request| {
             if result.is_ok() {
-                result = writing.add(request);
+                let scales = scales[request.trace_index].as_ref();
+                result = writing.add(request, scales.map_or(Scale::EXACT, |it| it.of(request)));
             }
         })?;
         result?;
@@ -81,21 +88,24 @@ struct Writing<'a> {
     traces: &'a Traces,
     /// The tables of the trace that is being read.
     open: Option<(usize, Launch, [Table; TABLES.len()])>,
+    trees: PerTransaction<TransactionTrees>,
     done: Vec<Draft>,
     calls: u64,
 }
 
 impl Writing<'_> {
-    fn add(&mut self, request: &Request<'_>) -> Result<()> {
+    fn add(&mut self, request: &Request<'_>, scale: Scale) -> Result<()> {
         if self.open.as_ref().is_some_and(|(index, ..)| *index != request.trace_index) {
             self.close()?;
         }
-        let (_, launch, [requests, calls, metrics, samples]) = self.open.get_or_insert_with(|| {
-            let new = |path| Table::new(path, self.format.overwrite);
-            let tables = self.format.paths(request.trace).map(new);
-            (request.trace_index, Launch::of(request.trace), tables)
-        });
-        let rows = Rows { names: &self.traces.names, launch, request };
+        self.trees.of(request.transaction).add(request, scale);
+        let (_, launch, [requests, calls, metrics, samples, _]) =
+            self.open.get_or_insert_with(|| {
+                let new = |path| Table::new(path, self.format.overwrite);
+                let tables = self.format.paths(request.trace).map(new);
+                (request.trace_index, Launch::of(request.trace), tables)
+            });
+        let rows = Rows { names: &self.traces.names, launch, request, scale };
         rows.request(requests)?;
         self.calls += rows.calls(calls)?;
         rows.samples(samples)?;
@@ -103,7 +113,10 @@ impl Writing<'_> {
     }
 
     fn close(&mut self) -> Result<()> {
-        for table in self.open.take().into_iter().flat_map(|(.., tables)| tables) {
+        let Some((_, launch, mut tables)) = self.open.take() else { return Ok(()) };
+        let [.., table] = &mut tables;
+        trees::write(table, &self.traces.names, &launch, std::mem::take(&mut self.trees))?;
+        for table in tables {
             self.done.extend(table.close()?);
         }
         Ok(())

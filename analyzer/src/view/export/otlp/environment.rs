@@ -1,5 +1,6 @@
-//! The standard `OTEL_EXPORTER_OTLP_*` variables.
+//! The standard `OTEL_*` variables.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 use std::{env, fmt};
 
@@ -20,10 +21,14 @@ impl Variable {
     /// That for traces comes before that for all signals. An empty one counts as unset.
     pub fn get(option: &str) -> Option<Self> {
         ["TRACES_", ""].into_iter().find_map(|signal| {
-            let name = format!("OTEL_EXPORTER_OTLP_{signal}{option}");
-            let value = env::var_os(&name)?.to_string_lossy().trim().to_owned();
-            (!value.is_empty()).then_some(Self { name, value, is_for_traces: !signal.is_empty() })
+            let variable = Self::named(format!("OTEL_EXPORTER_OTLP_{signal}{option}"))?;
+            Some(Self { is_for_traces: !signal.is_empty(), ..variable })
         })
+    }
+
+    fn named(name: String) -> Option<Self> {
+        let value = env::var_os(&name)?.to_string_lossy().trim().to_owned();
+        (!value.is_empty()).then_some(Self { name, value, is_for_traces: false })
     }
 
     fn is(&self, word: &str) -> bool {
@@ -39,7 +44,19 @@ impl fmt::Display for Variable {
 
 /// Names and percent-decoded values.
 pub fn headers() -> Result<Vec<(String, Vec<u8>)>> {
-    let Some(list) = Variable::get("HEADERS") else { return Ok(Vec::new()) };
+    pairs(Variable::get("HEADERS"))
+}
+
+/// The attributes that the user gives every resource, by their keys.
+pub fn resource() -> Result<BTreeMap<String, String>> {
+    let listed = pairs(Variable::named("OTEL_RESOURCE_ATTRIBUTES".into()))?.into_iter();
+    let listed = listed.map(|(key, value)| (key, String::from_utf8_lossy(&value).into_owned()));
+    let service = Variable::named("OTEL_SERVICE_NAME".into());
+    Ok(listed.chain(service.map(|it| ("service.name".into(), it.value))).collect())
+}
+
+fn pairs(list: Option<Variable>) -> Result<Vec<(String, Vec<u8>)>> {
+    let Some(list) = list else { return Ok(Vec::new()) };
     let pair = |text: &str| {
         let (name, value) = text.split_once('=')?;
         Some((name.trim().to_owned(), percent_decode_str(value.trim()).collect()))

@@ -10,8 +10,8 @@ use tracecast_trace::Outcome;
 use super::table::Cell::{Flag, Moment, Number, Text, Whole};
 use super::table::{Cell, Table};
 use crate::Time;
-use crate::collect::calls::{Call, Cost, NodeId};
-use crate::collect::{Doing, Request, State};
+use crate::collect::calls::{Call, Cost, Frame, NodeId};
+use crate::collect::{Doing, Request, Scale, State};
 use crate::format::hex;
 use crate::input::digest::Digest;
 use crate::input::fleet::Launch;
@@ -22,6 +22,7 @@ pub struct Rows<'a> {
     pub names: &'a Names,
     pub launch: &'a Launch,
     pub request: &'a Request<'a>,
+    pub scale: Scale,
 }
 
 /// What a call's row needs of its callers and its callees.
@@ -31,6 +32,12 @@ struct Place {
     depth: i64,
     wall: Time,
     cpu: Time,
+}
+
+/// The same in every JVM.
+pub fn path_of(names: &Names, above: Digest, frame: Frame) -> Digest {
+    let method = &names.methods[frame.method];
+    above.text(&method.full_name).text(&method.descriptor).number(frame.handed_off.into())
 }
 
 impl Rows<'_> {
@@ -84,6 +91,7 @@ impl Rows<'_> {
             ("wall_ns", part(is_timed.then(|| split.wall()))),
             ("cpu_ns", part(is_whole.then(|| cost.cpu - cost.tracing()))),
             ("calls", Whole(has_calls.then_some(cost.calls as i64))),
+            ("stands_for", Number(Some(self.scale.count))),
             ("statements", Whole(has_calls.then_some(statements as i64))),
             ("allocated_bytes", Whole(end.and_then(|end| end.allocated).map(|it| it as i64))),
             ("run_queue_ns", part(parts.and_then(|it| it.run_queue_ns))),
@@ -141,10 +149,9 @@ impl Rows<'_> {
         let mut places =
             vec![Place { path: Digest::EMPTY, depth: 0, wall: Time::ZERO, cpu: Time::ZERO }];
         for Call { parent, frame, cost } in calls.iter().skip(1) {
-            let (above, method) = (places[parent.index()], &self.names.methods[frame.method]);
-            let path = above.path.text(&method.full_name).text(&method.descriptor);
+            let above = places[parent.index()];
             places.push(Place {
-                path: path.number(frame.handed_off.into()),
+                path: path_of(self.names, above.path, *frame),
                 depth: above.depth + 1,
                 wall: cost.wall - cost.tracing(),
                 cpu: cost.cpu - cost.tracing(),
