@@ -4,6 +4,7 @@ mod batches;
 mod judge;
 mod limits;
 mod noise;
+mod paired;
 mod paths;
 mod proportion;
 mod side;
@@ -203,7 +204,7 @@ pub fn diff(mut traces: [&mut Traces; 2], only: Option<&Glob>, noise: f64) -> Re
     let compared = pair_up(traces, sides, is_program);
     let plans = Vec::from_iter(compared.iter().map(|it| {
         let sides = it.costs.each_ref().map(Option::as_ref);
-        (it, Judge { sides, noise, is_program }, plan(sides))
+        (it, Judge::new(sides, noise, is_program), plan(sides))
     }));
     let (mut totals, mut details) = (0, 0);
     for (_, judge, plan) in &plans {

@@ -72,14 +72,6 @@ impl CallTree {
         self.add_as(calls, |cost| cost);
     }
 
-    /// For a request that stands for `weight` of them.
-    pub fn add_weighted(&mut self, calls: &[Call], weight: u64) {
-        match weight {
-            1 => self.add(calls),
-            _ => self.add_as(calls, |cost| cost.times(weight as f64)),
-        }
-    }
-
     /// `weigh` gets each call's cost, in order.
     pub fn add_as(&mut self, calls: &[Call], mut weigh: impl FnMut(Cost) -> Cost) {
         self.places.resize(calls.len(), NodeId::ROOT);

@@ -83,6 +83,11 @@ impl Segment {
         self.timeline.now()
     }
 
+    /// The time that the agent took for the event that ended it.
+    pub fn closing(&self) -> Ticks {
+        self.walker.closing()
+    }
+
     /// The place of one of its nodes among its request's calls.
     pub fn call(&self, node: NodeId) -> NodeId {
         NodeId::at(self.offset + node.index().max(1) - 1)

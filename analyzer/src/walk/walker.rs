@@ -31,6 +31,7 @@ pub struct Walker<C> {
     /// That of the last piece.
     state: PieceState,
     is_broken: bool,
+    closing: Ticks,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -55,6 +56,11 @@ impl<C: Copy + Default> Walker<C> {
 
     pub fn clock(&self) -> Clock {
         self.clock
+    }
+
+    /// The agent's time in the step that ended the outermost call.
+    pub fn closing(&self) -> Ticks {
+        self.closing
     }
 
     /// Whether a piece is missing or makes no sense, so that the later ones cannot be placed.
@@ -192,6 +198,9 @@ impl<C: Copy + Default> Walker<C> {
             Action::Return | Action::Throw if self.depth == 0 => false,
             Action::Return | Action::Throw => {
                 self.pass(context, &self.step(event.interval, Probes::EXIT), listener);
+                if self.depth == 1 {
+                    self.closing = event.interval.agent;
+                }
                 let threw = event.action == Action::Throw;
                 self.leave(if threw { Exit::Threw } else { Exit::Returned }, listener);
                 true

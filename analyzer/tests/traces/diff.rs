@@ -125,7 +125,7 @@ fn several_launches_measure_the_noise() {
     assert_eq!(verdict(&close, "cpu_ns"), "higher");
     let wild = sides(launches([800, 900, 1100, 1200]), launches([1000, 1100, 1300, 1400]));
     assert_eq!(verdict(&wild, "cpu_ns"), "noise");
-    assert_has(&wild.complaint("diff a b --fail-over 10%", 0), "may be noise");
+    assert_has(&wild.complaint("diff a b --fail-over 10%", 0), "cannot be told from noise");
 }
 
 #[test]

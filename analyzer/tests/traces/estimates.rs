@@ -1,6 +1,8 @@
 //! A sample stands only for requests that are like it, and every command tells the same of it.
 
 use serde_json::Value;
+use tracecast_analyzer::analysis::diff;
+use tracecast_analyzer::{Options, Traces};
 use tracecast_trace::Calls;
 
 use crate::script::*;
@@ -217,4 +219,25 @@ fn a_model_has_rare_stalls_once_and_in_few_requests() {
     assert_near(&found["response"]["p50_ns"], 0.2e6, 0.05);
     assert_near(&found["response"]["mean_ns"], 4.2e6, 0.2);
     assert_near(&found["what_ifs"][0]["response"]["mean_ns"], 4.2e6, 0.05);
+}
+
+#[test]
+fn diff_keeps_a_rare_wait() {
+    for calls in [Calls::Outline, Calls::Extra, SAMPLE] {
+        let saved = one_stall(calls, &stalled_query());
+        let diff = saved.json("diff t.tct t.tct");
+        let row = |list: &str, key: &str, name: &str| {
+            diff[list].as_array().unwrap().iter().find(|it| it[key] == name).unwrap().clone()
+        };
+        let execute = row("methods", "method", "org.h2.Statement::execute");
+        assert_near(&execute["self_wall_ns"]["after"], 10_009_900.0, 0.001);
+        assert_near(&row("statements", "sql", "write")["executions"]["after"], 0.01, 0.02);
+
+        let mut sides = [(); 2]
+            .map(|()| Traces::open(&[saved.folder().join("t.tct")], &Options::default()).unwrap());
+        let paths =
+            diff::diff(sides.each_mut(), None, 0.1).unwrap().paths(sides.each_ref()).unwrap();
+        let wall: f64 = paths.iter().map(|it| it.own[1][1]).sum();
+        assert_near(&wall.into(), 10_109_900.0, 0.001);
+    }
 }

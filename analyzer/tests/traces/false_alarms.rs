@@ -1,21 +1,23 @@
 //! How often the gate is wrong, on requests that real JVMs served. `--nocapture` prints the rates.
 
 use fastrand::Rng;
-use tracecast_analyzer::analysis::diff::diff;
+use tracecast_analyzer::analysis::diff::{CPU, diff};
 use tracecast_analyzer::{Options, Traces};
 
 use crate::fleet::launch;
 use crate::script::*;
 
-/// Microseconds on the CPU, blocked, and in the run queue. The last is `None` if not measured.
-type Served = (f64, f64, Option<f64>);
+/// Microseconds on the CPU, blocked, in the run queue, and in the agent at the end. The last two are
+/// `None` if not measured.
+type Served = (f64, f64, Option<f64>, Option<f64>);
 
 /// The requests of each launch that served a transaction, such as `busy spin`.
 fn launches(transaction: &str) -> Vec<Vec<Served>> {
     let lines = include_str!("launches.txt").lines();
     let request = |word: &str| {
-        let mut times = word.split('/').map(|time| time.parse().unwrap());
-        (times.next().unwrap(), times.next().unwrap(), times.next())
+        let mut times = word.split('/').map(|time| time.parse().ok());
+        let mut next = || times.next().flatten();
+        (next().unwrap(), next().unwrap(), next(), next())
     };
     let lines = lines.filter_map(|line| line.strip_prefix(transaction)?.strip_prefix(':'));
     lines.map(|line| line.split_whitespace().map(request).collect()).collect()
@@ -23,10 +25,10 @@ fn launches(transaction: &str) -> Vec<Vec<Served>> {
 
 fn recording(requests: &[Served], factor: f64) -> (Saved, Traces) {
     let mut script = launch("web", 1);
-    for &(cpu, blocked, queued) in requests {
+    for &(cpu, blocked, queued, agent) in requests {
         script.detail.run_queue = queued.is_some();
-        let (cpu, queued) = (cpu * factor, queued.unwrap_or(0.0));
-        script.request("t", 0.0, &format!("run{{ c{cpu} w{blocked} q{queued} }}"));
+        let (cpu, queued, agent) = (cpu * factor, queued.unwrap_or(0.0), agent.unwrap_or(0.0));
+        script.request("t", 0.0, &format!("run{{ c{cpu} w{blocked} q{queued} a{agent} }}"));
     }
     let saved = script.save();
     let traces = Traces::open(&[saved.folder().join("t.tct")], &Options::default()).unwrap();
@@ -37,9 +39,9 @@ fn recording(requests: &[Served], factor: f64) -> (Saved, Traces) {
 type Groups = Vec<Vec<Vec<Served>>>;
 
 /// Of all pairs within a group, the share that fails `--fail-over 10%` once the second's CPU time
-/// is multiplied by `factor`.
-fn failing(groups: Groups, factor: f64) -> f64 {
-    let (mut failed, mut pairs) = (0, 0);
+/// is multiplied by `factor`, and the share that passes with no word of that time.
+fn failing(groups: Groups, factor: f64) -> [f64; 2] {
+    let (mut failed, mut silent, mut pairs) = (0, 0, 0);
     for group in groups {
         let [mut befores, mut afters] = [1.0, factor]
             .map(|factor| Vec::from_iter(group.iter().map(|it| recording(it, factor))));
@@ -47,11 +49,14 @@ fn failing(groups: Groups, factor: f64) -> f64 {
             for (_, (_, after)) in afters.iter_mut().enumerate().filter(|it| it.0 != first) {
                 let mut found = diff([&mut *before, after], None, 0.1).unwrap();
                 found.check(&["10%".parse().unwrap()]).unwrap();
-                (failed, pairs) = (failed + u32::from(!found.failures.is_empty()), pairs + 1);
+                let is_named = found.unchecked.iter().any(|it| *it.figure == *CPU);
+                failed += u32::from(!found.failures.is_empty());
+                silent += u32::from(found.failures.is_empty() && !is_named);
+                pairs += 1;
             }
         }
     }
-    f64::from(failed) / f64::from(pairs)
+    [failed, silent].map(|count| f64::from(count) / f64::from(pairs))
 }
 
 /// The same `count` requests of each launch, from every 50th on. This keeps the warm-up, the drift
@@ -74,20 +79,18 @@ fn within(all: &[Vec<Served>], count: usize) -> Groups {
 }
 
 fn rates(transaction: &str, count: usize, factor: f64) -> [f64; 2] {
-    let all = launches(transaction);
-    let rates = [across, within].map(|groups| failing(groups(&all, count), factor));
-    println!("{transaction}, {count} requests, times {factor}: across and within {rates:.4?}");
+    let rates = failing(across(&launches(transaction), count), factor);
+    println!("{transaction}, {count} requests, times {factor}: fails and is silent {rates:.3?}");
     rates
 }
 
 fn the_same_code_fails_at_most_once_in_a_hundred(machine: &str) {
     let cases = ["spin", "words", "ping"].into_iter().flat_map(|it| [(it, 25), (it, 200)]);
     for (transaction, count) in cases.chain([("home", 25)]) {
-        let [across, within] = rates(&format!("{machine} {transaction}"), count, 1.0);
-        // With its compiler starved, one launch ran this in slower code from start to end. Nothing
-        // in a single launch tells that from a change; the manual gives the rate.
-        let is_beyond_one_launch = (machine, transaction, count) == ("overloaded", "words", 200);
-        assert!(within <= 0.01 && (across <= 0.01 || is_beyond_one_launch), "{across} {within}");
+        let transaction = format!("{machine} {transaction}");
+        let [across, _] = rates(&transaction, count, 1.0);
+        let [within, _] = failing(within(&launches(&transaction), count), 1.0);
+        assert!(across <= 0.01 && within <= 0.01, "{transaction}: {across} {within}");
     }
 }
 
@@ -101,13 +104,24 @@ fn false_alarms_on_an_overloaded_machine() {
     the_same_code_fails_at_most_once_in_a_hundred("overloaded");
 }
 
-/// The launches of `words` and `ping` differ by half as much again with no change at all, so their
-/// rates are only printed.
+/// No constant was chosen with these.
+const HELD_OUT: [&str; 5] = ["held regex", "held format", "held ping", "held join", "held sort"];
+
 #[test]
-fn half_as_much_cpu_time_again_fails_nine_times_in_ten() {
-    for machine in ["busy", "overloaded"] {
-        let [spin, ..] =
-            ["spin", "words", "ping"].map(|it| rates(&format!("{machine} {it}"), 200, 1.5));
-        assert!(spin.iter().all(|&rate| rate >= 0.9), "{spin:?}");
-    }
+fn false_alarms_on_other_programs() {
+    let cells = HELD_OUT.iter().flat_map(|it| [25, 200].map(|count| rates(it, count, 1.0)[0]));
+    let cells = Vec::from_iter(cells);
+    assert!(cells.iter().all(|&rate| rate <= 0.01), "{cells:?}");
+}
+
+#[test]
+fn half_as_much_cpu_time_again_fails_or_is_named() {
+    let [failed, silent] = [0, 1].map({
+        let all = HELD_OUT.map(|it| rates(it, 200, 1.5));
+        move |at| all.map(|rates| rates[at])
+    });
+    assert!(failed.iter().all(|&rate| rate >= 0.9), "{failed:?}");
+    assert!(silent.iter().all(|&rate| rate <= 0.01), "{silent:?}");
+    assert!(rates("busy spin", 200, 1.5)[0] >= 0.9);
+    assert!(rates("overloaded spin", 200, 1.5)[0] >= 0.9);
 }

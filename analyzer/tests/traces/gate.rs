@@ -81,7 +81,10 @@ fn a_stray_error_is_noise_and_a_named_limit_allows_more() {
         })
     };
     let stray = sides(failing(0), failing(2));
-    assert_has(&stray.complaint("diff a b --fail-over 10%", 0), "may be noise: errors of pay");
+    assert_has(
+        &stray.complaint("diff a b --fail-over 10%", 0),
+        "errors of pay: a rise cannot be told from noise",
+    );
     let doubled = sides(failing(50), failing(100));
     assert_eq!(gate(&doubled, "10%").0, ["pay errors"]);
     assert_eq!(gate(&doubled, "10%,errors=150%").0, [""; 0]);
@@ -151,4 +154,39 @@ fn statements_that_were_not_recorded_are_not_taken_for_none() {
     let said = saved.complaint("diff a b --fail-over 10%", 0);
     assert_has(&said, "did not check calls, statements of home");
     assert_has(&said, "the level is `calls` before and `stacks` after");
+}
+
+/// 200 requests that take `cpu` microseconds once warm, on a machine that is `slower` times as slow.
+fn warming(cpu: f64, slower: f64, compiled_at: u32) -> [Script; 1] {
+    let mut script = launch("web", 1);
+    for index in 0..200 {
+        let cold = if index < compiled_at { 2.0 } else { 1.0 } + 40.0 / f64::from(index + 1);
+        let (cpu, agent) = (cpu * cold * slower, 4.0 * slower);
+        script.request("buy", 0.0, &format!("run{{ c{cpu} a{agent} }}"));
+    }
+    [script]
+}
+
+#[test]
+fn a_rise_is_told_from_a_late_compilation_and_from_a_slower_machine() {
+    let cpu = |after| gate(&sides(warming(100.0, 1.0, 100), after), "cpu=10%").0;
+    assert_eq!(cpu(warming(150.0, 1.0, 100)), ["buy cpu_ns"]);
+    assert_eq!(cpu(warming(100.0, 1.0, 160)), [""; 0]);
+    assert_eq!(cpu(warming(100.0, 1.8, 100)), [""; 0]);
+}
+
+#[test]
+fn a_rise_that_noise_or_a_faster_machine_may_hide_is_named() {
+    let hidden = sides(warming(100.0, 1.5, 100), warming(150.0, 1.0, 100));
+    let (failures, diff) = gate(&hidden, "cpu=10%");
+    assert_eq!((failures.len(), rows(&diff["unchecked"], "reason")), (0, vec!["too_noisy".into()]));
+    assert_near(&diff["unchecked"][0]["possible_rise"], 0.5, 0.01);
+    assert_has(&hidden.complaint("diff a b --fail-over cpu=10%", 0), "cpu_ns (up to +50%) of buy");
+    assert_eq!(
+        sides(shop(|_| ()), shop(|_| ()))
+            .complaint("diff a b --fail-over cpu=10%", 0)
+            .matches("noise")
+            .count(),
+        0
+    );
 }

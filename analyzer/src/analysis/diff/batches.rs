@@ -1,11 +1,14 @@
 //! The requests of one transaction in one launch, summed in a few batches of equal size.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tracecast_control::hook::Role;
 use tracecast_trace::{Extent, Level};
 
 use super::noise::{Part, Spread};
-use crate::collect::{Request, Weights};
+use super::paired::Course;
+use crate::Time;
+use crate::collect::calls::{Call, NodeId};
+use crate::collect::{Request, Scale, Weights};
 use crate::input::names::{MethodRef, Names, Symbol};
 
 /// When there are this many, neighbours are joined.
@@ -42,10 +45,11 @@ pub struct Series {
     pub all: Batches,
     /// Those that kept their calls. Among all they might fill only a batch or two.
     pub sampled: Batches,
+    pub course: Course,
 }
 
 impl Series {
-    pub fn add(&mut self, names: &Names, request: &Request<'_>) {
+    pub fn add(&mut self, names: &Names, request: &Request<'_>, scale: Scale) {
         let (split, cost) = (request.split(), request.cost());
         let add_times = |batch: &mut Batch| {
             batch.requests += 1;
@@ -63,10 +67,17 @@ impl Series {
         if let Some(bytes) = request.end.and_then(|end| end.allocated) {
             batch.count(Total::Allocated, Part::of(bytes as f64, 1.0));
         }
-        if request.weight() > 0 {
+        // A request without calls has one event at its end, for all of the agent's work.
+        let first = request.segments.first().filter(|_| request.has_calls());
+        let closing = first.map(|it| Time::from(it.closing()).0).filter(|&time| time > 0.0);
+        self.course.add((cost.cpu - cost.tracing()).0, closing);
+        if scale.count > 0.0 {
             let batch = self.sampled.open();
             add_times(batch);
-            batch.add_calls(names, request);
+            batch.add_calls(names, request, scale);
+            batch.add_totals(request, names, scale.count);
+        } else if scale.has_sample {
+            self.sampled.last().add_calls(names, request, scale);
         }
     }
 }
@@ -80,6 +91,8 @@ pub struct Batch {
     pub methods: FxHashMap<MethodRef, Own>,
     pub amounts: FxHashMap<(MethodRef, Symbol), f64>,
     pub statements: FxHashMap<Symbol, f64>,
+    /// The calls of requests that stand for themselves, with the SQL of those that run a statement.
+    alone: FxHashMap<(MethodRef, Option<Symbol>), f64>,
     /// The requests whose stacks were sampled, with nothing summed.
     pub watched: Part,
     /// By the innermost method outside the JDK.
@@ -111,6 +124,14 @@ impl Batches {
         }
         let last = self.list.len() - 1;
         &mut self.list[last]
+    }
+
+    /// For what is no request of its own among these.
+    fn last(&mut self) -> &mut Batch {
+        match self.list.len() {
+            0 => self.open(),
+            count => &mut self.list[count - 1],
+        }
     }
 
     /// The batches after the warm-up, and the number of requests before them.
@@ -155,23 +176,41 @@ impl Batch {
         }
     }
 
-    fn add_calls(&mut self, names: &Names, request: &Request<'_>) {
-        let (weight, mut statements) = (request.weight() as f64, 0.0);
-        for call in request.calls.iter().skip(1) {
-            let (method, cost) = (&names.methods[call.frame.method], call.cost);
-            let calls = cost.calls as f64 * weight;
+    fn add_calls(&mut self, names: &Names, request: &Request<'_>, scale: Scale) {
+        let calls = request.segments.iter().flat_map(|segment| {
+            request.calls_of(segment).iter().map(move |call| (call, scale.of(segment)))
+        });
+        for (call, factors) in calls {
+            let cost = factors.apply(call.cost);
+            if scale.count == 0.0 && cost.wall == Time::ZERO {
+                continue;
+            }
+            // The time of a request without calls would pass for its first method's own.
+            let is_unexplained = !request.has_calls() && call.parent == NodeId::ROOT;
+            let method = &names.methods
+                [if is_unexplained { MethodRef::NOT_KEPT } else { call.frame.method }];
+            let calls = cost.calls as f64 * scale.count;
             self.methods.entry(method.java).or_default().add(Own {
                 calls,
-                wall: (cost.wall - cost.tracing()).0 * weight,
-                cpu: (cost.cpu - cost.tracing()).0 * weight,
-                uncertainty: cost.net().uncertainty.0 * weight,
+                wall: (cost.wall - cost.tracing()).0,
+                cpu: (cost.cpu - cost.tracing()).0,
+                uncertainty: cost.net().uncertainty.0,
             });
-            if method.role == Some(Role::Execute) && calls > 0.0 {
-                let sql = Some(call.frame.text).filter(|&text| text != Symbol::NONE);
-                *self.statements.entry(sql.unwrap_or(Symbol::UNKNOWN)).or_default() += calls;
-                statements += cost.calls as f64;
+            let sql = Some(call.frame.text).filter(|&text| text != Symbol::NONE);
+            let sql = (method.role == Some(Role::Execute) && cost.calls > 0)
+                .then(|| sql.unwrap_or(Symbol::UNKNOWN));
+            if scale.count == 0.0 {
+                *self.alone.entry((method.java, sql)).or_default() += cost.calls as f64;
+            } else if let Some(sql) = sql {
+                *self.statements.entry(sql).or_default() += calls;
             }
         }
+    }
+
+    /// For a request of the sample, which stands for `weight` of them.
+    fn add_totals(&mut self, request: &Request<'_>, names: &Names, weight: f64) {
+        let executes = |it: &&Call| names.methods[it.frame.method].role == Some(Role::Execute);
+        let statements = request.calls.iter().filter(executes).map(|it| it.cost.calls as f64).sum();
         self.weights += Part::of(0.0, weight);
         // At a lower level these were not counted, which is not the same as none.
         if request.trace.level >= Level::Hooks {
@@ -208,8 +247,28 @@ impl Batch {
         for (key, amount) in other.amounts {
             *self.amounts.entry(key).or_default() += amount;
         }
+        for (key, calls) in other.alone {
+            *self.alone.entry(key).or_default() += calls;
+        }
         for (sql, executions) in other.statements {
             *self.statements.entry(sql).or_default() += executions;
+        }
+    }
+}
+
+/// The sample's counts stand for all requests. Only what it never saw is counted in the others.
+pub fn count_what_the_sample_lacks(batches: &mut [Batch]) {
+    let counted = batches.iter().flat_map(|it| &it.methods).filter(|(_, own)| own.calls > 0.0);
+    let methods = FxHashSet::from_iter(counted.map(|(&method, _)| method));
+    let statements =
+        FxHashSet::from_iter(batches.iter().flat_map(|it| it.statements.keys().copied()));
+    for batch in batches {
+        for ((method, sql), calls) in std::mem::take(&mut batch.alone) {
+            let new = sql.filter(|sql| !statements.contains(sql));
+            new.into_iter().for_each(|sql| *batch.statements.entry(sql).or_default() += calls);
+            if new.is_some() || !methods.contains(&method) {
+                batch.methods.entry(method).or_default().calls += calls;
+            }
         }
     }
 }

@@ -3,6 +3,7 @@
 use serde::{Serialize, Serializer};
 
 use super::noise::{Estimate, LEAST_BATCHES, LaunchNoise, ROUNDING, in_quadrature, margin};
+use super::paired::{self, Paired, Shift};
 use super::proportion::{self, Proportion};
 use super::side::{
     ALLOCATED, CALLS, CPU, EXECUTIONS, Measured, RUN_QUEUE, STATEMENTS, Subject, UNCERTAINTY, WALL,
@@ -46,6 +47,9 @@ pub struct Change {
     #[serde(serialize_with = "whole_if_so")]
     pub margin: Option<f64>,
     pub verdict: Verdict,
+    /// The largest rise that noise may be hiding, as a share of `before`. Only costs have it.
+    #[serde(skip)]
+    pub ceiling: Option<f64>,
 }
 
 fn whole_if_so<S: Serializer>(number: &Option<f64>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -57,7 +61,8 @@ fn whole_if_so<S: Serializer>(number: &Option<f64>, serializer: S) -> Result<S::
 
 impl Change {
     fn new(before: Option<f64>, after: Option<f64>, margin: Option<f64>) -> Self {
-        let mut change = Self { before, after, change: None, margin, verdict: Verdict::Unknown };
+        let verdict = Verdict::Unknown;
+        let mut change = Self { before, after, change: None, margin, verdict, ceiling: None };
         if let (Some(before), Some(after)) = (before, after) {
             let difference = after - before;
             let is_same = difference.abs() <= ROUNDING * before;
@@ -95,14 +100,21 @@ impl Change {
 
 pub struct Judge<'a> {
     /// Before and after. One is `None` if it lacks the transaction.
-    pub sides: [Option<&'a Measured>; 2],
+    sides: [Option<&'a Measured>; 2],
     /// The share by which a time may differ between two launches.
-    pub noise: f64,
+    noise: f64,
     /// Both sides are runs of a program, whose counts are exact however few its requests.
-    pub is_program: bool,
+    is_program: bool,
+    paired: Option<Paired>,
 }
 
-impl Judge<'_> {
+impl<'a> Judge<'a> {
+    pub fn new(sides: [Option<&'a Measured>; 2], noise: f64, is_program: bool) -> Self {
+        let both = sides[0].zip(sides[1]);
+        let paired = both.and_then(|(a, b)| paired::compare([&a.courses, &b.courses], noise));
+        Self { sides, noise, is_program, paired }
+    }
+
     /// `chance` is that of a false alarm in this one figure.
     pub fn change(&self, subject: &Subject, figure: &str, chance: f64) -> Change {
         let estimates = self.estimates(subject, figure);
@@ -112,12 +124,34 @@ impl Judge<'_> {
             _ => None,
         };
         let mut change = Change::new(before, after, margin);
+        if let (Some(before), Some(after), Some(margin)) = (before, after, margin) {
+            let mut ceiling = (after + margin) / before - 1.0;
+            let shift = self.shift().filter(|_| *subject == Subject::Transaction && figure == CPU);
+            if let Some(shift) = shift.filter(|_| before > 0.0) {
+                let margin = margin.min(self.paired_margin(shift, [before, after]));
+                change = Change::new(change.before, change.after, Some(margin));
+                ceiling = ((after + margin) / before - 1.0).max(shift.code.exp_m1());
+            }
+            change.ceiling = Some(ceiling).filter(|share| share.is_finite());
+        }
         if figure.ends_with("_ns") || figure == ALLOCATED {
             for amount in [&mut change.before, &mut change.after, &mut change.margin] {
                 *amount = amount.map(f64::round);
             }
         }
         change
+    }
+
+    fn shift(&self) -> Option<Shift> {
+        self.paired?.shift
+    }
+
+    /// The margin at which the means differ if the stretches do. The part of the means' difference
+    /// that the stretches do not bear out is noise.
+    fn paired_margin(&self, shift: Shift, [before, after]: [f64; 2]) -> f64 {
+        let (least, difference) = (before.min(after), after - before);
+        let borne_out = least * (shift.code * difference.signum()).exp_m1();
+        (least * shift.margin.exp_m1() + difference.abs() - borne_out).max(least * self.noise)
     }
 
     /// Whether chance could make the figure seem to change.
@@ -147,15 +181,29 @@ impl Judge<'_> {
         // The smaller of the two, so that a change and its reversal are judged alike.
         let [before, after] = self.means(&Subject::Transaction, figure);
         let size = sides[0].mean.min(sides[1].mean).max(LEAST_SHARE * before.min(after));
-        let least = self.noise * size;
-        let noise = LaunchNoise { least, most: least * self.unrest(figure) };
+        let is_time = figure == WALL || figure == CPU;
+        let wandering = self.paired.filter(|_| is_time).map_or(0.0, |it| it.wandering.exp_m1());
+        let cpu = |subject| self.means(subject, CPU).into_iter().fold(f64::MAX, f64::min);
+        let least = (self.noise * size).max(wandering * cpu(subject));
+        let noise = LaunchNoise { least, most: self.noise * size * self.unrest(figure) };
         let margin = margin(sides, chance, noise)?;
-        if figure != WALL && figure != CPU {
+        if !is_time {
             return Some(margin);
         }
         let [before, after] = self.means(subject, UNCERTAINTY);
         let queue = if figure == WALL { self.run_queue(subject) } else { 0.0 };
-        Some(in_quadrature(margin, before.max(after)) + queue)
+        let direction = (sides[1].mean - sides[0].mean).signum();
+        let luck = self.luck(direction) * cpu(subject);
+        Some(in_quadrature(margin, before.max(after)) + queue + luck)
+    }
+
+    /// The share by which the CPU time may have moved in this direction for other causes than the
+    /// code: the machine's speed, and warm-ups that were cut at different places.
+    fn luck(&self, direction: f64) -> f64 {
+        let Some(Paired { means, shift, .. }) = self.paired else { return 0.0 };
+        let [before, after] = self.means(&Subject::Transaction, CPU).map(|it| it.max(1.0).ln());
+        let causes = [after - before - means, shift.map_or(0.0, |it| it.machine)];
+        causes.iter().map(|cause| (cause * direction).max(0.0)).sum::<f64>().exp_m1()
     }
 
     /// The factor by which the noise may exceed `--noise`: because little was measured, or because

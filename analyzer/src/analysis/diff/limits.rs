@@ -9,10 +9,11 @@ use serde::Serialize;
 
 use super::side::{CALLS, CPU, ERRORS, STATEMENTS, WALL};
 use super::{Change, Diff, TransactionDiff, Verdict};
-use crate::format::{percent, quantity};
 
 /// What a limit that names no figure is for.
 const USUAL: [&str; 5] = [WALL, CPU, CALLS, STATEMENTS, "bytecodes"];
+/// A limit has been checked if no rise is left open beyond it and this many times `--noise`.
+const SLACK: f64 = 2.0;
 
 /// How much a transaction's figure may rise: `10%`, or `statements=0%`.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,6 +37,9 @@ pub struct Unchecked {
     pub transaction: Arc<str>,
     pub figure: Arc<str>,
     pub reason: Reason,
+    /// With [`Reason::TooNoisy`], the largest rise that the recordings leave open, as a share.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub possible_rise: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -46,6 +50,7 @@ pub enum Reason {
     NoSuccess,
     NotMeasured,
     TooFewRequests,
+    TooNoisy,
 }
 
 impl Reason {
@@ -70,6 +75,10 @@ impl Reason {
             }
             Self::TooFewRequests => {
                 "too few requests measured it; record at least 5 a side, or give 3 launches a side"
+            }
+            Self::TooNoisy => {
+                "a rise cannot be told from noise; record for longer on a warm server, or give more \
+                 launches a side"
             }
         }
     }
@@ -117,37 +126,33 @@ impl Diff {
                 gated.extend(limit_of(limits, figure).map(|limit| (figure.clone(), limit)));
             }
         }
-        let mut doubts = Vec::new();
         for row in &self.transactions {
             for (figure, limit) in gated.iter().cloned() {
                 let (transaction, found) = (row.name.clone(), row.figures.get(&figure));
                 let Some(&change) = found.filter(|it| it.verdict != Verdict::Unknown) else {
                     let reason = Reason::of(row, found);
-                    self.unchecked.push(Unchecked { transaction, figure, reason });
+                    self.unchecked.push(Unchecked {
+                        transaction,
+                        figure,
+                        reason,
+                        possible_rise: None,
+                    });
                     continue;
                 };
                 // Only a rise from nothing has no share.
-                if change.change.is_some_and(|share| share <= limit + 1e-9) {
-                    continue;
-                }
-                match change.verdict {
-                    Verdict::Higher => {
-                        self.failures.push(Failure { transaction, figure, limit, change });
-                    }
-                    _ => doubts.push(format!("{figure} of {transaction} past {}", percent(limit))),
+                let is_over = change.change.is_none_or(|share| share > limit + 1e-9);
+                if is_over && change.verdict == Verdict::Higher {
+                    self.failures.push(Failure { transaction, figure, limit, change });
+                } else if is_over
+                    || change.ceiling.is_some_and(|it| it > limit + SLACK * self.noise)
+                {
+                    let (reason, possible_rise) = (Reason::TooNoisy, change.ceiling);
+                    self.unchecked.push(Unchecked { transaction, figure, reason, possible_rise });
                 }
             }
         }
         self.failures.sort_by_key(|it| *it.figure != *ERRORS);
         self.warnings.extend(unchecked_warnings(&self.unchecked));
-        if !doubts.is_empty() {
-            self.warnings.push(format!(
-                "{} rose past the limit but may be noise: {}; record for longer, or give more \
-                 launches a side",
-                quantity(doubts.len() as u64, "figure"),
-                doubts.join(", ")
-            ));
-        }
         limits.iter().try_for_each(|limit| self.could_break(limit))
     }
 
@@ -178,9 +183,11 @@ impl Diff {
 
 /// Transactions that lack the same figures for the same reason share a warning.
 fn unchecked_warnings(unchecked: &[Unchecked]) -> Vec<String> {
-    let mut figures = BTreeMap::<_, Vec<&str>>::new();
+    let mut figures = BTreeMap::<_, Vec<String>>::new();
     for it in unchecked {
-        figures.entry((it.reason, &*it.transaction)).or_default().push(&it.figure);
+        let rise = it.possible_rise.map(|share| format!(" (up to +{:.0}%)", share * 100.0));
+        let figure = format!("{}{}", it.figure, rise.unwrap_or_default());
+        figures.entry((it.reason, &*it.transaction)).or_default().push(figure);
     }
     let mut transactions = BTreeMap::<_, Vec<&str>>::new();
     for ((reason, transaction), figures) in figures {

@@ -176,7 +176,7 @@ pub fn in_quadrature(a: f64, b: f64) -> f64 {
 }
 
 /// The margin that the launches' own differences call for.
-fn between_launches(sides: [Spread; 2], rarity: f64) -> f64 {
+pub fn between_launches(sides: [Spread; 2], rarity: f64) -> f64 {
     let freedom: f64 = sides.iter().map(|side| side.freedom()).sum();
     let squares: f64 = sides.iter().map(|it| it.variance * it.groups as f64 * it.freedom()).sum();
     match freedom {

@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 use super::side::{CALLS, CPU, Subject, WALL, counts, launch_numbers, succeeded};
 use super::{Change, Diff, Figures, TransactionDiff, key};
 use crate::Traces;
-use crate::collect::calls::CallTree;
-use crate::collect::sampled_tree::{self, Shape};
-use crate::collect::{PerTransaction, StackSums};
+use crate::analysis::transaction_trees::TransactionTrees;
+use crate::collect::sampled_tree::Shape;
+use crate::collect::{Estimator, PerTransaction, Request, Scale};
 
 /// The figures of a path, in their order.
 const FIGURES: [&str; 3] = [CPU, WALL, CALLS];
@@ -38,15 +38,6 @@ pub struct PathDiff {
     pub own: [[f64; 3]; 2],
     /// For each of those.
     pub findings: [Finding; 3],
-}
-
-#[derive(Default)]
-struct Gathered {
-    /// By launch.
-    seen: FxHashMap<usize, u64>,
-    weight: u64,
-    calls: CallTree,
-    stacks: StackSums,
 }
 
 #[derive(Default)]
@@ -100,27 +91,40 @@ impl Diff {
     }
 
     /// The calls of the requests that were compared.
-    fn gather(&self, traces: &Traces, side: usize) -> Result<BTreeMap<Arc<str>, Gathered>> {
+    fn gather(&self, traces: &Traces, side: usize) -> Result<BTreeMap<Arc<str>, TransactionTrees>> {
+        let mut estimator = Estimator::default();
+        self.replay(traces, side, |request| estimator.add(request))?;
+        let (scales, mut all) = (estimator.finish(), PerTransaction::<TransactionTrees>::default());
+        self.replay(traces, side, |request| {
+            let scale = scales.as_ref().map_or(Scale::EXACT, |it| it.of(request));
+            all.of(request.transaction).add(request, scale);
+        })?;
+        Ok(all.into_sorted().into_iter().collect())
+    }
+
+    fn replay(
+        &self,
+        traces: &Traces,
+        side: usize,
+        mut add: impl FnMut(&Request<'_>),
+    ) -> Result<()> {
         let rows: FxHashMap<&str, &TransactionDiff> =
             self.transactions.iter().map(|row| (&*row.name, row)).collect();
-        let (launches, mut all) = (launch_numbers(traces), PerTransaction::<Gathered>::default());
+        let launches = launch_numbers(traces);
+        let mut sampled = PerTransaction::<FxHashMap<usize, u64>>::default();
         traces.replay(|request| {
             let Some(row) = rows.get(&*request.transaction.name) else { return };
             if !counts(request) || row.only_successful && !succeeded(request) {
                 return;
             }
-            let (gathered, launch) = (all.of(request.transaction), launches[request.trace_index]);
-            let seen = gathered.seen.entry(launch).or_default();
+            let launch = launches[request.trace_index];
+            let seen = sampled.of(request.transaction).entry(launch).or_default();
             *seen += u64::from(request.weight() > 0);
-            if Some(&*seen) > row.sampled_warm_ups[side].get(&launch) {
-                gathered.stacks.add(request);
-                if request.weight() > 0 {
-                    gathered.weight += request.weight();
-                    gathered.calls.add_weighted(request.calls, request.weight());
-                }
+            if row.sampled_warm_ups[side].get(&launch).is_none_or(|&cut| cut == 0 || *seen > cut) {
+                add(request);
             }
         })?;
-        Ok(all.into_sorted().into_iter().filter(|(_, it)| it.weight > 0).collect())
+        Ok(())
     }
 }
 
@@ -141,9 +145,8 @@ fn finding(nodes: &[Node], index: usize, figure: usize, figures: Option<&Figures
     }
 }
 
-fn add(nodes: &mut Vec<Node>, side: usize, traces: &Traces, gathered: &Gathered) {
-    let tree =
-        sampled_tree::merge(&traces.names, &[&gathered.calls.tree], &gathered.stacks, Shape::Calls);
+fn add(nodes: &mut Vec<Node>, side: usize, traces: &Traces, gathered: &TransactionTrees) {
+    let tree = gathered.merged(&traces.names, Shape::Calls);
     let totals = tree.totals();
     let mut places = vec![0];
     for id in tree.ids() {
@@ -160,7 +163,7 @@ fn add(nodes: &mut Vec<Node>, side: usize, traces: &Traces, gathered: &Gathered)
         for (sum, figure) in
             nodes[place].path.own[side].iter_mut().zip([net.cpu.0, net.wall.0, calls])
         {
-            *sum += figure / gathered.weight as f64;
+            *sum += figure / gathered.counts.requests as f64;
         }
         nodes[place].has_samples |= totals[id.index()].samples > 0;
         places.push(place);

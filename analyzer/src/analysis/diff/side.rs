@@ -8,11 +8,12 @@ use rustc_hash::FxHashMap;
 use tracecast_control::Glob;
 use tracecast_trace::{Outcome, RequestEnd};
 
-use super::batches::{Batch, Series, Total};
+use super::batches::{Batch, Series, Total, count_what_the_sample_lacks};
 use super::noise::{Estimate, Part};
+use super::paired::Course;
 use super::proportion::Proportion;
 use crate::Traces;
-use crate::collect::{PerTransaction, Request, State, Tally, Weights};
+use crate::collect::{PerTransaction, Request, Scale, State, Tally, Weights};
 use crate::input::fleet::Launch;
 use crate::input::names::{MethodRef, Names};
 
@@ -79,6 +80,8 @@ pub struct Measured {
     pub warm_up_requests: u64,
     /// The same among those that kept their calls, by launch.
     pub sampled_warm_ups: BTreeMap<usize, u64>,
+    /// By launch.
+    pub courses: Vec<Course>,
     /// Each figure of each subject, batch by batch.
     pub figures: BTreeMap<Subject, BTreeMap<Arc<str>, Vec<Part>>>,
     /// The batches of something that was never called.
@@ -115,16 +118,16 @@ pub fn launch_numbers(traces: &Traces) -> Vec<usize> {
 impl Side {
     pub fn read(traces: &Traces, only: Option<&Glob>) -> Result<Self> {
         let launches = launch_numbers(traces);
-        let mut recorded = PerTransaction::<Recorded>::default();
         // It is no error here if nothing matches, since the other side may have the transaction.
-        let tally = traces.replay(|request| {
+        let add = |recorded: &mut PerTransaction<Recorded>, request: &Request<'_>, scale| {
             let has_answered = request.end.is_some_and(|end| end.outcome != Outcome::Expired);
             let is_wanted = only.is_none_or(|glob| glob.matches(&request.transaction.name));
             if is_wanted && (has_answered || counts(request)) {
                 let launch = launches[request.trace_index];
-                recorded.of(request.transaction).add(&traces.names, launch, request);
+                recorded.of(request.transaction).add(&traces.names, launch, request, scale);
             }
-        })?;
+        };
+        let (tally, recorded) = traces.replay_scaled(None, add)?;
         let transactions = recorded.into_sorted().into_iter().collect();
         let launches = launches.into_iter().max().map_or(0, |last| last + 1);
         Ok(Self { tally, launches, transactions })
@@ -132,7 +135,7 @@ impl Side {
 }
 
 impl Recorded {
-    fn add(&mut self, names: &Names, launch: usize, request: &Request<'_>) {
+    fn add(&mut self, names: &Names, launch: usize, request: &Request<'_>, scale: Scale) {
         self.outcomes.errors.add(request.failed());
         self.outcomes.client_errors.add(is_client_error(request));
         if counts(request) {
@@ -140,9 +143,9 @@ impl Recorded {
             if !succeeded(request) {
                 successful.get_or_insert_with(|| all.clone());
             } else if let Some(successful) = successful {
-                successful.add(names, request);
+                successful.add(names, request, scale);
             }
-            all.add(names, request);
+            all.add(names, request, scale);
         }
     }
 
@@ -152,6 +155,7 @@ impl Recorded {
         for (launch, Costs { all, successful }) in self.launches {
             let series = successful.filter(|_| only_successful).unwrap_or(all);
             let (batches, warm_up) = series.all.steady();
+            measured.courses.extend(Some(series.course).filter(|_| !batches.is_empty()));
             measured.warm_up_requests += warm_up;
             for batch in batches {
                 measured.requests += batch.requests;
@@ -170,6 +174,7 @@ impl Recorded {
                 sampled.push(batch);
             }
         }
+        count_what_the_sample_lacks(&mut sampled);
         for (index, batch) in sampled.iter().enumerate() {
             measured.take_calls(names, index, batch);
         }
