@@ -6,6 +6,8 @@ const LABELS: &str = "reset|token|verify|verification|confirm|confirmation|activ
 /// Words of any language have fewer consonants in a row, and are shorter.
 const MOST_CONSONANTS: usize = 5;
 const LONGEST_WORD: usize = 24;
+/// A name of this length has over a fifth of vowels, and one number at most.
+const LONG: usize = 12;
 
 /// `before` is the path up to the word.
 pub fn may_be_token(before: &str, word: &str) -> bool {
@@ -23,13 +25,20 @@ fn looks_random(word: &str) -> bool {
             || a.is_ascii_digit() && b.is_ascii_digit()
     };
     let parts = Vec::from_iter(stem.chunk_by(goes_on).filter(|it| it[0].is_ascii_alphanumeric()));
+    let is_vowel = |it: &u8| b"aeiouy".contains(&it.to_ascii_lowercase());
+    let letters = Vec::from_iter(stem.iter().copied().filter(u8::is_ascii_alphabetic));
+    let vowels = letters.iter().filter(|it| is_vowel(it)).count();
+    let lacks_vowels = letters.len() >= LONG && vowels * 5 <= letters.len();
+    let numbers = parts.iter().filter(|part| part[0].is_ascii_digit()).count();
+    let has_numbers_within = stem.len() >= LONG && numbers >= 2;
     let is_unspeakable = |part: &&[u8]| {
-        let mut runs = part.split(|it| b"aeiouy".contains(&it.to_ascii_lowercase()));
+        let mut runs = part.split(is_vowel);
         part.len() > LONGEST_WORD || runs.any(|run| run.len() > MOST_CONSONANTS)
     };
+    let is_choppy = parts.len() >= 4 && stem.len() < 3 * parts.len();
     // The digits of an escape are a letter's.
-    let is_choppy = parts.len() >= 4 && stem.len() < 3 * parts.len() && !word.contains('%');
-    is_choppy || parts.iter().any(is_unspeakable)
+    (is_choppy || lacks_vowels || has_numbers_within) && !word.contains('%')
+        || parts.iter().any(is_unspeakable)
 }
 
 #[cfg(test)]
@@ -54,6 +63,7 @@ mod tests {
         let tokens = (0..1000).map(|_| String::from_iter((0..16).map(|_| letter())));
         let missed =
             tokens.filter(|it| !may_be_token("/api", it) && super::super::ids::fold(it) == *it);
-        assert!(missed.count() < 50);
+        let missed = missed.count();
+        assert!(missed < 50, "{missed}");
     }
 }
