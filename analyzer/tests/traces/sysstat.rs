@@ -52,3 +52,14 @@ fn every_layout_is_read() {
         assert_eq!(disk(&printed(command)), expected, "{command}");
     }
 }
+
+#[test]
+fn the_command_makes_no_model_of_the_means_since_boot() {
+    let mut script = Script::new();
+    for index in 0..500 {
+        script.request("buy", f64::from(index) * 2e3, &format!("r{{ c99 {EXECUTE} w500 }} }}"));
+    }
+    let saved = script.save();
+    saved.write("mp.txt", std::fs::read(printed("mpstat")).unwrap());
+    assert_has(&saved.complaint("model t.tct --database-mpstat mp.txt", 1), "only the means since");
+}

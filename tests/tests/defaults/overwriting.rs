@@ -24,8 +24,9 @@ fn a_program_that_does_not_start_leaves_the_old_trace() {
         run(tracecast().args(["run", "--overwrite", "-o"]).arg(&path).arg("--").args(words))
     };
     for class in ["Ofice", "Wrappers"] {
-        assert_contains(&launch(class).stderr, "is left as it was");
+        let said = launch(class).stderr;
         assert_eq!(fs::read(&path).unwrap(), b"precious");
+        assert_contains(&said, "is left as it was");
     }
     launch("Office").assert_success();
     assert_eq!(Trace::at(&path).info()["truncated"], false);

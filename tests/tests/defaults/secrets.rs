@@ -2,10 +2,10 @@
 
 use std::fs::File;
 
-use tracecast_tests::{Jdk, assert_contains};
+use tracecast_tests::{Jdk, assert_contains, number};
 use tracecast_trace::{Chunk, ChunkReader};
 
-use crate::site::{program, request};
+use crate::site::{office, program, request, transaction};
 
 #[test]
 fn no_literal_no_address_and_no_argument_is_in_any_record() {
@@ -40,4 +40,26 @@ fn no_literal_no_address_and_no_argument_is_in_any_record() {
         "update memos set body = ?",
     ];
     assert_eq!(texts, expected);
+}
+
+#[test]
+fn a_token_in_a_path_without_a_route_names_no_transaction() {
+    let mut site = office().agent("").start();
+    request(&mut site, "/reset/sesame", 1);
+    let rows = site.wait().trace().list(&["summary"], "transactions");
+    assert_eq!(rows[0]["name"], "GET /reset/{id}");
+}
+
+#[test]
+fn a_busy_path_has_its_row_after_hundreds_that_came_once() {
+    let mut site = office().agent("").start();
+    for number in 0..520 {
+        request(&mut site, &format!("/{}", letters(number)), 1);
+    }
+    request(&mut site, "/checkout", 20);
+    assert_eq!(number(&transaction(&site.wait().trace(), "GET /checkout"), "requests"), 20);
+}
+
+fn letters(number: usize) -> String {
+    number.to_string().bytes().map(|digit| char::from(digit - b'0' + b'k')).collect()
 }
