@@ -18,7 +18,8 @@ pub struct Info {
     pub tally: Tally,
     /// The lowest of the traces'.
     pub level: Level,
-    pub calls: u64,
+    /// `None` at the level `stacks`, which has no probes to count them.
+    pub calls: Option<u64>,
     /// The stack samples in the window.
     pub samples: u64,
     pub overhead: Option<Overhead>,
@@ -151,7 +152,7 @@ pub fn info(traces: &Traces) -> Result<Info> {
     Ok(Info {
         tally,
         level: traces.level(),
-        calls,
+        calls: (traces.level() > Level::Stacks).then_some(calls),
         samples: recordings.iter().map(|it| it.samples).sum(),
         overhead,
         coverage,

@@ -33,7 +33,8 @@ fn text(page: &mut Page, info: &Info) {
         page.section(&recording.path);
         page.facts(facts(recording).into_iter().map(|(label, fact)| (format!("  {label}"), fact)));
     }
-    page.section(format!("{}, {}", info.tally.describe(), quantity(info.calls, "call")));
+    let calls = info.calls.map(|calls| format!(", {}", quantity(calls, "call")));
+    page.section(info.tally.describe() + &calls.unwrap_or_default());
     if let Some(found) = &info.coverage {
         coverage(page, found);
     }
