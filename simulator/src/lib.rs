@@ -51,7 +51,7 @@ pub use model::{
 pub use model::{Code, RepeatedQuery, Traced, Uncertainty};
 pub use objective::{Figure, Objective, Term};
 pub use parallel::simulate_all;
-pub use range::{RangedForecast, simulate_ranges};
+pub use range::{RangedForecast, in_quadrature, simulate_ranges};
 pub use run::{RunOptions, SimulationError, simulate};
 pub use suggest::{Suggestion, SuggestionKind, Suggestions, suggest};
 pub use what_if::WhatIf;

@@ -116,8 +116,8 @@ impl End {
             let economy = node.economy.as_mut().zip(uncertainty.idle_extra);
             let moved =
                 economy.map_or(0.0, |(economy, range)| self.move_economy(economy, range, load));
-            let error = uncertainty.cpu.hypot(distance).ln_1p();
-            let factor = self.factor((error.hypot(moved) - moved).exp_m1());
+            let error = in_quadrature(uncertainty.cpu, distance).ln_1p();
+            let factor = self.factor((in_quadrature(error, moved) - moved).exp_m1());
             let speed = (node.speed / factor).clamp(0.001, 1000.0);
             // What is used whatever the load stays as it is.
             node.lost_cpu *= speed / node.speed;
@@ -128,7 +128,8 @@ impl End {
             if let Action::Delay(time) = &mut step.action {
                 let distance = if server_of(&step.category).is_some() { distance } else { 0.0 };
                 let longest = time.mean.max(crate::model::check::LONGEST_TIME);
-                time.mean = time.mean.mul_f64(self.factor(error.hypot(distance))).min(longest);
+                time.mean =
+                    time.mean.mul_f64(self.factor(in_quadrature(error, distance))).min(longest);
             }
         });
         end
@@ -207,4 +208,9 @@ impl ResponseRange {
             high: centre.and(high).map(|end| outer(end, u64::max)),
         }
     }
+}
+
+/// The sum of two independent margins. `f64::hypot` would make the binary need glibc 2.35.
+pub fn in_quadrature(a: f64, b: f64) -> f64 {
+    (a * a + b * b).sqrt()
 }

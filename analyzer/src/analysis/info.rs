@@ -9,6 +9,7 @@ use tracecast_trace::{Jvm, Level, Machine, ProbeCost};
 
 use super::coverage::{Coverage, Meter, Overhead};
 use crate::collect::Tally;
+use crate::format::quantity;
 use crate::input::TraceFile;
 use crate::{Time, Traces};
 
@@ -47,6 +48,14 @@ pub struct Untraced {
     pub at_ns: Time,
     pub method: Arc<str>,
     pub descriptor: Arc<str>,
+}
+
+impl Info {
+    /// Such as `1,200 requests, 48,000 calls`.
+    pub fn describe(&self) -> String {
+        let calls = self.calls.map(|calls| format!(", {}", quantity(calls, "call")));
+        self.tally.describe() + &calls.unwrap_or_default()
+    }
 }
 
 /// From this moment on, one request in so many had its calls recorded.

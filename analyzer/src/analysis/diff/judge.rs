@@ -2,7 +2,9 @@
 
 use serde::{Serialize, Serializer};
 
-use super::noise::{Estimate, LEAST_BATCHES, LaunchNoise, ROUNDING, in_quadrature, margin};
+use tracecast_simulator::in_quadrature;
+
+use super::noise::{Estimate, LEAST_BATCHES, LaunchNoise, ROUNDING, margin};
 use super::paired::{self, Paired, Shift};
 use super::proportion::{self, Proportion};
 use super::side::{

@@ -9,6 +9,7 @@
 use std::ops::AddAssign;
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
+use tracecast_simulator::in_quadrature;
 
 /// The chance that scatter alone makes a change seem real, anywhere in one comparison.
 pub const FALSE_ALARM: f64 = 0.01;
@@ -170,11 +171,6 @@ pub fn margin(sides: [&Estimate; 2], chance: f64, noise: LaunchNoise) -> Option<
     Some(assumed.max(between_launches(launches, rarity)))
 }
 
-/// The sum of two independent margins. `f64::hypot` would make the binary need glibc 2.35.
-pub fn in_quadrature(a: f64, b: f64) -> f64 {
-    (a * a + b * b).sqrt()
-}
-
 /// The margin that the launches' own differences call for.
 pub fn between_launches(sides: [Spread; 2], rarity: f64) -> f64 {
     let freedom: f64 = sides.iter().map(|side| side.freedom()).sum();
@@ -214,7 +210,7 @@ mod tests {
         // Each mean has the variance 0.5, and t is 3.355 for 8 degrees of freedom.
         let side = estimate(&[&[2.0, 5.0, 1.0, 4.0, 3.0]]);
         assert_margin([&side, &side], (0.0, 0.0), 3.355);
-        assert_margin([&side, &side], (4.0, 4.0), 3.355f64.hypot(4.0));
+        assert_margin([&side, &side], (4.0, 4.0), 5.221);
         let few = estimate(&[&[1.0, 2.0]]);
         assert_eq!(margin([&side, &few], 0.01, LaunchNoise::default()), None);
     }
@@ -222,7 +218,7 @@ mod tests {
     #[test]
     fn the_noise_of_a_launch_grows_only_as_far_as_its_requests_scatter() {
         let side = estimate(&[&[2.0, 5.0, 1.0, 4.0, 3.0]]);
-        assert_margin([&side, &side], (4.0, 6.0), 3.355f64.hypot(6.0));
+        assert_margin([&side, &side], (4.0, 6.0), 6.874);
         assert_margin([&side, &side], (4.0, 99.0), 3.3554 * 46f64.sqrt());
         let even = estimate(&[&[3.0; 5]]);
         assert_margin([&even, &even], (4.0, 99.0), 4.0);

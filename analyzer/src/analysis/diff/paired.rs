@@ -8,7 +8,9 @@
 //! | interrupts and cold caches, which only ever add time | a stretch is measured by its fastest tenth |
 //! | the machine's speed, which on shared cores changes by half within a second | the agent's work at the end of a request is the same on both sides, so its time tells that speed |
 
-use super::noise::{Part, Spread, between_launches, in_quadrature};
+use tracecast_simulator::in_quadrature;
+
+use super::noise::{Part, Spread, between_launches};
 
 const STRETCHES: u64 = 10;
 const LEAST_REQUESTS: u64 = 10 * STRETCHES;

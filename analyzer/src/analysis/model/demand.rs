@@ -5,7 +5,7 @@
 //! utilization. The power comes from the loads that lasted, and from the bursts within each. The
 //! simulator's straight line is then laid through the traced point and that of a full core.
 
-use tracecast_simulator::{Economy, LoadOverride, Model, Node, Uncertainty};
+use tracecast_simulator::{Economy, LoadOverride, Model, Node, Uncertainty, in_quadrature};
 
 use super::observed::Observed;
 use super::periods::Estimate;
@@ -48,7 +48,7 @@ impl Power {
         let Estimate { value, margin } = by_utilization(exponent);
         let lasting = |power: f64| (LASTING_TIMES * power).clamp(0.0, LASTING);
         let (tangent, likely) = (value + margin, value.max(0.0) + lasting(value));
-        let margin = margin.hypot(lasting(tangent));
+        let margin = in_quadrature(margin, lasting(tangent));
         let centre = if value > exponent.margin { likely } else { 0.0 };
         Self { centre, range: [(likely - margin).clamp(0.0, centre), likely + margin], tangent }
     }
@@ -72,7 +72,7 @@ fn power(seen: &Observed) -> (Power, String) {
     };
     let lasting = seen.periods.exponent().filter(|it| it.value < STEEPEST).map(by_utilization);
     let Some(Estimate { value, margin }) = lasting else { return (one_load, source) };
-    let (margin, other) = (margin.hypot(BENDING * value), one_load.estimate());
+    let (margin, other) = (in_quadrature(margin, BENDING * value), one_load.estimate());
     let agree = (value - other.value).abs() <= margin + other.margin;
     let power = match seen.bursts {
         Ok(_) if agree && margin > 0.0 => {

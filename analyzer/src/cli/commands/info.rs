@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::analysis::info::{Info, info};
 use crate::cli::arguments::{Fleet, Output};
-use crate::format::{grouped, quantity};
+use crate::format::grouped;
 use crate::view::Page;
 use crate::view::recording::{coverage, facts};
 use crate::view::tables::recording as tables;
@@ -33,8 +33,7 @@ fn text(page: &mut Page, info: &Info) {
         page.section(&recording.path);
         page.facts(facts(recording).into_iter().map(|(label, fact)| (format!("  {label}"), fact)));
     }
-    let calls = info.calls.map(|calls| format!(", {}", quantity(calls, "call")));
-    page.section(info.tally.describe() + &calls.unwrap_or_default());
+    page.section(info.describe());
     if let Some(found) = &info.coverage {
         coverage(page, found);
     }

@@ -53,7 +53,7 @@ pub fn finding(figures: &Figures) -> Html {
 
 pub fn section(info: &Info) -> Section {
     let mut section = Section::new("recording", "Recording");
-    section.paragraph(format!("{}, {}.", info.tally.describe(), quantity(info.calls, "call")));
+    section.paragraph(format!("{}.", info.describe()));
     info.tally.warnings.iter().for_each(|it| section.add(warning(it)));
     info.overhead
         .iter()
