@@ -3,6 +3,8 @@
 mod arguments;
 mod commands;
 mod memory_limit;
+#[cfg(test)]
+mod reference;
 mod setting_flags;
 
 use std::process::ExitCode;

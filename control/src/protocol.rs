@@ -1,4 +1,4 @@
-//! The messages of the management socket. `docs/live.md` describes the conversation.
+//! The messages of the management socket. `docs/reference/live.md` describes the conversation.
 //!
 //! Each is one line of JSON. A client sends one [`Request`], and the agent answers with one
 //! [`Reply`], or for [`Command::Record`] with many.

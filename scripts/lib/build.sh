@@ -28,7 +28,7 @@ build_harness() {
     (
         flock 9
         for module in "${modules[@]}"; do
-            [[ -f $HARNESS/$module/pom.xml ]] || die "the harness has no module '$module': see docs/harness.md"
+            [[ -f $HARNESS/$module/pom.xml ]] || die "the harness has no module '$module': see docs/internals/harness.md"
             _is_up_to_date "$module" || stale+=("$module")
         done
         ((${#stale[@]} > 0)) || exit 0

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the scripts, the tests and xtask share. docs/harness.md describes it.
+# What the scripts, the tests and xtask share. docs/internals/harness.md describes it.
 
 TRACECAST_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 HARNESS=$TRACECAST_ROOT/java-harness

@@ -1,5 +1,5 @@
 //! Builds the programs in `java-harness/frameworks`, each with its own libraries.
-//! `docs/harness.md` describes a program's folder.
+//! `docs/internals/harness.md` describes a program's folder.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -8,9 +8,9 @@ fn root() -> PathBuf {
 }
 
 fn pages() -> Vec<(PathBuf, String)> {
-    let docs = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let docs = docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
-    let paths = docs.chain(["README.md", "CONTRIBUTING.md"].map(|name| root().join(name)));
+    let docs = files(&root().join("docs"), "md").into_iter();
+    let paths =
+        docs.chain(["README.md", "CONTRIBUTING.md", "CHANGELOG.md"].map(|name| root().join(name)));
     paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 
@@ -44,6 +44,16 @@ fn every_link_leads_to_a_file_and_a_heading() {
 }
 
 #[test]
+fn every_page_is_in_the_table_of_contents() {
+    let docs = root().join("docs");
+    let contents = fs::read_to_string(docs.join("README.md")).unwrap();
+    for page in files(&docs, "md").iter().filter(|page| !page.ends_with("README.md")) {
+        let link = format!("]({})", page.strip_prefix(&docs).unwrap().display());
+        assert!(contents.contains(&link), "docs/README.md lacks {link}");
+    }
+}
+
+#[test]
 fn every_path_into_the_source_exists() {
     let is_source = |word: &&str| {
         let top =
@@ -64,7 +74,7 @@ fn every_path_into_the_source_exists() {
 
 /// The listings of the architecture page: a folder of source, and its parts from the top down.
 fn layers() -> Vec<(PathBuf, Vec<String>)> {
-    let page = fs::read_to_string(root().join("docs/architecture.md")).unwrap();
+    let page = fs::read_to_string(root().join("docs/internals/architecture.md")).unwrap();
     let (mut listings, mut lines) = (Vec::new(), page.lines());
     while let Some(folder) = lines.find(|line| line.ends_with("/src") && !line.contains(' ')) {
         let rows = lines.clone().take_while(|line| line.starts_with("  "));
@@ -75,10 +85,10 @@ fn layers() -> Vec<(PathBuf, Vec<String>)> {
     listings
 }
 
-fn rust_files(path: &Path) -> Vec<PathBuf> {
+fn files(path: &Path, ending: &str) -> Vec<PathBuf> {
     match fs::read_dir(path) {
-        Ok(entries) => entries.flat_map(|entry| rust_files(&entry.unwrap().path())).collect(),
-        Err(_) if path.extension().is_some_and(|ending| ending == "rs") => vec![path.to_owned()],
+        Ok(entries) => entries.flat_map(|entry| files(&entry.unwrap().path(), ending)).collect(),
+        Err(_) if path.extension().is_some_and(|found| found == ending) => vec![path.to_owned()],
         Err(_) => Vec::new(),
     }
 }
@@ -121,7 +131,7 @@ fn a_folder_uses_only_those_below_it() {
     let (listings, mut faults) = (layers(), Vec::new());
     assert!(listings.iter().any(|(folder, _)| folder.ends_with("agent/src")));
     for (folder, order) in listings {
-        for file in rust_files(&folder) {
+        for file in files(&folder, "rs") {
             let module = file.strip_prefix(&folder).unwrap().with_extension("");
             let top = module.iter().next().unwrap().to_str().unwrap();
             let Some(rank) = order.iter().position(|name| name == top) else {

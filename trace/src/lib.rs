@@ -1,4 +1,4 @@
-//! The trace format: its writer and its reader. `docs/trace-format.md` gives the bytes.
+//! The trace format: its writer and its reader. `docs/internals/trace-format.md` gives the bytes.
 //!
 //! A trace is a run of checksummed chunks. Some hold [`Record`]s: names, settings, samples and
 //! losses. The others hold [`Entry`]s: the [`Piece`]s of each request's events, then its

@@ -1,4 +1,4 @@
-//! The benchmarks, one to a file. `docs/benchmarks.md` gives their methods.
+//! The benchmarks, one to a file. `docs/internals/benchmarks.md` gives their methods.
 
 use std::process::Command;
 

@@ -1,5 +1,5 @@
 //! Traces a server and measures it untraced, in turns, and sets the forecasts beside the
-//! measurements. `docs/validation.md` gives the method.
+//! measurements. `docs/internals/validation.md` gives the method.
 
 mod aims;
 mod experiment;

@@ -40,14 +40,11 @@ fn counting_bytecodes_leaves_nothing_to_timing() {
 }
 
 #[test]
-fn the_table_and_the_manual_agree_with_the_defaults() {
+fn the_table_agrees_with_the_defaults() {
     let defaults = Settings::from_agent_options("").unwrap();
     assert_eq!(defaults.to_agent_options(), "");
     for (name, value) in defaults.describe() {
         assert_eq!(SETTINGS.iter().find(|it| it.name == name).unwrap().default, value);
-    }
-    for setting in SETTINGS {
-        assert!(include_str!("../../../docs/settings.md").contains(&format!("`{}`", setting.name)));
     }
 }
 

@@ -20,7 +20,7 @@ fn the_examples_read_back_the_same() {
 
 #[test]
 fn every_model_in_the_manual_is_valid() {
-    let blocks = include_str!("../../../docs/model-file.md").split("```toml\n").skip(1);
+    let blocks = include_str!("../../../docs/reference/model-file.md").split("```toml\n").skip(1);
     let models: Vec<_> = blocks.map(|block| parse(block.split("```").next().unwrap())).collect();
     assert!(!models.is_empty());
 }

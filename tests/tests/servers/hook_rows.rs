@@ -7,7 +7,7 @@ use crate::recording::{Recording, row};
 
 #[test]
 fn a_new_entry_point_and_a_new_category_are_one_row_each() {
-    let page = std::fs::read_to_string(repository().join("docs/requests.md")).unwrap();
+    let page = std::fs::read_to_string(repository().join("docs/reference/requests.md")).unwrap();
     let blocks = page.split("```").filter_map(|block| block.strip_prefix("toml\n"));
     let rows = Vec::from_iter(blocks.filter(|block| block.starts_with("[[hook]]")));
     assert_eq!(rows.len(), 3);

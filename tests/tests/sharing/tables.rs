@@ -19,7 +19,7 @@ fn assert_near(found: &Value, expected: &Value, key: &str, leeway: f64) {
 fn query(fleet: &Fleet, flags: &[&str]) -> Option<[Vec<Value>; 2]> {
     let read = python("read_parquet.py", "duckdb")?;
     fleet.export("tables", &[&["--format", "parquet", "--overwrite"], flags].concat());
-    let results = read(&repository().join("docs/fleet.md"), fleet.folder.path());
+    let results = read(&repository().join("docs/reference/fleet.md"), fleet.folder.path());
     let [summary, tree, calls] = [0, 1, 2].map(|index| results[index].as_array().unwrap());
 
     let expected = fleet.traces.list(&[&["summary"], flags].concat(), "transactions");

@@ -1,4 +1,4 @@
-//! The manual has every command, flag and setting, and quotes only messages that exist.
+//! The manual has every command, and quotes only messages that exist.
 
 use std::fs;
 use std::path::Path;
@@ -6,7 +6,7 @@ use std::path::Path;
 use tracecast_tests::{repository, run, tracecast};
 
 fn page(name: &str) -> String {
-    fs::read_to_string(repository().join("docs").join(name)).unwrap()
+    fs::read_to_string(repository().join("docs/reference").join(name)).unwrap()
 }
 
 /// All files under `folder` that have this ending, as one text.
@@ -26,68 +26,20 @@ fn first_cells(page: &str) -> Vec<&str> {
     cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).collect()
 }
 
-fn help(words: &[&str]) -> String {
-    run(tracecast().args(words).arg("--help")).assert_success().stdout.clone()
-}
-
 fn commands() -> Vec<String> {
-    let help = help(&[]);
+    let help = run(tracecast().arg("--help")).assert_success().stdout.clone();
     let lines = help.lines().skip_while(|line| *line != "Commands:").skip(1);
     let lines = lines.filter(|line| !line.starts_with("   "));
     let names = lines.map_while(|line| line.split_whitespace().next());
     names.filter(|name| *name != "help").map(String::from).collect()
 }
 
-/// The long ones, without their dashes, each with its short form.
-fn flags(command: &str) -> Vec<(String, Option<String>)> {
-    let flag = |line: &str| {
-        let (short, rest) = line.trim_start().split_once("--")?;
-        let name = rest.split([' ', '[', '=']).next()?.to_owned();
-        let short = short
-            .strip_suffix(", ")
-            .filter(|it| it.len() == 2)
-            .or(short.is_empty().then_some(""))?;
-        Some((name, (!short.is_empty()).then(|| short.to_owned())))
-    };
-    help(&[command]).lines().filter_map(flag).filter(|(name, _)| name != "help").collect()
-}
-
 #[test]
-fn every_command_and_setting_has_a_row() {
-    let settings = flags("run").into_iter().map(|(name, _)| name).collect();
-    for (name, items) in [("commands.md", commands()), ("settings.md", settings)] {
-        let page = page(name);
-        let rows = first_cells(&page);
-        let missing: Vec<_> = items.iter().filter(|item| !rows.contains(&item.as_str())).collect();
-        assert!(items.len() > 20 && missing.is_empty(), "{name} lacks {missing:?} of {items:?}");
-    }
-}
-
-#[test]
-fn every_flag_is_in_the_manual() {
-    let (manual, settings) = (gather(&repository().join("docs"), "md"), flags("run"));
-    let words: Vec<_> = manual.split(|c: char| !c.is_alphanumeric() && c != '-').collect();
-    let (mut seen, mut missing) = (0, Vec::new());
-    for command in commands() {
-        for (name, short) in flags(&command).into_iter().filter(|flag| !settings.contains(flag)) {
-            seen += 1;
-            // The manual gives these as twins.
-            let long = format!("--{name}").replace("--replication-", "--database-");
-            if !words.iter().any(|&word| word == long || Some(word) == short.as_deref()) {
-                missing.push(format!("{command} --{name}"));
-            }
-        }
-    }
-    assert!(seen > 100 && missing.is_empty(), "of {seen} flags: {missing:#?}");
-}
-
-#[test]
-fn every_page_is_listed_in_the_readme() {
-    let readme = fs::read_to_string(repository().join("README.md")).unwrap();
-    for entry in fs::read_dir(repository().join("docs")).unwrap() {
-        let link = format!("](docs/{})", entry.unwrap().file_name().display());
-        assert!(readme.contains(&link), "the README lacks {link}");
-    }
+fn every_command_has_a_row() {
+    let (page, commands) = (page("commands.md"), commands());
+    let rows = first_cells(&page);
+    let missing: Vec<_> = commands.iter().filter(|it| !rows.contains(&it.as_str())).collect();
+    assert!(commands.len() > 20 && missing.is_empty(), "it lacks {missing:?} of {commands:?}");
 }
 
 #[test]

@@ -32,6 +32,6 @@ fn require_page_faults(run: &Run, subcommand: &str) -> Result<()> {
         run.tracecast.on(subcommand, calls::trace(run)).args(JSON).read_both()?;
     let mut values = json.split(r#""page_faults": "#).skip(1);
     let is_counted = values.any(|it| it.starts_with(|c: char| c.is_ascii_digit()));
-    ensure!(is_counted, "page faults were not counted; see docs/counters.md: {warnings}");
+    ensure!(is_counted, "page faults were not counted; see docs/reference/counters.md: {warnings}");
     Ok(())
 }

@@ -103,7 +103,7 @@ impl Drop for Generator {
     }
 }
 
-/// The part of the generator's JSON that is used here. `docs/harness.md` describes the keys.
+/// The part of the generator's JSON that is used here. `docs/internals/harness.md` describes the keys.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Report {
     pub sent: u64,
