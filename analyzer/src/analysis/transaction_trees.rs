@@ -1,5 +1,6 @@
 //! The calling-context tree of each transaction, which several analyses start from.
 
+mod halves;
 mod part;
 
 use std::sync::{Arc, OnceLock};
@@ -105,15 +106,14 @@ impl TransactionTrees {
     pub fn merged(&self, names: &Names, shape: Shape) -> Tree<Cost> {
         let parts = self.timed();
         let has_others = self.whole.requests + self.running.requests > 0;
-        let [mut tree, apart] = [0, 1].map(|at| {
+        let [tree, apart] = [0, 1].map(|at| {
             let mut trees = Vec::from_iter(parts.iter().map(|part| part.halves()[at]));
             trees.extend((at == 0 && has_others).then(|| self.undisturbed()));
             let mut stacks = StackSums::default();
             parts.iter().for_each(|part| stacks.absorb(&part.stacks[at]));
             sampled_tree::merge(names, &trees, &stacks, shape)
         });
-        tree.absorb(&apart, Some);
-        tree
+        halves::join(tree, &apart)
     }
 
     /// The tree to take means from, and how many requests it holds: the best kind that there is.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use tracecast_analyzer::analysis::diff;
 use tracecast_analyzer::{Options, Traces};
-use tracecast_trace::Calls;
+use tracecast_trace::{Calls, Parent, PieceHeader, RequestEnd, SegmentId};
 
 use crate::script::*;
 
@@ -190,6 +190,32 @@ fn a_rare_request_with_calls_keeps_its_counts() {
     add(&mut script, Calls::Extra, 1, &format!("r{{ all{{ {} }} }}", "load{ c9000 } ".repeat(50)));
     let nodes = rows(&script.save().json("tree t.tct")["nodes"], "method calls cpu_ns");
     assert_eq!(nodes, ["r 10 450900", "all 1 450000", "load 50 450000", "load 9 900"]);
+}
+
+/// Only the requests without calls wait in their tasks, so those waits stand for themselves.
+#[test]
+fn a_task_has_one_row_whoever_brings_its_waits() {
+    let mut script = Script::new();
+    for at in 0..10 {
+        let (calls, first, wait) = match at {
+            0 => (SAMPLE, "r{ give{ hand:1 } c100 }", 0),
+            _ => (Calls::Outline, "r{ hand:1 c100 }", 100_000),
+        };
+        script.detail.calls = calls;
+        let header = script.header(0.0);
+        let mut wall = script.piece(header, first);
+        let tasks = ["timer{ c10 hand:2 }".to_owned(), format!("task{{ c2000 w{wait} }}")];
+        for (giver, words) in (0..).zip(tasks) {
+            let parent = Some(Parent { segment: SegmentId(giver), hand_off: giver + 1 });
+            let next = PieceHeader { segment: SegmentId(giver + 1), parent, start: wall, ..header };
+            wall += script.piece(next, &words);
+        }
+        let end = script.ending(header, "buy", wall);
+        script.writer.end(&RequestEnd { segments: 3, ..end }).unwrap();
+    }
+    let nodes = rows(&script.save().json("tree t.tct")["nodes"], "method calls cpu_ns");
+    let tasks = Vec::from_iter(nodes.iter().filter(|row| row.starts_with('t')));
+    assert_eq!(tasks, ["timer 10 20100", "task 10 20000"]);
 }
 
 #[test]

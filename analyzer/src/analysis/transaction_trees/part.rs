@@ -4,6 +4,7 @@ mod counts;
 
 use std::sync::OnceLock;
 
+use super::halves;
 use crate::Time;
 use crate::collect::calls::{CallTree, Cost, Frame, NodeId, Tree};
 use crate::collect::{Request, Scale, StackSums};
@@ -164,8 +165,7 @@ impl Part {
                 sample[node] = Cost { is_estimate: true, ..with_counts(sample[node], count) };
             }
             fit_cpu([&mut sample, &mut apart], total.net().cpu);
-            let mut whole = sample.clone();
-            whole.absorb(&apart, Some);
+            let whole = halves::join(sample.clone(), &apart);
             Estimate { halves: [sample, apart], whole }
         }))
     }
