@@ -8,7 +8,7 @@ use tracecast_trace::{Action, HoldKind, Note, Pool, Resource};
 
 use super::chains::{Chains, Found};
 use super::{Ending, locks, pools};
-use crate::jvm::{Getter, Identity, Value};
+use crate::jvm::{Env, Getter, Identity, Object, Value};
 use crate::record::{
     Borrowed, LongWait, Nesting, Permit, Permits, Recorder, Shards, Token, outbox,
 };
@@ -36,17 +36,27 @@ fn number(chains: &Chains<'_>, choices: &[Chain]) -> Option<u32> {
 /// The row's pool, if it has a limit. With a limit for each route or host, each of those is a pool.
 pub fn sized(chains: &Chains<'_>) -> Option<Resource> {
     static HASH: Getter = Getter::new(&[(c"hashCode", c"()I")]);
-    static PER_ROUTE: Getter = Getter::new(&[(c"getMaxPerRoute", c"(Ljava/lang/Object;)I")]);
     let (env, reading) = (chains.call.env, chains.reading);
     let (pool, route) = (first(chains, &reading.pool)?, first(chains, &reading.per));
     let (pool, route) = (pool.object()?, route.as_ref().and_then(Found::object));
     let part = route.and_then(|route| HASH.int(env, route)).unwrap_or(0);
     let size = || {
-        let of_route = route.and_then(|it| PER_ROUTE.int_for(env, pool, it)?.try_into().ok());
+        let of_route = route.and_then(|it| limit_of_route(env, pool, it));
         let limits = number(chains, &reading.size).into_iter().chain(of_route);
         limits.min().filter(|size| (1..=LARGEST).contains(size))
     };
     pools::with_size(env, pool, part.unsigned_abs(), size)
+}
+
+/// In Apache's pools the public getter takes a lock. A virtual thread would keep its carrier while it
+/// waited for that here, and the thread whose turn it is might find no other.
+fn limit_of_route(env: Env<'_>, pool: &Object, route: &Object) -> Option<u32> {
+    static LIMIT: Getter = Getter::new(&[
+        (c"getMax", c"(Ljava/lang/Object;)I"),
+        (c"getMaxPerRoute", c"(Ljava/lang/Object;)I"),
+    ]);
+    let of_inner = env.field(pool, "pool").and_then(|inner| LIMIT.int_for(env, &inner, route));
+    of_inner.or_else(|| LIMIT.int_for(env, pool, route))?.try_into().ok()
 }
 
 /// A row with a category has its calls recorded, and all that they wait for is the pool's.
