@@ -3,10 +3,9 @@
 //! A connection that a client made to this process has no peer. Its address is personal data, and
 //! there is no end of them.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader};
-
 use parking_lot::Mutex;
+use rustix::net::netlink::SOCK_DIAG;
+use rustix::net::{AddressFamily, SocketFlags, SocketType, socket_with};
 
 use crate::jvm::{Env, Getter, Object};
 
@@ -91,29 +90,43 @@ fn is_outgoing(peer: &str, local_port: u16) -> bool {
     if LISTENING.lock().contains(&local_port) {
         return false;
     }
-    let Some(listening) = listening_ports() else { return false };
-    let is_outgoing = !listening.contains(&local_port);
-    *LISTENING.lock() = listening;
-    OUTGOING.lock().extend(is_outgoing.then(|| peer.to_owned()));
-    is_outgoing
+    let Some(is_listening) = is_listening(local_port) else { return false };
+    if is_listening {
+        LISTENING.lock().push(local_port);
+    } else {
+        OUTGOING.lock().push(peer.to_owned());
+    }
+    !is_listening
 }
 
-/// The kernel lists those sockets first, so the others are not read.
-fn listening_ports() -> Option<Vec<u16>> {
-    let files = ["tcp", "tcp6"].map(|name| File::open(format!("/proc/self/net/{name}")).ok());
-    let ports = |file| {
-        let rows = BufReader::with_capacity(512, file).lines().map_while(Result::ok).skip(1);
-        rows.map_while(|row| listening_port(&row))
+/// Asks as `ss` does, by sock_diag(7), which looks at the listening sockets alone. To read
+/// `/proc/net/tcp` the kernel goes through every connection of the machine.
+fn is_listening(port: u16) -> Option<bool> {
+    const SOCK_DIAG_BY_FAMILY: u16 = 20;
+    const TCP_LISTEN: u32 = 10;
+    let ask = |family: i32| {
+        // An `nlmsghdr` and an `inet_diag_req_v2`.
+        let mut message = [0_u8; 72];
+        let flags = (libc::NLM_F_REQUEST | libc::NLM_F_DUMP) as u16;
+        message[..4].copy_from_slice(&72_u32.to_ne_bytes());
+        message[4..6].copy_from_slice(&SOCK_DIAG_BY_FAMILY.to_ne_bytes());
+        message[6..8].copy_from_slice(&flags.to_ne_bytes());
+        message[16..18].copy_from_slice(&[family as u8, libc::IPPROTO_TCP as u8]);
+        message[20..24].copy_from_slice(&(1_u32 << TCP_LISTEN).to_ne_bytes());
+        message[24..26].copy_from_slice(&port.to_be_bytes());
+        let (kind, flags) = (SocketType::DGRAM, SocketFlags::CLOEXEC | SocketFlags::NONBLOCK);
+        let kernel = socket_with(AddressFamily::NETLINK, kind, flags, Some(SOCK_DIAG)).ok()?;
+        rustix::io::write(&kernel, &message).ok()?;
+        rustix::io::read(&kernel, &mut message).ok().filter(|&length| length >= 20)?;
+        // The first answer is a socket, or the end of the list with an error number.
+        match u16::from_ne_bytes([message[4], message[5]]) {
+            SOCK_DIAG_BY_FAMILY => Some(true),
+            kind => {
+                (i32::from(kind) == libc::NLMSG_DONE && message[16..20] == [0; 4]).then_some(false)
+            }
+        }
     };
-    let is_readable = files.iter().any(Option::is_some);
-    is_readable.then(|| files.into_iter().flatten().flat_map(ports).collect())
-}
-
-fn listening_port(row: &str) -> Option<u16> {
-    const LISTEN: &str = "0A";
-    let mut fields = row.split_ascii_whitespace();
-    let (local, state) = (fields.nth(1)?, fields.nth(1)?);
-    u16::from_str_radix(local.rsplit(':').next()?, 16).ok().filter(|_| state == LISTEN)
+    Some(ask(libc::AF_INET6)? || ask(libc::AF_INET)?)
 }
 
 #[cfg(test)]
