@@ -11,7 +11,7 @@ use tracecast_trace::{
 };
 
 use super::answers::Answers;
-use super::{outbox, sampling};
+use super::{outbox, sampling, texts};
 use crate::jvm::{Identity, Weak};
 
 /// How long after its answer a request still claims work that it handed off and that has not begun.
@@ -70,6 +70,8 @@ pub struct Request {
 
 pub struct State {
     pub name: Name,
+    /// See [`Self::name_for_now`].
+    unwritten_name: Option<String>,
     pub status: Option<u16>,
     pub outcome: Outcome,
     pub trace_parent: Option<TraceParent>,
@@ -146,6 +148,25 @@ impl State {
         self.keyed = Keyed::Open(Open { connection, ..Open::default() });
     }
 
+    /// The trace gets the text only if no other name replaces it. It may be a client's own, such as a
+    /// gRPC method that the server turns out not to have.
+    pub fn name_for_now(&mut self, text: String) {
+        self.name = Name::Known(RequestName::Text(TextId::UNKNOWN));
+        self.unwritten_name = Some(text);
+    }
+
+    fn unwritten_name(&self) -> Option<&str> {
+        let is_current = matches!(self.name, Name::Known(RequestName::Text(TextId::UNKNOWN)));
+        self.unwritten_name.as_deref().filter(|_| is_current)
+    }
+
+    fn final_name(&mut self) -> &mut Name {
+        if let Some(text) = self.unwritten_name().map(|text| texts::NAMES.id(text)) {
+            self.name = Name::Known(RequestName::Text(text));
+        }
+        &mut self.name
+    }
+
     /// Gives the key that has to make room. An endless stream links a timer or a listener for each
     /// element. Its first keys are those that will end it.
     pub fn add_key(&mut self, key: Identity) -> Option<Identity> {
@@ -191,6 +212,7 @@ impl Request {
         let id = RequestId(STARTED.0.fetch_add(1, Relaxed) + 1);
         let state = State {
             name,
+            unwritten_name: None,
             status: None,
             outcome: Outcome::Returned,
             trace_parent: None,
@@ -226,8 +248,9 @@ impl Request {
 
     /// Gives it its transaction's chance to keep its calls, and says whether that changed anything.
     pub(super) fn draw_again(&self) -> bool {
-        let calls = match &self.state.lock().name {
-            Name::Known(name) => sampling::calls_of_rare(self.id, name),
+        let state = self.state.lock();
+        let calls = match &state.name {
+            Name::Known(name) => sampling::calls_of_rare(self.id, (name, state.unwritten_name())),
             Name::Http(http) => sampling::calls_of_rare(self.id, http),
         };
         calls.is_some_and(|calls| self.rare.set(calls).is_ok())
@@ -300,7 +323,7 @@ impl Request {
     /// Gives the name of a request that has not answered.
     pub fn end_if_answered(&self) -> Option<Name> {
         if !self.is_answered() {
-            return Some(self.state.lock().name.clone());
+            return Some(self.state.lock().final_name().clone());
         }
         self.end();
         None
@@ -311,7 +334,7 @@ impl Request {
         if std::mem::replace(&mut state.ended, true) || !state.written {
             return;
         }
-        let (name, http) = match &mut state.name {
+        let (name, http) = match state.final_name() {
             Name::Known(name) => (name.clone(), None),
             Name::Http(http) => (RequestName::Text(TextId::UNKNOWN), Some(std::mem::take(http))),
         };

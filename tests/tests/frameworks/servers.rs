@@ -1,6 +1,9 @@
 //! Servers with handlers or routes of their own, and gRPC.
 
+use std::fs::File;
+
 use tracecast_tests::{Jdk, number, on_newest_jdk};
+use tracecast_trace::{Chunk, ChunkReader};
 
 use crate::truth::{Traced, program};
 
@@ -94,6 +97,14 @@ fn grpc_calls_are_requests_shaded_or_not() {
         let traced = Traced::from_the_start(program(jdk, "grpc"), "");
         traced.assert_true();
         assert_grpc_errors(&traced);
+        // The name of a method that the server lacks is the client's own text.
+        let mut records = String::new();
+        for chunk in ChunkReader::open(File::open(traced.trace.path()).unwrap()).unwrap() {
+            if let Chunk::Records(found) = chunk.unwrap().decode().unwrap() {
+                records += &format!("{found:?}");
+            }
+        }
+        assert!(records.contains("shop.Plain/Chat") && !records.contains("/Other\""));
     });
 }
 

@@ -1,7 +1,7 @@
 //! Gives a request the name, route, status and error that a row reads.
 
 use tracecast_control::hook::chain::{Part, Template};
-use tracecast_trace::{Outcome, RequestName};
+use tracecast_trace::Outcome;
 
 use super::chains::Chains;
 use super::{entry_points, http, trace_parent};
@@ -35,8 +35,7 @@ pub fn apply(chains: &Chains<'_>, request: &Request) {
         state.name = Name::Http(Box::new(name));
     }
     if let Some(name) = text(&reading.name) {
-        let name = Name::Known(RequestName::Text(texts::NAMES.id(&name)));
-        request.state.lock().name = name;
+        request.state.lock().name_for_now(name);
     }
     if let Some(parent) = text(&reading.trace_parent).and_then(|it| trace_parent::parse(&it)) {
         request.state.lock().trace_parent = Some(parent);
