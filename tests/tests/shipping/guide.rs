@@ -21,12 +21,19 @@ const PAGES: [&str; 6] = [
     "production.md",
 ];
 
-/// A page's jobs end with it, and the id of a request is that of the slowest in the same trace.
+/// A page's jobs end with it, `why` takes the slowest request that it can explain in the same
+/// trace, and simulations are short.
 const PRELUDE: &str = r#"set -eo pipefail
 trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
 tracecast() {
     case $1 in
-        why) command tracecast why "$2" "$(command tracecast slow "$2" --format json | sed -n 's/.*"id": *\([0-9]*\).*/\1/p' | sed -n 1p)" "${@:4}" ;;
+        why)
+            for id in $(command tracecast slow "$2" -n 100 --format json | sed -n 's/.*"id": *\([0-9]*\).*/\1/p'); do
+                command tracecast why "$2" "$id" "${@:4}" && return
+            done
+            false ;;
+        capacity | simulate) command tracecast "$@" --requests 3000 ;;
+        report) command tracecast "$@" --simulate 3000 ;;
         diff) command tracecast "$@" || [[ $? == 1 && $* == *--fail-over* ]] ;;
         *) command tracecast "$@" ;;
     esac
@@ -66,12 +73,11 @@ fn every_command_of_the_guide_runs() {
     let _load = Process::start(&mut load);
 
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-    let program = jdk.program("Turns").unchecked().args(["10"]).command_line().join(" ");
     let stand_ins = [
-        ("java -jar shop.jar", program),
         (" 4711", format!(" {}", server.pid())),
         (" 8080", format!(" {port}")),
-        ("-d 60s", "-d 3s".into()),
+        ("stall.tct", "trade.tct".into()),
+        ("-d 20s", "-d 3s".into()),
         ("-d 45s", "-d 7s".into()),
         ("sleep 20", "sleep 1".into()),
     ];
