@@ -15,13 +15,14 @@ use tracecast_trace::{Level, RequestId};
 pub use chain::{Chain, Ending, Link, Party};
 pub use places::Place;
 
-use self::witness::Witness;
+use self::witness::{Witness, intersection, length};
 use super::slow::RequestRow;
 use super::summary::Sums;
 use super::waits::SampledWaits;
 use crate::collect::calls::{Cost, sites};
-use crate::collect::{Breakdown, PerTransaction, Request, Split, State, Tally};
+use crate::collect::{Breakdown, Doing, PerTransaction, Request, Split, State, Tally};
 use crate::input::names::{MethodRef, Names, Symbol};
+use crate::walk::Cause;
 use crate::{Time, Traces};
 
 const MOST_DIFFERENCES: usize = 8;
@@ -31,6 +32,8 @@ pub const MOST_SUBJECTS: usize = 100;
 const MOST_WITNESSES: usize = 200_000;
 /// The histogram's quartiles are good to a thousandth.
 const QUARTILE_SLACK: f64 = 0.998;
+/// Another request's time in the run queue tells of a wait only if it is this share of that.
+const ALIKE: f64 = 0.5;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Why {
@@ -79,6 +82,10 @@ struct Subject {
     witness: Witness,
     /// The requests that held something while it ran.
     others: Vec<Witness>,
+    /// It did not measure its run queue, and no sample saw it in a wait of no known cause.
+    may_hide_run_queue: bool,
+    /// The request that measured the longest wait for a CPU while it ran.
+    queued_meanwhile: Option<Party>,
     /// The place of its [`Peers`].
     peers: usize,
 }
@@ -148,6 +155,7 @@ fn find(traces: &Traces, is_wanted: impl Fn(&Request<'_>) -> bool) -> Result<Fou
             if request.has_calls() && request.trace.level > Level::Stacks {
                 add_costs(names, request, &mut costs);
             }
+            let mut seen = request.samples().iter().map(Cause::of_sample);
             subjects.push(Subject {
                 trace_index: request.trace_index,
                 row: RequestRow::of(names, request),
@@ -155,6 +163,9 @@ fn find(traces: &Traces, is_wanted: impl Fn(&Request<'_>) -> bool) -> Result<Fou
                 places: places::of(names, request),
                 witness: Witness::of(names, request, (request.start, request.finish())),
                 others: Vec::new(),
+                may_hide_run_queue: !request.knows_run_queue()
+                    && !seen.any(|cause| cause == Some(Cause::Unknown)),
+                queued_meanwhile: None,
                 peers: 0,
             });
         }
@@ -167,16 +178,19 @@ fn explain(traces: &Traces, mut found: Found) -> Result<Vec<Why>> {
     let mut peers = found.gather_peers();
     let tally = traces.replay(|request| {
         let key = (request.trace_index, request.id);
+        let own = LazyCell::new(|| request.split());
         for it in found.subjects.iter_mut().filter(|it| it.trace_index == request.trace_index) {
             let has_room = it.others.len() < MOST_WITNESSES;
             if it.key() != key && has_room && it.witness.saw_hold_of(request) {
                 it.others.push(Witness::of(names, request, it.witness.period));
             }
+            if it.may_hide_run_queue && request.knows_run_queue() {
+                it.note_run_queue(request, &own);
+            }
         }
         if request.state != State::Whole || request.weight() == 0 {
             return;
         }
-        let own = LazyCell::new(|| request.split());
         for it in peers.iter_mut().filter(|it| it.transaction == request.transaction.name) {
             if it.except != Some(key) && it.spans(own.wall()) {
                 it.split.add(&own, 1.0);
@@ -191,6 +205,14 @@ fn explain(traces: &Traces, mut found: Found) -> Result<Vec<Why>> {
         let Peers { requests, ref split, ref costs, ref waits, knows_run_queue, .. } =
             peers[subject.peers];
         let trace = &traces.files[subject.trace_index];
+        let mut causes = chain::chains(names, trace, &subject.witness, &subject.others);
+        for link in causes.iter_mut().filter_map(|chain| chain.links.first_mut()) {
+            if link.doing == Doing::Waiting(Cause::Unknown) {
+                let least = link.time_ns * ALIKE;
+                link.queued_meanwhile =
+                    subject.queued_meanwhile.clone().filter(|it| it.time_ns >= least);
+            }
+        }
         Why {
             tally: tally.clone(),
             typical: split.wall().per(requests).map(|wall_ns| Typical {
@@ -199,7 +221,7 @@ fn explain(traces: &Traces, mut found: Found) -> Result<Vec<Why>> {
                 split: waits.explain(split.breakdown(requests, knows_run_queue.then_some(split))),
             }),
             differences: differences(names, &subject.costs, costs, requests),
-            causes: chain::chains(names, trace, &subject.witness, &subject.others),
+            causes,
             places: subject.places,
             request: subject.row,
         }
@@ -210,6 +232,22 @@ fn explain(traces: &Traces, mut found: Found) -> Result<Vec<Why>> {
 impl Subject {
     fn key(&self) -> (usize, RequestId) {
         (self.trace_index, self.row.id)
+    }
+
+    /// Counts only as much of the other's run queue as cannot lie outside this one's time.
+    fn note_run_queue(
+        &mut self,
+        other: &Request<'_>,
+        split: &LazyCell<Split, impl FnOnce() -> Split>,
+    ) {
+        let period = (other.start, other.finish());
+        let Some(shared) = intersection(period, self.witness.period) else { return };
+        let Some((_, queued)) = split.doings().find(|it| it.0 == Doing::RunQueue) else { return };
+        let time_ns = queued.less(length(period) - length(shared));
+        if self.queued_meanwhile.as_ref().is_none_or(|it| it.time_ns < time_ns) {
+            let transaction = other.transaction.name.clone();
+            self.queued_meanwhile = Some(Party { id: other.id, transaction, time_ns });
+        }
     }
 }
 

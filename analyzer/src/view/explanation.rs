@@ -102,6 +102,12 @@ fn deed(link: &Link) -> String {
     let lock = link.resource.as_ref().map_or("a lock".to_owned(), |it| format!("the lock {it}"));
     let pool = link.resource.as_deref().unwrap_or("a pool");
     let time = format!("{}{}", link.time_ns, if link.requests.len() > 1 { " in all" } else { "" });
+    if let Some(other) = &link.queued_meanwhile {
+        return format!(
+            "was off the CPU for {time}, probably waiting for one, as request {} did for {} meanwhile",
+            other.id.0, other.time_ns
+        );
+    }
     let deed = match link.doing {
         Doing::Cpu => format!("ran on the CPU for {time}"),
         Doing::RunQueue => format!("waited {time} for a CPU"),

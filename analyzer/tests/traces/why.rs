@@ -38,6 +38,25 @@ fn a_wait_for_the_pool_leads_to_the_method_that_slept_under_the_lock() {
 }
 
 #[test]
+fn a_wait_that_may_be_run_queue_is_held_against_the_requests_beside_it() {
+    let mut script = Script::new();
+    script.request("measured", 5e3, "run{ c1000 q50000 }");
+    script.request("brief", 210e3, "run{ c1000 q5000 }");
+    script.request("blocked", 0.0, "run{ c1000 w60000 }");
+    script.detail.run_queue = false;
+    script.request("unmeasured", 0.0, "run{ c1000 w60000 }");
+    script.request("later", 200e3, "run{ c1000 w60000 }");
+    let saved = script.save();
+    assert_has(
+        &saved.text("why t.tct 4"),
+        "probably waiting for one, as request 1 did for 50.0 ms",
+    );
+    for id in [3, 5] {
+        assert_has(&saved.text(&format!("why t.tct {id}")), "for no known reason");
+    }
+}
+
+#[test]
 fn a_cycle_ends() {
     let mut script = Script::new();
     script.request("a", 0.0, "run{ c10 lock:2 w9000 unlock:1:9010 }");

@@ -74,6 +74,10 @@ pub struct Link {
     pub holders_known: Option<f64>,
     /// How many other requests held the resource before it, and mostly did something else.
     pub other_holders: usize,
+    /// For a wait of no known cause that may be run queue: a request that measured about as long a
+    /// wait for a CPU at the same time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub queued_meanwhile: Option<Party>,
     /// Those that spent longest first.
     pub requests: Vec<Party>,
 }
@@ -196,6 +200,7 @@ impl<'a> Follower<'a> {
             share: spent.time.share_of(all).unwrap_or(0.0).min(1.0),
             holders_known: None,
             other_holders: suspects.len() - requests.len(),
+            queued_meanwhile: None,
             requests,
         }
     }
