@@ -219,14 +219,15 @@ fn descend(tree: &mut Tree<Cost>, from: NodeId, frames: &[MethodRef]) -> NodeId 
 }
 
 /// The part of a call's own time that goes to some of its samples. A running sample takes no more
-/// time off the CPU than it shows, so a wait that no sample saw stays with the call.
+/// time off the CPU than it shows, and a waiting one no more than its share of what all show. So a
+/// wait that no sample saw stays with the call, as does run queue that the samples understate.
 fn share(cost: &Cost, all: &Weights, some: &Weights) -> Cost {
     let net = cost.net();
     let off_cpu = net.wall.less(net.cpu);
     let by_count = some.running as f64 / all.running.max(1) as f64;
     let cpu = net.cpu * some.cpu.share_of(all.cpu).unwrap_or(by_count);
-    let queueing = off_cpu.share_of(all.queued + all.waited).unwrap_or(0.0).min(1.0);
-    let waited =
-        off_cpu.less(all.queued * queueing) * some.waited.share_of(all.waited).unwrap_or(0.0);
+    let shown = all.queued + all.waited;
+    let queueing = off_cpu.share_of(shown).unwrap_or(0.0).min(1.0);
+    let waited = off_cpu * some.waited.share_of(shown).unwrap_or(0.0);
     Cost { wall: cpu + some.queued * queueing + waited, cpu, ..Cost::default() }
 }

@@ -58,6 +58,19 @@ fn sampled_frames_share_the_own_time_of_the_exact_call_above_them() {
 }
 
 #[test]
+fn a_rare_wait_does_not_take_the_run_queue_that_the_samples_understate() {
+    let mut script = Sampled::new(Level::Calls);
+    script.request("buy", 0.0, "f{ c20000 q380000 w20000 }");
+    let ready = script.sample(1, "f lib.L::work", ThreadState::Running { cpu: micros(2000.0) });
+    script.repeat(ready, 0.0, 10);
+    script.waits(1, 4e5, 2, &format!("f {PARK}"));
+    // The samples show 100 ms off the CPU, of which the wait has a fifth.
+    let tree = script.save().json("tree t.tct");
+    let park = tree["nodes"].as_array().unwrap().iter().find(|it| it["method"] == PARK).unwrap();
+    assert_near(&park["wall_ns"], 80e6, 1e-5);
+}
+
+#[test]
 fn a_method_has_one_row_and_the_frames_outside_a_request_hold_its_time() {
     let methods = rows(&shop().json("methods t.tct")["methods"], "method calls cpu_ns");
     for row in ["buy 1 60000", "tomcat.Worker::run null 80000", "java.lang.Thread::run null 100000"]
@@ -265,6 +278,24 @@ fn diff_finds_the_library_and_the_sampled_method_that_got_slower() {
         "json.Writer::write 30000000 higher"
     );
     assert_eq!(saved.json("diff t.tct after.tct --no-samples")["libraries"], serde_json::json!([]));
+}
+
+#[test]
+fn diff_gives_a_library_no_more_cpu_time_than_its_requests_measured() {
+    let record = |queued: u32| {
+        let mut script = Sampled::new(Level::Stacks);
+        for id in 1..=200 {
+            let start = id as f64 * 1e5;
+            script.request("buy", start, &format!("f{{ c2000 q{} }}", queued * 10_000 + 8000));
+            script.runs(id, start, queued as usize + 1, "f buy orm.Rows::read");
+        }
+        script.save()
+    };
+    let saved = record(0);
+    saved.write("after.tct", std::fs::read(record(3).folder().join("t.tct")).unwrap());
+    let cpu = &saved.json("diff t.tct after.tct")["libraries"][0]["cpu_ns"];
+    assert_near(&cpu["before"], 2e6, 1e-5);
+    assert_near(&cpu["after"], 2e6, 1e-5);
 }
 
 #[test]

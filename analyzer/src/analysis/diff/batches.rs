@@ -256,6 +256,19 @@ impl Batch {
     }
 }
 
+/// On crowded cores, samples take time in the run queue for CPU time. Those of one launch's batches
+/// are given no more of it than the requests measured.
+pub fn limit_samples_to_clock(batches: &mut [Batch]) {
+    let totals = batches.iter().filter_map(|it| it.totals.get(&Total::Cpu));
+    let measured = Time(totals.map(|it| it.sum).sum());
+    let sampled: Time = batches.iter().flat_map(|it| it.stacks.values()).map(|it| it.cpu).sum();
+    let share = measured.share_of(sampled).unwrap_or(1.0).clamp(0.0, 1.0);
+    for weights in batches.iter_mut().flat_map(|it| it.stacks.values_mut()) {
+        weights.queued += weights.cpu * (1.0 - share);
+        weights.cpu = weights.cpu * share;
+    }
+}
+
 /// The sample's counts stand for all requests. Only what it never saw is counted in the others.
 pub fn count_what_the_sample_lacks(batches: &mut [Batch]) {
     let counted = batches.iter().flat_map(|it| &it.methods).filter(|(_, own)| own.calls > 0.0);

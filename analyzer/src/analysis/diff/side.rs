@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use tracecast_control::Glob;
 use tracecast_trace::{Outcome, RequestEnd};
 
-use super::batches::{Batch, Series, Total, count_what_the_sample_lacks};
+use super::batches::{Batch, Series, Total, count_what_the_sample_lacks, limit_samples_to_clock};
 use super::noise::{Estimate, Part};
 use super::paired::Course;
 use super::proportion::Proportion;
@@ -154,7 +154,8 @@ impl Recorded {
         let (mut measured, mut sampled, mut stacks) = (Measured::default(), Vec::new(), Vec::new());
         for (launch, Costs { all, successful }) in self.launches {
             let series = successful.filter(|_| only_successful).unwrap_or(all);
-            let (batches, warm_up) = series.all.steady();
+            let (mut batches, warm_up) = series.all.steady();
+            limit_samples_to_clock(&mut batches);
             measured.courses.extend(Some(series.course).filter(|_| !batches.is_empty()));
             measured.warm_up_requests += warm_up;
             for batch in batches {
