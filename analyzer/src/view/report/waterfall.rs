@@ -7,6 +7,7 @@ use tracecast_trace::Level;
 use crate::Time;
 use crate::collect::calls::sites;
 use crate::collect::{Doing, Request, Segment, Stretch};
+use crate::format::quantity;
 use crate::input::StackSample;
 use crate::input::names::{MethodRef, Names, Standing, Symbol};
 use crate::view::Cell;
@@ -58,7 +59,11 @@ pub fn waterfall(names: &Names, request: &Request<'_>) -> Html {
     let chart = html!(r#"<div class="waterfall">{}</div>"#, waterfall.lanes.html());
     match left_out {
         0 => chart,
-        _ => html!(r#"{}<p class="note">And {} shorter tasks.</p>"#, chart, left_out),
+        _ => html!(
+            r#"{}<p class="note">And {}.</p>"#,
+            chart,
+            quantity(left_out as u64, "shorter task")
+        ),
     }
 }
 

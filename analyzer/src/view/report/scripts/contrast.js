@@ -28,7 +28,7 @@ const MOST_CONTRASTS = 3;
 const MOST_PLACES = 5;
 /** A place with less of the difference than this gets no row. */
 const LEAST_EXCESS = 0.03;
-/** Nor does one that only a single sample tells of. */
+/** Nor does one that only a single sample tells of. Its time counts as not sampled. */
 const LEAST_SAMPLES = 2;
 /** Where a thread loses its CPU is chance, so that time is no method's. */
 const RUN_QUEUE = "(waiting for a CPU)";
@@ -102,7 +102,16 @@ function placesOf({ graph }, top, costs, counts) {
   }
   const queued = costs.map((it, at) => sumOf(it.queued, Number) / counts[at]);
   Object.assign(placeOf(RUN_QUEUE), { wall: queued, isEstimate: true });
-  return [...places.values()].filter((it) => it.calls[0] > 0 || it.samples === 0 || it.samples >= LEAST_SAMPLES);
+  const rest = placeOf(NOT_SAMPLED);
+  for (const [key, it] of places) {
+    if (it === rest || it.calls[0] > 0 || it.samples === 0 || it.samples >= LEAST_SAMPLES) continue;
+    for (const part of /** @type {const} */ (["wall", "cpu"])) {
+      rest[part] = rest[part].map((time, at) => time + it[part][at]);
+    }
+    rest.isEstimate = true;
+    places.delete(key);
+  }
+  return [...places.values()];
 }
 
 /** @param {number[]} pair */

@@ -139,10 +139,15 @@ export class View {
     return (packed.estimate[node - 1] && depth[node] > 1 ? "≈" : "") + figure(calls[node], "count");
   }
 
-  /** @param {number} node */
+  /**
+   * The top has no such figure if it holds work outside requests.
+   * @param {number} node
+   */
   perRequest(node) {
-    const requests = this.graph.calls[this.graph.transaction[node]];
-    return requests > 0 ? this.amount(node, "total", requests) : "-";
+    const { graph, after } = this;
+    const requests = graph.calls[graph.transaction[node]];
+    const isMixed = node === 0 && graph.children(0).some((it) => graph.calls[it] === 0 && after.width[it] > 0);
+    return requests > 0 && !isMixed ? this.amount(node, "total", requests) : "-";
   }
 
   /**
@@ -179,10 +184,11 @@ export class View {
       return `${metric.label} from ${figure(was, metric.unit)} to ${figure(is, metric.unit)}: ${changed}`;
     }
     const count = `${this.count(node)} ${graph.depth[node] > 1 ? "call" : "request"}`;
+    const each = this.perRequest(node);
     return [
       `${metric.label} ${this.amount(node, "total")} (${percent(this.shown.width[node] / this.shown.width[0] || 0)} of all)`,
       `self ${this.amount(node, "own")}`,
-      `${this.perRequest(node)} a request`,
+      ...(each === "-" ? [] : [`${each} a request`]),
       ...(graph.calls[node] > 0 ? [graph.calls[node] === 1 ? count : `${count}s`] : []),
     ].join(" · ");
   }
