@@ -78,6 +78,9 @@ pub fn give_key(recorder: &mut Recorder, call: &Call<'_>, key: Identity) {
     if !is_followed(recorder, call) {
         return shared_tasks::given_by_other(key, || executor(call));
     }
+    if is_unparker(call) {
+        return;
+    }
     let Some((request, parent)) = mark(recorder, call) else { return };
     let is_late = recorder.is_handed_off() && request.is_answered();
     let late = if is_late { recorder.notes.late_hand_offs.saturating_add(1) } else { 0 };
@@ -87,6 +90,17 @@ pub fn give_key(recorder: &mut Recorder, call: &Call<'_>, key: Identity) {
         given.executor.into_iter().for_each(|_| shared_tasks::given_by_request(key));
         TASKS.add(key, request, Task { parent, late, given });
     }
+}
+
+/// Before Java 25, a virtual thread that parks for a time has a pool of the JDK's wake it.
+fn is_unparker(call: &Call<'_>) -> bool {
+    static FACTORY: Field =
+        Field::new(&[(c"threadFactory", c"Ljava/util/concurrent/ThreadFactory;")]);
+    let env = call.env;
+    let pool = call.this.filter(|_| thread::identity(env).is_some_and(|it| it.is_virtual));
+    let factory = pool.and_then(|pool| FACTORY.object(env, pool));
+    let facts = factory.and_then(|factory| classes::facts_of_object(env, &factory));
+    facts.is_some_and(|facts| facts.name.starts_with("java.lang.VirtualThread$"))
 }
 
 /// Notes where work leaves the thread. A row with a category does so in a call of its own.

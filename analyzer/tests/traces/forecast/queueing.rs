@@ -35,7 +35,7 @@ fn holds() -> impl Iterator<Item = f64> {
 fn a_server_that_is_slow_now_and_then_gets_no_queue() {
     let mut script = Script::new();
     for start in arrivals(4000, 2000.0) {
-        let wait = if (start / 2e5) as u64 % 2 == 0 { 5000 } else { 25_000 };
+        let wait = if ((start / 2e5) as u64).is_multiple_of(2) { 5000 } else { 25_000 };
         script.request("buy", start, &format!("run{{ {EXECUTE} w{wait} }} c10 }}"));
     }
     assert!(!script.save().text("model t.tct").contains("database-queue"));
