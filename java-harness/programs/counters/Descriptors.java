@@ -1,7 +1,6 @@
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,7 +37,7 @@ public final class Descriptors {
         together.arriveAndAwaitAdvance();
     }
 
-    static void look() throws IOException {
+    static void look() {
         int count = 0;
         for (File descriptor : new File("/proc/self/fd").listFiles()) {
             try {
@@ -47,7 +46,7 @@ public final class Descriptors {
                     String flags = Files.readAllLines(Paths.get("/proc/self/fdinfo", descriptor.getName())).get(1);
                     inherited += (Integer.parseInt(flags.split("\\s+")[1], 8) & CLOSE_ON_EXEC) == 0 ? 1 : 0;
                 }
-            } catch (NoSuchFileException closedMeanwhile) {
+            } catch (IOException closedMeanwhile) {
                 continue;
             }
         }
