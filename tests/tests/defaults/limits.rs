@@ -35,6 +35,8 @@ fn a_record_that_is_suspended_ends_on_time_or_says_what_it_lost() {
             .arg(&path);
         let mut record = Process::start(&mut command);
         record.poll("its trace", |_| fs::metadata(&path).ok().filter(|it| it.len() > 0));
+        // Until the second recording has begun, the status is that of the first.
+        record.poll("tracing", |_| (load == 0 || status(&site)["tracing"] == true).then_some(()));
         record.signal(Signal::STOP);
         site.poll("the end of tracing", |site| {
             request(site, "/steps", load);

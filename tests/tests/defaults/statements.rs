@@ -17,7 +17,7 @@ fn a_statement_from_before_the_start_has_its_sql_and_a_rare_loop_its_count() {
 
     let statements = Trace::at(path).list(&["summary"], "statements");
     assert_eq!(statements[0]["sql"], "select sum(x * rand()) from system_range(?, ?)");
-    // Those of the last millisecond are not written.
-    assert!((4500..=5000).contains(&number(&statements[0], "executions")), "{statements:?}");
+    // Those of the last millisecond are not written, and the request's first statement counts with the loop.
+    assert!((4500..=5001).contains(&number(&statements[0], "executions")), "{statements:?}");
     assert!(statements[1..].iter().all(|it| it["sql"] == "select ? as usual"), "{statements:?}");
 }
