@@ -1,6 +1,6 @@
 //! Streams the requests out of traces.
 //!
-//! Each piece is folded into its segment's tree as it is read, and its events are then gone. So
+//! Each fragment is folded into its segment's tree as it is read, and its events are then gone. So
 //! memory grows with the distinct call paths of the requests in flight, not with their calls.
 
 mod amounts;
@@ -144,9 +144,9 @@ impl Replay {
         self.explained.push(Default::default());
         let damaged = trace.damaged_chunks
             + trace.try_entries(|entry| match entry {
-                Entry::Piece(piece) => {
-                    let request = self.pending.entry(piece.header.request).or_default();
-                    request.take(context, &piece, &mut self.spare);
+                Entry::Fragment(fragment) => {
+                    let request = self.pending.entry(fragment.header.request).or_default();
+                    request.take(context, &fragment, &mut self.spare);
                     Ok(())
                 }
                 Entry::End(end) => {
@@ -198,7 +198,7 @@ impl Replay {
             Ending::Seen(end) => Some(end),
             Ending::Missing { .. } => None,
         };
-        // Of a request that lost every piece, only the end is known, and not when that came.
+        // Of a request that lost every fragment, only the end is known, and not when that came.
         let start = segments.iter().map(|segment| segment.header.start).min();
         let is_disturbed = |(start, end): (Ticks, &RequestEnd)| {
             state == State::Whole && trace.disturbances.exclude(start, start + end.wall)

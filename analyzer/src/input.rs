@@ -82,7 +82,7 @@ pub struct Traces {
     pub files: Vec<TraceFile>,
     pub names: Names,
     pub raw: bool,
-    /// Some rule names requests by a method that their outlines may not mention.
+    /// Some rule names requests by a method that the unsampled ones may not mention.
     pub(crate) has_new_method_rules: bool,
     /// What reading the records showed to be amiss.
     pub warnings: Vec<String>,

@@ -1,8 +1,8 @@
 //! The one reading of events.
 //!
-//! A [`Walker`] takes the pieces of one segment, and tells a [`Listener`] of its calls, waits and
-//! hand-offs. It alone decides which pieces make sense, which calls are hidden, what a wait is put
-//! down to, and what the probes cost. Trees, phases, timelines and models are its listeners.
+//! A [`Walker`] takes the fragments of one segment, and tells a [`Listener`] of its calls, waits
+//! and hand-offs. It alone decides which fragments make sense, which calls are hidden, what a wait
+//! is put down to, and what the probes cost. Trees, phases, timelines and models are its listeners.
 
 mod listener;
 mod probes;

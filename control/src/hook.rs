@@ -272,7 +272,7 @@ impl Role {
 
     /// Whether the agent must see such a call in a request that keeps no calls: it bears on the
     /// request's name, its end or its other threads, or may be what makes the request long.
-    pub fn acts_in_outlines(self) -> bool {
+    pub fn acts_when_unsampled(self) -> bool {
         use Role::*;
         let is_lock = matches!(self, Lock | Unlock | Await);
         self.acts_outside_requests()

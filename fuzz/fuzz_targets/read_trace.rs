@@ -30,8 +30,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 fn decode(chunk: StoredChunk) {
     let Ok(Chunk::Requests(entries)) = black_box(chunk.decode()) else { return };
     for entry in entries.iter().flatten() {
-        let Entry::Piece(piece) = entry else { continue };
-        for interval in piece.events.flatten().map(|event| event.interval) {
+        let Entry::Fragment(fragment) = entry else { continue };
+        for interval in fragment.events.flatten().map(|event| event.interval) {
             assert!(interval.run_queue <= interval.off_cpu);
             assert!(interval.off_cpu + interval.agent <= interval.wall);
         }

@@ -1,6 +1,6 @@
 //! The chunk: the unit of checksums, of compression and of parallel decoding.
 
-use crate::{Damaged, Entry, Events, Piece, PieceHeader, Record, varint};
+use crate::{Damaged, Entry, Events, Fragment, FragmentHeader, Record, varint};
 
 /// The high byte and the line ends show up a transfer in text mode.
 pub const MAGIC: [u8; 8] = *b"\x89TCT\r\n\x1a\n";
@@ -10,7 +10,7 @@ pub const HEADER_BYTES: usize = 17;
 /// The most that a chunk holds, stored or unpacked.
 pub const MAX_BYTES: usize = 16 << 20;
 
-pub const PIECE: u64 = 1;
+pub const FRAGMENT: u64 = 1;
 pub const END: u64 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -132,7 +132,7 @@ impl StoredChunk {
     }
 }
 
-/// The pieces and request ends of one chunk.
+/// The fragments and request ends of one chunk.
 #[derive(Clone, Debug)]
 pub struct Entries {
     headers: Vec<u8>,
@@ -162,11 +162,14 @@ fn next_entry<'a>(
 ) -> Result<Option<Entry<'a>>, Damaged> {
     while !headers.is_empty() {
         match varint::read_tagged(headers)? {
-            (PIECE, body) => {
-                let (header, ops, values): (PieceHeader, u64, u64) = varint::read_body(body)?;
+            (FRAGMENT, body) => {
+                let (header, ops, values): (FragmentHeader, u64, u64) = varint::read_body(body)?;
                 let ops = varint::take(&mut rest.ops, ops)?;
                 let values = varint::take(&mut rest.values, values)?;
-                return Ok(Some(Entry::Piece(Piece { header, events: Events { ops, values } })));
+                return Ok(Some(Entry::Fragment(Fragment {
+                    header,
+                    events: Events { ops, values },
+                })));
             }
             (END, body) => return Ok(Some(Entry::End(varint::read_body(body)?))),
             _ => {}

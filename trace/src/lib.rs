@@ -1,7 +1,7 @@
 //! The trace format: its writer and its reader. `docs/internals/trace-format.md` gives the bytes.
 //!
 //! A trace is a run of checksummed chunks. Some hold [`Record`]s: names, settings, samples and
-//! losses. The others hold [`Entry`]s: the [`Piece`]s of each request's events, then its
+//! losses. The others hold [`Entry`]s: the [`Fragment`]s of each request's events, then its
 //! [`RequestEnd`]. A record may come after the first event that uses it, so a reader takes all
 //! records first ([`ChunkReader::only`]) and the requests in a second pass.
 
@@ -37,8 +37,8 @@ pub use note::{Extent, HoldKind, Note, Resource, WaitCause};
 pub use reader::{ChunkReader, Condition};
 pub use record::*;
 pub use request::{
-    Calls, Detail, Entry, NOT_FOUND, Outcome, Parent, Piece, PieceHeader, PieceState, RequestEnd,
-    RequestName, TraceParent,
+    Calls, Detail, Entry, Fragment, FragmentHeader, FragmentState, NOT_FOUND, Outcome, Parent,
+    RequestEnd, RequestName, TraceParent,
 };
 pub use stacks::*;
 pub use time::{Nanos, Ticks};

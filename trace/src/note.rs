@@ -88,7 +88,7 @@ pub(crate) const MAX_NUMBERS: usize = 3;
 
 impl Note {
     /// Whether a request that keeps no calls has such notes.
-    pub fn is_in_outlines(self) -> bool {
+    pub fn is_kept_when_unsampled(self) -> bool {
         use Note::*;
         !matches!(
             self,

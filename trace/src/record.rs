@@ -256,7 +256,8 @@ bodies! {
 
     /// Running totals. The last record counts.
     pub struct Losses {
-        /// Requests that lost some or all of their pieces, or their end, for want of buffer space.
+        /// Requests that lost some or all of their fragments, or their end, for want of buffer
+        /// space.
         pub dropped_requests: u64,
     }
 

@@ -1,8 +1,8 @@
-//! Requests, their segments, and the pieces in which those are stored.
+//! Requests, their segments, and the fragments in which those are stored.
 //!
-//! A *segment* is one thread's stretch of one request. Its events come in *pieces*, numbered from
-//! 0 and in order in the file, between the pieces of other segments. The [`RequestEnd`] follows
-//! the last piece of all the request's segments.
+//! A *segment* is one thread's part of one request. Its events come in *fragments*, numbered from
+//! 0 and in order in the file, between the fragments of other segments. The [`RequestEnd`] follows
+//! the last fragment of all the request's segments.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,21 +10,21 @@ use crate::{Events, MethodId, RequestId, SegmentId, TextId, ThreadId, Ticks};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Entry<'a> {
-    Piece(Piece<'a>),
+    Fragment(Fragment<'a>),
     End(RequestEnd),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Piece<'a> {
-    pub header: PieceHeader,
+pub struct Fragment<'a> {
+    pub header: FragmentHeader,
     pub events: Events<'a>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct PieceHeader {
+pub struct FragmentHeader {
     pub request: RequestId,
     pub segment: SegmentId,
-    /// A gap in a segment's sequence means that a piece was lost. What follows cannot be placed.
+    /// A gap in a segment's sequence means that a fragment was lost. What follows cannot be placed.
     pub sequence: u32,
     pub thread: ThreadId,
     /// When the segment began.
@@ -33,7 +33,7 @@ pub struct PieceHeader {
     /// the request by itself, such as a servlet's asynchronous dispatch.
     pub parent: Option<Parent>,
     pub detail: Detail,
-    pub state: PieceState,
+    pub state: FragmentState,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,7 +49,7 @@ pub struct Detail {
     /// Intervals tell their time in the run queue.
     pub run_queue: bool,
     /// Every hold of a lock is noted. Otherwise only the long ones are. A segment that takes very
-    /// many locks gives this up, so its last piece counts.
+    /// many locks gives this up, so its last fragment counts.
     pub all_holds: bool,
     pub calls: Calls,
 }
@@ -63,7 +63,7 @@ pub enum Calls {
     Extra,
     /// Only its first call, its hand-offs, calls to remote services and the calls that may name it.
     /// Those last take no time, and come straight under the first.
-    Outline,
+    Unsampled,
 }
 
 impl Default for Calls {
@@ -73,23 +73,23 @@ impl Default for Calls {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum PieceState {
+pub enum FragmentState {
     /// The segment has ended, and all its calls with it.
     #[default]
     Last,
     /// The buffer was full, and more follows.
     Spilled,
     /// The segment was still running when the writer looked, and had taken this much time since
-    /// its start. If no piece follows, what its events do not cover belongs to the innermost open
-    /// call. `cpu` is `None` where another thread cannot read it, as on a virtual thread.
+    /// its start. If no fragment follows, what its events do not cover belongs to the innermost
+    /// open call. `cpu` is `None` where another thread cannot read it, as on a virtual thread.
     Running { wall: Ticks, cpu: Option<Ticks> },
 }
 
-/// A request with pieces and no end was still running when the trace stopped, or lost its end.
+/// A request with fragments and no end was still running when the trace stopped, or lost its end.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RequestEnd {
     pub request: RequestId,
-    /// How many segments it had. It is whole if each is there, up to a [`PieceState::Last`].
+    /// How many segments it had. It is whole if each is there, up to a [`FragmentState::Last`].
     pub segments: u32,
     /// From its start to its answer. Work that it handed off may run on after that.
     pub wall: Ticks,

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use crate::chunk::{self, ChunkKind};
-use crate::{FORMAT_VERSION, Piece, Record, RequestEnd, varint};
+use crate::{FORMAT_VERSION, Fragment, Record, RequestEnd, varint};
 
 /// A chunk is closed once it holds this much: little to lose to damage, enough to compress well.
 const CHUNK_TARGET: usize = 256 << 10;
@@ -37,11 +37,11 @@ impl<W: Write> TraceWriter<W> {
         self.flush_if_full()
     }
 
-    pub fn piece(&mut self, piece: &Piece<'_>) -> io::Result<()> {
-        let (ops, values) = (piece.events.ops, piece.events.values);
+    pub fn fragment(&mut self, fragment: &Fragment<'_>) -> io::Result<()> {
+        let (ops, values) = (fragment.events.ops, fragment.events.values);
         check_size(ops.len() + values.len())?;
-        let header = (piece.header, ops.len() as u64, values.len() as u64);
-        varint::write_tagged(chunk::PIECE, &header, &mut self.headers);
+        let header = (fragment.header, ops.len() as u64, values.len() as u64);
+        varint::write_tagged(chunk::FRAGMENT, &header, &mut self.headers);
         self.ops.extend_from_slice(ops);
         self.values.extend_from_slice(values);
         self.flush_if_full()

@@ -31,7 +31,7 @@ pub use install::{Installation, restore};
 pub use loaded::rewritten_classes;
 pub use lookups::Lookups;
 pub use pace::LOOK;
-pub use selection::{Selection, acts_in_outlines};
+pub use selection::{Selection, acts_when_unsampled};
 pub use site::{Site, SiteId};
 pub use transform::{time_spent, transform};
 

@@ -32,7 +32,7 @@ pub struct Selection {
     pub(super) revelation: Option<Revelation>,
     /// The methods that the budget has taken the probes from, each with its class.
     pub(super) untraced: Mutex<FxHashMap<MethodId, String>>,
-    /// The methods that an outline mentions.
+    /// The methods that an unsampled request mentions.
     naming: Mutex<FxHashSet<MethodId>>,
 }
 
@@ -280,7 +280,7 @@ impl Selection {
         let any = |test: fn(&Hook) -> bool| candidates.iter().any(|it| test(&it.row.hook));
         let outside_too = any(Hook::acts_outside_requests);
         Some(CallProbe::Hook {
-            method: Marked::new(site.0, may_name || any(acts_in_outlines), reveals).constant(),
+            method: Marked::new(site.0, may_name || any(acts_when_unsampled), reveals).constant(),
             gate: if outside_too { Gate::Always } else { Gate::InRequest },
             arguments: site.site()?.arguments(),
         })
@@ -315,10 +315,11 @@ impl Selection {
     }
 }
 
-/// An outline keeps a call to a remote service, so that the client's own threads are not followed.
-pub fn acts_in_outlines(hook: &Hook) -> bool {
+/// An unsampled request keeps a call to a remote service, so that the client's own threads are not
+/// followed.
+pub fn acts_when_unsampled(hook: &Hook) -> bool {
     let is_remote = || hook.category.as_deref().is_some_and(is_remote_category);
-    hook.role.acts_in_outlines() || hook.role == Role::Call && is_remote()
+    hook.role.acts_when_unsampled() || hook.role == Role::Call && is_remote()
 }
 
 /// Takes back what must not be traced in a class of the JDK, and says so in the trace.

@@ -18,12 +18,12 @@ const fn lane(number: u32) -> u64 {
 }
 
 const METHODS: u64 = lane(0);
-const METHODS_IN_OUTLINES: u64 = lane(1);
+const METHODS_WHEN_UNSAMPLED: u64 = lane(1);
 const HOOKS: u64 = lane(2);
-const HOOKS_IN_OUTLINES: u64 = lane(3);
+const HOOKS_WHEN_UNSAMPLED: u64 = lane(3);
 /// The hooks that act outside requests too, such as entry points.
 const HOOKS_ANYWHERE: u64 = lane(4);
-const IN_REQUESTS: u64 = METHODS | METHODS_IN_OUTLINES | HOOKS | HOOKS_IN_OUTLINES;
+const IN_REQUESTS: u64 = METHODS | METHODS_WHEN_UNSAMPLED | HOOKS | HOOKS_WHEN_UNSAMPLED;
 
 #[repr(C, align(64))]
 struct Slot(AtomicU64);
@@ -50,9 +50,9 @@ impl Pass {
         Self::open(thread, AWAKE.0.load(Relaxed))
     }
 
-    /// Only for the probes that an outline needs.
-    pub fn for_outline(thread: ThreadId) -> Self {
-        Self::open(thread, AWAKE.0.load(Relaxed) & (METHODS_IN_OUTLINES | HOOKS_IN_OUTLINES))
+    /// Only for the probes that an unsampled request needs.
+    pub fn for_unsampled(thread: ThreadId) -> Self {
+        Self::open(thread, AWAKE.0.load(Relaxed) & (METHODS_WHEN_UNSAMPLED | HOOKS_WHEN_UNSAMPLED))
     }
 
     /// For the agent's own calls of the probes, whatever the level.
@@ -92,7 +92,7 @@ impl Awake {
     pub fn new(level: Level, is_program: bool) -> Self {
         let in_requests = match level {
             Level::Stacks => 0,
-            Level::Hooks => HOOKS | HOOKS_IN_OUTLINES,
+            Level::Hooks => HOOKS | HOOKS_WHEN_UNSAMPLED,
             Level::Calls => IN_REQUESTS,
         };
         AWAKE.0.store(in_requests, Relaxed);

@@ -12,7 +12,7 @@ use std::cell::UnsafeCell;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
-use tracecast_trace::{Event, Events, MethodId, PieceHeader, Ticks, encoding};
+use tracecast_trace::{Event, Events, FragmentHeader, MethodId, Ticks, encoding};
 
 use super::Request;
 use super::log_memory::{self as memory, AtomicU64, Mutex};
@@ -47,7 +47,7 @@ impl Position {
 /// Whose events a block holds.
 #[derive(Clone)]
 pub struct Label {
-    pub header: PieceHeader,
+    pub header: FragmentHeader,
     pub position: Position,
     /// The thread's CPU clock, and its reading at the segment's start.
     pub cpu: Option<(ThreadClock, Ticks)>,

@@ -7,7 +7,7 @@ use std::cell::{Cell, RefCell};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
-use tracecast_trace::{Action, Event, MethodId, PieceHeader, RequestId, Ticks, encoding};
+use tracecast_trace::{Action, Event, FragmentHeader, MethodId, RequestId, Ticks, encoding};
 
 use self::log::{Block, Label, Log, Position};
 use super::Request;
@@ -102,7 +102,7 @@ mod log_memory {
 }
 
 fn label(request: u32) -> Option<Label> {
-    let header = PieceHeader { request: RequestId(request.into()), ..PieceHeader::default() };
+    let header = FragmentHeader { request: RequestId(request.into()), ..FragmentHeader::default() };
     Some(Label { header, position: Position::default(), cpu: None, request: Weak::new() })
 }
 

@@ -3,7 +3,7 @@
 use tracecast_trace::MethodId;
 
 /// The probe class tests this bit too.
-const IN_OUTLINES: u32 = 1 << 31;
+const KEPT_WHEN_UNSAMPLED: u32 = 1 << 31;
 const REVEALS: u32 = 1 << 30;
 
 #[derive(Clone, Copy)]
@@ -11,8 +11,12 @@ const REVEALS: u32 = 1 << 30;
 pub struct Marked(u32);
 
 impl Marked {
-    pub fn new(number: u32, in_outlines: bool, reveals: bool) -> Self {
-        Self(number | (u32::from(in_outlines) * IN_OUTLINES) | (u32::from(reveals) * REVEALS))
+    pub fn new(number: u32, is_kept_when_unsampled: bool, reveals: bool) -> Self {
+        Self(
+            number
+                | (u32::from(is_kept_when_unsampled) * KEPT_WHEN_UNSAMPLED)
+                | (u32::from(reveals) * REVEALS),
+        )
     }
 
     pub fn constant(self) -> i32 {
@@ -21,12 +25,12 @@ impl Marked {
 
     #[inline(always)]
     pub fn method(self) -> MethodId {
-        MethodId(self.0 & !(IN_OUTLINES | REVEALS))
+        MethodId(self.0 & !(KEPT_WHEN_UNSAMPLED | REVEALS))
     }
 
     /// Whether a request that keeps no calls reports it too.
-    pub fn is_in_outlines(self) -> bool {
-        self.0 & IN_OUTLINES != 0
+    pub fn is_kept_when_unsampled(self) -> bool {
+        self.0 & KEPT_WHEN_UNSAMPLED != 0
     }
 
     /// Whether its first call in a request gives probes to its callees.

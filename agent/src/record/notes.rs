@@ -24,7 +24,7 @@ pub struct Notes {
     pub jdbc: JdbcCall,
     /// The statements that have a batch waiting, each with its SQL.
     pub batches: Vec<(Identity, TextId)>,
-    /// The methods that this outline has mentioned.
+    /// The methods that this unsampled request has mentioned.
     pub(super) mentioned: Vec<MethodId>,
     /// Whether the segment's first call stands for a task, and has no probe to end it.
     pub in_task: bool,

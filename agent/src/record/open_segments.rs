@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicU64, fence};
 
 use crossbeam_queue::SegQueue;
-use tracecast_trace::{PieceHeader, RequestId, SegmentId, ThreadId, Ticks};
+use tracecast_trace::{FragmentHeader, RequestId, SegmentId, ThreadId, Ticks};
 
 use super::state;
 use crate::clock::scheduler;
@@ -31,8 +31,8 @@ pub struct OpenSegment {
     pub start: Ticks,
 }
 
-impl From<&PieceHeader> for OpenSegment {
-    fn from(&PieceHeader { request, segment, thread, start, .. }: &PieceHeader) -> Self {
+impl From<&FragmentHeader> for OpenSegment {
+    fn from(&FragmentHeader { request, segment, thread, start, .. }: &FragmentHeader) -> Self {
         Self { request, segment, thread, start }
     }
 }
@@ -75,7 +75,7 @@ impl Drop for Claim {
 }
 
 /// The calling thread begins a segment, or goes on with one.
-pub(super) fn enter(header: &PieceHeader) {
+pub(super) fn enter(header: &FragmentHeader) {
     let write = |slot: &Slot| {
         slot.request.store(header.request.0, Relaxed);
         slot.segment.store(header.segment.0, Relaxed);
@@ -86,7 +86,7 @@ pub(super) fn enter(header: &PieceHeader) {
 }
 
 /// Does nothing if the thread has entered another segment since.
-pub(super) fn leave(header: &PieceHeader) {
+pub(super) fn leave(header: &FragmentHeader) {
     let _ = OWN.try_with(|Claim(slot)| {
         let shown = (slot.request.load(Relaxed), slot.segment.load(Relaxed));
         if shown == (header.request.0, header.segment.0) {
@@ -156,7 +156,7 @@ mod tests {
 
     #[test]
     fn only_a_change_before_the_walk_spoils_a_sample() {
-        let header = |id| PieceHeader { request: RequestId(id), ..PieceHeader::default() };
+        let header = |id| FragmentHeader { request: RequestId(id), ..FragmentHeader::default() };
         let slot = OWN.with(|claim| claim.0);
         enter(&header(7));
         leave(&header(6));

@@ -8,7 +8,7 @@ use std::sync::{OnceLock, Weak};
 use std::thread::Thread;
 
 use crossbeam_queue::SegQueue;
-use tracecast_trace::{Events, PieceHeader, Record, RequestEnd};
+use tracecast_trace::{Events, FragmentHeader, Record, RequestEnd};
 
 use super::HttpName;
 use super::log::{Block, Position};
@@ -16,7 +16,7 @@ use super::stack_table::SampleBatch;
 use crate::failure;
 
 pub enum Message {
-    Parcel(Parcel),
+    Fragment(OwnedFragment),
     /// An HTTP request has yet to be given its name.
     End(RequestEnd, Option<Box<HttpName>>, Reservation),
     Samples(SampleBatch, Reservation),
@@ -77,17 +77,17 @@ impl Drop for Reservation {
 }
 
 /// A copy of a thread's events.
-pub struct Parcel {
-    pub header: PieceHeader,
+pub struct OwnedFragment {
+    pub header: FragmentHeader,
     pub position: Position,
     bytes: Box<[u8]>,
     ops: usize,
     _reservation: Reservation,
 }
 
-impl Parcel {
+impl OwnedFragment {
     /// `None` if the buffer is full.
-    pub fn copy(header: PieceHeader, position: Position, events: Events<'_>) -> Option<Self> {
+    pub fn copy(header: FragmentHeader, position: Position, events: Events<'_>) -> Option<Self> {
         let reservation = Reservation::new(events.ops.len() + events.values.len())?;
         let bytes = [events.ops, events.values].concat().into_boxed_slice();
         Some(Self { header, position, bytes, ops: events.ops.len(), _reservation: reservation })
@@ -141,11 +141,11 @@ pub fn reserve_for_log(bytes: usize) -> Option<Reservation> {
     Reservation::within(OUTBOX.limit.load(Relaxed) / 2, bytes)
 }
 
-pub fn parcel(parcel: Parcel) {
-    OUTBOX.queue.push(Message::Parcel(parcel));
+pub fn fragment(fragment: OwnedFragment) {
+    OUTBOX.queue.push(Message::Fragment(fragment));
 }
 
-/// Only a request that got a piece through sends an end, which bounds how many can wait.
+/// Only a request that got a fragment through sends an end, which bounds how many can wait.
 pub fn end(end: RequestEnd, http: Option<Box<HttpName>>) {
     let bytes = http.as_ref().map_or(0, |http| size_of::<HttpName>() + http.path.len());
     OUTBOX.queue.push(Message::End(end, http, Reservation::forced(bytes)));

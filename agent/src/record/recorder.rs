@@ -8,8 +8,8 @@ mod nesting;
 use std::sync::Arc;
 
 use tracecast_trace::{
-    Action, Calls, Event, EventBuffer, HoldKind, MAX_DEPTH, MethodId, Note, Outcome, Parent,
-    PieceState, SegmentId, TextId, ThreadId, Ticks,
+    Action, Calls, Event, EventBuffer, FragmentState, HoldKind, MAX_DEPTH, MethodId, Note, Outcome,
+    Parent, SegmentId, TextId, ThreadId, Ticks,
 };
 
 pub use self::counted::{CallMeter, set_call_meters};
@@ -81,7 +81,7 @@ pub struct Recorder {
     log: Log,
     watch: Stopwatch,
     depth: u32,
-    /// [`MAX_DEPTH`], or 0 in an outline, which records no ordinary call.
+    /// [`MAX_DEPTH`], or 0 in an unsampled request, which records no ordinary call.
     deepest: u32,
     /// The calls that the open folded call stands for.
     folded: u64,
@@ -152,12 +152,12 @@ impl Recorder {
     }
 
     /// Whether it is in a request that keeps no calls.
-    pub fn is_outlining(&self) -> bool {
+    pub fn is_unsampled(&self) -> bool {
         self.deepest == 0
     }
 
     pub fn keeps_calls(&self) -> bool {
-        self.is_recording() && !self.is_outlining()
+        self.is_recording() && !self.is_unsampled()
     }
 
     /// Whether the open call is the one that stands for all deeper ones.
@@ -216,7 +216,7 @@ impl Recorder {
         method: MethodId,
     ) -> Token {
         let _edge = Edge::of(request.id);
-        self.deepest = if request.calls() == Calls::Outline { 0 } else { MAX_DEPTH };
+        self.deepest = if request.calls() == Calls::Unsampled { 0 } else { MAX_DEPTH };
         self.lease_if_offered(thread.id);
         self.begin_counting();
         let segment = Segment::begin(request, origin, thread, holds, &mut self.watch);
@@ -239,16 +239,16 @@ impl Recorder {
         }
     }
 
-    /// Does nothing outside a segment, and in an outline.
+    /// Does nothing outside a segment, or in an unsampled request.
     pub fn enter(&mut self, method: MethodId) -> Token {
-        if self.is_outlining() { Token::NONE } else { self.enter_even_in_outline(method) }
+        if self.is_unsampled() { Token::NONE } else { self.enter_even_if_unsampled(method) }
     }
 
-    /// Tells an outline of a call that may name its request. Only the first few can.
+    /// Tells an unsampled request of a call that may name it. Only the first few can.
     pub fn mention(&mut self, method: MethodId) {
         const MOST: usize = 16;
-        let (is_outlining, mentioned) = (self.is_outlining(), &mut self.notes.mentioned);
-        if is_outlining && mentioned.len() < MOST && !mentioned.contains(&method) {
+        let (is_unsampled, mentioned) = (self.is_unsampled(), &mut self.notes.mentioned);
+        if is_unsampled && mentioned.len() < MOST && !mentioned.contains(&method) {
             mentioned.push(method);
             self.append(Event::instant(Action::Enter(method)));
             self.append(Event::instant(Action::Return));
@@ -263,7 +263,7 @@ impl Recorder {
         result
     }
 
-    pub fn enter_even_in_outline(&mut self, method: MethodId) -> Token {
+    pub fn enter_even_if_unsampled(&mut self, method: MethodId) -> Token {
         match self.depth {
             0 => Token::NONE,
             1..MAX_DEPTH => self.push(method),
@@ -361,7 +361,7 @@ impl Recorder {
 
     /// Does nothing outside a segment.
     pub fn note(&mut self, note: Note) {
-        if self.is_recording() && (!self.is_outlining() || note.is_in_outlines()) {
+        if self.is_recording() && (!self.is_unsampled() || note.is_kept_when_unsampled()) {
             self.event(Action::Note(note));
         }
     }
@@ -425,14 +425,14 @@ impl Recorder {
             match segment {
                 Some(segment) => {
                     if self.deepest != 0 && !segment.affords(&self.log, self.watch.latest()) {
-                        segment.keep(Calls::Outline);
+                        segment.keep(Calls::Unsampled);
                         (self.deepest, self.lessee) = (0, None);
                         crate::failure::warn_once(
                             "a request made too many calls for the budget, so it is counted and \
                              timed without them: `exclude` its tiny methods, or set `exact`",
                         );
                     }
-                    segment.send(&mut self.log, PieceState::Spilled);
+                    segment.send(&mut self.log, FragmentState::Spilled);
                 }
                 None => self.keep_rehearsed(),
             }

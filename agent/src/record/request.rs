@@ -91,7 +91,7 @@ pub struct State {
     entries: u32,
     segments: u32,
     hand_offs: u32,
-    /// Whether the trace may hold a piece of it, and whether it surely lacks one.
+    /// Whether the trace may hold a fragment of it, and whether it surely lacks one.
     written: bool,
     lost: bool,
     ended: bool,
@@ -287,7 +287,7 @@ impl Request {
         }
     }
 
-    pub(super) fn lose_piece(&self) {
+    pub(super) fn lose_fragment(&self) {
         if !std::mem::replace(&mut self.state.lock().lost, true) {
             outbox::count_dropped_request();
         }

@@ -83,7 +83,7 @@ pub fn calls_of(request: RequestId) -> Calls {
     } else if ODDS.keeps_slow.load(Relaxed) && wins(recorded_one_in()) {
         Calls::Extra
     } else {
-        Calls::Outline
+        Calls::Unsampled
     }
 }
 

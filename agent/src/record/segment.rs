@@ -1,9 +1,9 @@
-//! One thread's stretch of one request, and the sending of its pieces.
+//! One thread's part of one request, and the sending of its fragments.
 
 use std::sync::Arc;
 
 use tracecast_control::Level;
-use tracecast_trace::{Calls, Detail, Parent, PieceHeader, PieceState, Ticks};
+use tracecast_trace::{Calls, Detail, FragmentHeader, FragmentState, Parent, Ticks};
 
 use super::allocated::Meter;
 use super::allowance::Allowance;
@@ -31,7 +31,7 @@ pub enum Origin {
 
 pub struct Segment {
     pub request: Arc<Request>,
-    pub header: PieceHeader,
+    pub header: FragmentHeader,
     /// Where it began. `None` once a virtual thread has moved to another stack.
     pub stack: Option<StackMark>,
     pub meter: Meter,
@@ -39,7 +39,7 @@ pub struct Segment {
     allowance: Allowance,
     began: Turn,
     cpu: Option<(ThreadClock, Ticks)>,
-    /// After one piece is lost the later ones cannot be placed, so they are not sent.
+    /// After one fragment is lost the later ones cannot be placed, so they are not sent.
     lost: bool,
     _pass: Pass,
 }
@@ -53,14 +53,14 @@ impl Segment {
         holds: bool,
         watch: &mut Stopwatch,
     ) -> Self {
-        let is_outline = request.calls() == Calls::Outline;
-        let pass = if is_outline { Pass::for_outline(thread.id) } else { Pass::new(thread.id) };
-        let has_few_events = is_outline || state::level() == Some(Level::Stacks);
-        watch.choose(if has_few_events { Mode::Outline } else { Mode::for_calls() });
+        let is_unsampled = request.calls() == Calls::Unsampled;
+        let pass = if is_unsampled { Pass::for_unsampled(thread.id) } else { Pass::new(thread.id) };
+        let has_few_events = is_unsampled || state::level() == Some(Level::Stacks);
+        watch.choose(if has_few_events { Mode::FewEvents } else { Mode::for_calls() });
         let (start, cpu) = watch.start(request.sampled);
         // A carrier's clock says nothing of a virtual thread once that has left it.
         let clock = ThreadClock::current().filter(|_| !thread.is_virtual);
-        let header = PieceHeader {
+        let header = FragmentHeader {
             request: request.id,
             segment: request.begin_segment(start, origin == Origin::Entry),
             thread: thread.id,
@@ -74,7 +74,7 @@ impl Segment {
                 all_holds: holds && request.sampled,
                 calls: request.calls(),
             },
-            ..PieceHeader::default()
+            ..FragmentHeader::default()
         };
         let cpu = clock.map(|clock| (clock, cpu));
         Self {
@@ -102,11 +102,11 @@ impl Segment {
             .is_none_or(|budget| self.allowance.pay(op_bytes, probe_cost::call_cost(), budget, now))
     }
 
-    /// From now on. The header of its last piece counts for all of it.
+    /// From now on. The header of its last fragment counts for all of it.
     pub fn keep(&mut self, calls: Calls) {
         let thread = self.header.thread;
         self._pass =
-            if calls == Calls::Outline { Pass::for_outline(thread) } else { Pass::new(thread) };
+            if calls == Calls::Unsampled { Pass::for_unsampled(thread) } else { Pass::new(thread) };
         self.header.detail.calls = calls;
     }
 
@@ -125,33 +125,34 @@ impl Segment {
     }
 
     /// Sends what the log holds, and empties it.
-    pub fn send(&mut self, log: &mut Log, state: PieceState) {
+    pub fn send(&mut self, log: &mut Log, state: FragmentState) {
         if self.began.has_lacked_probes() {
-            self.header.detail.calls = Calls::Outline;
+            self.header.detail.calls = Calls::Unsampled;
             failure::note_once(
                 "some requests ran before all that the root reaches had its probes; they are \
                  counted and timed, and left out of trees. To have none, name the classes with \
                  `include`",
             );
         }
-        let header = PieceHeader { state, ..self.header };
-        let parcel = (!self.lost)
-            .then(|| outbox::Parcel::copy(header, self.position, log.events()))
+        let header = FragmentHeader { state, ..self.header };
+        let fragment = (!self.lost)
+            .then(|| outbox::OwnedFragment::copy(header, self.position, log.events()))
             .flatten();
-        match parcel {
+        match fragment {
             Some(_) => self.position = self.position.after(log.events()),
             None => {
                 self.lost = true;
-                self.request.lose_piece();
+                self.request.lose_fragment();
             }
         }
-        // The log is emptied first, or the writer could find the same events there after the parcel.
-        log.restart(self.label().filter(|_| state != PieceState::Last));
-        parcel.into_iter().for_each(outbox::parcel);
+        // The log is emptied first, or the writer could find the same events there after the
+        // fragment.
+        log.restart(self.label().filter(|_| state != FragmentState::Last));
+        fragment.into_iter().for_each(outbox::fragment);
     }
 
     pub fn end(mut self, log: &mut Log, now: Ticks) {
-        self.send(log, PieceState::Last);
+        self.send(log, FragmentState::Last);
         let written = self.position != Position::default() || now.since(self.header.start) >= AGE;
         self.request.end_segment(now, self.is_entry(), written, self.meter.stop());
     }

@@ -1,4 +1,5 @@
-//! Counts the calls that pass a probe without being recorded: outside requests, and in outlines.
+//! Counts the calls that pass a probe without being recorded: outside requests, and in unsampled
+//! requests.
 //!
 //! The gate keeps those from the agent, so their cost is unseen. For a moment it is opened
 //! for all threads, and each call is counted as it is turned away.

@@ -80,7 +80,7 @@ pub enum Mode {
     /// A quick event reads no clock and takes no time, unless the ticker has moved.
     Sampled,
     /// Events are far apart, so the agent's work between two does not ask the kernel.
-    Outline,
+    FewEvents,
 }
 
 impl Mode {
@@ -95,7 +95,7 @@ pub struct Stopwatch<C = ThisThread> {
     tick: u64,
     /// Whether an event since that one has read no clock.
     has_untimed: bool,
-    /// When the agent's work began, in [`Mode::Outline`].
+    /// When the agent's work began, in [`Mode::FewEvents`].
     aside_since: Option<Ticks>,
     /// The time of the last event, or [`NOT_QUICK`] while stopped or while `unreported` is not empty.
     quick_since: u64,
@@ -212,7 +212,7 @@ impl<C: Clocks> Stopwatch<C> {
 
     /// The time from here to the next event or [`Self::end_agent_work`] is the agent's own.
     pub fn begin_agent_work(&mut self) {
-        if self.mode == Mode::Outline {
+        if self.mode == Mode::FewEvents {
             self.aside_since.get_or_insert_with(|| self.clocks.wall());
         } else if !self.in_agent {
             self.lap(false);

@@ -136,7 +136,7 @@ pub fn enter(env: Env<'_>, marked: Marked, expand: fn(&mut Recorder, Env<'_>, Me
         let token = recorder.ordinarily(|recorder| enter_on(recorder, env, method));
         if token == Token::NONE {
             skipped_calls::count(method);
-            if marked.is_in_outlines() {
+            if marked.is_kept_when_unsampled() {
                 recorder.mention(method);
             }
         } else if marked.reveals() {

@@ -6,7 +6,7 @@ use tracecast_trace::{Action, Calls, Events, MethodId, Ticks};
 
 use crate::record::edges::{self, LONGEST_WORK};
 use crate::record::log::Position;
-use crate::record::outbox::Parcel;
+use crate::record::outbox::OwnedFragment;
 use crate::record::{probe_cost, sampling};
 
 /// The bytes of ops that are decoded of each kind of request, each time that the writer wakes.
@@ -48,7 +48,7 @@ pub struct Timed {
 #[derive(Default)]
 pub struct Entries {
     with_calls: Account,
-    outlines: Account,
+    unsampled: Account,
     pub methods: FxHashMap<MethodId, Timed>,
     writer: Ticks,
     edges: Ticks,
@@ -64,7 +64,7 @@ impl Entries {
     }
 
     pub fn other_cost(&self, probe: f64) -> f64 {
-        self.outlines.cost(probe) + (self.writer + self.edges).nanos().0 as f64
+        self.unsampled.cost(probe) + (self.writer + self.edges).nanos().0 as f64
     }
 
     /// How many recorded calls each of those in [`Self::methods`] stands for.
@@ -72,7 +72,7 @@ impl Entries {
         self.with_calls.scale()
     }
 
-    /// A parcel may begin and end in the middle of calls. Only those wholly in it are timed.
+    /// A fragment may begin and end in the middle of calls. Only those wholly in it are timed.
     fn time_calls(&mut self, events: Events<'_>, begins_segment: bool) {
         let probe = probe_cost::call_cost() / 2.0;
         let (mut open, mut now) = (Vec::new(), 0.0);
@@ -109,19 +109,20 @@ pub fn take() -> Entries {
 pub(super) fn enter_round(spent: Ticks) {
     if let Some(entries) = &mut *ENTRIES.lock() {
         entries.writer += spent;
-        (entries.with_calls.to_read, entries.outlines.to_read) =
+        (entries.with_calls.to_read, entries.unsampled.to_read) =
             (READ_AT_A_TIME, READ_AT_A_TIME / 16);
     }
 }
 
-pub(super) fn enter_parcel(parcel: &Parcel) {
+pub(super) fn enter_fragment(fragment: &OwnedFragment) {
     let mut held = ENTRIES.lock();
     let Some(entries) = held.as_mut() else { return };
-    let (events, is_outline) = (parcel.events(), parcel.header.detail.calls == Calls::Outline);
-    let account = if is_outline { &mut entries.outlines } else { &mut entries.with_calls };
+    let (events, is_unsampled) =
+        (fragment.events(), fragment.header.detail.calls == Calls::Unsampled);
+    let account = if is_unsampled { &mut entries.unsampled } else { &mut entries.with_calls };
     // The budget scales the calls up by the usual odds, and a rare transaction's were better.
     let usual = sampling::recorded_one_in();
-    account.bytes += match parcel.header.detail.calls {
+    account.bytes += match fragment.header.detail.calls {
         Calls::Sample { one_in } if one_in < usual => {
             events.ops.len() * one_in as usize / usual as usize
         }
@@ -136,7 +137,7 @@ pub(super) fn enter_parcel(parcel: &Parcel) {
         account.events += 1;
         account.agent += event.interval.agent.min(LONGEST_WORK);
     }
-    if !is_outline {
-        entries.time_calls(events, parcel.position == Position::default());
+    if !is_unsampled {
+        entries.time_calls(events, fragment.position == Position::default());
     }
 }

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use tracecast_control::{Rotation, Settings};
-use tracecast_trace::{Closed, Piece, Record, RequestEnd, RequestId, Ticks};
+use tracecast_trace::{Closed, Fragment, Record, RequestEnd, RequestId, Ticks};
 
 use super::destination::{Destination, numbered};
 use super::earlier::{self, Finished};
@@ -22,7 +22,7 @@ use crate::record::outbox;
 use crate::record::stack_table::SampleBatch;
 use crate::{clock, failure};
 
-/// By then each request that began in a file has sent it a piece.
+/// By then each request that began in a file has sent it a fragment.
 const STAYS_OPEN: Duration = Duration::from_secs(3);
 /// Each takes a descriptor. Past this, a request stays unfinished in the oldest.
 const MOST_OPEN: usize = 128;
@@ -146,16 +146,17 @@ impl Files {
         self.open.get_mut(place.or(self.open.len().checked_sub(1))?)
     }
 
-    pub fn piece(&mut self, piece: &Piece<'_>) -> io::Result<()> {
+    pub fn fragment(&mut self, fragment: &Fragment<'_>) -> io::Result<()> {
         let rotates = self.settings.rotate.is_some();
-        let Some(file) = self.of(piece.header.request) else { return Ok(()) };
+        let Some(file) = self.of(fragment.header.request) else { return Ok(()) };
         if rotates {
-            let bytes =
-                size_of_val(&piece.header) + piece.events.ops.len() + piece.events.values.len();
-            *file.unended.entry(piece.header.request).or_default() += bytes as u64;
+            let bytes = size_of_val(&fragment.header)
+                + fragment.events.ops.len()
+                + fragment.events.values.len();
+            *file.unended.entry(fragment.header.request).or_default() += bytes as u64;
         }
         file.destination.replace_old()?;
-        file.destination.out.piece(piece)
+        file.destination.out.fragment(fragment)
     }
 
     pub fn end(&mut self, end: &RequestEnd) -> io::Result<()> {

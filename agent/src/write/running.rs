@@ -1,15 +1,16 @@
-//! Writes segments piece by piece, the ones that are still running included.
+//! Writes segments in fragments, the ones that are still running included.
 //!
 //! The same events can reach the writer twice: once when it looks into a running thread's block,
-//! and again in the parcel that the thread sends later. So it keeps, for each segment that has begun
-//! in the file, how far it has got, and cuts that much off whatever comes.
+//! and again in the fragment that the thread sends later. So it keeps, for each segment that has
+//! begun in the file, how far it has got, and cuts that much off whatever comes.
 
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::{Arc, Weak};
 
 use tracecast_trace::{
-    EventBuffer, Events, Piece, PieceHeader, PieceState, RequestEnd, RequestId, SegmentId, Ticks,
+    EventBuffer, Events, Fragment, FragmentHeader, FragmentState, RequestEnd, RequestId, SegmentId,
+    Ticks,
 };
 
 use super::files::Files;
@@ -56,15 +57,15 @@ impl Segments {
     pub fn write(
         &mut self,
         out: &mut Files,
-        header: PieceHeader,
+        header: FragmentHeader,
         position: Position,
         events: Events<'_>,
     ) -> io::Result<()> {
         let key = (header.request, header.segment);
         let done = self.begun.get(&key).copied().unwrap_or_default();
-        // A look into a block can overtake the parcel before it. Then it is of no use.
+        // A look into a block can overtake the fragment before it. Then it is of no use.
         let Some(fresh) = beyond(done.position, position, events) else { return Ok(()) };
-        if header.state == PieceState::Last {
+        if header.state == FragmentState::Last {
             self.begun.remove(&key);
         } else {
             self.begun.insert(
@@ -72,18 +73,18 @@ impl Segments {
                 Progress { position: position.after(events), sequence: done.sequence + 1 },
             );
         }
-        out.piece(&Piece {
-            header: PieceHeader { sequence: done.sequence, ..header },
+        out.fragment(&Fragment {
+            header: FragmentHeader { sequence: done.sequence, ..header },
             events: fresh,
         })
     }
 
-    pub fn has_begun(&self, header: &PieceHeader) -> bool {
+    pub fn has_begun(&self, header: &FragmentHeader) -> bool {
         self.begun.contains_key(&(header.request, header.segment))
     }
 
     pub fn end(&mut self, out: &mut Files, end: &RequestEnd) -> io::Result<()> {
-        // Segments that lost their last piece.
+        // Segments that lost their last fragment.
         let of_request = (end.request, SegmentId(0))..=(end.request, SegmentId(u32::MAX));
         self.begun.extract_if(of_request, |_, _| true).for_each(drop);
         out.end(end)
@@ -112,10 +113,10 @@ impl Segments {
             };
             let cpu = label.cpu.and_then(|(clock, start)| Some(clock.read()?.since(start)));
             let wall = clock::now().since(label.header.start);
-            let state = PieceState::Running { wall, cpu: cpu.map(|cpu| cpu.min(wall)) };
+            let state = FragmentState::Running { wall, cpu: cpu.map(|cpu| cpu.min(wall)) };
             self.write(
                 out,
-                PieceHeader { state, ..label.header },
+                FragmentHeader { state, ..label.header },
                 label.position,
                 events.events(),
             )?;

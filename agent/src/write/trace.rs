@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use tracecast_control::protocol::Status;
 use tracecast_trace::{
-    Calls, Detail, Losses, PieceHeader, Record, RequestEnd, RequestId, Sample, Skipped, Ticks,
+    Calls, Detail, FragmentHeader, Losses, Record, RequestEnd, RequestId, Sample, Skipped, Ticks,
     Unfinished, Unmatched,
 };
 
@@ -20,7 +20,7 @@ use super::running::{Blocks, Segments};
 use super::slow_filter::{self, SlowFilter};
 use super::watched::Watcher;
 use super::{Destination, costs, machine, threads};
-use crate::record::outbox::{self, Parcel};
+use crate::record::outbox::{self, OwnedFragment};
 use crate::record::{HttpName, Name, Request, sampling, segment, state};
 use crate::{clock, failure, instrument};
 
@@ -118,27 +118,27 @@ impl Trace {
         self.flush(names)
     }
 
-    pub fn parcel(&mut self, parcel: Parcel) -> io::Result<()> {
-        costs::enter_parcel(&parcel);
-        if SlowFilter::can_hold(&parcel) && !self.segments.has_begun(&parcel.header) {
-            self.slow_filter.hold(parcel);
+    pub fn fragment(&mut self, fragment: OwnedFragment) -> io::Result<()> {
+        costs::enter_fragment(&fragment);
+        if SlowFilter::can_hold(&fragment) && !self.segments.has_begun(&fragment.header) {
+            self.slow_filter.hold(fragment);
             return Ok(());
         }
-        self.write(&parcel)
+        self.write(&fragment)
     }
 
-    fn write(&mut self, parcel: &Parcel) -> io::Result<()> {
-        self.segments.write(&mut self.files, parcel.header, parcel.position, parcel.events())
+    fn write(&mut self, fragment: &OwnedFragment) -> io::Result<()> {
+        self.segments.write(&mut self.files, fragment.header, fragment.position, fragment.events())
     }
 
-    fn write_outline(&mut self, parcel: &Parcel) -> io::Result<()> {
-        let outline = |naming: &_| slow_filter::outline(parcel.events(), naming);
-        let Some(outline) = instrument::current().map(|it| it.with_naming_methods(outline)) else {
-            return self.write(parcel);
+    fn write_unsampled(&mut self, fragment: &OwnedFragment) -> io::Result<()> {
+        let reduce = |naming: &_| slow_filter::without_calls(fragment.events(), naming);
+        let Some(kept) = instrument::current().map(|it| it.with_naming_methods(reduce)) else {
+            return self.write(fragment);
         };
-        let detail = Detail { calls: Calls::Outline, ..Detail::default() };
-        let header = PieceHeader { detail, ..parcel.header };
-        self.segments.write(&mut self.files, header, parcel.position, outline.events())
+        let detail = Detail { calls: Calls::Unsampled, ..Detail::default() };
+        let header = FragmentHeader { detail, ..fragment.header };
+        self.segments.write(&mut self.files, header, fragment.position, kept.events())
     }
 
     pub fn end(&mut self, mut end: RequestEnd, http: Option<&HttpName>) -> io::Result<()> {
@@ -147,8 +147,8 @@ impl Trace {
             self.write_paths()?;
         }
         let (held, is_slow) = self.slow_filter.release(end.request, end.wall);
-        let write = if is_slow { Self::write } else { Self::write_outline };
-        held.iter().try_for_each(|parcel| write(self, parcel))?;
+        let write = if is_slow { Self::write } else { Self::write_unsampled };
+        held.iter().try_for_each(|fragment| write(self, fragment))?;
         self.segments.end(&mut self.files, &end)?;
         if end.request >= self.first_request {
             self.transactions.count(end);
@@ -257,7 +257,10 @@ impl Trace {
         self.flushed = Instant::now();
         self.paths.review(self.flushed, false);
         self.write_paths()?;
-        self.slow_filter.release_overdue(false).iter().try_for_each(|parcel| self.write(parcel))?;
+        self.slow_filter
+            .release_overdue(false)
+            .iter()
+            .try_for_each(|fragment| self.write(fragment))?;
         let losses = Losses { dropped_requests: Totals::now().since(self.file_start).dropped };
         if losses != self.losses {
             self.losses = losses.clone();
@@ -300,7 +303,10 @@ impl Trace {
 
     pub fn close(&mut self, names: &Names) -> io::Result<()> {
         self.paths.review(Instant::now(), true);
-        self.slow_filter.release_overdue(true).iter().try_for_each(|parcel| self.write(parcel))?;
+        self.slow_filter
+            .release_overdue(true)
+            .iter()
+            .try_for_each(|fragment| self.write(fragment))?;
         self.flush(names)?;
         if self.started.is_some() && !state::jvm_is_dying() {
             self.files.note_program_runs()?;

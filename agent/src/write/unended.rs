@@ -36,11 +36,11 @@ pub(super) fn copy(
             }
             Chunk::Requests(entries) => {
                 for entry in entries.iter().flatten() {
-                    if let Entry::Piece(piece) = entry
-                        && requests.contains_key(&piece.header.request)
+                    if let Entry::Fragment(fragment) = entry
+                        && requests.contains_key(&fragment.header.request)
                     {
-                        used.insert(piece.header.thread);
-                        to.piece(&piece)?;
+                        used.insert(fragment.header.thread);
+                        to.fragment(&fragment)?;
                     }
                 }
             }

@@ -176,7 +176,9 @@ impl Writer {
     fn drain(&mut self) -> io::Result<()> {
         for message in (0..outbox::waiting()).map_while(|_| outbox::take()) {
             match message {
-                Message::Parcel(parcel) => self.with_trace(|trace, _| trace.parcel(parcel))?,
+                Message::Fragment(fragment) => {
+                    self.with_trace(|trace, _| trace.fragment(fragment))?
+                }
                 Message::End(end, http, _reservation) => {
                     self.with_trace(|trace, _| trace.end(end, http.as_deref()))?;
                 }

@@ -119,7 +119,7 @@ impl TransactionSummary {
 #[derive(Debug, Default)]
 pub(super) struct Sums {
     pub counts: Counts,
-    /// Of all the timed requests. The waits of outlines have no cause in it.
+    /// Of all the timed requests. The waits of unsampled requests have no cause in it.
     pub split: Split,
     causes: Waits,
     timed_in_sample: u64,

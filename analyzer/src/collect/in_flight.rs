@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
-use tracecast_trace::{Piece, SegmentId};
+use tracecast_trace::{Fragment, SegmentId};
 
 use super::Segment;
 use super::gaps::Awaited;
@@ -28,11 +28,16 @@ pub struct InFlight {
 }
 
 impl InFlight {
-    pub fn take(&mut self, context: Context<'_>, piece: &Piece<'_>, spare: &mut Vec<Segment>) {
+    pub fn take(
+        &mut self,
+        context: Context<'_>,
+        fragment: &Fragment<'_>,
+        spare: &mut Vec<Segment>,
+    ) {
         if self.segments.len() >= MANY.max(2 * self.merged_to) {
             self.merge_tasks(context);
         }
-        let (id, new) = (piece.header.segment, self.segments.len());
+        let (id, new) = (fragment.header.segment, self.segments.len());
         let index = match find(&self.segments[..new - self.late.len()], id) {
             Ok(index) => index,
             Err(index) if index == new => new,
@@ -42,9 +47,9 @@ impl InFlight {
             if self.segments.is_empty() {
                 self.segments.reserve_exact(1);
             }
-            self.segments.push(spare.pop().unwrap_or_default().restart(&piece.header));
+            self.segments.push(spare.pop().unwrap_or_default().restart(&fragment.header));
         }
-        self.segments[index].take(context, piece);
+        self.segments[index].take(context, fragment);
     }
 
     pub fn sort(&mut self) {

@@ -56,12 +56,12 @@ impl<S: Spans> Pass<'_, S> {
         let context = self.context;
         let mut segments = FxHashMap::default();
         context.trace.entries(|entry| {
-            let Entry::Piece(piece) = entry else { return };
-            let key = (piece.header.request, piece.header.segment);
-            let new = || (Walker::new(piece.header.start), Vec::new());
+            let Entry::Fragment(fragment) = entry else { return };
+            let key = (fragment.header.request, fragment.header.segment);
+            let new = || (Walker::new(fragment.header.start), Vec::new());
             let (mut walker, mut open) = segments.remove(&key).unwrap_or_else(new);
             let mut listener = Nesting { pass: &mut self, open: &mut open };
-            walker.take(context, &piece, &mut listener);
+            walker.take(context, &fragment, &mut listener);
             if walker.is_broken() || walker.has_ended() {
                 walker.finish(context, &mut listener);
             } else {

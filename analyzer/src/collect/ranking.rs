@@ -53,9 +53,10 @@ fn count(trace: &TraceFile) -> Result<FxHashMap<RequestName, u64>> {
     let (mut counts, mut inside) = (FxHashMap::default(), FxHashSet::default());
     let is_whole = trace.window == Window::default();
     trace.entries(|entry| match entry {
-        Entry::Piece(piece) if !is_whole && piece.header.segment.0 == 0 => {
-            inside
-                .extend(trace.window.contains(piece.header.start).then_some(piece.header.request));
+        Entry::Fragment(fragment) if !is_whole && fragment.header.segment.0 == 0 => {
+            inside.extend(
+                trace.window.contains(fragment.header.start).then_some(fragment.header.request),
+            );
         }
         Entry::End(mut end) if is_whole || inside.remove(&end.request) => {
             // Paths with no text are endless, and all alike.

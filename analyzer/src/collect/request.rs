@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use tracecast_control::hook::Role;
-use tracecast_trace::{Calls, Outcome, PieceState, RequestEnd, RequestId, SegmentId, Ticks};
+use tracecast_trace::{Calls, FragmentState, Outcome, RequestEnd, RequestId, SegmentId, Ticks};
 
 use super::{Ending, Segment, Split, Unclaimed};
 use crate::Time;
@@ -22,7 +22,7 @@ pub enum State {
     Unfinished,
     /// It went asynchronous and was not seen to complete.
     Expired,
-    /// A piece of it, or its end, is missing.
+    /// A fragment of it, or its end, is missing.
     Incomplete,
 }
 
@@ -45,16 +45,16 @@ impl State {
         }
         let count: u64 = segments.iter().map(|segment| segment.count).sum();
         let mut states = segments.iter().map(|segment| segment.header.state);
-        let has_gap = has_drops || states.clone().any(|state| state == PieceState::Spilled);
+        let has_gap = has_drops || states.clone().any(|state| state == FragmentState::Spilled);
         match ending {
             Ending::Seen(end) if end.outcome == Outcome::Expired => Self::Expired,
             Ending::Seen(end) if count != u64::from(end.segments) => Self::Incomplete,
-            Ending::Seen(_) if states.all(|state| state == PieceState::Last) => Self::Whole,
+            Ending::Seen(_) if states.all(|state| state == FragmentState::Last) => Self::Whole,
             // It has answered, but work that it handed off outlived the trace.
             Ending::Seen(_) if !has_gap => Self::Unfinished,
             Ending::Seen(_) => Self::Incomplete,
             Ending::Missing { after_losses } => {
-                let is_running = states.any(|state| matches!(state, PieceState::Running { .. }));
+                let is_running = states.any(|state| matches!(state, FragmentState::Running { .. }));
                 if is_running || !after_losses { Self::Unfinished } else { Self::Incomplete }
             }
         }
@@ -82,14 +82,14 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
-    /// Whether `calls` and the causes of its waits are known. If not, it is an outline: only its
+    /// Whether `calls` and the causes of its waits are known. If not, it is unsampled: only its
     /// name, its end, its wall time and the sum of its costs are.
     pub fn has_calls(&self) -> bool {
-        self.segments.iter().all(|segment| segment.header.detail.calls != Calls::Outline)
+        self.segments.iter().all(|segment| segment.header.detail.calls != Calls::Unsampled)
     }
 
-    /// How many requests' calls its own stand for. 0 for an outline, and for a request that was
-    /// kept for being slow: a mean over calls must leave both out.
+    /// How many requests' calls its own stand for. 0 for an unsampled request, and for a request
+    /// that was kept for being slow: a mean over calls must leave both out.
     pub fn weight(&self) -> u64 {
         match self.segments.first().map(|first| first.header.detail.calls).unwrap_or_default() {
             Calls::Sample { one_in } if self.has_calls() => one_in.into(),

@@ -5,7 +5,7 @@ mod listener;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use tracecast_trace::{Piece, PieceHeader, Ticks};
+use tracecast_trace::{Fragment, FragmentHeader, Ticks};
 
 use super::gaps::Awaited;
 use super::timeline::Timeline;
@@ -46,11 +46,11 @@ impl Counters {
     }
 }
 
-/// One thread's stretch of one request.
+/// One thread's part of one request.
 #[derive(Debug, Default)]
 pub struct Segment {
-    /// That of its last piece that could be placed.
-    pub header: PieceHeader,
+    /// That of its last fragment that could be placed.
+    pub header: FragmentHeader,
     pub contention: Contention,
     /// How many segments it stands for: more than one once finished tasks are merged into it.
     pub count: u64,
@@ -113,7 +113,7 @@ impl Segment {
     }
 
     /// A new segment in this one's memory.
-    pub(super) fn restart(self, header: &PieceHeader) -> Self {
+    pub(super) fn restart(self, header: &FragmentHeader) -> Self {
         let Self { mut tree, walker, timeline, .. } = self;
         tree.clear();
         Self {
@@ -129,8 +129,8 @@ impl Segment {
         }
     }
 
-    pub(super) fn take(&mut self, context: Context<'_>, piece: &Piece<'_>) {
-        self.walk(|walker, segment| walker.take(context, piece, segment));
+    pub(super) fn take(&mut self, context: Context<'_>, fragment: &Fragment<'_>) {
+        self.walk(|walker, segment| walker.take(context, fragment, segment));
     }
 
     fn walk(&mut self, walk: impl FnOnce(&mut Walker<NodeId>, &mut Self)) {

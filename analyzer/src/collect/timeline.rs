@@ -2,7 +2,7 @@
 
 mod sampled;
 
-use tracecast_trace::{DestinationId, PieceHeader, Resource, Ticks};
+use tracecast_trace::{DestinationId, FragmentHeader, Resource, Ticks};
 
 use super::Split;
 use crate::Time;
@@ -77,7 +77,7 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    pub fn restart(mut self, header: &PieceHeader) -> Self {
+    pub fn restart(mut self, header: &FragmentHeader) -> Self {
         self.closed.clear();
         let current = Stretch { start: header.start, end: header.start, ..Stretch::default() };
         Self {

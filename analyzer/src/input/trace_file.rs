@@ -186,7 +186,7 @@ impl TraceFile {
         }
     }
 
-    /// Streams the pieces and request ends. Returns how many of their chunks were damaged.
+    /// Streams the fragments and request ends. Returns how many of their chunks were damaged.
     pub fn entries(&self, mut take: impl FnMut(Entry<'_>)) -> Result<u64> {
         self.try_entries(|entry| {
             take(entry);

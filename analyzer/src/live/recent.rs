@@ -10,9 +10,9 @@ use std::io::{self, Cursor, Write};
 use anyhow::{Result, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracecast_trace::{
-    Chunk, ChunkReader, Entry, Events, Piece, PieceHeader, Record, RequestEnd, RequestId, Sample,
-    SampledMethod, SampledMethodId, StackNode, StackNodeId, StackNodes, StackSample, StackSamples,
-    TextId, Ticks, TraceWriter,
+    Chunk, ChunkReader, Entry, Events, Fragment, FragmentHeader, Record, RequestEnd, RequestId,
+    Sample, SampledMethod, SampledMethodId, StackNode, StackNodeId, StackNodes, StackSample,
+    StackSamples, TextId, Ticks, TraceWriter,
 };
 
 /// Of the requests that have ended. Past it, fewer seconds are kept.
@@ -30,7 +30,7 @@ const AT_A_TIME: usize = 4096;
 #[derive(Default)]
 struct Request {
     start: Option<Ticks>,
-    pieces: Vec<(PieceHeader, usize, Box<[u8]>)>,
+    fragments: Vec<(FragmentHeader, usize, Box<[u8]>)>,
     bytes: usize,
 }
 
@@ -145,12 +145,12 @@ impl Recent {
 
     fn entry(&mut self, entry: Entry<'_>) {
         match entry {
-            Entry::Piece(Piece { header, events }) => {
+            Entry::Fragment(Fragment { header, events }) => {
                 let request = self.running.entry(header.request).or_default();
                 let bytes = [events.ops, events.values].concat().into_boxed_slice();
-                let size = bytes.len() + size_of::<(PieceHeader, usize, Box<[u8]>)>();
+                let size = bytes.len() + size_of::<(FragmentHeader, usize, Box<[u8]>)>();
                 request.start = Some(request.start.map_or(header.start, |it| it.min(header.start)));
-                request.pieces.push((header, events.ops.len(), bytes));
+                request.fragments.push((header, events.ops.len(), bytes));
                 request.bytes += size;
                 self.running_bytes += size;
             }
@@ -215,9 +215,9 @@ impl Recent {
         self.seconds.iter().try_for_each(|second| out.record(second.sample.clone()))?;
         self.write_stacks(first.sample.at..last.sample.at, &mut out)?;
         for (request, end) in self.seconds.iter().flat_map(|it| &it.ended) {
-            for (header, ops, bytes) in &request.pieces {
+            for (header, ops, bytes) in &request.fragments {
                 let (ops, values) = bytes.split_at(*ops);
-                out.piece(&Piece { header: *header, events: Events { ops, values } })?;
+                out.fragment(&Fragment { header: *header, events: Events { ops, values } })?;
             }
             out.end(end)?;
         }
@@ -279,9 +279,9 @@ mod tests {
             let [ends, runs] = [1, 2].map(|it| RequestId(2 * second + it));
             for request in [ends, runs] {
                 let header =
-                    PieceHeader { request, start: seconds(second), ..PieceHeader::default() };
+                    FragmentHeader { request, start: seconds(second), ..FragmentHeader::default() };
                 let ops = if second < 400 { &ops[..] } else { &[] };
-                agent.piece(&Piece { header, events: Events { ops, values: &[] } }).unwrap();
+                agent.fragment(&Fragment { header, events: Events { ops, values: &[] } }).unwrap();
             }
             let (name, outcome) = (RequestName::Method(MethodId(1)), Outcome::Returned);
             let (wall, status, trace_parent, allocated) = Default::default();

@@ -1,6 +1,8 @@
 //! What a walker tells of a segment.
 
-use tracecast_trace::{DestinationId, HoldKind, Interval, PieceHeader, Resource, Ticks, WaitCause};
+use tracecast_trace::{
+    DestinationId, FragmentHeader, HoldKind, Interval, Resource, Ticks, WaitCause,
+};
 
 use super::{Probes, Wait};
 use crate::Time;
@@ -13,8 +15,8 @@ pub trait Listener {
     /// stands for no call.
     type Call: Copy + Default;
 
-    /// The events of this piece come next.
-    fn piece(&mut self, _header: &PieceHeader) {}
+    /// The events of this fragment come next.
+    fn fragment(&mut self, _header: &FragmentHeader) {}
 
     /// Time has passed in `call`, outside its callees. The steps cover the segment with no gap.
     fn stepped(&mut self, call: Self::Call, step: &Step);

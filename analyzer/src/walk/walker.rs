@@ -1,8 +1,8 @@
 //! What each event means.
 
 use tracecast_trace::{
-    Action, DestinationId, Event, Events, Extent, Interval, MAX_DEPTH, Note, Piece, PieceState,
-    Resource, Ticks, WaitCause,
+    Action, DestinationId, Event, Events, Extent, Fragment, FragmentState, Interval, MAX_DEPTH,
+    Note, Resource, Ticks, WaitCause,
 };
 
 use super::wait::Noted;
@@ -11,7 +11,7 @@ use crate::Time;
 use crate::input::TraceFile;
 use crate::input::names::{MethodRef, Metric, Scope};
 
-/// Reads the pieces of one segment. `C` is its listener's [`Listener::Call`].
+/// Reads the fragments of one segment. `C` is its listener's [`Listener::Call`].
 #[derive(Debug, Default)]
 pub struct Walker<C> {
     start: Ticks,
@@ -28,8 +28,8 @@ pub struct Walker<C> {
     /// The depth of the last call that was given a destination.
     addressed: usize,
     next_sequence: u32,
-    /// That of the last piece.
-    state: PieceState,
+    /// That of the last fragment.
+    state: FragmentState,
     is_broken: bool,
     closing: Ticks,
 }
@@ -63,36 +63,37 @@ impl<C: Copy + Default> Walker<C> {
         self.closing
     }
 
-    /// Whether a piece is missing or makes no sense, so that the later ones cannot be placed.
+    /// Whether a fragment is missing or makes no sense, so that the later ones cannot be placed.
     pub fn is_broken(&self) -> bool {
         self.is_broken
     }
 
-    /// Whether the segment's last piece has been read.
+    /// Whether the segment's last fragment has been read.
     pub fn has_ended(&self) -> bool {
-        !self.is_broken && self.state == PieceState::Last
+        !self.is_broken && self.state == FragmentState::Last
     }
 
-    pub fn take<L>(&mut self, context: Context<'_>, piece: &Piece<'_>, listener: &mut L)
+    pub fn take<L>(&mut self, context: Context<'_>, fragment: &Fragment<'_>, listener: &mut L)
     where
         L: Listener<Call = C>,
     {
-        self.is_broken |= piece.header.sequence != self.next_sequence;
+        self.is_broken |= fragment.header.sequence != self.next_sequence;
         if self.is_broken {
             return;
         }
-        (self.next_sequence, self.state) = (self.next_sequence.wrapping_add(1), piece.header.state);
-        listener.piece(&piece.header);
-        self.is_broken = !self.events(context, piece.events, listener);
+        (self.next_sequence, self.state) =
+            (self.next_sequence.wrapping_add(1), fragment.header.state);
+        listener.fragment(&fragment.header);
+        self.is_broken = !self.events(context, fragment.events, listener);
         if self.has_ended() {
             self.leave_all(Exit::Returned, listener);
         }
     }
 
-    /// No piece follows. The time since the last event of a segment that was still running is its
-    /// innermost call's, and what is open is left unfinished.
+    /// No fragment follows. The time since the last event of a segment that was still running is
+    /// its innermost call's, and what is open is left unfinished.
     pub fn finish(&mut self, context: Context<'_>, listener: &mut impl Listener<Call = C>) {
-        if let PieceState::Running { wall, cpu } = self.state
+        if let FragmentState::Running { wall, cpu } = self.state
             && !self.is_broken
         {
             let wall = (self.start + wall).since(self.clock.now);

@@ -1,6 +1,6 @@
 //! The flame graph and the tree.
 
-use tracecast_trace::{Parent, PieceHeader, SegmentId};
+use tracecast_trace::{FragmentHeader, Parent, SegmentId};
 
 use crate::browser::Browser;
 use crate::script::*;
@@ -97,10 +97,10 @@ fn the_keyboard_reaches_every_call() {
 fn a_task_adds_to_its_callers_cpu_time_but_not_to_its_wall_time() {
     let mut script = Script::new();
     let first = script.header(0.0);
-    let wall = script.piece(first, "run{ c100 hand:1 signal w900 }");
+    let wall = script.fragment(first, "run{ c100 hand:1 signal w900 }");
     let parent = Some(Parent { segment: SegmentId(0), hand_off: 1 });
-    let task = PieceHeader { segment: SegmentId(1), start: micros(100.0), parent, ..first };
-    script.piece(task, "task{ c900 }");
+    let task = FragmentHeader { segment: SegmentId(1), start: micros(100.0), parent, ..first };
+    script.fragment(task, "task{ c900 }");
     let mut end = script.ending(first, "t", wall);
     end.segments = 2;
     script.writer.end(&end).unwrap();

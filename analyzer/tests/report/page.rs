@@ -91,7 +91,7 @@ fn what_comes_from_a_sample_is_marked() {
     let mut script = Script::new();
     script.detail.calls = Calls::Sample { one_in: 4 };
     script.request("t", 0.0, &format!("run{{ c10 {EXECUTE} sql:select w1000 }} }}"));
-    script.detail.calls = Calls::Outline;
+    script.detail.calls = Calls::Unsampled;
     for wait in [500, 500, 9000] {
         script.request("t", 0.0, &format!("run{{ w{wait} }}"));
     }

@@ -24,7 +24,7 @@ fn sampled_shop() -> Saved {
                 let query = format!("{EXECUTE} sql:price w1000 }}");
                 (Calls::Sample { one_in: 4 }, format!("run{{ add{{ c1000 }} {query} {lookup} }}"))
             }
-            _ => (Calls::Outline, format!("run{{ c1000 w{} }}", 1000 + tax)),
+            _ => (Calls::Unsampled, format!("run{{ c1000 w{} }}", 1000 + tax)),
         };
         trace.detail.calls = calls;
         trace.request("buy", f64::from(index) * 50e3, &words);

@@ -1,6 +1,6 @@
 //! Chains of tasks that go on after the answer.
 
-use tracecast_trace::{Parent, PieceHeader, SegmentId};
+use tracecast_trace::{FragmentHeader, Parent, SegmentId};
 
 use crate::script::*;
 
@@ -9,13 +9,13 @@ use crate::script::*;
 fn chain(wall: f64, tasks: u32, last: &str) -> Saved {
     let mut script = Script::new();
     let first = script.header(0.0);
-    script.piece(first, "r{ hand:0 c100 }");
+    script.fragment(first, "r{ hand:0 c100 }");
     for task in 1..=tasks {
         let parent = Some(Parent { segment: SegmentId(task - 1), hand_off: task - 1 });
         let start = micros(200.0 * f64::from(task));
-        let header = PieceHeader { segment: SegmentId(task), parent, start, ..first };
+        let header = FragmentHeader { segment: SegmentId(task), parent, start, ..first };
         let words = format!("task{{ c10 unlock:1:5 hand:{task} }}");
-        script.piece(header, if task == tasks { last } else { &words });
+        script.fragment(header, if task == tasks { last } else { &words });
     }
     let mut end = script.ending(first, "rates", micros(wall));
     (end.segments, end.allocated) = (tasks + 1, Some(1000));

@@ -104,7 +104,7 @@ proptest! {
 
     #[test]
     fn no_analysis_panics_on_well_formed_nonsense(
-        pieces in prop::collection::vec(
+        fragments in prop::collection::vec(
             (1..4_u64, 0..2_u32, 0..4_u8, extreme(), prop::collection::vec(event(), 0..12)),
             0..8,
         ),
@@ -126,20 +126,20 @@ proptest! {
             let threads = vec![ThreadSample { cpu: Nanos(b), ..ThreadSample::default() }];
             script.record(ThreadSamples { at: Ticks(a), threads });
         }
-        for (request, segment, kind, time, events) in &pieces {
+        for (request, segment, kind, time, events) in &fragments {
             let (request, time) = (RequestId(*request), Ticks(*time));
-            let running = PieceState::Running { wall: time, cpu: Some(time) };
-            let header = PieceHeader {
+            let running = FragmentState::Running { wall: time, cpu: Some(time) };
+            let header = FragmentHeader {
                 request,
                 segment: SegmentId(*segment),
                 start: time,
                 parent: Some(Parent { segment: SegmentId(0), hand_off: 1 }),
-                state: if *kind == 0 { running } else { PieceState::Last },
-                ..PieceHeader::default()
+                state: if *kind == 0 { running } else { FragmentState::Last },
+                ..FragmentHeader::default()
             };
             let mut buffer = EventBuffer::default();
             events.iter().for_each(|event| buffer.push(event));
-            script.writer.piece(&Piece { header, events: buffer.events() }).unwrap();
+            script.writer.fragment(&Fragment { header, events: buffer.events() }).unwrap();
             if *kind > 1 {
                 let end = script.ending(header, "t", time);
                 script.writer.end(&end).unwrap();
@@ -148,7 +148,7 @@ proptest! {
         let saved = script.save();
         let mut traces = Traces::open(&[saved.folder().to_owned()], &Options::default()).unwrap();
         let requests = info::info(&traces).unwrap().tally.counts.requests;
-        prop_assert_eq!(requests > 0, !pieces.is_empty());
+        prop_assert_eq!(requests > 0, !fragments.is_empty());
         let summary = summary::summary(&traces, None).unwrap();
         let in_rows: u64 = summary.transactions.iter().map(|it| it.counts.requests).sum();
         prop_assert_eq!(in_rows, requests);

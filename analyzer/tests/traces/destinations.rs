@@ -112,11 +112,11 @@ fn an_executor_is_a_limit_and_its_queue_is_no_fixed_delay() {
     add_threads(&mut script, ThreadPoolKind::Workers, 3, 7);
     for at in 0..20 {
         let header = script.header(f64::from(at) * 5e4);
-        let wall = script.piece(header, "run{ c100 hand:1 signal w30000 }");
+        let wall = script.fragment(header, "run{ c100 hand:1 signal w30000 }");
         let parent = Some(Parent { segment: SegmentId(0), hand_off: 1 });
         let (segment, thread, start) = (SegmentId(1), ThreadId(7), header.start + micros(20_100.0));
-        script.piece(
-            PieceHeader { segment, thread, start, parent, ..header },
+        script.fragment(
+            FragmentHeader { segment, thread, start, parent, ..header },
             "task{ sleep w10000 }",
         );
         let end = RequestEnd { segments: 2, ..script.ending(header, "buy", wall) };

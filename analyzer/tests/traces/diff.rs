@@ -193,7 +193,7 @@ fn a_sample_of_calls_compares_with_all_of_them() {
     for index in 0..200 {
         let (calls, words) = match index % 10 {
             0 => (Calls::Sample { one_in: 10 }, words.as_str()),
-            _ => (Calls::Outline, "run{ c100 }"),
+            _ => (Calls::Unsampled, "run{ c100 }"),
         };
         sampled.detail.calls = calls;
         sampled.request("buy", 0.0, words);

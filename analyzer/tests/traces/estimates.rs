@@ -3,7 +3,7 @@
 use serde_json::Value;
 use tracecast_analyzer::analysis::diff;
 use tracecast_analyzer::{Options, Traces};
-use tracecast_trace::{Calls, Parent, PieceHeader, RequestEnd, SegmentId};
+use tracecast_trace::{Calls, FragmentHeader, Parent, RequestEnd, SegmentId};
 
 use crate::script::*;
 
@@ -19,7 +19,7 @@ fn add(script: &mut Script, calls: Calls, count: usize, words: &str) {
 fn one_stall(calls: Calls, stall: &str) -> Saved {
     let mut script = Script::new();
     add(&mut script, SAMPLE, 9, &format!("r{{ c100 {EXECUTE} sql:read q10 }} }}"));
-    add(&mut script, Calls::Outline, 90, "r{ c100 w10 }");
+    add(&mut script, Calls::Unsampled, 90, "r{ c100 w10 }");
     add(&mut script, calls, 1, stall);
     script.save()
 }
@@ -34,7 +34,7 @@ fn split(saved: &Saved, parts: &str) -> String {
 
 #[test]
 fn a_rare_wait_of_no_known_cause_is_not_given_the_cause_of_short_ones() {
-    let saved = one_stall(Calls::Outline, "r{ c100 w1000000 }");
+    let saved = one_stall(Calls::Unsampled, "r{ c100 w1000000 }");
     assert_eq!(split(&saved, "run_queue_ns database_ns remainder_ns"), "9.9 0 10000");
     assert_eq!(
         rows(&saved.json("tree t.tct")["nodes"], "method calls self_wall_ns"),
@@ -44,7 +44,7 @@ fn a_rare_wait_of_no_known_cause_is_not_given_the_cause_of_short_ones() {
 
 #[test]
 fn a_rare_wait_of_a_known_cause_counts_once_whoever_recorded_it() {
-    for calls in [Calls::Outline, Calls::Extra, SAMPLE] {
+    for calls in [Calls::Unsampled, Calls::Extra, SAMPLE] {
         let saved = one_stall(calls, &stalled_query());
         assert_eq!(split(&saved, "run_queue_ns database_ns remainder_ns"), "9.9 10000 0");
         let statement = &saved.json("summary t.tct")["statements"][0];
@@ -68,7 +68,7 @@ fn the_run_queue_of_short_waits_says_nothing_of_a_long_one() {
 fn a_request_that_queued_for_a_second_says_nothing_of_a_second_in_the_database() {
     let mut script = Script::new();
     add(&mut script, SAMPLE, 1, &format!("r{{ q999990 {EXECUTE} q10 }} }}"));
-    add(&mut script, Calls::Outline, 3, &format!("r{{ {EXECUTE} w1000000 }} }}"));
+    add(&mut script, Calls::Unsampled, 3, &format!("r{{ {EXECUTE} w1000000 }} }}"));
     assert_eq!(split(&script.save(), "run_queue_ns database_ns"), "250000 750000");
 }
 
@@ -76,7 +76,7 @@ fn a_request_that_queued_for_a_second_says_nothing_of_a_second_in_the_database()
 fn what_long_requests_know_of_themselves_outweighs_one_sample() {
     let mut script = Script::new();
     add(&mut script, SAMPLE, 1, "r{ sleep w1000000 }");
-    add(&mut script, Calls::Outline, 3, &format!("r{{ {EXECUTE} sql:write w1000000 }} }}"));
+    add(&mut script, Calls::Unsampled, 3, &format!("r{{ {EXECUTE} sql:write w1000000 }} }}"));
     let saved = script.save();
     assert_eq!(split(&saved, "database_ns sleep_ns"), "750000 250000");
     let statement = &saved.json("summary t.tct")["statements"][0];
@@ -87,8 +87,8 @@ fn what_long_requests_know_of_themselves_outweighs_one_sample() {
 fn a_rare_computation_is_not_spread_over_the_methods_of_short_requests() {
     let mut script = Script::new();
     add(&mut script, SAMPLE, 1, "r{ price{ c100 } }");
-    add(&mut script, Calls::Outline, 8, "r{ c100 }");
-    add(&mut script, Calls::Outline, 1, "r{ c500000 }");
+    add(&mut script, Calls::Unsampled, 8, "r{ c100 }");
+    add(&mut script, Calls::Unsampled, 1, "r{ c500000 }");
     let methods = &script.save().json("methods t.tct")["methods"];
     assert_eq!(
         rows(methods, "method self_cpu_ns"),
@@ -103,7 +103,7 @@ fn cold_sample() -> Saved {
         "r{{ {BORROW} pool:1 }} tiny{{ }} c420 {EXECUTE} sql:q c4 w800 }} give:1:1224 c2 }}"
     );
     add(&mut script, SAMPLE, 10, &words);
-    add(&mut script, Calls::Outline, 90, "r{ c302 w600 }");
+    add(&mut script, Calls::Unsampled, 90, "r{ c302 w600 }");
     script.save()
 }
 
@@ -150,7 +150,7 @@ fn a_sleep_in_a_statement_has_one_cause_with_calls_and_without() {
     let mut script = Script::new();
     let query = format!("{EXECUTE} sql:q sleep w19000 q1000 moment }}");
     add(&mut script, SAMPLE, 2, &format!("r{{ {BORROW} pool:1 }} {query} give:1:20000 }}"));
-    add(&mut script, Calls::Outline, 6, &format!("r{{ {EXECUTE} sql:q w20000 }} }}"));
+    add(&mut script, Calls::Unsampled, 6, &format!("r{{ {EXECUTE} sql:q w20000 }} }}"));
     let saved = script.save();
     assert_eq!(split(&saved, "run_queue_ns database_ns sleep_ns"), "1000 19000 0");
     assert_eq!(rows(&saved.json("summary t.tct")["pools"], "mean_hold_ns"), ["20000"]);
@@ -161,7 +161,7 @@ fn unlike_sample() -> Saved {
     let mut script = Script::new();
     let work = format!("nap{{ sleep w18000 moment }} load{{ {EXECUTE} sql:q q6000 }} }}");
     add(&mut script, SAMPLE, 2, &format!("r{{ {BORROW} pool:1 }} {work} give:1:24000 }}"));
-    add(&mut script, Calls::Outline, 6, &format!("r{{ {EXECUTE} sql:q w24000 }} }}"));
+    add(&mut script, Calls::Unsampled, 6, &format!("r{{ {EXECUTE} sql:q w24000 }} }}"));
     script.save()
 }
 
@@ -186,7 +186,7 @@ fn a_statement_that_only_queued_in_the_sample_does_not_make_run_queue_of_the_oth
 fn a_rare_request_with_calls_keeps_its_counts() {
     let mut script = Script::new();
     add(&mut script, SAMPLE, 1, "r{ load{ c100 } }");
-    add(&mut script, Calls::Outline, 8, "r{ c100 }");
+    add(&mut script, Calls::Unsampled, 8, "r{ c100 }");
     add(&mut script, Calls::Extra, 1, &format!("r{{ all{{ {} }} }}", "load{ c9000 } ".repeat(50)));
     let nodes = rows(&script.save().json("tree t.tct")["nodes"], "method calls cpu_ns");
     assert_eq!(nodes, ["r 10 450900", "all 1 450000", "load 50 450000", "load 9 900"]);
@@ -199,16 +199,17 @@ fn a_task_has_one_row_whoever_brings_its_waits() {
     for at in 0..10 {
         let (calls, first, wait) = match at {
             0 => (SAMPLE, "r{ give{ hand:1 } c100 }", 0),
-            _ => (Calls::Outline, "r{ hand:1 c100 }", 100_000),
+            _ => (Calls::Unsampled, "r{ hand:1 c100 }", 100_000),
         };
         script.detail.calls = calls;
         let header = script.header(0.0);
-        let mut wall = script.piece(header, first);
+        let mut wall = script.fragment(header, first);
         let tasks = ["timer{ c10 hand:2 }".to_owned(), format!("task{{ c2000 w{wait} }}")];
         for (giver, words) in (0..).zip(tasks) {
             let parent = Some(Parent { segment: SegmentId(giver), hand_off: giver + 1 });
-            let next = PieceHeader { segment: SegmentId(giver + 1), parent, start: wall, ..header };
-            wall += script.piece(next, &words);
+            let next =
+                FragmentHeader { segment: SegmentId(giver + 1), parent, start: wall, ..header };
+            wall += script.fragment(next, &words);
         }
         let end = script.ending(header, "buy", wall);
         script.writer.end(&RequestEnd { segments: 3, ..end }).unwrap();
@@ -223,7 +224,7 @@ fn a_loop_is_not_counted_by_the_few_of_its_statements_that_were_long() {
     let queries = format!("{EXECUTE} sql:item w6000 }} ").repeat(6);
     for (rest, expected) in [("w1000", &["6"][..]), ("w900000", &[])] {
         let summary =
-            one_stall(Calls::Outline, &format!("r{{ {queries} {rest} }}")).json("summary t.tct");
+            one_stall(Calls::Unsampled, &format!("r{{ {queries} {rest} }}")).json("summary t.tct");
         assert_eq!(rows(&summary["repeated_queries"], "max_executions"), expected);
     }
 }
@@ -233,9 +234,9 @@ fn a_model_has_rare_stalls_once_and_in_few_requests() {
     let mut script = Script::new();
     for at in 0..1000 {
         let (calls, words) = match at {
-            _ if at % 250 == 125 => (Calls::Outline, stalled_query()),
+            _ if at % 250 == 125 => (Calls::Unsampled, stalled_query()),
             _ if at % 10 == 0 => (SAMPLE, format!("r{{ c100 {EXECUTE} sql:write w100 }} }}")),
-            _ => (Calls::Outline, "r{ c100 w100 }".to_owned()),
+            _ => (Calls::Unsampled, "r{ c100 w100 }".to_owned()),
         };
         script.detail.calls = calls;
         script.request("buy", f64::from(at) * 1e4, &words);
@@ -249,7 +250,7 @@ fn a_model_has_rare_stalls_once_and_in_few_requests() {
 
 #[test]
 fn diff_keeps_a_rare_wait() {
-    for calls in [Calls::Outline, Calls::Extra, SAMPLE] {
+    for calls in [Calls::Unsampled, Calls::Extra, SAMPLE] {
         let saved = one_stall(calls, &stalled_query());
         let diff = saved.json("diff t.tct t.tct");
         let row = |list: &str, key: &str, name: &str| {

@@ -54,17 +54,17 @@ fn a_timeline_keeps_the_slowest_requests_and_the_long_calls() {
     let mut script = Script::new();
     script.request("fast", 0.0, "run{ c5 }");
     script.request("slow", 9.0, "run{ brief{ c1 } lengthy{ c50 } }");
-    script.detail.calls = Calls::Outline;
-    script.request("outline", 99.0, "run{ marker{ } c9 }");
+    script.detail.calls = Calls::Unsampled;
+    script.request("unsampled", 99.0, "run{ marker{ } c9 }");
     let saved = script.save();
     for format in ["perfetto", "otlp"] {
         let kept = |flags: &str| {
             let bytes = saved.run(&format!("export t.tct --format {format}{flags}")).stdout;
             let text = String::from_utf8_lossy(&bytes);
-            let names = ["fast", "slow", "brief", "lengthy", "outline", "marker"];
+            let names = ["fast", "slow", "brief", "lengthy", "unsampled", "marker"];
             Vec::from_iter(names.into_iter().filter(|name| text.contains(name))).join(" ")
         };
-        assert_eq!(kept(""), "fast slow brief lengthy outline");
+        assert_eq!(kept(""), "fast slow brief lengthy unsampled");
         assert_eq!(kept(" --slowest 1 --min-duration 10us"), "slow lengthy");
         assert_eq!(kept(" -t f*"), "fast");
     }
@@ -137,11 +137,11 @@ fn a_closed_pipe_is_quiet() {
 #[test]
 fn an_empty_cut_or_unfinished_trace_still_exports() {
     let mut script = Script::new();
-    let state = PieceState::Running { wall: micros(90.0), cpu: None };
-    let running = PieceHeader { state, ..script.header(0.0) };
-    script.piece(running, "main{ work{ c5 sleep");
+    let state = FragmentState::Running { wall: micros(90.0), cpu: None };
+    let running = FragmentHeader { state, ..script.header(0.0) };
+    script.fragment(running, "main{ work{ c5 sleep");
     let header = script.header(0.0);
-    script.piece(header, "} } run{");
+    script.fragment(header, "} } run{");
     let bytes = script.bytes();
     for bytes in [&Script::new().bytes(), &bytes[..], &bytes[..bytes.len() - 9]] {
         for format in FORMATS {

@@ -116,7 +116,7 @@ fn allocation_is_compared_and_gated_only_by_name() {
 fn thinned(kept: u32, statements: usize) -> [Script; 1] {
     shop(|it| {
         answer(it, "orders", kept, 200, &queries(statements));
-        it.detail.calls = Calls::Outline;
+        it.detail.calls = Calls::Unsampled;
         answer(it, "orders", 500 - kept, 200, "run{ c600 }");
     })
 }

@@ -35,7 +35,7 @@ fn the_largest_method_id_is_named_and_hidden_like_any_other() {
             buffer.push(&Event::instant(Action::Enter(id)));
         }
         let header = script.header(0.0);
-        script.writer.piece(&Piece { header, events: buffer.events() }).unwrap();
+        script.writer.fragment(&Fragment { header, events: buffer.events() }).unwrap();
         rows(&script.save().json("tree t.tct")["nodes"], "method")
     };
     assert_eq!(methods(vec![]), ["run", "::last", "(unknown method)"]);
@@ -73,7 +73,7 @@ fn every_command_gives_up_past_its_memory_and_leaves_no_draft() {
     (0..MAX_DEPTH).for_each(|_| buffer.push(&Event::instant(Action::Enter(MethodId(1)))));
     for _ in 0..256 {
         let header = script.header(0.0);
-        script.writer.piece(&Piece { header, events: buffer.events() }).unwrap();
+        script.writer.fragment(&Fragment { header, events: buffer.events() }).unwrap();
     }
     let saved = script.save();
     // It reads a first trace at the default options before it takes up its own.
@@ -94,11 +94,12 @@ fn tasks_that_come_last_first_are_joined_to_their_callers() {
     let first = script.header(0.0);
     for segment in (1..=TASKS).rev().map(SegmentId) {
         let parent = Some(Parent { segment: SegmentId(0), hand_off: 1 });
-        let header = PieceHeader { segment, parent, state: PieceState::Spilled, ..first };
-        script.piece(header, "task{ c1");
-        script.piece(PieceHeader { sequence: 1, state: PieceState::Last, ..header }, "c1 }");
+        let header = FragmentHeader { segment, parent, state: FragmentState::Spilled, ..first };
+        script.fragment(header, "task{ c1");
+        script
+            .fragment(FragmentHeader { sequence: 1, state: FragmentState::Last, ..header }, "c1 }");
     }
-    let wall = script.piece(first, "run{ hand:1 c5 }");
+    let wall = script.fragment(first, "run{ hand:1 c5 }");
     let end = RequestEnd { segments: TASKS + 1, ..script.ending(first, "t", wall) };
     script.writer.end(&end).unwrap();
     let tree = script.save().json("tree t.tct");
@@ -114,8 +115,8 @@ fn a_relay_of_many_tasks_that_each_wait_is_explained() {
     for index in 0..TASKS {
         let parent = index.checked_sub(1).map(|it| Parent { segment: SegmentId(it), hand_off: 1 });
         let (segment, start) = (SegmentId(index), micros(f64::from(index) * 100.0));
-        script.piece(
-            PieceHeader { segment, parent, start, ..first },
+        script.fragment(
+            FragmentHeader { segment, parent, start, ..first },
             "task{ c10 signal w90 hand:1 }",
         );
     }
@@ -133,8 +134,8 @@ fn segments_that_are_each_others_parents_all_count() {
     let first = script.header(0.0);
     for (segment, parent) in [(0, 2), (1, 2), (2, 1), (3, 3)] {
         let parent = Some(Parent { segment: SegmentId(parent), hand_off: 1 });
-        let header = PieceHeader { segment: SegmentId(segment), parent, ..first };
-        script.piece(header, "run{ hand:1 c5 signal w100 }");
+        let header = FragmentHeader { segment: SegmentId(segment), parent, ..first };
+        script.fragment(header, "run{ hand:1 c5 signal w100 }");
     }
     let end = RequestEnd { segments: 4, ..script.ending(first, "t", micros(105.0)) };
     script.writer.end(&end).unwrap();

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::script::{Script, assert_has};
-use tracecast_trace::{Parent, PieceHeader, RequestEnd, SegmentId};
+use tracecast_trace::{FragmentHeader, Parent, RequestEnd, SegmentId};
 
 fn column(list: &Value, group: &str, metric: &str) -> Value {
     list.as_array().unwrap().iter().map(|row| row[group][metric].clone()).collect()
@@ -45,9 +45,13 @@ fn own_amounts_add_up_the_tree_and_recursion_counts_once() {
 fn amounts_of_whole_calls_are_known_only_where_noted_and_take_in_other_threads() {
     let mut script = Script::new();
     let header = script.header(0.0);
-    let wall = script.piece(header, "a{ c9 b{ c5 c{ c3 hand:1 call:faults:4 } } call:faults:10 }");
+    let wall =
+        script.fragment(header, "a{ c9 b{ c5 c{ c3 hand:1 call:faults:4 } } call:faults:10 }");
     let parent = Some(Parent { segment: SegmentId(0), hand_off: 1 });
-    script.piece(PieceHeader { segment: SegmentId(1), parent, ..header }, "d{ call:faults:100 }");
+    script.fragment(
+        FragmentHeader { segment: SegmentId(1), parent, ..header },
+        "d{ call:faults:100 }",
+    );
     let end = RequestEnd { segments: 2, ..script.ending(header, "buy", wall) };
     script.writer.end(&end).unwrap();
     let saved = script.save();

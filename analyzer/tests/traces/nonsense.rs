@@ -143,13 +143,13 @@ fn event(absurd: &mut Absurd, depth: &mut u32) -> Event {
 fn add_request(script: &mut Script, absurd: &mut Absurd) {
     let (request, segments) = (absurd.make(), 1 + absurd.below(3) as u32);
     for segment in (0..segments).rev().map(SegmentId) {
-        let mut header = PieceHeader { request, ..absurd.make() };
+        let mut header = FragmentHeader { request, ..absurd.make() };
         if absurd.below(8) > 0 {
-            header = PieceHeader { segment, sequence: 0, state: PieceState::Last, ..header };
+            header = FragmentHeader { segment, sequence: 0, state: FragmentState::Last, ..header };
         }
         let (mut buffer, mut depth) = (EventBuffer::default(), 0);
         (0..absurd.below(24)).for_each(|_| buffer.push(&event(absurd, &mut depth)));
-        script.writer.piece(&Piece { header, events: buffer.events() }).unwrap();
+        script.writer.fragment(&Fragment { header, events: buffer.events() }).unwrap();
     }
     if absurd.below(8) > 0 {
         script.writer.end(&RequestEnd { request, segments, ..absurd.make() }).unwrap();

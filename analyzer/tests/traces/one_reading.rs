@@ -82,7 +82,7 @@ fn what_a_hidden_call_counted_is_not_added_to_its_caller_again() {
 }
 
 #[test]
-fn the_last_piece_ends_a_phase_as_it_ends_any_call() {
+fn the_last_fragment_ends_a_phase_as_it_ends_any_call() {
     let mut script = with_phases();
     script.request("main", 0.0, "main{ work{ phase c50 moment");
     let saved = script.save();

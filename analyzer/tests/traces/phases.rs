@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 use tracecast_control::Settings;
 use tracecast_trace::{
-    CollectorSample, CounterUse, Counters, Nanos, PieceHeader, PieceState, ProbeCost, Recording,
+    CollectorSample, CounterUse, Counters, FragmentHeader, FragmentState, Nanos, ProbeCost,
+    Recording,
 };
 
 use crate::script::{Saved, Script, assert_has, assert_near, fields, micros, rows};
@@ -187,9 +188,9 @@ fn the_timeline_follows_the_phases_and_the_window() {
 #[test]
 fn a_call_that_never_ended_has_its_time_and_no_counts() {
     let mut script = second_run(&["page_faults"]);
-    let state = PieceState::Running { wall: micros(1000.0), cpu: Some(micros(1000.0)) };
-    let header = PieceHeader { state, ..script.header(0.0) };
-    script.piece(header, "main{ a{ phase c250 call:page_faults:5 } a{ phase");
+    let state = FragmentState::Running { wall: micros(1000.0), cpu: Some(micros(1000.0)) };
+    let header = FragmentHeader { state, ..script.header(0.0) };
+    script.fragment(header, "main{ a{ phase c250 call:page_faults:5 } a{ phase");
     let saved = script.save();
     let found = saved.json("phases t.tct");
     let phase = &found["phases"][0];

@@ -177,9 +177,9 @@ fn with_no_requests_the_handlers_take_the_place_of_transactions() {
 fn a_task_has_its_samples_and_a_cut_stack_is_marked() {
     let mut script = Sampled::new(Level::Calls);
     let first = script.header(0.0);
-    let wall = script.piece(first, "buy{ c10000 hand:1 signal w20000 }");
+    let wall = script.fragment(first, "buy{ c10000 hand:1 signal w20000 }");
     let parent = Some(Parent { segment: SegmentId(0), hand_off: 1 });
-    script.piece(PieceHeader { segment: SegmentId(1), parent, ..first }, "task{ c20000 }");
+    script.fragment(FragmentHeader { segment: SegmentId(1), parent, ..first }, "task{ c20000 }");
     let end = RequestEnd { segments: 2, ..script.ending(first, "buy", wall) };
     script.writer.end(&end).unwrap();
     let task = script.sample(1, "java.lang.Thread::run task zip.Packer::pack", running());
@@ -313,8 +313,8 @@ fn a_heavy_sample_makes_many_too_few_and_stands_for_no_more_than_its_thread_ran(
     };
     heavy(&mut script, 1, 0);
     heavy(&mut script, 0, 7);
-    let header = PieceHeader { thread: ThreadId(7), ..script.header(0.0) };
-    script.piece(header, "f{ c400 }");
+    let header = FragmentHeader { thread: ThreadId(7), ..script.header(0.0) };
+    script.fragment(header, "f{ c400 }");
     script.record(Thread { id: ThreadId(7), os_id: 70, name: "idler".to_owned() });
     for (at, cpu) in [(0.0, 9_000_000), (5e6, 10_000_000)] {
         let thread = ThreadSample { os_id: 70, cpu: Nanos(cpu), ..ThreadSample::default() };

@@ -129,7 +129,7 @@ fn a_lock_within_a_driver_is_a_lock_as_it_is_by_the_hooks() {
 #[test]
 fn samples_that_agree_tell_of_the_short_waits_between_them() {
     let mut script = Sampled::new(Level::Calls);
-    script.detail.calls = Calls::Outline;
+    script.detail.calls = Calls::Unsampled;
     request(&mut script, "buy", 0.0, &"w2000 moment ".repeat(50));
     script.waits(1, 0.0, 5, &format!("{VALVE} buy {DRIVER} {SOCKET}"));
     script.waits(1, 5e4, 5, &format!("{VALVE} buy redis.Client::get {SOCKET}"));
@@ -151,7 +151,7 @@ fn one_sample_does_not_claim_the_time_of_a_thread_that_was_ready_to_run() {
 
 #[test]
 fn why_follows_a_sampled_lock_to_a_library_in_a_request_that_kept_no_calls() {
-    for (level, calls) in [(Level::Stacks, Calls::default()), (Level::Calls, Calls::Outline)] {
+    for (level, calls) in [(Level::Stacks, Calls::default()), (Level::Calls, Calls::Unsampled)] {
         let mut script = Sampled::new(level);
         script.detail.calls = calls;
         script.record(Recording {

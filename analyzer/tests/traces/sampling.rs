@@ -17,7 +17,7 @@ fn mixed() -> Script {
     add(&mut script, Calls::Sample { one_in: 1 }, 2, &format!("r{{ c10 {query} }}"));
     add(&mut script, Calls::Sample { one_in: 8 }, 1, &format!("r{{ c10 {query} {query} }}"));
     add(&mut script, Calls::Extra, 1, "r{ c10 odd{ sleep w1080 } }");
-    add(&mut script, Calls::Outline, 16, "r{ c10 w80 }");
+    add(&mut script, Calls::Unsampled, 16, "r{ c10 w80 }");
     script
 }
 
@@ -47,7 +47,7 @@ fn the_summary_is_exact_in_counts_and_times_and_takes_causes_from_the_sample() {
 #[test]
 fn a_transaction_with_no_sample_has_no_figure_of_its_calls() {
     let mut script = Script::new();
-    add(&mut script, Calls::Outline, 3, "r{ c10 w80 }");
+    add(&mut script, Calls::Unsampled, 3, "r{ c10 w80 }");
     let saved = script.save();
     let summary = saved.json("summary t.tct");
     assert_eq!(
@@ -60,7 +60,7 @@ fn a_transaction_with_no_sample_has_no_figure_of_its_calls() {
 }
 
 #[test]
-fn a_new_rule_by_method_is_said_to_miss_the_outlines() {
+fn a_new_rule_by_method_is_said_to_miss_unsampled_requests() {
     let saved = mixed().save();
     saved.write("rules.toml", "[[transaction]]\nmethod = '*::odd'");
     let warnings = saved.json("summary t.tct --config rules.toml")["warnings"].to_string();
@@ -101,7 +101,7 @@ fn a_repeated_query_is_in_no_more_requests_than_there_are() {
     let mut script = Script::new();
     let queries = format!("{EXECUTE} sql:q w40 }} ").repeat(5);
     add(&mut script, Calls::Sample { one_in: 10 }, 1, &format!("r{{ {queries} }}"));
-    add(&mut script, Calls::Outline, 6, "r{ w200 }");
+    add(&mut script, Calls::Unsampled, 6, "r{ w200 }");
     let repeated = &script.save().json("summary t.tct")["repeated_queries"];
     assert_eq!(rows(repeated, "requests wall_ns estimated"), ["7 1400 true"]);
 }

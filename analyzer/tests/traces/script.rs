@@ -145,14 +145,14 @@ impl Script {
     }
 
     /// The header of the next request's first segment.
-    pub fn header(&mut self, start: f64) -> PieceHeader {
+    pub fn header(&mut self, start: f64) -> FragmentHeader {
         self.requests += 1;
         let (request, start) = (RequestId(self.requests), micros(start));
-        PieceHeader { request, start, detail: self.detail, ..PieceHeader::default() }
+        FragmentHeader { request, start, detail: self.detail, ..FragmentHeader::default() }
     }
 
-    /// Returns the time that the piece covers.
-    pub fn piece(&mut self, header: PieceHeader, words: &str) -> Ticks {
+    /// Returns the time that the fragment covers.
+    pub fn fragment(&mut self, header: FragmentHeader, words: &str) -> Ticks {
         let (mut buffer, mut interval, mut wall) =
             (EventBuffer::default(), Interval::default(), Ticks(0));
         for word in words.split_whitespace() {
@@ -168,12 +168,12 @@ impl Script {
             interval.run_queue += only(&['q']);
             interval.agent += only(&['a']);
         }
-        self.writer.piece(&Piece { header, events: buffer.events() }).unwrap();
+        self.writer.fragment(&Fragment { header, events: buffer.events() }).unwrap();
         wall
     }
 
     /// The end of a request of one segment that answered.
-    pub fn ending(&mut self, header: PieceHeader, name: &str, wall: Ticks) -> RequestEnd {
+    pub fn ending(&mut self, header: FragmentHeader, name: &str, wall: Ticks) -> RequestEnd {
         RequestEnd {
             request: header.request,
             segments: 1,
@@ -198,7 +198,7 @@ impl Script {
         edit: impl FnOnce(&mut RequestEnd),
     ) {
         let header = self.header(start);
-        let wall = self.piece(header, words);
+        let wall = self.fragment(header, words);
         let mut end = self.ending(header, name, wall);
         edit(&mut end);
         self.writer.end(&end).unwrap();

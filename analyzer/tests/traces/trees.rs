@@ -1,6 +1,6 @@
 //! `tree` and `methods`: counts, times and compensation.
 
-use tracecast_trace::{MAX_DEPTH, Outcome, PieceHeader, PieceState};
+use tracecast_trace::{FragmentHeader, FragmentState, MAX_DEPTH, Outcome};
 
 use crate::script::*;
 
@@ -98,14 +98,14 @@ fn a_recursive_method_counts_its_outermost_calls_once() {
 }
 
 #[test]
-fn pieces_of_segments_interleave() {
+fn fragments_of_segments_interleave() {
     let mut script = Script::new();
     let (a, b) = (script.header(0.0), script.header(0.0));
-    let spilled = PieceState::Spilled;
-    script.piece(PieceHeader { state: spilled, ..a }, "run{ c1 x{");
-    script.piece(PieceHeader { state: spilled, ..b }, "run{ c2 y{");
+    let spilled = FragmentState::Spilled;
+    script.fragment(FragmentHeader { state: spilled, ..a }, "run{ c1 x{");
+    script.fragment(FragmentHeader { state: spilled, ..b }, "run{ c2 y{");
     for (header, words) in [(a, "c4 } }"), (b, "c8 } }")] {
-        script.piece(PieceHeader { sequence: 1, ..header }, words);
+        script.fragment(FragmentHeader { sequence: 1, ..header }, words);
         let end = script.ending(header, "t", micros(10.0));
         script.writer.end(&end).unwrap();
     }
@@ -116,9 +116,9 @@ fn pieces_of_segments_interleave() {
 #[test]
 fn a_program_that_exits_inside_main_has_a_marked_tree_and_no_mean() {
     let mut script = Script::new();
-    let state = PieceState::Running { wall: micros(100.0), cpu: Some(micros(40.0)) };
-    let header = PieceHeader { state, ..script.header(0.0) };
-    script.piece(header, "main{ c10 x{ c5 } work{");
+    let state = FragmentState::Running { wall: micros(100.0), cpu: Some(micros(40.0)) };
+    let header = FragmentHeader { state, ..script.header(0.0) };
+    script.fragment(header, "main{ c10 x{ c5 } work{");
     let saved = script.save();
     let nodes = rows(&saved.json("tree t.tct")["nodes"], "method wall_ns cpu_ns unfinished_calls");
     assert_eq!(nodes, ["main 100 40 1", "work 85 25 1", "x 5 5 0"]);
@@ -132,11 +132,11 @@ fn a_program_that_exits_inside_main_has_a_marked_tree_and_no_mean() {
 fn work_that_outlives_the_trace_leaves_its_request_unfinished_and_is_no_loss() {
     let mut script = Script::new();
     let first = script.header(0.0);
-    script.piece(first, "run{ c10 hand:1 }");
-    let state = PieceState::Running { wall: micros(100.0), cpu: Some(micros(40.0)) };
+    script.fragment(first, "run{ c10 hand:1 }");
+    let state = FragmentState::Running { wall: micros(100.0), cpu: Some(micros(40.0)) };
     let parent = Some(tracecast_trace::Parent { segment: first.segment, hand_off: 1 });
     let segment = tracecast_trace::SegmentId(1);
-    script.piece(PieceHeader { segment, parent, state, ..first }, "task{");
+    script.fragment(FragmentHeader { segment, parent, state, ..first }, "task{");
     let end = script.ending(first, "t", micros(10.0));
     script.writer.end(&tracecast_trace::RequestEnd { segments: 2, ..end }).unwrap();
     script.request("t", 0.0, "run{ c4 }");
@@ -155,8 +155,8 @@ fn requests_that_are_not_whole_are_counted_and_kept_out_of_means() {
     script.request_with("t", 0.0, "run{ c500 }", |end| end.segments = 2);
     script.request_with("t", 0.0, "run{ c700 }", |end| end.outcome = Outcome::Expired);
     let gap = script.header(0.0);
-    script.piece(PieceHeader { state: PieceState::Spilled, ..gap }, "run{ c900 x{");
-    script.piece(PieceHeader { sequence: 2, ..gap }, "}");
+    script.fragment(FragmentHeader { state: FragmentState::Spilled, ..gap }, "run{ c900 x{");
+    script.fragment(FragmentHeader { sequence: 2, ..gap }, "}");
     let end = script.ending(gap, "t", micros(900.0));
     script.writer.end(&end).unwrap();
     script.record(tracecast_trace::Losses { dropped_requests: 7 });

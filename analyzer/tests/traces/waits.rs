@@ -19,9 +19,9 @@ pub fn spread(script: &mut Script, wall: f64, first: &str, others: &[(f64, &str)
     for (number, &(start, words)) in (1..).zip(others) {
         let parent = Some(Parent { segment: SegmentId(0), hand_off: number });
         let (segment, start) = (SegmentId(number), micros(start));
-        script.piece(PieceHeader { segment, start, parent, ..header }, words);
+        script.fragment(FragmentHeader { segment, start, parent, ..header }, words);
     }
-    script.piece(header, first);
+    script.fragment(header, first);
     let end = script.ending(header, "t", micros(wall));
     script.writer.end(&RequestEnd { segments: others.len() as u32 + 1, ..end }).unwrap();
 }
@@ -100,16 +100,16 @@ fn thousands_of_tasks_are_merged_with_their_sums_intact() {
     let mut script = Script::new();
     let header = script.header(0.0);
     let hand_offs: String = (1..=TASKS).map(|number| format!("hand:{number} ")).collect();
-    let first = PieceHeader { state: PieceState::Spilled, ..header };
-    script.piece(first, &format!("run{{ submit{{ {hand_offs} }}"));
+    let first = FragmentHeader { state: FragmentState::Spilled, ..header };
+    script.fragment(first, &format!("run{{ submit{{ {hand_offs} }}"));
     for number in 1..=TASKS {
         let parent = Some(Parent { segment: SegmentId(0), hand_off: number });
         let (segment, start) = (SegmentId(number), micros(f64::from(number - 1) * 100.0));
         let task =
             format!("task{{ c10 {}{{ lock:1 w80 }} }}", ["even", "odd"][number as usize % 2]);
-        script.piece(PieceHeader { segment, start, parent, ..header }, &task);
+        script.fragment(FragmentHeader { segment, start, parent, ..header }, &task);
     }
-    script.piece(PieceHeader { sequence: 1, ..header }, "signal w500000 }");
+    script.fragment(FragmentHeader { sequence: 1, ..header }, "signal w500000 }");
     let end = script.ending(header, "t", micros(500e3));
     script.writer.end(&RequestEnd { segments: TASKS + 1, ..end }).unwrap();
     let saved = script.save();

@@ -52,7 +52,7 @@ fn a_full_buffer_drops_requests_and_counts_them() {
 }
 
 #[test]
-fn a_long_request_that_loses_a_piece_is_marked_incomplete() {
+fn a_long_request_that_loses_a_fragment_is_marked_incomplete() {
     on_newest_jdk(8, |jdk| {
         let program = jdk.program("Counts").args(["1", "1", "27"]);
         let info = program.trace(&format!("{ROOT},buffer=16k")).info();

@@ -48,7 +48,7 @@ fn one_request_in_ten_keeps_its_calls_and_every_one_is_counted_under_its_name() 
 }
 
 #[test]
-fn an_outline_has_the_cpu_time_of_all_its_threads() {
+fn an_unsampled_request_has_the_cpu_time_of_all_its_threads() {
     on_newest_jdk(8, |jdk| {
         let trace = trace(jdk, &["2000"], "sample=2");
         let requests = trace.list(&["slow", "-n", "9999", "-t", "Turns::buy"], "slowest");
@@ -80,9 +80,10 @@ fn slow_requests_keep_their_calls_and_stay_out_of_the_means() {
         assert!(number(&trace.info(), "calls") < 30_000);
 
         let all = trace.list(&["slow", "-n", "999"], "slowest");
-        let outline = all.iter().find(|it| it["has_calls"] == false && it["samples"] == 0).unwrap();
-        assert_eq!(outline["split"], Value::Null);
-        assert_contains(&trace.command(&["why", &outline["id"].to_string()]).stderr, "--slow");
+        let unsampled =
+            all.iter().find(|it| it["has_calls"] == false && it["samples"] == 0).unwrap();
+        assert_eq!(unsampled["split"], Value::Null);
+        assert_contains(&trace.command(&["why", &unsampled["id"].to_string()]).stderr, "--slow");
     });
 }
 

@@ -9,7 +9,7 @@ fn compare(program: Jvm, options: &str) {
 }
 
 #[test]
-fn the_same_trees_for_recursion_exceptions_and_requests_of_many_pieces() {
+fn the_same_trees_for_recursion_exceptions_and_requests_of_many_fragments() {
     on_each_jdk(8, |jdk| {
         compare(
             jdk.program("Counts").args(["64", "4", "20"]),

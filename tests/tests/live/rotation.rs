@@ -29,7 +29,7 @@ fn requests(desk: &Desk) -> Vec<u64> {
             let Chunk::Requests(entries) = chunk else { continue };
             ids.extend(entries.iter().filter_map(|entry| match entry.unwrap() {
                 Entry::End(end) => Some(end.request.0),
-                Entry::Piece(_) => None,
+                Entry::Fragment(_) => None,
             }));
         }
         let (trace, count) = (desk.trace(&name), (ids.len() - earlier) as u64);

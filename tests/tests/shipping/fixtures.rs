@@ -52,8 +52,8 @@ fn census(name: &str) -> String {
             Chunk::Requests(entries) => {
                 for entry in entries.iter() {
                     match entry.unwrap() {
-                        Entry::Piece(piece) => {
-                            add("events", piece.events.map(Result::unwrap).count())
+                        Entry::Fragment(fragment) => {
+                            add("events", fragment.events.map(Result::unwrap).count())
                         }
                         Entry::End(_) => add("ends", 1),
                     }

@@ -7,7 +7,7 @@ use tracecast_trace::*;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Item {
     Record(Record),
-    Piece(PieceHeader, Vec<Event>),
+    Fragment(FragmentHeader, Vec<Event>),
     End(RequestEnd),
 }
 
@@ -25,8 +25,8 @@ pub fn write(chunks: &[Vec<Item>]) -> (Vec<u8>, Vec<usize>) {
         for item in items {
             match item {
                 Item::Record(record) => writer.record(record.clone()),
-                Item::Piece(header, events) => {
-                    writer.piece(&Piece { header: *header, events: encoded(events).events() })
+                Item::Fragment(header, events) => {
+                    writer.fragment(&Fragment { header: *header, events: encoded(events).events() })
                 }
                 Item::End(end) => writer.end(end),
             }
@@ -40,8 +40,8 @@ pub fn write(chunks: &[Vec<Item>]) -> (Vec<u8>, Vec<usize>) {
 
 pub fn items(chunk: StoredChunk) -> Result<Vec<Item>, Damaged> {
     let item = |entry| match entry? {
-        Entry::Piece(piece) => {
-            Ok(Item::Piece(piece.header, piece.events.collect::<Result<_, _>>()?))
+        Entry::Fragment(fragment) => {
+            Ok(Item::Fragment(fragment.header, fragment.events.collect::<Result<_, _>>()?))
         }
         Entry::End(end) => Ok(Item::End(end)),
     };

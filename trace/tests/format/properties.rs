@@ -66,14 +66,14 @@ fn event() -> impl Strategy<Value = Event> {
     (interval(), action).prop_map(|(interval, action)| Event { interval, action })
 }
 
-/// A record, or some pieces and their end: the content of one chunk.
+/// A record, or some fragments and their end: the content of one chunk.
 fn chunk() -> impl Strategy<Value = Vec<Item>> {
     let text = (number(32), vec(any::<char>(), 0..200)).prop_map(|(id, text)| {
         Item::Record(Text { id: TextId(id as u32), text: text.into_iter().collect() }.into())
     });
-    let request = (number(64), vec(vec(event(), 0..20), 1..4)).prop_map(|(id, pieces)| {
+    let request = (number(64), vec(vec(event(), 0..20), 1..4)).prop_map(|(id, fragments)| {
         let request = RequestId(id);
-        let header = |sequence| PieceHeader { request, sequence, ..PieceHeader::default() };
+        let header = |sequence| FragmentHeader { request, sequence, ..FragmentHeader::default() };
         let end = RequestEnd {
             request,
             segments: 1,
@@ -84,9 +84,9 @@ fn chunk() -> impl Strategy<Value = Vec<Item>> {
             trace_parent: None,
             allocated: id.checked_sub(7),
         };
-        let pieces =
-            pieces.into_iter().zip(0..).map(|(events, at)| Item::Piece(header(at), events));
-        pieces.chain([Item::End(end)]).collect()
+        let fragments =
+            fragments.into_iter().zip(0..).map(|(events, at)| Item::Fragment(header(at), events));
+        fragments.chain([Item::End(end)]).collect()
     });
     prop_oneof![vec(text, 1..4), request]
 }
@@ -131,7 +131,7 @@ proptest! {
         let mut body = file[FILE_HEADER + 17..].to_vec();
         changes.into_iter().for_each(|(at, byte)| *at.get_mut(&mut body) = byte);
         for item in items(StoredChunk::from_body(stored.kind(), body)).unwrap_or_default() {
-            let Item::Piece(_, events) = item else { continue };
+            let Item::Fragment(_, events) = item else { continue };
             for Event { interval, .. } in events {
                 prop_assert!(interval.run_queue <= interval.off_cpu);
                 prop_assert!(interval.off_cpu + interval.agent <= interval.wall);

@@ -73,8 +73,8 @@ fn every_note() -> Vec<Event> {
 }
 
 fn rare_requests() -> Vec<Item> {
-    let piece = |calls, state, events| {
-        let header = PieceHeader {
+    let fragment = |calls, state, events| {
+        let header = FragmentHeader {
             request: RequestId(1),
             segment: SegmentId(2),
             sequence: 3,
@@ -84,7 +84,7 @@ fn rare_requests() -> Vec<Item> {
             detail: Detail { run_queue: true, all_holds: false, calls },
             state,
         };
-        Item::Piece(header, events)
+        Item::Fragment(header, events)
     };
     let end = |name, outcome| {
         Item::End(RequestEnd {
@@ -98,12 +98,12 @@ fn rare_requests() -> Vec<Item> {
             allocated: Some(10),
         })
     };
-    let running = PieceState::Running { wall: Ticks(20), cpu: Some(Ticks(15)) };
+    let running = FragmentState::Running { wall: Ticks(20), cpu: Some(Ticks(15)) };
     let [verb, path, route, key, value] = [1, 2, 3, 4, 5].map(TextId);
     let http = RequestName::Http { verb, path, route: Some(route), parameters: vec![(key, value)] };
     vec![
-        piece(Calls::Extra, PieceState::Spilled, every_note()),
-        piece(Calls::Outline, running, Vec::new()),
+        fragment(Calls::Extra, FragmentState::Spilled, every_note()),
+        fragment(Calls::Unsampled, running, Vec::new()),
         end(RequestName::Method(MethodId(2)), Outcome::Threw(TextId(6))),
         end(RequestName::Text(TextId(7)), Outcome::Expired),
         end(http, Outcome::Returned),

@@ -25,8 +25,8 @@ public final class TracecastProbe {
     private static final int DEEPEST = (int) layout(6);
     private static final Class<?> CARRIER = carrierClass();
 
-    // The lanes of the gate, which the agent's gate.rs explains. The one for outlines follows each
-    // of the first two.
+    // The lanes of the gate, which the agent's gate.rs explains. The one for unsampled requests
+    // follows each of the first two.
     private static final int METHODS = 0;
     private static final int HOOKS = 2;
     private static final int HOOKS_ANYWHERE = 4;

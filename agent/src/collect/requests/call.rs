@@ -99,7 +99,7 @@ impl<'a> Call<'a> {
         {
             return None;
         }
-        let token = Some(recorder.enter_even_in_outline(self.method()?))
+        let token = Some(recorder.enter_even_if_unsampled(self.method()?))
             .filter(|token| token.depth() != 0)?;
         recorder.notes.services.push((token.depth(), service));
         Some(self.claim(token))

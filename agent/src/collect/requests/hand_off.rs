@@ -106,7 +106,7 @@ fn is_unparker(call: &Call<'_>) -> bool {
 /// Notes where work leaves the thread. A row with a category does so in a call of its own.
 pub fn mark(recorder: &mut Recorder, call: &Call<'_>) -> Option<(Arc<Request>, Parent)> {
     let method = call.hook.category.as_ref().and_then(|_| call.method());
-    let token = method.map_or(Token::NONE, |method| recorder.enter_even_in_outline(method));
+    let token = method.map_or(Token::NONE, |method| recorder.enter_even_if_unsampled(method));
     let handed = recorder.hand_off();
     recorder.exit(token, Action::Return);
     recorder.begin_agent_work();

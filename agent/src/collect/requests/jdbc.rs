@@ -16,8 +16,8 @@ use crate::jvm::{Object, Tag};
 use crate::record::{JdbcCall, Recorder, Token, texts};
 
 /// Most statements end with their request, and noting their SQL would be the larger part of an
-/// outline's cost. So outlines note only this many, and as many again whenever a request runs a
-/// statement that was not noted.
+/// unsampled request's cost. So such requests note only this many, and as many again whenever a
+/// request runs a statement that was not noted.
 const PREPARES_NOTED: u32 = 10_000;
 static PREPARES_LEFT: AtomicU32 = AtomicU32::new(PREPARES_NOTED);
 
@@ -61,7 +61,7 @@ pub fn begin_prepare(recorder: &mut Recorder, call: &Call<'_>) -> Token {
         return begin_layer(recorder, call);
     }
     recorder.notes.jdbc.driver = driver_of(call);
-    if recorder.is_outlining() {
+    if recorder.is_unsampled() {
         let left = PREPARES_LEFT.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1));
         return if left.is_ok() { call.claim(Token::NONE) } else { Token::NONE };
     }

@@ -276,7 +276,7 @@ pub fn woke() {
 
 fn begin_unhooked_wait(cause: impl FnOnce() -> WaitCause) {
     thread::if_recording(|recorder| {
-        if recorder.is_outlining() {
+        if recorder.is_unsampled() {
             recorder.notes.in_unhooked_wait = recorder.begin_possibly_long_wait(Nesting::Innermost);
         } else {
             recorder.begin_agent_work();

@@ -7,7 +7,7 @@ use super::{Call, Ending, jdbc, locks, pools};
 use crate::record::{LongWait, Nesting, Recorder, Token};
 
 pub fn applies(recorder: &Recorder, call: &Call<'_>) -> bool {
-    recorder.is_outlining() && call.hook.role.may_wait_long()
+    recorder.is_unsampled() && call.hook.role.may_wait_long()
 }
 
 fn nesting(call: &Call<'_>) -> Nesting {

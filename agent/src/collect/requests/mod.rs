@@ -38,7 +38,7 @@ use self::call::Call;
 pub use self::call::{Captures, Ending};
 use super::{Collector, Context, Started};
 use crate::clock;
-use crate::instrument::{SiteId, acts_in_outlines, reveal};
+use crate::instrument::{SiteId, acts_when_unsampled, reveal};
 use crate::jvm::Env;
 use crate::record::{Marked, Recorder, Request, Token, probe_cost, thread};
 
@@ -57,14 +57,14 @@ pub fn enter(env: Env<'_>, marked: Marked, captures: Captures<'_>) -> Token {
             site.claim(env, captures.this).and_then(|claim| Call::new(env, site, claim, captures));
         let token = match &call {
             _ if keyed.depth() != 0 => keyed,
-            Some(call) if !recorder.is_outlining() || acts_in_outlines(call.hook) => {
+            Some(call) if !recorder.is_unsampled() || acts_when_unsampled(call.hook) => {
                 begin(recorder, call)
             }
             _ => call::plain(recorder, env, site),
         };
         if token.depth() == 0 {
             recorder.charge(probe_cost::crossing_cost());
-            if site.may_name && recorder.is_outlining() {
+            if site.may_name && recorder.is_unsampled() {
                 site.plain()
                     .or_else(|| call?.method())
                     .into_iter()

@@ -66,7 +66,7 @@ pub fn begin_acquire(recorder: &mut Recorder, chains: &Chains<'_>) -> Option<Tok
     if recorder.notes.acquiring > 1 || pools::is_in_jdbc(recorder) {
         return None;
     }
-    if recorder.is_outlining() {
+    if recorder.is_unsampled() {
         recorder.notes.times_acquire = recorder.begin_possibly_long_wait(Nesting::Innermost);
         return None;
     }
@@ -88,7 +88,7 @@ pub fn end_acquire(recorder: &mut Recorder, chains: &Chains<'_>, ending: Ending<
     if recorder.notes.acquiring > 0 || !std::mem::take(&mut recorder.notes.times_acquire) {
         return None;
     }
-    if recorder.is_outlining() {
+    if recorder.is_unsampled() {
         recorder.end_possibly_long_wait(Nesting::Innermost, || {
             let (method, note) = (chains.call.method()?, Some(Note::Pool(sized(chains)?)));
             Some(LongWait::Call {

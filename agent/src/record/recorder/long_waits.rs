@@ -49,7 +49,7 @@ pub enum Nesting {
     Innermost,
 }
 
-/// The waits that an outline is timing.
+/// The waits that an unsampled request is timing.
 #[derive(Default)]
 pub struct OpenWaits {
     /// When the open one of each [`Nesting`] began.
@@ -157,7 +157,7 @@ impl Recorder {
 
     /// Ends a call on a socket or a file. A request that keeps its calls notes each that waited.
     pub fn end_io_wait(&mut self, cause: impl FnOnce() -> Option<WaitCause>) {
-        if self.is_outlining() {
+        if self.is_unsampled() {
             self.end_possibly_long_wait(Nesting::Innermost, || cause().map(LongWait::Other));
             return;
         }

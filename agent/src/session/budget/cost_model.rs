@@ -34,7 +34,7 @@ pub struct Costs {
     pub requests: f64,
     /// What recording calls would cost if every request had them.
     pub calls: f64,
-    /// What tracing costs beside that: outlines, gates, the writer and the stack sampler.
+    /// What tracing costs beside that: unsampled requests, gates, the writer and the stack sampler.
     pub rest: f64,
     /// How many requests there were for each that had its calls recorded.
     pub one_in: f64,

@@ -158,14 +158,14 @@ pub fn read<'a>(
         let context = Context { walk, index, tokens: &seen.tokens, patterns };
         let mut open = FxHashMap::<RequestId, BTreeMap<SegmentId, Draft<'a>>>::default();
         file.entries(|entry| match entry {
-            Entry::Piece(piece) => {
-                let header = piece.header;
+            Entry::Fragment(fragment) => {
+                let header = fragment.header;
                 if wanted.get(&(index, header.request)).is_some_and(|&at| legs[at] < MOST_LEGS) {
                     let drafts = open.entry(header.request).or_default();
                     let draft = drafts
                         .entry(header.segment)
                         .or_insert_with(|| Draft::new(&context, &header));
-                    draft.take(&context, &piece);
+                    draft.take(&context, &fragment);
                 }
             }
             Entry::End(end) => {

@@ -191,7 +191,7 @@ impl Witness {
             }
         }
         activities.extend(awaited);
-        // No thread had it in what is left, unless that is where it lost a piece.
+        // No thread had it in what is left, unless that is where it lost a fragment.
         if request.state != State::Incomplete {
             for (part, is_queued) in idle.rest().flat_map(|gap| until_task(&starts, gap)) {
                 let paused = Time::from(request.trace.pauses.overlap(part.0, part.1));

@@ -1,6 +1,6 @@
 //! Adds what the walker tells to a segment's tree and timeline.
 
-use tracecast_trace::PieceHeader;
+use tracecast_trace::FragmentHeader;
 
 use super::Segment;
 use crate::Time;
@@ -12,7 +12,7 @@ use crate::walk::{Clock, Exit, Fact, Listener, Step, Wait};
 impl Listener for Segment {
     type Call = NodeId;
 
-    fn piece(&mut self, header: &PieceHeader) {
+    fn fragment(&mut self, header: &FragmentHeader) {
         self.header = *header;
     }
 

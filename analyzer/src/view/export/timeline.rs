@@ -81,7 +81,7 @@ pub fn each_request(
     let mut warnings = tally.warnings;
     if timeless > 0 {
         let timeless = quantity(timeless, "request");
-        warnings.push(format!("{timeless} lost every piece, and so cannot be placed in time"));
+        warnings.push(format!("{timeless} lost every fragment, and so cannot be placed in time"));
     }
     if thinned > 0 {
         warnings.push(format!(
@@ -118,11 +118,11 @@ fn place(
     let mut result = Ok(());
     trace.entries(|entry| match entry {
         _ if result.is_err() => {}
-        Entry::Piece(piece) => {
+        Entry::Fragment(fragment) => {
             let strand =
-                pending.entry(piece.header.request).or_default().entry(piece.header.segment);
-            let new = || Strand::new(trace, piece.header, sieve.shortest_call);
-            strand.or_insert_with(new).take(context, &piece);
+                pending.entry(fragment.header.request).or_default().entry(fragment.header.segment);
+            let new = || Strand::new(trace, fragment.header, sieve.shortest_call);
+            strand.or_insert_with(new).take(context, &fragment);
         }
         Entry::End(end) => {
             let strands = pending.remove(&end.request);

@@ -94,12 +94,12 @@ fn fan_out(task: &str, starts: [f64; 3], end: f64) -> Saved {
         let start = f64::from(index) * 1e5;
         let header = script.header(start);
         let wall = script
-            .piece(header, &format!("run{{ c1000 hand:0 hand:1 hand:2 signal w{end} c1000 }}"));
+            .fragment(header, &format!("run{{ c1000 hand:0 hand:1 hand:2 signal w{end} c1000 }}"));
         for (hand_off, after) in (0..).zip(starts) {
             let parent = Some(Parent { segment: SegmentId(0), hand_off });
             let (segment, thread) = (SegmentId(hand_off + 1), ThreadId((hand_off + 1) as _));
             let start = micros(start + 1000.0 + after);
-            script.piece(PieceHeader { segment, thread, start, parent, ..header }, task);
+            script.fragment(FragmentHeader { segment, thread, start, parent, ..header }, task);
         }
         let end = RequestEnd { segments: 4, ..script.ending(header, "buy", wall) };
         script.writer.end(&end).unwrap();

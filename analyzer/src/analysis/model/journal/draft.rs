@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use tracecast_control::Pattern;
 use tracecast_control::hook::Role;
-use tracecast_trace::{HoldKind, Piece, PieceHeader, Ticks};
+use tracecast_trace::{Fragment, FragmentHeader, HoldKind, Ticks};
 
 use super::trips::{Site, Trips};
 use super::{Hold, Journal, Leg, Work};
@@ -28,7 +28,7 @@ pub struct Context<'a, 'b> {
 #[derive(Default)]
 pub struct Draft<'a> {
     /// `None` for an asynchronous call, which no thread waited for.
-    pub(super) header: Option<PieceHeader>,
+    pub(super) header: Option<FragmentHeader>,
     /// When it handed off each task, by its number.
     pub(super) hand_offs: FxHashMap<u32, Ticks>,
     walker: Walker<Call<'a>>,
@@ -56,16 +56,16 @@ struct Call<'a> {
 
 impl<'a> Draft<'a> {
     /// A segment holds its thread.
-    pub fn new(context: &Context<'a, '_>, header: &PieceHeader) -> Self {
+    pub fn new(context: &Context<'a, '_>, header: &FragmentHeader) -> Self {
         let pool = context.walk.trace.waits.pool_of(header.thread);
         let token = pool.and_then(|pool| context.tokens.place(context.index, pool.resource));
         let holds = Vec::from_iter(token.map(|token| (header.start, Ticks(u64::MAX), token)));
         Self { header: Some(*header), walker: Walker::new(header.start), holds, ..Self::default() }
     }
 
-    pub fn take(&mut self, context: &Context<'a, '_>, piece: &Piece<'_>) {
+    pub fn take(&mut self, context: &Context<'a, '_>, fragment: &Fragment<'_>) {
         let mut walker = std::mem::take(&mut self.walker);
-        walker.take(context.walk, piece, &mut Drafting { draft: self, context });
+        walker.take(context.walk, fragment, &mut Drafting { draft: self, context });
         self.walker = walker;
     }
 

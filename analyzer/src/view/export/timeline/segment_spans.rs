@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use tracecast_trace::{Calls, Piece, PieceHeader, Ticks, WaitCause};
+use tracecast_trace::{Calls, Fragment, FragmentHeader, Ticks, WaitCause};
 
 use crate::input::names::{MethodRef, Names, Symbol};
 use crate::input::{Destination, TraceFile};
@@ -48,7 +48,7 @@ pub struct HandOff {
 
 #[derive(Debug, Default)]
 pub struct Strand {
-    pub header: PieceHeader,
+    pub header: FragmentHeader,
     pub end: Ticks,
     pub cpu: Ticks,
     pub spans: Vec<Span>,
@@ -90,16 +90,16 @@ impl Span {
 }
 
 impl Strand {
-    pub(super) fn new(trace: &TraceFile, header: PieceHeader, shortest: Ticks) -> Self {
+    pub(super) fn new(trace: &TraceFile, header: FragmentHeader, shortest: Ticks) -> Self {
         let is_timed =
-            header.detail.calls != Calls::Outline && trace.setting("timing") != Some("sampled");
+            header.detail.calls != Calls::Unsampled && trace.setting("timing") != Some("sampled");
         let walker = Walker::new(header.start);
         Self { header, end: header.start, shortest, walker, is_timed, ..Self::default() }
     }
 
-    pub(super) fn take(&mut self, context: Context<'_>, piece: &Piece<'_>) {
+    pub(super) fn take(&mut self, context: Context<'_>, fragment: &Fragment<'_>) {
         let mut walker = std::mem::take(&mut self.walker);
-        walker.take(context, piece, self);
+        walker.take(context, fragment, self);
         self.walker = walker;
     }
 
@@ -160,7 +160,7 @@ impl Listener for Strand {
     /// Its place among the spans, if it has one.
     type Call = Option<usize>;
 
-    fn piece(&mut self, header: &PieceHeader) {
+    fn fragment(&mut self, header: &FragmentHeader) {
         self.header = *header;
     }
 
