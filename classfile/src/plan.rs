@@ -9,7 +9,7 @@ pub struct Plan {
     pub monitors: bool,
     /// `sleeping()` before each call of `Thread.sleep` and `woke()` when it returns.
     pub waits: bool,
-    /// `executed(long count, int token)` before each exit probe, with the number of the method's
+    /// `executed(long count, int depth)` before each exit probe, with the number of the method's
     /// own instructions that the call has run and not yet reported. It needs `call`.
     pub bytecodes: bool,
 }

@@ -1,4 +1,4 @@
-//! The records of `task=native`: totals of the crossings between Java and native code.
+//! The records of `task=native`: totals of the transitions between Java and native code.
 //!
 //! They cover every thread, in a request or not. Within a request the same calls are events too.
 
@@ -6,15 +6,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::{MethodId, ThreadId, Ticks};
 
-/// How the crossings were watched. The last record counts.
+/// How the transitions were watched. The last record counts.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct NativeWatch {
     /// Whether the agent has code for this processor. Without it, only wrapped native methods and
     /// the upcalls that are not variadic are seen.
     pub has_stubs: bool,
-    /// The fixed cost that crossings add to each stretch in native code, in nanoseconds.
+    /// The fixed cost that transitions add to each interval in native code, in nanoseconds.
     pub native_ns: Option<f64>,
-    /// And to each stretch in Java.
+    /// And to each interval in Java.
     pub java_ns: Option<f64>,
 }
 
@@ -71,7 +71,7 @@ pub enum NativeThread {
     Others,
 }
 
-/// The calls of one method from one caller. Their times leave out the crossings within them.
+/// The calls of one method from one caller. Their times leave out the transitions within them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct NativeAccount {
     pub place: Place,
@@ -79,12 +79,12 @@ pub struct NativeAccount {
     /// The calls whose caller was looked up. The others are taken to have the caller of the last one.
     pub sampled_calls: u64,
     /// How often the thread came into this place, by a call or by a return.
-    pub crossings: u64,
+    pub transitions: u64,
     pub wall: Ticks,
     pub cpu: Ticks,
 }
 
-/// Where a thread is, by its last crossing.
+/// Where a thread is, by its last transition.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Place {
     /// In Java code, below any native method.
@@ -107,7 +107,7 @@ impl NativeAccount {
     pub fn add(&mut self, other: &Self) {
         self.calls = self.calls.saturating_add(other.calls);
         self.sampled_calls = self.sampled_calls.saturating_add(other.sampled_calls);
-        self.crossings = self.crossings.saturating_add(other.crossings);
+        self.transitions = self.transitions.saturating_add(other.transitions);
         self.wall += other.wall;
         self.cpu += other.cpu;
     }

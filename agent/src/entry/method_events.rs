@@ -13,7 +13,7 @@ use crate::collect::requests::{self, Captures, Ending};
 use crate::instrument::methods::{self, Probe};
 use crate::instrument::{Site, SiteId, reveal};
 use crate::jvm::{Env, Global, MethodHandle, Object};
-use crate::record::{Frame, Token, probe_cost, thread};
+use crate::record::{CallDepth, Frame, probe_cost, thread};
 
 pub enum Returned<'a> {
     /// Also for no result and for a primitive.
@@ -53,7 +53,7 @@ fn probe_of(env: Env<'_>, method: MethodHandle<'_>) -> Option<Probe> {
 }
 
 pub fn entered(env: Env<'_>, method: MethodHandle<'_>) {
-    let (token, hook) = match probe_of(env, method) {
+    let (depth, hook) = match probe_of(env, method) {
         None => return,
         Some(Probe::Timed(id)) => (thread::enter(env, id.into(), reveal::expand), None),
         Some(Probe::Hook(id)) => {
@@ -68,8 +68,8 @@ pub fn entered(env: Env<'_>, method: MethodHandle<'_>) {
     };
     thread::with(|recorder| {
         // Inside a recorded call each one is kept, or a recursive one's exit would end the outer.
-        if token != Token::NONE || !recorder.frames.is_empty() {
-            recorder.frames.push(Frame { method: method.number(), token, hook });
+        if depth != CallDepth::NONE || !recorder.frames.is_empty() {
+            recorder.frames.push(Frame { method: method.number(), depth, hook });
         }
     });
 }
@@ -85,12 +85,13 @@ pub fn exited<'a>(
     }
     let frame =
         thread::with(|recorder| recorder.frames.pop_if(|frame| frame.method == method.number()));
-    let Some(Frame { token, hook, .. }) = frame.filter(|frame| frame.token != Token::NONE) else {
+    let Some(Frame { depth, hook, .. }) = frame.filter(|frame| frame.depth != CallDepth::NONE)
+    else {
         return;
     };
     let Some((id, kept)) = hook else {
         let threw = matches!(returned("()V"), Returned::Threw);
-        return thread::exit(token, if threw { Action::Throw } else { Action::Return });
+        return thread::exit(depth, if threw { Action::Throw } else { Action::Return });
     };
     let (id, captures) = (SiteId::from(id), captures(&kept));
     let ending = match id.site().map(|site| returned(&site.name.descriptor)) {
@@ -98,7 +99,7 @@ pub fn exited<'a>(
         Some(Returned::True) => Ending::Returned(captures.this),
         _ => Ending::Threw(None),
     };
-    requests::exit(env, id, token, captures, ending);
+    requests::exit(env, id, depth, captures, ending);
 }
 
 fn captures([this, first, second]: &[Option<Global>; 3]) -> Captures<'_> {

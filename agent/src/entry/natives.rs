@@ -9,7 +9,7 @@ use crate::collect::requests::{self, Captures, Ending, locks};
 use crate::failure::guard;
 use crate::instrument::reveal;
 use crate::jvm::{Env, Object};
-use crate::record::{Marked, Token, bytecodes, gate, lease, thread};
+use crate::record::{CallDepth, Marked, bytecodes, gate, java_logging, thread};
 
 type Ref<'a> = Option<&'a Object>;
 
@@ -20,35 +20,35 @@ extern "system" fn Java_java_lang_TracecastProbe_enter0(
     env: Env<'_>,
     _: Ref<'_>,
     method: Marked,
-) -> Token {
+) -> CallDepth {
     #[cold]
     #[inline(never)]
-    fn slowly(env: Env<'_>, method: Marked) -> Token {
+    fn slowly(env: Env<'_>, method: Marked) -> CallDepth {
         guard(|| thread::enter(env, method, reveal::expand))
     }
     thread::enter_quickly(method).unwrap_or_else(|| slowly(env, method))
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_java_lang_TracecastProbe_exit0(_: Env<'_>, _: Ref<'_>, token: Token) {
+extern "system" fn Java_java_lang_TracecastProbe_exit0(_: Env<'_>, _: Ref<'_>, depth: CallDepth) {
     #[cold]
     #[inline(never)]
-    fn slowly(token: Token) {
-        guard(|| thread::exit(token, Action::Return));
+    fn slowly(depth: CallDepth) {
+        guard(|| thread::exit(depth, Action::Return));
     }
-    if !thread::exit_quickly(token) {
-        slowly(token);
+    if !thread::exit_quickly(depth) {
+        slowly(depth);
     }
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_java_lang_TracecastProbe_thrown0(_: Env<'_>, _: Ref<'_>, token: Token) {
-    guard(|| thread::exit(token, Action::Throw));
+extern "system" fn Java_java_lang_TracecastProbe_thrown0(_: Env<'_>, _: Ref<'_>, depth: CallDepth) {
+    guard(|| thread::exit(depth, Action::Throw));
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_java_lang_TracecastProbe_caught0(_: Env<'_>, _: Ref<'_>, token: Token) {
-    guard(|| thread::caught(token));
+extern "system" fn Java_java_lang_TracecastProbe_caught0(_: Env<'_>, _: Ref<'_>, depth: CallDepth) {
+    guard(|| thread::caught(depth));
 }
 
 #[unsafe(no_mangle)]
@@ -56,9 +56,9 @@ extern "system" fn Java_java_lang_TracecastProbe_executed0(
     _: Env<'_>,
     _: Ref<'_>,
     count: u64,
-    token: Token,
+    depth: CallDepth,
 ) {
-    guard(|| bytecodes::executed(count, token));
+    guard(|| bytecodes::executed(count, depth));
 }
 
 #[unsafe(no_mangle)]
@@ -69,7 +69,7 @@ extern "system" fn Java_java_lang_TracecastProbe_enterHook0(
     this: Ref<'_>,
     first: Ref<'_>,
     second: Ref<'_>,
-) -> Token {
+) -> CallDepth {
     guard(|| requests::enter(env, site, Captures { this, first, second }))
 }
 
@@ -79,7 +79,7 @@ extern "system" fn Java_java_lang_TracecastProbe_exitHook0(
     _: Ref<'_>,
     result: Ref<'_>,
     site: Marked,
-    token: Token,
+    depth: CallDepth,
     this: Ref<'_>,
     first: Ref<'_>,
     second: Ref<'_>,
@@ -88,7 +88,7 @@ extern "system" fn Java_java_lang_TracecastProbe_exitHook0(
         requests::exit(
             env,
             site.into(),
-            token,
+            depth,
             Captures { this, first, second },
             Ending::Returned(result),
         )
@@ -101,7 +101,7 @@ extern "system" fn Java_java_lang_TracecastProbe_thrownHook0(
     _: Ref<'_>,
     error: Ref<'_>,
     site: Marked,
-    token: Token,
+    depth: CallDepth,
     this: Ref<'_>,
     first: Ref<'_>,
     second: Ref<'_>,
@@ -110,7 +110,7 @@ extern "system" fn Java_java_lang_TracecastProbe_thrownHook0(
         requests::exit(
             env,
             site.into(),
-            token,
+            depth,
             Captures { this, first, second },
             Ending::Threw(error),
         )
@@ -147,5 +147,5 @@ extern "system" fn Java_java_lang_TracecastProbe_woke0(_: Env<'_>, _: Ref<'_>) {
 
 #[unsafe(no_mangle)]
 extern "system" fn Java_java_lang_TracecastProbe_layout(_: Env<'_>, _: Ref<'_>, part: u32) -> u64 {
-    gate::layout().into_iter().chain(lease::layout()).nth(part as usize).unwrap_or_default()
+    gate::layout().into_iter().chain(java_logging::layout()).nth(part as usize).unwrap_or_default()
 }

@@ -45,7 +45,7 @@ pub fn define(env: Env<'_>) -> Result<(), Error> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Way {
     Jni,
-    Lease,
+    JavaLogging,
     Events,
 }
 
@@ -53,7 +53,7 @@ pub enum Way {
 pub fn calibrate(env: Env<'_>, way: Way, calls: i32) {
     let name = match way {
         Way::Jni => c"calibrate",
-        Way::Lease => c"calibrateUntimed",
+        Way::JavaLogging => c"calibrateUntimed",
         Way::Events => c"calibrateEvents",
     };
     if let Some(class) = CLASS.get() {

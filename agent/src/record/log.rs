@@ -95,7 +95,7 @@ impl Block {
 }
 
 /// What other code on the owner's thread needs to append events of one value byte each.
-pub struct Loan {
+pub struct SharedLog {
     pub lengths: u64,
     pub lengths_address: u64,
     pub ops_address: u64,
@@ -144,11 +144,11 @@ impl Log {
     }
 
     /// Until [`Self::take_back`] the log has no room, and must not be used.
-    pub fn lend(&mut self) -> Option<Loan> {
+    pub fn share_with_java(&mut self) -> Option<SharedLog> {
         self.has_room().then(|| {
             self.headroom = FULL;
             let (ops, values) = self.ends();
-            Loan {
+            SharedLog {
                 lengths: self.lengths,
                 lengths_address: self.block.published.as_ptr() as u64,
                 ops_address: self.start as u64,
@@ -158,7 +158,7 @@ impl Log {
         })
     }
 
-    /// If it was lent: its lengths, and whether they have changed.
+    /// If it was shared with Java code: its lengths, and whether they have changed.
     pub fn take_back(&mut self) -> Option<(u64, bool)> {
         (self.headroom == FULL).then(|| {
             self.headroom = headroom(self.half);

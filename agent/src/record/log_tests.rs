@@ -113,16 +113,16 @@ fn enter(log: &mut Log, request: u32) {
 
 /// What `append` in TracecastProbe.java does, step by step.
 fn enter_as_java_does(log: &mut Log, request: u32) {
-    let loan = log.lend().unwrap();
-    let (ops, values) = (loan.lengths & u64::from(u32::MAX), loan.lengths >> 32);
+    let shared = log.share_with_java().unwrap();
+    let (ops, values) = (shared.lengths & u64::from(u32::MAX), shared.lengths >> 32);
     let op = encoding::enter(MethodId(request)).to_le_bytes();
-    // SAFETY: the loan's addresses hold until the log is taken back, and it has room.
+    // SAFETY: the shared addresses hold until the log is taken back, and it has room.
     unsafe {
-        log_memory::write((loan.ops_address + ops) as *mut u8, &op);
-        log_memory::write((loan.values_address + values) as *mut u8, &[0]);
+        log_memory::write((shared.ops_address + ops) as *mut u8, &op);
+        log_memory::write((shared.values_address + values) as *mut u8, &[0]);
         loom::sync::atomic::fence(Ordering::Release);
-        let lengths = &*(loan.lengths_address as *const log_memory::AtomicU64);
-        lengths.store(loan.lengths + (1 << 32 | 3), Ordering::Relaxed);
+        let lengths = &*(shared.lengths_address as *const log_memory::AtomicU64);
+        lengths.store(shared.lengths + (1 << 32 | 3), Ordering::Relaxed);
     }
     assert!(log.take_back().is_some_and(|(_, has_grown)| has_grown));
 }

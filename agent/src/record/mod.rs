@@ -12,8 +12,8 @@ pub mod bytecodes;
 pub mod edges;
 pub mod expanded;
 pub mod gate;
+pub mod java_logging;
 pub mod java_names;
-pub mod lease;
 pub mod log;
 mod log_memory;
 #[cfg(test)]
@@ -45,7 +45,7 @@ pub use marked::Marked;
 pub use notes::{Armed, Borrowed, Frame, Hold, JdbcCall, Notes, Polled};
 pub use permits::{Permit, Permits};
 pub use recorder::long_waits::{LongWait, Nesting};
-pub use recorder::{CallMeter, Recorder, Token, set_call_meters};
+pub use recorder::{CallDepth, CallMeter, Recorder, set_call_meters};
 pub use request::{HttpName, Name, Request, Suspension};
 pub use segment::Origin;
 pub use shards::Shards;

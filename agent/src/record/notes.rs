@@ -4,7 +4,7 @@ use tracecast_trace::{HoldKind, MethodId, Resource, TextId, Ticks};
 
 use super::gate::Pass;
 use super::recorder::long_waits::OpenWaits;
-use super::{Marked, Permit, Token};
+use super::{CallDepth, Marked, Permit};
 use crate::jvm::{Global, Identity};
 
 #[derive(Default)]
@@ -36,7 +36,7 @@ pub struct Notes {
     /// How many hand-offs after the request's answer led to this segment.
     pub late_hand_offs: u32,
     pub(super) waits: OpenWaits,
-    /// Whether the innermost of them is for a monitor or a sleep, and so has no token.
+    /// Whether the innermost of them is for a monitor or a sleep, and so is no call.
     pub in_unhooked_wait: bool,
 }
 
@@ -109,7 +109,7 @@ pub struct Armed {
 /// A call that is open, with `probes=events`.
 pub struct Frame {
     pub method: usize,
-    pub token: Token,
+    pub depth: CallDepth,
     /// A hook's site, with its receiver and arguments as they were at the entry.
     pub hook: Option<(Marked, [Option<Global>; 3])>,
 }

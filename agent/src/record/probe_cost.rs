@@ -7,28 +7,29 @@ use tracecast_trace::{MethodId, Ticks};
 /// The id that the probe class gives its empty calls.
 pub const METHOD: MethodId = MethodId(1);
 
-static CROSSING: AtomicU64 = AtomicU64::new(0);
+static TRANSITION: AtomicU64 = AtomicU64::new(0);
 /// Each holds the bits of an `f64`.
 static CALL: AtomicU64 = AtomicU64::new(0);
-static UNLEASED_EXTRA: AtomicU64 = AtomicU64::new(0);
+static EXTRA_WITHOUT_ROW: AtomicU64 = AtomicU64::new(0);
 
 /// What the two probes of an ordinary call cost, in nanoseconds.
 pub fn call_cost() -> f64 {
     f64::from_bits(CALL.load(Relaxed))
 }
 
-/// What that many untimed events cost beyond [`call_cost`], on a thread that has no lease.
-pub fn unleased_cost(events: usize) -> Ticks {
-    Ticks::from_nanos((events as f64 * f64::from_bits(UNLEASED_EXTRA.load(Relaxed))) as u64)
+/// What that many untimed events cost beyond [`call_cost`], on a thread that has no row for
+/// Java-side logging.
+pub fn cost_without_row(events: usize) -> Ticks {
+    Ticks::from_nanos((events as f64 * f64::from_bits(EXTRA_WITHOUT_ROW.load(Relaxed))) as u64)
 }
 
 /// What one trip from Java into the agent and back costs.
-pub fn crossing_cost() -> Ticks {
-    Ticks(CROSSING.load(Relaxed))
+pub fn transition_cost() -> Ticks {
+    Ticks(TRANSITION.load(Relaxed))
 }
 
-pub fn set(call_ns: f64, crossing_ns: f64) {
+pub fn set(call_ns: f64, transition_ns: f64) {
     CALL.store(call_ns.to_bits(), Relaxed);
-    UNLEASED_EXTRA.store((crossing_ns - call_ns / 2.0).to_bits(), Relaxed);
-    CROSSING.store(Ticks::from_nanos(crossing_ns.round() as u64 + Ticks::NANOS / 2).0, Relaxed);
+    EXTRA_WITHOUT_ROW.store((transition_ns - call_ns / 2.0).to_bits(), Relaxed);
+    TRANSITION.store(Ticks::from_nanos(transition_ns.round() as u64 + Ticks::NANOS / 2).0, Relaxed);
 }

@@ -1,7 +1,7 @@
 //! A thread's tracing state: the open segment, the depth of its calls, and their events.
 
 mod counted;
-mod lending;
+mod java_logging;
 pub mod long_waits;
 mod nesting;
 
@@ -15,7 +15,7 @@ use tracecast_trace::{
 pub use self::counted::{CallMeter, set_call_meters};
 use super::edges::Edge;
 use super::gate::Pass;
-use super::lease::Lease;
+use super::java_logging::JavaLogRow;
 use super::log::Log;
 use super::open_segments::{self, OpenSegment};
 use super::segment::Segment;
@@ -26,21 +26,21 @@ use super::{Answer, Armed, Frame, Notes, Origin, Request};
 
 /// What an entry probe gives its method to keep, and the exit probe gets back.
 ///
-/// It holds the call's depth, so an exit closes whatever is still open above its call. That heals
+/// An exit closes whatever is still open above this depth. That heals
 /// the exits that a stack overflow or a throwing `super()` left out. A hook adds a number of its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(transparent)]
-pub struct Token(u32);
+pub struct CallDepth(u32);
 
 const _: () = assert!(MAX_DEPTH < u16::MAX as u32);
 
-impl Token {
+impl CallDepth {
     pub const NONE: Self = Self(0);
     const ROWS_AT_RETURN: u32 = 1 << 25;
     const NESTED: u32 = 1 << 26;
 
     /// 0 if the call was not recorded.
-    pub fn depth(self) -> u32 {
+    pub fn get(self) -> u32 {
         self.0 & 0xffff
     }
 
@@ -73,11 +73,11 @@ impl Token {
 
 pub struct Recorder {
     /// It comes before the log, so that it is dropped before what it points to.
-    lease: Option<Lease>,
+    java_row: Option<JavaLogRow>,
     /// The thread that may have one.
-    lessee: Option<ThreadId>,
-    /// The log's bytes of values when it could not be lent, for want of a row.
-    unleased_since: Option<usize>,
+    row_owner: Option<ThreadId>,
+    /// The log's bytes of values when it could not be shared with Java code, for want of a row.
+    without_row_since: Option<usize>,
     log: Log,
     watch: Stopwatch,
     depth: u32,
@@ -87,8 +87,8 @@ pub struct Recorder {
     folded: u64,
     segment: Option<Segment>,
     meter: Option<Box<dyn CallMeter>>,
-    /// Present during [`Self::begin_rehearsal`], in place of a segment.
-    rehearsal: Option<(Pass, EventBuffer)>,
+    /// Present during [`Self::begin_calibration_run`], in place of a segment.
+    calibration_run: Option<(Pass, EventBuffer)>,
     pub notes: Notes,
     pub armed: Option<Armed>,
     /// What rewritten methods keep in local variables, for `probes=events`.
@@ -100,9 +100,9 @@ pub struct Recorder {
 impl Recorder {
     pub fn new() -> Self {
         Self {
-            lease: None,
-            lessee: None,
-            unleased_since: None,
+            java_row: None,
+            row_owner: None,
+            without_row_since: None,
             log: Log::new(),
             watch: Stopwatch::new(ThisThread),
             depth: 0,
@@ -110,7 +110,7 @@ impl Recorder {
             folded: 0,
             segment: None,
             meter: None,
-            rehearsal: None,
+            calibration_run: None,
             notes: Notes::default(),
             armed: None,
             frames: Vec::new(),
@@ -120,24 +120,24 @@ impl Recorder {
 
     /// Outside a segment the stopwatch refuses, so that needs no check here.
     #[inline(always)]
-    pub fn enter_quickly(&mut self, method: MethodId) -> Option<Token> {
+    pub fn enter_quickly(&mut self, method: MethodId) -> Option<CallDepth> {
         let (watch, depth) = (&mut self.watch, self.depth + 1);
         (depth <= self.deepest && self.log.append_quickly(Some(method), || watch.quick_event()))
             .then(|| {
                 self.depth = depth;
-                Token(depth)
+                CallDepth(depth)
             })
     }
 
     /// Neither a segment's first call nor a folded one ends quickly.
     #[inline(always)]
-    pub fn exit_quickly(&mut self, token: Token) -> bool {
+    pub fn exit_quickly(&mut self, depth: CallDepth) -> bool {
         let watch = &mut self.watch;
-        let done = token.0 == self.depth
-            && (2..=MAX_DEPTH).contains(&token.0)
+        let done = depth.0 == self.depth
+            && (2..=MAX_DEPTH).contains(&depth.0)
             && self.log.append_quickly(None, || watch.quick_event());
         if done {
-            self.depth = token.0 - 1;
+            self.depth = depth.0 - 1;
         }
         done
     }
@@ -214,10 +214,10 @@ impl Recorder {
         thread: Identity,
         holds: bool,
         method: MethodId,
-    ) -> Token {
+    ) -> CallDepth {
         let _edge = Edge::of(request.id);
         self.deepest = if request.calls() == Calls::Unsampled { 0 } else { MAX_DEPTH };
-        self.lease_if_offered(thread.id);
+        self.log_in_java_if_enabled(thread.id);
         self.begin_counting();
         let segment = Segment::begin(request, origin, thread, holds, &mut self.watch);
         self.log.restart(segment.label());
@@ -240,8 +240,8 @@ impl Recorder {
     }
 
     /// Does nothing outside a segment, or in an unsampled request.
-    pub fn enter(&mut self, method: MethodId) -> Token {
-        if self.is_unsampled() { Token::NONE } else { self.enter_even_if_unsampled(method) }
+    pub fn enter(&mut self, method: MethodId) -> CallDepth {
+        if self.is_unsampled() { CallDepth::NONE } else { self.enter_even_if_unsampled(method) }
     }
 
     /// Tells an unsampled request of a call that may name it. Only the first few can.
@@ -263,9 +263,9 @@ impl Recorder {
         result
     }
 
-    pub fn enter_even_if_unsampled(&mut self, method: MethodId) -> Token {
+    pub fn enter_even_if_unsampled(&mut self, method: MethodId) -> CallDepth {
         match self.depth {
-            0 => Token::NONE,
+            0 => CallDepth::NONE,
             1..MAX_DEPTH => self.push(method),
             MAX_DEPTH => {
                 self.folded = 1;
@@ -273,32 +273,32 @@ impl Recorder {
             }
             _ => {
                 self.folded += 1;
-                Token::NONE
+                CallDepth::NONE
             }
         }
     }
 
-    fn push(&mut self, method: MethodId) -> Token {
+    fn push(&mut self, method: MethodId) -> CallDepth {
         self.event(Action::Enter(method));
         self.depth += 1;
-        Token(self.depth)
+        CallDepth(self.depth)
     }
 
-    /// Whether the call of `token` is still open. It is not if its segment was ended early.
-    pub fn is_open(&self, token: Token) -> bool {
-        (1..=self.depth).contains(&token.depth())
+    /// Whether the call at `depth` is still open. It is not if its segment was ended early.
+    pub fn is_open(&self, depth: CallDepth) -> bool {
+        (1..=self.depth).contains(&depth.get())
     }
 
-    pub fn exit(&mut self, token: Token, action: Action) {
-        if self.is_open(token) {
-            self.unwind_to(token);
+    pub fn exit(&mut self, depth: CallDepth, action: Action) {
+        if self.is_open(depth) {
+            self.unwind_to(depth);
             self.pop(action);
         }
     }
 
-    /// The method of `token` runs again, so an exception has ended whatever is open above it.
-    pub fn unwind_to(&mut self, token: Token) {
-        while self.is_open(token) && self.depth > token.depth() {
+    /// The method at `depth` runs again, so an exception has ended whatever is open above it.
+    pub fn unwind_to(&mut self, depth: CallDepth) {
+        while self.is_open(depth) && self.depth > depth.get() {
             self.pop(Action::Throw);
         }
     }
@@ -314,7 +314,7 @@ impl Recorder {
     pub(super) fn end_if_abandoned(&mut self) {
         let stack = self.segment.as_ref().and_then(|segment| segment.stack);
         if stack.is_some_and(StackMark::has_been_left) {
-            self.exit(Token(1), Action::Throw);
+            self.exit(CallDepth(1), Action::Throw);
         }
     }
 
@@ -426,7 +426,7 @@ impl Recorder {
                 Some(segment) => {
                     if self.deepest != 0 && !segment.affords(&self.log, self.watch.latest()) {
                         segment.keep(Calls::Unsampled);
-                        (self.deepest, self.lessee) = (0, None);
+                        (self.deepest, self.row_owner) = (0, None);
                         crate::failure::warn_once(
                             "a request made too many calls for the budget, so it is counted and \
                              timed without them: `exclude` its tiny methods, or set `exact`",
@@ -434,7 +434,7 @@ impl Recorder {
                     }
                     segment.send(&mut self.log, FragmentState::Spilled);
                 }
-                None => self.keep_rehearsed(),
+                None => self.keep_calibration_events(),
             }
         }
         self.watch.end_agent_work();
@@ -490,24 +490,24 @@ impl Recorder {
     }
 
     /// Records calls as in a request, but for the agent alone.
-    pub(super) fn begin_rehearsal(&mut self, thread: Identity, leases: bool) {
-        self.lessee = leases.then_some(thread.id);
-        self.rehearsal = Some((Pass::for_agent(thread.id), EventBuffer::default()));
+    pub(super) fn begin_calibration_run(&mut self, thread: Identity, logs_in_java: bool) {
+        self.row_owner = logs_in_java.then_some(thread.id);
+        self.calibration_run = Some((Pass::for_agent(thread.id), EventBuffer::default()));
         self.watch.choose(Mode::for_calls());
         self.watch.start(false);
         self.depth = 1;
     }
 
-    pub(super) fn end_rehearsal(&mut self) -> EventBuffer {
+    pub(super) fn end_calibration_run(&mut self) -> EventBuffer {
         self.note_ticks();
-        self.keep_rehearsed();
+        self.keep_calibration_events();
         self.watch.stop();
         self.depth = 0;
-        self.rehearsal.take().map(|(_, events)| events).unwrap_or_default()
+        self.calibration_run.take().map(|(_, events)| events).unwrap_or_default()
     }
 
-    fn keep_rehearsed(&mut self) {
-        if let Some((_, kept)) = &mut self.rehearsal {
+    fn keep_calibration_events(&mut self) {
+        if let Some((_, kept)) = &mut self.calibration_run {
             kept.ops.extend_from_slice(self.log.events().ops);
             kept.values.extend_from_slice(self.log.events().values);
         }

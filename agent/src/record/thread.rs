@@ -13,7 +13,7 @@ use tracecast_control::{Probes, Settings};
 use tracecast_trace::{Action, EventBuffer, MethodId, RequestId, RequestName, Thread, ThreadId};
 
 use super::{
-    Marked, Name, Origin, Recorder, Request, Token, expanded, outbox, skipped_calls, state,
+    CallDepth, Marked, Name, Origin, Recorder, Request, expanded, outbox, skipped_calls, state,
 };
 use crate::failure;
 use crate::jvm::Env;
@@ -43,7 +43,7 @@ fn spare() -> Box<Recorder> {
 }
 
 #[inline(always)]
-pub fn enter_quickly(marked: Marked) -> Option<Token> {
+pub fn enter_quickly(marked: Marked) -> Option<CallDepth> {
     let method = marked.method();
     if marked.reveals() && !expanded::contains(method) {
         return None;
@@ -52,8 +52,8 @@ pub fn enter_quickly(marked: Marked) -> Option<Token> {
 }
 
 #[inline(always)]
-pub fn exit_quickly(token: Token) -> bool {
-    quickly(|recorder| recorder.exit_quickly(token)) == Some(true)
+pub fn exit_quickly(depth: CallDepth) -> bool {
+    quickly(|recorder| recorder.exit_quickly(depth)) == Some(true)
 }
 
 /// Unlike `LocalKey::with`, `try_with` is inlined, which saves each probe a call.
@@ -79,7 +79,7 @@ pub fn with<T: Default>(work: impl FnOnce(&mut Recorder) -> T) -> T {
         }
         let result = work(&mut recorder);
         recorder.end_agent_work();
-        recorder.lend();
+        recorder.share_with_java();
         *held = Some(recorder);
         result
     })
@@ -117,7 +117,7 @@ pub fn as_agent<T>(work: impl FnOnce() -> T) -> T {
         let result = work();
         if let Some(recorder) = recorder {
             recorder.end_agent_work();
-            recorder.lend();
+            recorder.share_with_java();
         }
         result
     })
@@ -130,11 +130,15 @@ pub fn is_agent_at_work() -> bool {
 }
 
 /// `expand` is called for a method whose first call gives probes to its callees.
-pub fn enter(env: Env<'_>, marked: Marked, expand: fn(&mut Recorder, Env<'_>, MethodId)) -> Token {
+pub fn enter(
+    env: Env<'_>,
+    marked: Marked,
+    expand: fn(&mut Recorder, Env<'_>, MethodId),
+) -> CallDepth {
     let method = marked.method();
     with(|recorder| {
-        let token = recorder.ordinarily(|recorder| enter_on(recorder, env, method));
-        if token == Token::NONE {
+        let depth = recorder.ordinarily(|recorder| enter_on(recorder, env, method));
+        if depth == CallDepth::NONE {
             skipped_calls::count(method);
             if marked.is_kept_when_unsampled() {
                 recorder.mention(method);
@@ -142,12 +146,12 @@ pub fn enter(env: Env<'_>, marked: Marked, expand: fn(&mut Recorder, Env<'_>, Me
         } else if marked.reveals() {
             expand(recorder, env, method);
         }
-        token
+        depth
     })
 }
 
 /// Outside a request, the call starts one if any traced method may.
-pub fn enter_on(recorder: &mut Recorder, env: Env<'_>, method: MethodId) -> Token {
+pub fn enter_on(recorder: &mut Recorder, env: Env<'_>, method: MethodId) -> CallDepth {
     if recorder.is_recording() {
         return recorder.enter(method);
     }
@@ -162,21 +166,26 @@ pub fn enter_on(recorder: &mut Recorder, env: Env<'_>, method: MethodId) -> Toke
             method,
         );
     }
-    Token::NONE
+    CallDepth::NONE
 }
 
-pub fn exit(token: Token, action: Action) {
-    if_recording(|recorder| recorder.ordinarily(|recorder| recorder.exit(token, action)));
+pub fn exit(depth: CallDepth, action: Action) {
+    if_recording(|recorder| recorder.ordinarily(|recorder| recorder.exit(depth, action)));
 }
 
-pub fn caught(token: Token) {
-    if_recording(|recorder| recorder.unwind_to(token));
+pub fn caught(depth: CallDepth) {
+    if_recording(|recorder| recorder.unwind_to(depth));
 }
 
 /// Starts a request whose root is a call of `method`.
-pub fn start_request(recorder: &mut Recorder, env: Env<'_>, name: Name, method: MethodId) -> Token {
+pub fn start_request(
+    recorder: &mut Recorder,
+    env: Env<'_>,
+    name: Name,
+    method: MethodId,
+) -> CallDepth {
     if !state::is_tracing() {
-        return Token::NONE;
+        return CallDepth::NONE;
     }
     failure::panic_if_injected("probe");
     join_request(recorder, env, Request::start(name), Origin::Entry, method)
@@ -188,10 +197,10 @@ pub fn start_named_request(
     env: Env<'_>,
     name: Name,
     method: MethodId,
-) -> Token {
-    let token = start_request(recorder, env, name, method);
+) -> CallDepth {
+    let depth = start_request(recorder, env, name, method);
     recorder.sample_by_name();
-    token
+    depth
 }
 
 /// Begins a segment of `request`, whose root is a call of `method`.
@@ -201,12 +210,12 @@ pub fn join_request(
     request: Arc<Request>,
     origin: Origin,
     method: MethodId,
-) -> Token {
+) -> CallDepth {
     let has_lock_probes = |settings: &Settings| {
         settings.task.follows_requests() && settings.probes == Probes::Bytecode
     };
     let holds = state::settings(has_lock_probes);
-    let (Some(holds), Some(thread)) = (holds, identity(env)) else { return Token::NONE };
+    let (Some(holds), Some(thread)) = (holds, identity(env)) else { return CallDepth::NONE };
     announce(env, thread);
     recorder.begin(request, origin, thread, holds, method)
 }
@@ -219,17 +228,17 @@ pub fn switch_to(
     request: Arc<Request>,
     origin: Origin,
     method: MethodId,
-) -> Option<Token> {
+) -> Option<CallDepth> {
     let is_nested = recorder.is_recording();
     if is_nested && (recorder.segment_of(&request).is_some() || !recorder.set_aside(spare)) {
         return None;
     }
     match join_request(recorder, env, request, origin, method) {
-        Token::NONE => {
+        CallDepth::NONE => {
             is_nested.then(|| switch_back(recorder));
             None
         }
-        token => Some(if is_nested { token.nested() } else { token }),
+        depth => Some(if is_nested { depth.nested() } else { depth }),
     }
 }
 
@@ -238,12 +247,12 @@ pub fn switch_back(recorder: &mut Recorder) {
 }
 
 /// Gives the events that `calls` causes on this thread. They go into no trace.
-pub fn rehearse(env: Env<'_>, leases: bool, calls: impl FnOnce()) -> EventBuffer {
+pub fn calibration_run(env: Env<'_>, logs_in_java: bool, calls: impl FnOnce()) -> EventBuffer {
     let begin = |recorder: &mut Recorder| {
         let thread = identity(env).filter(|_| !recorder.is_recording());
-        thread.map(|thread| recorder.begin_rehearsal(thread, leases))
+        thread.map(|thread| recorder.begin_calibration_run(thread, logs_in_java))
     };
-    with(begin).map(|()| calls()).map(|()| with(Recorder::end_rehearsal)).unwrap_or_default()
+    with(begin).map(|()| calls()).map(|()| with(Recorder::end_calibration_run)).unwrap_or_default()
 }
 
 pub fn identity(env: Env<'_>) -> Option<Identity> {
@@ -288,8 +297,8 @@ pub(super) fn swap(
 ) -> Option<Box<Recorder>> {
     RECORDER.with(|cell| match cell.try_borrow_mut() {
         Ok(mut held) if !held.as_deref().is_some_and(keep) => {
-            held.iter_mut().for_each(|old| old.end_lease());
-            new.iter_mut().for_each(|new| new.lend());
+            held.iter_mut().for_each(|old| old.release_java_row());
+            new.iter_mut().for_each(|new| new.share_with_java());
             std::mem::replace(&mut *held, new)
         }
         _ => new,

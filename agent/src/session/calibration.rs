@@ -17,7 +17,7 @@ use crate::clock;
 use crate::jvm::Env;
 use crate::jvm::probe_class::{self, Way};
 use crate::record::probe_cost::{self, METHOD};
-use crate::record::{lease, outbox, state, thread};
+use crate::record::{java_logging, outbox, state, thread};
 
 /// The pauses of the warm-up give the compilers time to reach the probes, as they will in the
 /// application.
@@ -34,12 +34,12 @@ const ROUNDS_KEPT: usize = 16;
 struct Round {
     inside_ns: f64,
     outside_ns: f64,
-    crossing_ns: f64,
+    transition_ns: f64,
 }
 
 impl Round {
     fn new(inside_ns: f64, outside_ns: f64) -> Self {
-        Self { inside_ns, outside_ns, crossing_ns: (inside_ns + outside_ns) / 2.0 }
+        Self { inside_ns, outside_ns, transition_ns: (inside_ns + outside_ns) / 2.0 }
     }
 
     fn call_ns(&self) -> f64 {
@@ -80,20 +80,22 @@ impl Calibration {
 
     fn measure(&self, env: Env<'_>) {
         let read = if clock::ticker::is_running() { untimed_round } else { round_of };
-        let rehearse = |way| {
-            read(&thread::rehearse(env, way == Way::Lease, || {
+        let calibration_run = |way| {
+            read(&thread::calibration_run(env, way == Way::JavaLogging, || {
                 probe_class::calibrate(env, way, CALLS)
             }))
         };
-        let mut round = rehearse(if self.by_events { Way::Events } else { Way::Jni });
-        if lease::are_offered() {
+        let mut round = calibration_run(if self.by_events { Way::Events } else { Way::Jni });
+        if java_logging::is_enabled() {
             if self.is_warming_up() {
-                let briefly =
-                    || (0..BRIEF_LOOPS).for_each(|_| probe_class::calibrate(env, Way::Lease, 10));
-                thread::rehearse(env, true, briefly);
+                let briefly = || {
+                    (0..BRIEF_LOOPS).for_each(|_| probe_class::calibrate(env, Way::JavaLogging, 10))
+                };
+                thread::calibration_run(env, true, briefly);
             }
-            let both = round.zip(rehearse(Way::Lease));
-            round = both.map(|(jni, leased)| Round { crossing_ns: jni.crossing_ns, ..leased });
+            let both = round.zip(calibration_run(Way::JavaLogging));
+            round =
+                both.map(|(jni, in_java)| Round { transition_ns: jni.transition_ns, ..in_java });
         }
         if let Some(round) = round {
             let mut rounds = self.rounds.lock();
@@ -107,7 +109,7 @@ impl Calibration {
         let mut rounds = Vec::from(self.rounds.lock().clone());
         rounds.sort_by(|a, b| a.call_ns().total_cmp(&b.call_ns()));
         if let Some(round) = rounds.get(rounds.len() / 4) {
-            probe_cost::set(round.call_ns(), round.crossing_ns);
+            probe_cost::set(round.call_ns(), round.transition_ns);
             outbox::record(ProbeCost {
                 inside_ns: round.inside_ns,
                 outside_ns: round.outside_ns,

@@ -23,7 +23,7 @@ use crate::instrument::{self, Changes, Installation, Selection, skipped};
 use crate::jvm::{self, Env, Error, Event};
 use crate::record::gate::Awake;
 use crate::record::state::{self, When};
-use crate::record::{expanded, lease, overhead, sampling, thread};
+use crate::record::{expanded, java_logging, overhead, sampling, thread};
 use crate::write::{Destination, header, writer};
 use crate::{clock, failure};
 
@@ -188,7 +188,9 @@ impl Session {
         }
         self.selection.iter().for_each(|selection| selection.resume(env));
         sampling::begin(settings);
-        lease::offer(self.selection.as_ref().is_some_and(|selection| selection.is_untimed()));
+        java_logging::enable(
+            self.selection.as_ref().is_some_and(|selection| selection.is_untimed()),
+        );
         if settings.timing == Timing::Sampled {
             clock::ticker::start()
                 .map_err(|error| Error::new("starting the ticker thread", error))?;

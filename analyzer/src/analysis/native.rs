@@ -96,14 +96,14 @@ fn usages(file: &TraceFile) -> impl Iterator<Item = &NativeUsage> {
     file.native.usages.iter().filter(|usage| file.window.contains(usage.at))
 }
 
-/// Accounts' figures as they were recorded, and the part of them that the crossings took.
+/// Accounts' figures as they were recorded, and the part of them that the transitions took.
 #[derive(Clone, Copy, Debug, Default)]
 struct Sum {
     calls: u64,
     sampled_calls: u64,
     wall: Time,
     cpu: Time,
-    crossings: Time,
+    transitions: Time,
 }
 
 impl Sum {
@@ -117,7 +117,7 @@ impl Sum {
             sampled_calls: account.sampled_calls,
             wall: account.wall.into(),
             cpu: account.cpu.into(),
-            crossings: Time(cost.unwrap_or_default()) * account.crossings as f64,
+            transitions: Time(cost.unwrap_or_default()) * account.transitions as f64,
         }
     }
 
@@ -126,15 +126,15 @@ impl Sum {
         self.sampled_calls = self.sampled_calls.saturating_add(other.sampled_calls);
         self.wall += other.wall;
         self.cpu += other.cpu;
-        self.crossings += other.crossings;
+        self.transitions += other.transitions;
     }
 
     fn net_cpu(&self) -> Time {
-        self.cpu.less(self.crossings).round()
+        self.cpu.less(self.transitions).round()
     }
 
     fn net_wall(&self) -> Time {
-        self.wall.less(self.crossings.min(self.cpu)).round()
+        self.wall.less(self.transitions.min(self.cpu)).round()
     }
 }
 

@@ -209,7 +209,7 @@ impl<'c, 'a> Splicer<'c, 'a> {
             && !marks.has(pc, Mark::Release)
             && let Some(call) = self.setup.call
         {
-            self.guarded(Probe::Caught, Some((Kind::Int, call.token)))?;
+            self.guarded(Probe::Caught, Some((Kind::Int, call.depth_slot)))?;
         }
         if unlocks && let Some(LocalUse::Load(kind, slot)) = instruction.local() {
             self.guarded(Probe::Unlocking, Some((kind, slot)))?;

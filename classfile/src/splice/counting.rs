@@ -24,7 +24,7 @@ const COUNTING_STACK: usize = 4;
 /// The slots of a method's counting variables.
 #[derive(Clone, Copy, Debug)]
 pub struct Counter {
-    token: usize,
+    depth_slot: usize,
     /// An `int`: the instructions since the last carry.
     recent: usize,
     /// A `long`, in a method that can loop: the instructions before that.
@@ -41,9 +41,13 @@ pub struct Counting {
 }
 
 impl Splicer<'_, '_> {
-    pub(super) fn set_up_counter(&mut self, token: usize) -> Counter {
+    pub(super) fn set_up_counter(&mut self, depth_slot: usize) -> Counter {
         let recent = self.add_local(Type::Int);
-        Counter { token, recent, carried: self.survey.loops.then(|| self.add_local(Type::Long)) }
+        Counter {
+            depth_slot,
+            recent,
+            carried: self.survey.loops.then(|| self.add_local(Type::Long)),
+        }
     }
 
     pub(super) fn start_counting(&mut self, counter: Counter) {
@@ -110,7 +114,7 @@ impl Splicer<'_, '_> {
 
     pub(super) fn report_count(&mut self, counter: Counter) -> Result<(), SkipReason> {
         self.load_count(counter);
-        self.out.load(Kind::Int, counter.token);
+        self.out.load(Kind::Int, counter.depth_slot);
         self.call(Probe::Executed)
     }
 

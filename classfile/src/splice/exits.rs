@@ -264,7 +264,7 @@ impl Splicer<'_, '_> {
     ) -> Result<(), SkipReason> {
         let Some(call) = self.setup.call else { return Ok(()) };
         let Some(hook) = call.hook else {
-            self.out.load(Kind::Int, call.token);
+            self.out.load(Kind::Int, call.depth_slot);
             return self.call(if thrown { Probe::Thrown } else { call.exit });
         };
         let receiver = self.setup.receiver.filter(|_| !(thrown && self.setup.is_constructor));
@@ -282,7 +282,7 @@ impl Splicer<'_, '_> {
             _ => self.out.op(ACONST_NULL),
         }
         self.load_method_id(call.method);
-        self.out.load(Kind::Int, call.token);
+        self.out.load(Kind::Int, call.depth_slot);
         self.load_captures(receiver, hook);
         self.call(if thrown { Probe::ThrownHook } else { call.exit })
     }

@@ -34,7 +34,7 @@ pub struct Setup {
 #[derive(Clone, Copy, Debug)]
 pub struct Call {
     pub method: MethodId,
-    pub token: usize,
+    pub depth_slot: usize,
     pub entry: Probe,
     pub exit: Probe,
     pub hook: Option<Hook>,
@@ -118,7 +118,7 @@ impl<'a> Splicer<'_, 'a> {
         }
         setup.call = plan.call.map(|probe| self.set_up_call(method, probe)).transpose()?;
         setup.counter =
-            setup.call.filter(|_| plan.bytecodes).map(|call| self.set_up_counter(call.token));
+            setup.call.filter(|_| plan.bytecodes).map(|call| self.set_up_counter(call.depth_slot));
         let is_hook = setup.call.is_some_and(|call| call.hook.is_some());
         if method.has_receiver() && (is_hook || setup.monitor.is_some()) {
             setup.receiver = Some(self.add_local(Type::OBJECT));
@@ -128,7 +128,7 @@ impl<'a> Splicer<'_, 'a> {
     }
 
     fn set_up_call(&mut self, method: &Method, probe: CallProbe) -> Result<Call, Failure> {
-        let token = self.add_local(Type::Int);
+        let depth_slot = self.add_local(Type::Int);
         let (id, entry, exit, hook) = match probe {
             CallProbe::Timed { method: id } => (id, Probe::Enter, Probe::Exit, None),
             CallProbe::Untimed { method: id } => {
@@ -158,7 +158,7 @@ impl<'a> Splicer<'_, 'a> {
             Ok(short) => MethodId::Short(short),
             Err(_) => MethodId::Constant(self.constants.integer(id)?),
         };
-        Ok(Call { method, token, entry, exit, hook })
+        Ok(Call { method, depth_slot, entry, exit, hook })
     }
 
     /// Gives the slot of a new variable, which frames list until `extra_locals` is cut back.
@@ -189,7 +189,7 @@ impl<'a> Splicer<'_, 'a> {
                 self.load_captures(setup.receiver, hook);
             }
             self.call(call.entry)?;
-            self.out.store(Kind::Int, call.token);
+            self.out.store(Kind::Int, call.depth_slot);
         }
         if let Some(monitor) = setup.monitor {
             self.exits.cover_entry(self.out.pc());

@@ -28,7 +28,7 @@ fn each_call_enters_once_and_leaves_once() {
             "Constructors.chained",
             "+chained +<init> +<init> +<init> -<init> -<init> -<init> -chained",
         ),
-        // No handler may cover `super()`, so two exits are left to the caller's token.
+        // No handler may cover `super()`, so two exits are left to the caller's depth.
         ("Constructors.superThrows", "+superThrows +<init> +<init> +<init> !<init> !superThrows"),
         ("Constructors.throwsBeforeSuper", "+throwsBeforeSuper +<init> !<init> !throwsBeforeSuper"),
         (

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** The ways that a crossing can go, one for each first argument. */
+/** The ways that a transition can go, one for each first argument. */
 public final class Ways {
     static final AtomicLong TOTAL = new AtomicLong();
     static final CountDownLatch SPUN = new CountDownLatch(1);

@@ -27,7 +27,7 @@ fn the_same_trees_for_awkward_code_and_calls_that_never_end() {
 }
 
 #[test]
-fn the_same_trees_with_more_threads_than_leases() {
+fn the_same_trees_with_more_threads_than_rows_for_java_side_logging() {
     on_newest_jdk(8, |jdk| {
         let program = jdk.program("Counts").args(["2100", "2", "10"]).flags(["-Xss256k"]);
         compare(program, "root=Counts::request,include=Counts");

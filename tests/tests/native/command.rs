@@ -15,7 +15,7 @@ fn text_csv_and_raw_figures_agree_and_traces_add_up() {
         assert_contains(&text, part);
     }
     let csv = trace.command(&["native", "--format", "csv"]);
-    assert_contains(&csv.stdout, "\nWays::down,(IZ)I,libcrossings.so,30,");
+    assert_contains(&csv.stdout, "\nWays::down,(IZ)I,libtransitions.so,30,");
 
     let (net, raw) = (trace.json(&["native"]), trace.json(&["native", "--raw"]));
     let whole = number(&net, "cpu_ns") + number(&net, "tracing_cpu_ns");

@@ -49,7 +49,7 @@ fn every_form_and_type_is_counted_through_stubs_and_through_wrappers() {
         for options in [STUBS, WRAPPERS] {
             let report = assert_counted(&program.trace(options), 3);
             let registered = report.native("Forms::registered");
-            assert_eq!(registered["library"], "libcrossings.so");
+            assert_eq!(registered["library"], "libtransitions.so");
             assert_eq!(callers(registered), [(Some("Forms::callEveryNative"), ROUNDS)]);
             let back = report.rows("upcalls", "method", "Forms::backInt")[0];
             assert_eq!(callers(back), [(Some("Forms::callEveryForm"), 6 * ROUNDS)]);

@@ -63,7 +63,7 @@ fn an_attach_names_the_natives_that_it_came_too_late_for() {
         assert_ne!(desk.order("slot"), untouched);
         assert_eq!([desk.order("last"), desk.order("late")], ["true", "2"]);
         let again = Report::of(&desk.record("--task native", &["late"]));
-        assert_eq!(again.native("NativeDesk$Late::call")["library"], "libcrossings.so");
+        assert_eq!(again.native("NativeDesk$Late::call")["library"], "libtransitions.so");
         assert_eq!(
             (again.calls("NativeDesk$Late::call"), again.upcalls("NativeDesk$Late::back")),
             (1, 1)

@@ -16,7 +16,8 @@ static LIBRARY: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
     Command::new(&compiler).arg("--version").output().ok()?;
     let (folder, headers) = (target().join("programs"), Jdk::newest().home.join("include"));
     fs::create_dir_all(&folder).unwrap();
-    let (draft, library) = (folder.join(process::id().to_string()), folder.join("libcrossings.so"));
+    let (draft, library) =
+        (folder.join(process::id().to_string()), folder.join("libtransitions.so"));
     let mut cc = Command::new(&compiler);
     cc.args(["-shared", "-fPIC", "-O1", "-pthread", "-Wall", "-Werror", "forms.c", "ways.c"]);
     cc.arg("-I").arg(&headers).arg("-I").arg(headers.join("linux")).arg("-o").arg(&draft);

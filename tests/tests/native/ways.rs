@@ -1,4 +1,4 @@
-//! Crossings that nest, throw, overflow, never return, or happen on unusual threads.
+//! Transitions that nest, throw, overflow, never return, or happen on unusual threads.
 
 use tracecast_tests::{Jdk, number};
 

@@ -13,7 +13,7 @@ fn rare_records() -> Vec<Record> {
     let method = Some(("huge".into(), "()V".into()));
     let account = |place| {
         let (wall, cpu) = (Ticks(900), Ticks(800));
-        NativeAccount { place, calls: 7, sampled_calls: 3, crossings: 9, wall, cpu }
+        NativeAccount { place, calls: 7, sampled_calls: 3, transitions: 9, wall, cpu }
     };
     let usage = |thread| {
         let (at, cpu, agent_cpu) = (Ticks(50), Ticks(2000), Ticks(30));

@@ -8,7 +8,7 @@ import tracecast.Unsafe;
  *
  * <p>It calls only native methods and those of Unsafe, which never gets probes, so no traced code
  * can run inside a probe. The methods that rewritten code calls are small enough to be inlined
- * anywhere. A token of 0 means that the entry was not recorded.
+ * anywhere. A depth of 0 means that the entry was not recorded.
  *
  * <p>The sign of a method's or site's number says whether a request that keeps no calls must report
  * it too. The number is a constant, so the compilers fold that away.
@@ -19,8 +19,8 @@ public final class TracecastProbe {
     private static final long GATE = layout(0);
     private static final long GATE_MASK = layout(1);
     private static final long GATE_STRIDE = layout(2);
-    private static final long LEASES = layout(3);
-    private static final long LEASE_MASK = layout(4);
+    private static final long LOG_ROWS = layout(3);
+    private static final long LOG_ROW_MASK = layout(4);
     private static final long TICKER = layout(5);
     private static final int DEEPEST = (int) layout(6);
     private static final Class<?> CARRIER = carrierClass();
@@ -33,7 +33,7 @@ public final class TracecastProbe {
     private static final int LANE_BITS = 15;
     private static final long LANE_MASK = (1 << LANE_BITS) - 1;
 
-    // A row of the table of leases, which the agent's lease.rs explains.
+    // A row of the table for Java-side logging, which the agent's java_logging.rs explains.
     private static final int ROW_BYTES = 64;
     private static final int TICK = 8;
     private static final int LENGTHS_ADDRESS = 16;
@@ -48,9 +48,9 @@ public final class TracecastProbe {
         return isOpen(method >>> 31) ? enter0(method) : 0;
     }
 
-    public static void exit(int token) {
-        if (token != 0) {
-            exit0(token);
+    public static void exit(int depth) {
+        if (depth != 0) {
+            exit0(depth);
         }
     }
 
@@ -58,27 +58,27 @@ public final class TracecastProbe {
         return isOpen(method >>> 31) ? writeEntry(method) : 0;
     }
 
-    public static void exitUntimed(int token) {
-        if (token != 0) {
-            writeReturn(token);
+    public static void exitUntimed(int depth) {
+        if (depth != 0) {
+            writeReturn(depth);
         }
     }
 
-    public static void thrown(int token) {
-        if (token != 0) {
-            thrown0(token);
+    public static void thrown(int depth) {
+        if (depth != 0) {
+            thrown0(depth);
         }
     }
 
-    public static void caught(int token) {
-        if (token != 0) {
-            caught0(token);
+    public static void caught(int depth) {
+        if (depth != 0) {
+            caught0(depth);
         }
     }
 
-    public static void executed(long count, int token) {
-        if (token != 0 || inRequest()) {
-            executed0(count, token);
+    public static void executed(long count, int depth) {
+        if (depth != 0 || inRequest()) {
+            executed0(count, depth);
         }
     }
 
@@ -91,16 +91,16 @@ public final class TracecastProbe {
     }
 
     public static void exitHook(
-            Object result, int site, int token, Object self, Object first, Object second) {
-        if (token != 0) {
-            exitHook0(result, site, token, self, first, second);
+            Object result, int site, int depth, Object self, Object first, Object second) {
+        if (depth != 0) {
+            exitHook0(result, site, depth, self, first, second);
         }
     }
 
     public static void thrownHook(
-            Throwable error, int site, int token, Object self, Object first, Object second) {
-        if (token != 0) {
-            thrownHook0(error, site, token, self, first, second);
+            Throwable error, int site, int depth, Object self, Object first, Object second) {
+        if (depth != 0) {
+            thrownHook0(error, site, depth, self, first, second);
         }
     }
 
@@ -134,10 +134,10 @@ public final class TracecastProbe {
     public static native void exitNative(int ticket, boolean threw);
 
     private static int writeEntry(int method) {
-        long row = LEASES + (threadId() & LEASE_MASK) * ROW_BYTES;
-        if (isLent(row)) {
+        long row = LOG_ROWS + (threadId() & LOG_ROW_MASK) * ROW_BYTES;
+        if (isShared(row)) {
             long lengths = word(word(row + LENGTHS_ADDRESS));
-            int depth = depth(row, lengths);
+            int depth = depthAt(row, lengths);
             if (depth < DEEPEST && (int) lengths <= word(row + LONGEST_OPS)) {
                 append(row, lengths, method << 1 | 1, 3);
                 return depth + 1;
@@ -147,25 +147,25 @@ public final class TracecastProbe {
     }
 
     /** The end of a segment's first call is the agent's business. */
-    private static void writeReturn(int token) {
-        long row = LEASES + (threadId() & LEASE_MASK) * ROW_BYTES;
-        if (isLent(row)) {
+    private static void writeReturn(int depth) {
+        long row = LOG_ROWS + (threadId() & LOG_ROW_MASK) * ROW_BYTES;
+        if (isShared(row)) {
             long lengths = word(word(row + LENGTHS_ADDRESS));
-            if (token == depth(row, lengths)
-                    && token > 1
+            if (depth == depthAt(row, lengths)
+                    && depth > 1
                     && (int) lengths <= word(row + LONGEST_OPS)) {
                 append(row, lengths, 0, 1);
                 return;
             }
         }
-        exit0(token);
+        exit0(depth);
     }
 
-    private static boolean isLent(long row) {
+    private static boolean isShared(long row) {
         return word(row) == threadId() && word(row + TICK) == UNSAFE.getLongVolatile(null, TICKER);
     }
 
-    private static int depth(long row, long lengths) {
+    private static int depthAt(long row, long lengths) {
         return (int) word(row + BASE) + (int) lengths - 2 * (int) (lengths >>> 32);
     }
 
@@ -267,19 +267,19 @@ public final class TracecastProbe {
      * Passes through every probe, so that the compilers' profile has the branches that it takes.
      * The agent ignores the calls that reach it meanwhile.
      */
-    private static void exercise(int token, int calls) {
+    private static void exercise(int depth, int calls) {
         for (int call = 0; call < calls; call++) {
             enter(0);
-            exit(token);
+            exit(depth);
             enterUntimed(0);
-            exitUntimed(token);
-            thrown(token);
-            caught(token);
-            executed(0, token & call);
+            exitUntimed(depth);
+            thrown(depth);
+            caught(depth);
+            executed(0, depth & call);
             enterHook(-1, null, null, null);
             enterAlways(-1, null, null, null);
-            exitHook(null, -1, token, null, null, null);
-            thrownHook(null, -1, token, null, null, null);
+            exitHook(null, -1, depth, null, null, null);
+            thrownHook(null, -1, depth, null, null, null);
             locked(null);
             unlocking(null);
             sleeping();
@@ -315,21 +315,21 @@ public final class TracecastProbe {
 
     private static native int enter0(int method);
 
-    private static native void exit0(int token);
+    private static native void exit0(int depth);
 
-    private static native void thrown0(int token);
+    private static native void thrown0(int depth);
 
-    private static native void caught0(int token);
+    private static native void caught0(int depth);
 
-    private static native void executed0(long count, int token);
+    private static native void executed0(long count, int depth);
 
     private static native int enterHook0(int site, Object self, Object first, Object second);
 
     private static native void exitHook0(
-            Object result, int site, int token, Object self, Object first, Object second);
+            Object result, int site, int depth, Object self, Object first, Object second);
 
     private static native void thrownHook0(
-            Throwable error, int site, int token, Object self, Object first, Object second);
+            Throwable error, int site, int depth, Object self, Object first, Object second);
 
     private static native void locked0(Object monitor);
 

@@ -8,7 +8,7 @@ use super::containers::CONTAINERS;
 use crate::collect::requests::pending::Pending;
 use crate::collect::requests::{entry_points, grpc, http, trace_parent};
 use crate::jvm::{Env, Identity, Object};
-use crate::record::{Name, Origin, Recorder, Request, Suspension, Token, state, texts, thread};
+use crate::record::{CallDepth, Name, Origin, Recorder, Request, Suspension, state, texts, thread};
 use crate::write::paths;
 use crate::{clock, failure};
 
@@ -79,7 +79,7 @@ pub fn resume(env: Env<'_>, container: usize, id: RequestId) -> Option<()> {
     let root = CONTAINERS.get(container)?.root(false)?;
     thread::with(|recorder| {
         let join = |it: &mut Recorder| thread::join_request(it, env, request, Origin::Entry, root);
-        (!recorder.is_recording() && join(recorder) != Token::NONE).then_some(())
+        (!recorder.is_recording() && join(recorder) != CallDepth::NONE).then_some(())
     })
 }
 

@@ -1,7 +1,7 @@
-//! What a platform thread knows of its own crossings: which are open, and whom it has met.
+//! What a platform thread knows of its own transitions: which are open, and whom it has met.
 //!
-//! A native frame pins a virtual thread to its carrier, so crossings always nest on the carrier, and
-//! no book has to move.
+//! A native frame pins a virtual thread to its carrier, so transitions always nest on the carrier,
+//! and no book has to move.
 
 use std::sync::Arc;
 
@@ -9,10 +9,10 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use tracecast_trace::{MethodId, Place, Ticks};
 
-use super::ledger::{AccountId, By, Ledger};
 use super::signature::Signature;
+use super::totals::{AccountId, By, ThreadTotals};
 use crate::clock::cpu::ThreadClock;
-use crate::record::{StackMark, Token};
+use crate::record::{CallDepth, StackMark};
 
 /// A thread looks up the caller of this many calls of a method, and then of as many again each time
 /// that the count has about tripled.
@@ -20,14 +20,14 @@ const SAMPLES: u64 = 128;
 /// Bounds the memory that unloaded classes' methods take.
 const MOST_KNOWN: usize = 4096;
 
-/// An open crossing.
+/// An open transition.
 #[derive(Clone, Copy)]
 pub struct Frame {
     pub account: AccountId,
     /// `None` for an upcall.
     pub native: Option<MethodId>,
     /// Its call in the request's tree, if it has one.
-    pub token: Token,
+    pub depth: CallDepth,
     /// Of a wrapper, whose exit a stack overflow can take.
     pub stack: Option<StackMark>,
 }
@@ -48,8 +48,8 @@ struct Sampling {
 }
 
 pub struct Book {
-    /// Its thread takes the lock at each crossing, and the sampler once a second.
-    pub ledger: Arc<Mutex<Ledger>>,
+    /// Its thread takes the lock at each transition, and the sampler once a second.
+    pub totals: Arc<Mutex<ThreadTotals>>,
     pub frames: Vec<Frame>,
     /// Whether it is known what lies below the thread's first upcall.
     pub knows_base: bool,
@@ -63,11 +63,11 @@ pub struct Book {
 
 impl Book {
     pub fn new() -> Option<Self> {
-        let ledger = Arc::new(Mutex::new(Ledger::new(ThreadClock::current()?)));
+        let totals = Arc::new(Mutex::new(ThreadTotals::new(ThreadClock::current()?)));
         let (frames, accounts, natives, known) = Default::default();
-        let random = Arc::as_ptr(&ledger).addr() as u64;
+        let random = Arc::as_ptr(&totals).addr() as u64;
         Some(Self {
-            ledger,
+            totals,
             frames,
             knows_base: false,
             accounts,
@@ -88,7 +88,7 @@ impl Book {
 
     #[inline]
     pub fn cross(&self, to: AccountId, by: By) -> Ticks {
-        self.ledger.lock().cross(to, by)
+        self.totals.lock().cross(to, by)
     }
 
     #[inline]
@@ -97,7 +97,7 @@ impl Book {
     }
 
     pub fn account(&mut self, place: Place) -> AccountId {
-        *self.accounts.entry(place).or_insert_with(|| self.ledger.lock().open(place))
+        *self.accounts.entry(place).or_insert_with(|| self.totals.lock().open(place))
     }
 
     /// Counts a call, and gives the account of the method's last caller unless a sample is due.

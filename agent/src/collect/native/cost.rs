@@ -1,11 +1,11 @@
-//! Measures what crossings add to the stretches on their two sides, by calling an empty native
+//! Measures what transitions add to the intervals on their two sides, by calling an empty native
 //! function through a stub. Other work only ever adds to that, so the quickest round counts.
 
 use parking_lot::Mutex;
 use tracecast_trace::{MethodId, NativeWatch, Place};
 
 use super::book::Book;
-use super::{bindings, crossings, transitions};
+use super::{accounting, bindings, transitions};
 use crate::jvm::Env;
 use crate::record::outbox;
 
@@ -18,15 +18,15 @@ static BEST: Mutex<Option<(f64, f64)>> = Mutex::new(None);
 /// The calling thread keeps its own book out of this.
 pub fn publish(env: Env<'_>) {
     let Some(book) = Book::new() else { return };
-    let (ledger, stub) = (book.ledger.clone(), bindings::stub_for_nothing());
-    let own = crossings::swap_book(Some(book));
+    let (totals, stub) = (book.totals.clone(), bindings::stub_for_nothing());
+    let own = accounting::swap_book(Some(book));
     let round = |_| {
-        ledger.lock().drain();
+        totals.lock().drain();
         transitions::call_nothing(env, stub, CALLS);
-        let (accounts, _) = ledger.lock().drain();
+        let (accounts, _) = totals.lock().drain();
         let mean_ns = |place| {
-            let account = accounts.iter().find(|it| it.place == place && it.crossings > 0)?;
-            Some(account.cpu.nanos().0 as f64 / account.crossings as f64)
+            let account = accounts.iter().find(|it| it.place == place && it.transitions > 0)?;
+            Some(account.cpu.nanos().0 as f64 / account.transitions as f64)
         };
         let native = Place::Native { method: MethodId::FOLDED, caller: None };
         Some((mean_ns(native)?, mean_ns(Place::Java)?))
@@ -35,7 +35,7 @@ pub fn publish(env: Env<'_>) {
     let rounds = (0..ROUNDS).filter_map(round).chain(earlier);
     let best = rounds.min_by(|a, b| (a.0 + a.1).total_cmp(&(b.0 + b.1)));
     *BEST.lock() = best;
-    crossings::swap_book(own);
+    accounting::swap_book(own);
     let (native_ns, java_ns) = best.unzip();
     outbox::record(NativeWatch { has_stubs: transitions::has_stubs(), native_ns, java_ns });
 }

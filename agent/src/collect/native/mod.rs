@@ -1,21 +1,21 @@
-//! `task=native`: the crossings between Java and native code, on every thread.
+//! `task=native`: the transitions between Java and native code, on every thread.
 //!
 //! A native method gets a stub when it is bound ([`bindings`]), or a wrapper when its class loads
 //! ([`wrappers`]), and JNI's functions for calling Java get proxies. All of them end in
-//! [`crossings`], which follows the thread in its [`book`] and times it in a [`ledger`]. Once a
-//! second, [`threads`] takes the ledgers' totals to the trace.
+//! [`accounting`], which follows the thread in its [`book`] and adds its time to its [`totals`].
+//! Once a second, [`threads`] takes the totals to the trace.
 //!
 //! The method is that of Binder, Hulaas and Moret, *A Quantitative Evaluation of the Contribution of
 //! Native Code to Java Workloads*.
 
+pub mod accounting;
 pub mod bindings;
 mod book;
 mod cost;
-pub mod crossings;
-mod ledger;
 mod runtime;
 pub mod signature;
 pub mod threads;
+mod totals;
 pub mod transitions;
 
 use std::sync::atomic::{

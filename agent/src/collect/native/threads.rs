@@ -1,4 +1,4 @@
-//! The threads' totals, on their way to the trace: the accounts from each ledger, and each thread's
+//! The threads' totals, on their way to the trace: each thread's accounts, and its
 //! whole CPU time, of which the native part is a share. The JVM's compilers and collectors are no
 //! Java threads to JVMTI, so they are in neither.
 
@@ -10,8 +10,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use tracecast_trace::{NativeThread, NativeUsage, ThreadId, Ticks};
 
 use super::book::Book;
-use super::ledger::Ledger;
-use super::{crossings, period};
+use super::totals::ThreadTotals;
+use super::{accounting, period};
 use crate::clock::{self, cpu};
 use crate::jvm::{Env, Object};
 use crate::record::{outbox, thread};
@@ -25,12 +25,12 @@ const OWN_THREADS: [&str; 2] = ["Tracecast", "Tracecast stack"];
 struct Enrolled {
     /// `None` for a carrier, which its virtual thread cannot name.
     thread: Option<ThreadId>,
-    ledger: Arc<Mutex<Ledger>>,
+    totals: Arc<Mutex<ThreadTotals>>,
 }
 
 struct Threads {
-    /// By the ledgers' addresses. They outlast a session, as their threads' open calls do.
-    ledgers: FxHashMap<usize, Enrolled>,
+    /// By the addresses of the totals. They outlast a session, as their threads' open calls do.
+    totals: FxHashMap<usize, Enrolled>,
     /// Each thread's CPU clock when it was last reported.
     reported: FxHashMap<ThreadId, Ticks>,
     ended: Vec<NativeUsage>,
@@ -39,7 +39,7 @@ struct Threads {
 
 /// Never held across a call into the JVM.
 static THREADS: Mutex<Threads> = Mutex::new(Threads {
-    ledgers: FxHashMap::with_hasher(FxBuildHasher),
+    totals: FxHashMap::with_hasher(FxBuildHasher),
     reported: FxHashMap::with_hasher(FxBuildHasher),
     ended: Vec::new(),
     due: Ticks(0),
@@ -63,11 +63,11 @@ pub(super) fn is_launcher() -> bool {
 /// Nothing that the calling thread does will be counted.
 pub fn note_housekeeper() {
     IS_HOUSEKEEPER.set(true);
-    crossings::swap_book(None).map(|book| THREADS.lock().ledgers.remove(&key_of(&book)));
+    accounting::swap_book(None).map(|book| THREADS.lock().totals.remove(&key_of(&book)));
 }
 
 fn key_of(book: &Book) -> usize {
-    Arc::as_ptr(&book.ledger).addr()
+    Arc::as_ptr(&book.totals).addr()
 }
 
 #[cold]
@@ -75,8 +75,8 @@ pub(super) fn enrol(env: Env<'_>) -> Option<Book> {
     let identity = (!IS_HOUSEKEEPER.get()).then(|| thread::identity(env))??;
     let book = Book::new()?;
     let thread = (!identity.is_virtual && !identity.is_carrier).then_some(identity.id);
-    let enrolled = Enrolled { thread, ledger: Arc::clone(&book.ledger) };
-    THREADS.lock().ledgers.insert(key_of(&book), enrolled);
+    let enrolled = Enrolled { thread, totals: Arc::clone(&book.totals) };
+    THREADS.lock().totals.insert(key_of(&book), enrolled);
     Some(book)
 }
 
@@ -91,12 +91,12 @@ fn describe(env: Env<'_>, thread: &Object) -> Option<(ThreadId, NativeThread)> {
     Some((id, NativeThread::Platform { id, name }))
 }
 
-/// Moves a ledger's totals into `usage`, and gives whether its thread is still there.
-fn drain(ledger: &Mutex<Ledger>, usage: &mut NativeUsage) -> bool {
-    let mut ledger = ledger.lock();
-    let (accounts, is_alive) = ledger.drain();
-    usage.agent_cpu += std::mem::take(&mut ledger.agent_cpu);
-    drop(ledger);
+/// Moves a thread's totals into `usage`, and gives whether the thread is still there.
+fn drain(totals: &Mutex<ThreadTotals>, usage: &mut NativeUsage) -> bool {
+    let mut totals = totals.lock();
+    let (accounts, is_alive) = totals.drain();
+    usage.agent_cpu += std::mem::take(&mut totals.agent_cpu);
+    drop(totals);
     usage.accounts.extend(accounts);
     is_alive
 }
@@ -105,21 +105,21 @@ fn drain(ledger: &Mutex<Ledger>, usage: &mut NativeUsage) -> bool {
 pub fn started(env: Env<'_>, thread: &Object) {
     if let Some(id) = period().and_then(|_| env.thread_id(thread)) {
         THREADS.lock().reported.entry(id).or_insert_with(cpu::of_this_thread);
-        crossings::open_book(env);
+        accounting::open_book(env);
     }
 }
 
 pub fn ended(env: Env<'_>, thread: &Object) {
-    let book = crossings::swap_book(None);
+    let book = accounting::swap_book(None);
     let described = period().and_then(|_| describe(env, thread));
     if book.is_none() && described.is_none() {
         return;
     }
     let mut threads = THREADS.lock();
-    let enrolled = book.and_then(|book| threads.ledgers.remove(&key_of(&book)));
+    let enrolled = book.and_then(|book| threads.totals.remove(&key_of(&book)));
     let Some((id, thread)) = described else { return };
     let mut usage = NativeUsage { at: clock::now(), thread, ..NativeUsage::default() };
-    enrolled.map(|enrolled| drain(&enrolled.ledger, &mut usage));
+    enrolled.map(|enrolled| drain(&enrolled.totals, &mut usage));
     let before = threads.reported.remove(&id);
     usage.cpu = before.map(|before| cpu::of_this_thread().since(before)).unwrap_or_default();
     if threads.ended.len() <= MOST_ENDED {
@@ -164,33 +164,34 @@ fn collect(env: Env<'_>) {
         }
     }
     let ended = std::mem::take(&mut threads.ended);
-    let ledgers = threads.ledgers.iter().map(|(&key, it)| (key, it.thread, Arc::clone(&it.ledger)));
-    let ledgers: Vec<_> = ledgers.collect();
-    // Each ledger takes a system call, and threads that start or end should not wait for them all.
+    let all = threads.totals.iter().map(|(&key, it)| (key, it.thread, Arc::clone(&it.totals)));
+    let all: Vec<_> = all.collect();
+    // Each thread's totals take a system call, and threads that start or end should not wait for
+    // them all.
     drop(threads);
-    for (key, thread, ledger) in ledgers {
+    for (key, thread, totals) in all {
         let unlisted = || NativeUsage { at, ..NativeUsage::default() };
-        if !drain(&ledger, usages.entry(thread).or_insert_with(unlisted)) {
-            THREADS.lock().ledgers.remove(&key);
+        if !drain(&totals, usages.entry(thread).or_insert_with(unlisted)) {
+            THREADS.lock().totals.remove(&key);
         }
     }
     let is_news = |usage: &NativeUsage| usage.cpu > Ticks(0) || !usage.accounts.is_empty();
     usages.into_values().chain(ended).filter(is_news).for_each(outbox::record);
 }
 
-/// Counts from here. What the ledgers hold is from between two sessions.
+/// Counts from here. What the totals hold is from between two sessions.
 pub(super) fn begin(env: Env<'_>) {
     let live = list(env);
     let mut threads = THREADS.lock();
-    for enrolled in threads.ledgers.values() {
-        drain(&enrolled.ledger, &mut NativeUsage::default());
+    for enrolled in threads.totals.values() {
+        drain(&enrolled.totals, &mut NativeUsage::default());
     }
     threads.reported.extend(live.into_iter().map(|(id, _, cpu)| (id, cpu)));
     threads.ended.clear();
     threads.due = clock::now() + PAUSE;
 }
 
-/// Gives whether it was due. While the writer is behind, the totals wait in their ledgers.
+/// Gives whether it was due. While the writer is behind, the totals stay with their threads.
 pub(super) fn sample_if_due(env: Env<'_>) -> bool {
     let is_due = clock::now() >= THREADS.lock().due && outbox::reserve_for_log(0).is_some();
     if is_due {

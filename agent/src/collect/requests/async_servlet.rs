@@ -12,7 +12,7 @@ use tracecast_trace::{MethodId, Outcome};
 use super::Call;
 use super::suspended::{self, RESUMABLE, expect, resume};
 use crate::jvm::{Env, Getter, Identity, Object};
-use crate::record::{Origin, Recorder, Request, Token, thread};
+use crate::record::{CallDepth, Origin, Recorder, Request, thread};
 
 /// The identity of the request under all its wrappers, which differ from dispatch to dispatch.
 fn identity_of(env: Env<'_>, request: &Object) -> Option<Identity> {
@@ -62,15 +62,15 @@ pub fn is_first_dispatch(env: Env<'_>, request: &Object) -> Option<bool> {
 }
 
 /// If this dispatch belongs to an earlier request, begins its segment.
-pub fn go_on(recorder: &mut Recorder, call: &Call<'_>, method: MethodId) -> Option<Token> {
+pub fn go_on(recorder: &mut Recorder, call: &Call<'_>, method: MethodId) -> Option<CallDepth> {
     let (env, servlet_request) = (call.env, call.first.filter(|_| !RESUMABLE.is_empty())?);
     let (request, ()) = RESUMABLE.take(identity_of(env, servlet_request)?)?;
     if is_first_dispatch(env, servlet_request)? {
         return None;
     }
-    let token = thread::join_request(recorder, env, Arc::clone(&request), Origin::Entry, method);
+    let depth = thread::join_request(recorder, env, Arc::clone(&request), Origin::Entry, method);
     resume(&request);
-    Some(token)
+    Some(depth)
 }
 
 pub fn expect_error_page(recorder: &mut Recorder, call: &Call<'_>) {

@@ -6,7 +6,7 @@ use tracecast_trace::MethodId;
 use super::pools;
 use crate::instrument::Site;
 use crate::jvm::{Env, Object};
-use crate::record::{Recorder, Token, thread};
+use crate::record::{CallDepth, Recorder, thread};
 
 /// The receiver, and the arguments that the hook's row asks for.
 #[derive(Clone, Copy)]
@@ -35,8 +35,8 @@ pub struct Call<'a> {
 }
 
 /// Records a call as if it had no hook: only if its method is traced for its own sake.
-pub fn plain(recorder: &mut Recorder, env: Env<'_>, site: &Site) -> Token {
-    site.plain().map_or(Token::NONE, |method| thread::enter_on(recorder, env, method))
+pub fn plain(recorder: &mut Recorder, env: Env<'_>, site: &Site) -> CallDepth {
+    site.plain().map_or(CallDepth::NONE, |method| thread::enter_on(recorder, env, method))
 }
 
 impl<'a> Call<'a> {
@@ -67,28 +67,28 @@ impl<'a> Call<'a> {
     }
 
     /// Asks for the role to be told of the call's end.
-    pub fn claim(&self, token: Token) -> Token {
-        token.with_claim(self.claim)
+    pub fn claim(&self, depth: CallDepth) -> CallDepth {
+        depth.with_claim(self.claim)
     }
 
-    pub fn plain(&self, recorder: &mut Recorder) -> Token {
+    pub fn plain(&self, recorder: &mut Recorder) -> CallDepth {
         plain(recorder, self.env, self.site)
     }
 
     /// A plain call, whose end the role is told of if the thread is in a request.
-    pub fn watched(&self, recorder: &mut Recorder) -> Token {
-        let token = self.plain(recorder);
-        if recorder.is_recording() { self.claim(token) } else { token }
+    pub fn watched(&self, recorder: &mut Recorder) -> CallDepth {
+        let depth = self.plain(recorder);
+        if recorder.is_recording() { self.claim(depth) } else { depth }
     }
 
     /// Records the call as the hook's, if the thread is in a request.
-    pub fn recorded(&self, recorder: &mut Recorder) -> Token {
-        self.method().map_or(Token::NONE, |method| recorder.enter(method))
+    pub fn recorded(&self, recorder: &mut Recorder) -> CallDepth {
+        self.method().map_or(CallDepth::NONE, |method| recorder.enter(method))
     }
 
     /// Records a call to a service. One passes through layers, such as a pool's wrapper and the
     /// driver, and gives `None` in all but the outermost.
-    pub fn service(&self, recorder: &mut Recorder) -> Option<Token> {
+    pub fn service(&self, recorder: &mut Recorder) -> Option<CallDepth> {
         let service = match self.hook.role {
             Role::Borrow | Role::Acquire => pools::SERVICE,
             role if role.is_jdbc() => "jdbc",
@@ -99,14 +99,14 @@ impl<'a> Call<'a> {
         {
             return None;
         }
-        let token = Some(recorder.enter_even_if_unsampled(self.method()?))
-            .filter(|token| token.depth() != 0)?;
-        recorder.notes.services.push((token.depth(), service));
-        Some(self.claim(token))
+        let depth = Some(recorder.enter_even_if_unsampled(self.method()?))
+            .filter(|depth| depth.get() != 0)?;
+        recorder.notes.services.push((depth.get(), service));
+        Some(self.claim(depth))
     }
 
     /// An inner layer of a service: recorded only if it would be anyway, but in its category.
-    pub fn nested(&self, recorder: &mut Recorder) -> Token {
+    pub fn nested(&self, recorder: &mut Recorder) -> CallDepth {
         if recorder.is_recording() && self.site.plain().is_some() {
             self.recorded(recorder)
         } else {

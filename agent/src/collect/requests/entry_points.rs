@@ -7,7 +7,7 @@ use super::{Call, Ending, deferred, under_way};
 use crate::instrument::{classes, is_application};
 use crate::jvm::{Env, Getter, Object};
 use crate::record::gate::Pass;
-use crate::record::{Armed, Name, Recorder, Token, texts, thread};
+use crate::record::{Armed, CallDepth, Name, Recorder, texts, thread};
 
 pub const LONGEST_NAME: usize = 200;
 
@@ -20,20 +20,20 @@ pub fn leave_answered_request(recorder: &mut Recorder) {
 }
 
 /// Starts a request, or inside one records a called transaction.
-pub fn enter(recorder: &mut Recorder, call: &Call<'_>, name: Option<TextId>) -> Token {
+pub fn enter(recorder: &mut Recorder, call: &Call<'_>, name: Option<TextId>) -> CallDepth {
     leave_answered_request(recorder);
     if recorder.is_recording() {
-        let token = call.recorded(recorder);
+        let depth = call.recorded(recorder);
         name.into_iter().for_each(|name| recorder.note(Note::Named(name)));
-        return if is_resumed_root(recorder, call) { call.claim(token) } else { token };
+        return if is_resumed_root(recorder, call) { call.claim(depth) } else { depth };
     }
     let Some(method) = call.method().filter(|_| !under_way::is_in_earlier_request(call.env)) else {
-        return Token::NONE;
+        return CallDepth::NONE;
     };
     let name = Name::Known(name.map_or(RequestName::Method(method), RequestName::Text));
-    let token = thread::start_named_request(recorder, call.env, name, method);
+    let depth = thread::start_named_request(recorder, call.env, name, method);
     deferred::begin(recorder, call);
-    call.claim(token)
+    call.claim(depth)
 }
 
 /// A Kotlin function is called again each time that it goes on, and may then throw.
@@ -44,17 +44,17 @@ fn is_resumed_root(recorder: &Recorder, call: &Call<'_>) -> bool {
         && recorder.request().is_some_and(|request| is_own(&request.state.lock().name))
 }
 
-pub fn entry(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn entry(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     enter(recorder, call, None)
 }
 
-pub fn end_entry(recorder: &mut Recorder, call: &Call<'_>, token: Token, ending: Ending<'_>) {
+pub fn end_entry(recorder: &mut Recorder, call: &Call<'_>, depth: CallDepth, ending: Ending<'_>) {
     if let Ending::Threw(error) = ending
-        && (recorder.is_open(token) || is_resumed_root(recorder, call))
+        && (recorder.is_open(depth) || is_resumed_root(recorder, call))
     {
         record_failure(recorder, call.env, error);
     }
-    if token.depth() == 1 && recorder.is_open(token) {
+    if depth.get() == 1 && recorder.is_open(depth) {
         deferred::end(recorder, call, ending);
     }
 }
@@ -87,7 +87,7 @@ fn remote_name(env: Env<'_>, target: &Object, method: &str) -> Option<TextId> {
     is_application(class).then(|| texts::NAMES.id(&format!("{class}::{method}")))
 }
 
-pub fn operation(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn operation(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     /// A tie is the ORB's adapter around the object that does the work.
     static TIED: Getter = Getter::new(&[(c"getTarget", c"()Ljava/rmi/Remote;")]);
     recorder.begin_agent_work();
@@ -102,7 +102,7 @@ pub fn operation(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     }
 }
 
-pub fn arm(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn arm(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     leave_answered_request(recorder);
     let idle = !recorder.is_recording() && recorder.armed.is_none();
     let Some(thread) = thread::identity(call.env).filter(|_| idle) else {
@@ -110,7 +110,7 @@ pub fn arm(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     };
     let root = (call.hook.role == Role::Dispatch).then(|| call.method()).flatten();
     recorder.armed = Some(Armed { root, _pass: Pass::new(thread.id) });
-    call.claim(Token::NONE)
+    call.claim(CallDepth::NONE)
 }
 
 pub fn disarm(recorder: &mut Recorder) {
@@ -118,7 +118,7 @@ pub fn disarm(recorder: &mut Recorder) {
     recorder.end_segment();
 }
 
-pub fn name_target(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn name_target(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     static NAME: Getter = Getter::new(&[(c"getName", c"()Ljava/lang/String;")]);
     let root =
         recorder.armed.as_ref().and_then(|armed| armed.root).filter(|_| !recorder.is_recording());
@@ -132,7 +132,7 @@ pub fn name_target(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     call.plain(recorder)
 }
 
-pub fn fail(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn fail(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     record_failure(recorder, call.env, call.first);
     call.plain(recorder)
 }

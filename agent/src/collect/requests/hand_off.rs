@@ -14,7 +14,7 @@ use super::pending::Pending;
 use super::shared_tasks::{self, Given};
 use crate::instrument::{classes, is_application};
 use crate::jvm::{ClassCache, Env, Field, Identity, Object};
-use crate::record::{Origin, Recorder, Request, Token, state, thread};
+use crate::record::{CallDepth, Origin, Recorder, Request, state, thread};
 
 /// A task that hands itself off again for ever would keep its request open for ever. It is followed
 /// this far past the answer, which is enough for a reader to know it for background work.
@@ -31,7 +31,7 @@ pub struct Task {
 }
 
 /// A constructor's object can be looked at only once it has returned.
-pub fn give(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn give(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     if call.site.name.name == "<init>" {
         return call.watched(recorder);
     }
@@ -106,9 +106,9 @@ fn is_unparker(call: &Call<'_>) -> bool {
 /// Notes where work leaves the thread. A row with a category does so in a call of its own.
 pub fn mark(recorder: &mut Recorder, call: &Call<'_>) -> Option<(Arc<Request>, Parent)> {
     let method = call.hook.category.as_ref().and_then(|_| call.method());
-    let token = method.map_or(Token::NONE, |method| recorder.enter_even_if_unsampled(method));
+    let depth = method.map_or(CallDepth::NONE, |method| recorder.enter_even_if_unsampled(method));
     let handed = recorder.hand_off();
-    recorder.exit(token, Action::Return);
+    recorder.exit(depth, Action::Return);
     recorder.begin_agent_work();
     handed
 }
@@ -219,7 +219,7 @@ fn take_up(
     task: &Object,
     role: Role,
     executor: Option<Identity>,
-) -> Option<Token> {
+) -> Option<CallDepth> {
     recorder.begin_agent_work();
     let key = env.tools().identity(task)?;
     let (request, Task { parent, late, .. }) =
@@ -231,22 +231,22 @@ fn take_up(
         return None;
     }
     let method = classes::facts_of_object(env, task)?.run_method()?;
-    let token = thread::switch_to(recorder, env, request, Origin::HandOff(parent), method)?;
+    let depth = thread::switch_to(recorder, env, request, Origin::HandOff(parent), method)?;
     recorder.notes.late_hand_offs = late;
-    Some(token)
+    Some(depth)
 }
 
-pub fn run(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn run(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     let role = call.hook.role;
     // An override of `beforeExecute` that calls its super has taken the task up already.
     let taken = recorder.is_recording() && role == Role::BeforeTask;
-    let token = call.subject().filter(|_| !taken && any_waits()).and_then(|task| {
+    let depth = call.subject().filter(|_| !taken && any_waits()).and_then(|task| {
         let executor = (role == Role::BeforeTask).then(|| executor(call)).flatten();
         take_up(recorder, call.env, task, role, executor)
     });
-    recorder.notes.in_task |= token.is_some() && role == Role::BeforeTask;
-    let token = token.filter(|_| role != Role::BeforeTask).unwrap_or_else(|| call.plain(recorder));
-    if role == Role::RunStage && !TASKS.is_empty() { call.claim(token) } else { token }
+    recorder.notes.in_task |= depth.is_some() && role == Role::BeforeTask;
+    let depth = depth.filter(|_| role != Role::BeforeTask).unwrap_or_else(|| call.plain(recorder));
+    if role == Role::RunStage && !TASKS.is_empty() { call.claim(depth) } else { depth }
 }
 
 /// A stage that has run lets go of its future. Its request must wait for it no longer: the
@@ -260,14 +260,14 @@ pub fn end_stage(recorder: &mut Recorder, call: &Call<'_>) {
     }
 }
 
-pub fn after_task(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn after_task(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     if recorder.notes.in_task || recorder.notes.records.is_some() {
         recorder.end_segment();
     }
     call.plain(recorder)
 }
 
-pub fn cancel(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn cancel(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     if let Some(task) = call.subject().filter(|_| !TASKS.is_empty()) {
         recorder.begin_agent_work();
         call.env.tools().identity(task).and_then(|key| TASKS.take(key));
@@ -276,7 +276,7 @@ pub fn cancel(recorder: &mut Recorder, call: &Call<'_>) -> Token {
 }
 
 /// The same task may be run later for someone else, which is none of this request's work.
-pub fn take_back(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn take_back(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     recorder.begin_agent_work();
     if let (Some(request), Some(task)) = (recorder.request(), call.subject()) {
         call.env.tools().identity(task).and_then(|key| TASKS.take_of(key, request));

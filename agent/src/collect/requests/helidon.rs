@@ -2,22 +2,22 @@
 
 use super::{Call, Ending, entry_points, http};
 use crate::jvm::listener_classes::Reader;
-use crate::record::{Name, Recorder, Token};
+use crate::record::{CallDepth, Name, Recorder};
 use crate::write::paths;
 
 const LONGEST: usize = 300;
 const REQUESTS: &[&str] = &["io.helidon.webserver.http.ServerRequest"];
 const RESPONSES: &[&str] = &["io.helidon.webserver.http.ServerResponse"];
 
-pub fn begin(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn begin(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     static HEAD: Reader = Reader::new(REQUESTS, "HelidonReader", c"head");
     let Some(method) = http::root_method(recorder, call) else { return call.plain(recorder) };
-    let token = http::start(recorder, call, method);
+    let depth = http::start(recorder, call, method);
     if recorder.is_recording() {
         http::read_head(recorder, call, &HEAD);
         recorder.sample_by_name();
     }
-    token
+    depth
 }
 
 pub fn end(recorder: &mut Recorder, call: &Call<'_>, ending: Ending<'_>) {

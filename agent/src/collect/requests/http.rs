@@ -5,7 +5,7 @@ use tracecast_trace::{MethodId, RequestName};
 use super::{Call, Ending, async_servlet, entry_points, suspended, trace_parent, under_way};
 use crate::jvm::listener_classes::Reader;
 use crate::jvm::{Env, Getter, Object};
-use crate::record::{HttpName, Name, Recorder, Request, Token, state, thread};
+use crate::record::{CallDepth, HttpName, Name, Recorder, Request, state, thread};
 use crate::write::paths;
 
 const LONGEST_VERB: usize = 20;
@@ -64,11 +64,11 @@ pub(super) fn read_head(recorder: &mut Recorder, call: &Call<'_>, reader: &Reade
 }
 
 /// A request that turns out not to be HTTP keeps the name of its entry point.
-pub(super) fn start(recorder: &mut Recorder, call: &Call<'_>, method: MethodId) -> Token {
+pub(super) fn start(recorder: &mut Recorder, call: &Call<'_>, method: MethodId) -> CallDepth {
     let name = Name::Known(RequestName::Method(method));
-    let token = thread::start_request(recorder, call.env, name, method);
+    let depth = thread::start_request(recorder, call.env, name, method);
     recorder.begin_agent_work();
-    call.claim(token)
+    call.claim(depth)
 }
 
 fn finish(recorder: &mut Recorder, call: &Call<'_>, ending: Ending<'_>, response: Option<&Object>) {
@@ -87,7 +87,7 @@ fn finish(recorder: &mut Recorder, call: &Call<'_>, ending: Ending<'_>, response
     }
 }
 
-pub fn begin_servlet(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn begin_servlet(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     static HEAD: Reader = Reader::new(SERVLET_REQUESTS, "ServletReader", c"head");
     if recorder.request().is_some_and(|request| request.state.lock().meet_servlet()) {
         recorder.begin_agent_work();
@@ -95,15 +95,15 @@ pub fn begin_servlet(recorder: &mut Recorder, call: &Call<'_>) -> Token {
         return call.claim(call.recorded(recorder));
     }
     let Some(method) = root_method(recorder, call) else { return call.plain(recorder) };
-    if let Some(token) = async_servlet::go_on(recorder, call, method) {
-        return call.claim(token);
+    if let Some(depth) = async_servlet::go_on(recorder, call, method) {
+        return call.claim(depth);
     }
-    let token = start(recorder, call, method);
+    let depth = start(recorder, call, method);
     if recorder.is_recording() {
         read_head(recorder, call, &HEAD);
         recorder.sample_by_name();
     }
-    token
+    depth
 }
 
 pub fn end_servlet(recorder: &mut Recorder, call: &Call<'_>, ending: Ending<'_>) {
@@ -114,16 +114,16 @@ pub fn end_servlet(recorder: &mut Recorder, call: &Call<'_>, ending: Ending<'_>)
     async_servlet::expect_error_page(recorder, call);
 }
 
-pub fn begin_exchange(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn begin_exchange(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     static HEAD: Reader =
         Reader::new(&["com.sun.net.httpserver.HttpExchange"], "ExchangeReader", c"head");
     let Some(method) = root_method(recorder, call) else { return call.plain(recorder) };
-    let token = start(recorder, call, method);
+    let depth = start(recorder, call, method);
     if recorder.is_recording() {
         read_head(recorder, call, &HEAD);
         recorder.sample_by_name();
     }
-    token
+    depth
 }
 
 /// A handler that returns before there is a response has left the answer to another thread.

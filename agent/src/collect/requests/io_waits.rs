@@ -13,16 +13,16 @@ use tracecast_trace::{DestinationId, DestinationKind, Note, WaitCause};
 
 use super::{Call, destinations, peers, pools};
 use crate::jvm::{Accessor, Object, Value};
-use crate::record::{Nesting, Recorder, Token};
+use crate::record::{CallDepth, Nesting, Recorder};
 
 /// The destinations of the sockets and files that were used of late, each under its identity hash.
 static RECENT: [AtomicU64; 4096] = [const { AtomicU64::new(0) }; 4096];
 
-pub fn begin(recorder: &mut Recorder, call: &Call<'_>) -> Token {
-    let token = call.plain(recorder);
+pub fn begin(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
+    let depth = call.plain(recorder);
     if !recorder.is_recording() || pools::is_borrowing(recorder) || recorder.is_timing_a_statement()
     {
-        return token;
+        return depth;
     }
     // The call of a driver or a client is timed already, and lacks only the name of its server.
     let is_client = |(_, service): &(u32, &str)| *service == "jdbc" || is_remote_category(service);
@@ -31,9 +31,9 @@ pub fn begin(recorder: &mut Recorder, call: &Call<'_>) -> Token {
         if let Some(destination) = reads.then(|| destination(call)).flatten() {
             recorder.note_at_once(Note::Destination(destination));
         }
-        return token;
+        return depth;
     }
-    if recorder.begin_possibly_long_wait(Nesting::Innermost) { call.claim(token) } else { token }
+    if recorder.begin_possibly_long_wait(Nesting::Innermost) { call.claim(depth) } else { depth }
 }
 
 pub fn end(recorder: &mut Recorder, call: &Call<'_>) {

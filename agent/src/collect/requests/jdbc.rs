@@ -13,7 +13,7 @@ use tracecast_trace::{Note, TextId};
 use super::sql::{self, Dialect};
 use super::{Call, pools};
 use crate::jvm::{Object, Tag};
-use crate::record::{JdbcCall, Recorder, Token, texts};
+use crate::record::{CallDepth, JdbcCall, Recorder, texts};
 
 /// Most statements end with their request, and noting their SQL would be the larger part of an
 /// unsampled request's cost. So such requests note only this many, and as many again whenever a
@@ -56,23 +56,23 @@ pub fn statement_of(call: &Call<'_>) -> TextId {
 }
 
 /// A statement prepared outside any request may well be run in one.
-pub fn begin_prepare(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn begin_prepare(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     if recorder.keeps_calls() {
         return begin_layer(recorder, call);
     }
     recorder.notes.jdbc.driver = driver_of(call);
     if recorder.is_unsampled() {
         let left = PREPARES_LEFT.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1));
-        return if left.is_ok() { call.claim(Token::NONE) } else { Token::NONE };
+        return if left.is_ok() { call.claim(CallDepth::NONE) } else { CallDepth::NONE };
     }
     call.claim(call.plain(recorder))
 }
 
-pub fn execute(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn execute(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     begin_layer(recorder, call)
 }
 
-pub fn add_batch(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn add_batch(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     const MOST_BATCHES: usize = 16;
     if recorder.keeps_calls() {
         recorder.begin_agent_work();
@@ -100,11 +100,11 @@ fn take_batch(recorder: &mut Recorder, call: &Call<'_>) -> Option<TextId> {
     Some(batches.remove(batches.iter().position(|(known, _)| *known == statement)?).1)
 }
 
-fn begin_layer(recorder: &mut Recorder, call: &Call<'_>) -> Token {
-    if let Some(token) = call.service(recorder) {
+fn begin_layer(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
+    if let Some(depth) = call.service(recorder) {
         recorder.begin_agent_work();
-        begin_outermost(recorder, call, token);
-        return token;
+        begin_outermost(recorder, call, depth);
+        return depth;
     }
     // What a pool runs to check a connection is not the call's.
     if !recorder.is_recording() || pools::is_borrowing(recorder) {
@@ -119,11 +119,11 @@ fn begin_layer(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     if is_late {
         recorder.notes.jdbc.driver = driver_of(call);
     }
-    let token = call.plain(recorder);
-    if is_late { call.claim(token) } else { token }
+    let depth = call.plain(recorder);
+    if is_late { call.claim(depth) } else { depth }
 }
 
-fn begin_outermost(recorder: &mut Recorder, call: &Call<'_>, token: Token) {
+fn begin_outermost(recorder: &mut Recorder, call: &Call<'_>, depth: CallDepth) {
     let (driver, sql) = (driver_of(call), sql_of(call));
     let text = match &sql {
         Some(sql) if driver.is_some() => Some(id_of(sql, driver)),
@@ -134,7 +134,7 @@ fn begin_outermost(recorder: &mut Recorder, call: &Call<'_>, token: Token) {
     };
     let prepares = call.hook.role == Role::Prepare;
     recorder.notes.jdbc =
-        JdbcCall { depth: token.depth(), prepares, driver, sql, text, ..JdbcCall::default() };
+        JdbcCall { depth: depth.get(), prepares, driver, sql, text, ..JdbcCall::default() };
     note_if_known(recorder);
 }
 
@@ -161,8 +161,8 @@ fn note_if_known(recorder: &mut Recorder) {
 }
 
 /// `prepared` is the statement that the call has made, if it has.
-pub fn end(recorder: &mut Recorder, call: &Call<'_>, token: Token, prepared: Option<&Object>) {
-    let is_outermost = recorder.is_open(token) && token.depth() == recorder.notes.jdbc.depth;
+pub fn end(recorder: &mut Recorder, call: &Call<'_>, depth: CallDepth, prepared: Option<&Object>) {
+    let is_outermost = recorder.is_open(depth) && depth.get() == recorder.notes.jdbc.depth;
     if is_outermost && !recorder.notes.jdbc.is_noted {
         recorder.begin_agent_work();
         let outer = &mut recorder.notes.jdbc;

@@ -7,11 +7,11 @@ use super::entry_points::LONGEST_NAME;
 use super::facts;
 use crate::instrument::{classes, is_application};
 use crate::jvm::{ClassCache, Env, Field, Getter, Object};
-use crate::record::{Name, Recorder, Token, texts, thread};
+use crate::record::{CallDepth, Name, Recorder, texts, thread};
 
-/// Gives the token of a job that it began. A task's first run may be part of the request that
+/// Gives the depth of a job that it began. A task's first run may be part of the request that
 /// scheduled it, and is then no job.
-pub fn act(recorder: &mut Recorder, chains: &Chains<'_>) -> Option<Token> {
+pub fn act(recorder: &mut Recorder, chains: &Chains<'_>) -> Option<CallDepth> {
     let (call, keys) = (chains.call, &chains.reading.key);
     if keys.is_empty() {
         facts::apply(chains, recorder.request().filter(|_| recorder.notes.in_periodic_task)?);
@@ -22,9 +22,9 @@ pub fn act(recorder: &mut Recorder, chains: &Chains<'_>) -> Option<Token> {
     }
     let name = keys.iter().find_map(|key| name(call.env, chains.follow(key, None)?.object()?))?;
     let name = Name::Known(RequestName::Text(name));
-    let token = thread::start_named_request(recorder, call.env, name, call.method()?);
+    let depth = thread::start_named_request(recorder, call.env, name, call.method()?);
     recorder.notes.in_periodic_task = recorder.is_recording();
-    Some(token)
+    Some(depth)
 }
 
 /// Of the application's task, under the wrappers that schedulers put around it.

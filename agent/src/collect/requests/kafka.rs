@@ -12,16 +12,16 @@ use super::entry_points::{self, LONGEST_NAME};
 use super::{Call, under_way};
 use crate::instrument::classes;
 use crate::jvm::{Env, Getter, Object};
-use crate::record::{Name, Polled, Recorder, Token, texts, thread};
+use crate::record::{CallDepth, Name, Polled, Recorder, texts, thread};
 
 static TOPIC: Getter = Getter::new(&[(c"topic", c"()Ljava/lang/String;")]);
 
-pub fn begin_poll(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn begin_poll(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     if recorder.notes.records.is_some() {
         recorder.end_segment();
     }
     entry_points::leave_answered_request(recorder);
-    if recorder.is_recording() { call.plain(recorder) } else { call.claim(Token::NONE) }
+    if recorder.is_recording() { call.plain(recorder) } else { call.claim(CallDepth::NONE) }
 }
 
 pub fn polled(recorder: &mut Recorder, call: &Call<'_>, records: &Object) {
@@ -61,7 +61,7 @@ fn begin(recorder: &mut Recorder, call: &Call<'_>, name: TextId, records: Polled
     }
 }
 
-pub fn batch(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn batch(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     entry_points::enter(recorder, call, call.first.and_then(|it| batch_name(call.env, it)))
 }
 

@@ -17,7 +17,7 @@ use super::{
 use crate::clock;
 use crate::instrument::Site;
 use crate::jvm::{Env, Identity};
-use crate::record::{Name, Origin, Recorder, Request, Token, state, thread};
+use crate::record::{CallDepth, Name, Origin, Recorder, Request, state, thread};
 
 /// What nginx logs for a client that went away before the answer. It counts as a client error.
 const CLIENT_CLOSED: u16 = 499;
@@ -34,7 +34,7 @@ thread_local! {
 
 /// A write wakes the client, which may then take the core. The time until this thread runs again
 /// would pass for the request's, though the client has its answer.
-pub fn begin_flush(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn begin_flush(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     FLUSHING_SINCE.set(Some(clock::now()));
     call.claim(call.plain(recorder))
 }
@@ -49,17 +49,17 @@ pub fn enter(
     env: Env<'_>,
     site: &'static Site,
     captures: Captures<'_>,
-) -> Token {
-    let (mut token, mut has_more) = (Token::NONE, false);
+) -> CallDepth {
+    let (mut depth, mut has_more) = (CallDepth::NONE, false);
     for (claim, reading, lookups) in site.rows_with_chains(env, captures.this) {
         has_more |= reading.at_return;
         let acts_now = |call: &Call<'_>| !reading.at_return || call.hook.role == Role::Acquire;
         if let Some(call) = Call::new(env, site, claim, captures).filter(acts_now) {
             let chains = Chains::new(&call, reading, lookups, None);
-            token = act(recorder, &chains, token == Token::NONE).unwrap_or(token);
+            depth = act(recorder, &chains, depth == CallDepth::NONE).unwrap_or(depth);
         }
     }
-    if has_more { token.with_rows_at_return() } else { token }
+    if has_more { depth.with_rows_at_return() } else { depth }
 }
 
 pub fn exit(
@@ -78,18 +78,18 @@ pub fn exit(
 }
 
 /// An exception that leaves the call by which a request came to the thread fails that request.
-pub fn leave(recorder: &mut Recorder, env: Env<'_>, token: Token, ending: Ending<'_>) {
+pub fn leave(recorder: &mut Recorder, env: Env<'_>, depth: CallDepth, ending: Ending<'_>) {
     if let Ending::Threw(error) = ending
-        && token.depth() == 1
-        && recorder.is_open(token)
+        && depth.get() == 1
+        && recorder.is_open(depth)
         && !recorder.is_handed_off()
     {
         entry_points::record_failure(recorder, env, error);
     }
 }
 
-/// Gives the token of a segment that it began.
-fn act(recorder: &mut Recorder, chains: &Chains<'_>, may_join: bool) -> Option<Token> {
+/// Gives the depth of a segment that it began.
+fn act(recorder: &mut Recorder, chains: &Chains<'_>, may_join: bool) -> Option<CallDepth> {
     let (role, reading) = (chains.call.hook.role, chains.reading);
     if role.is_pool_or_client() {
         return pool_or_client(recorder, chains);
@@ -157,8 +157,8 @@ fn act(recorder: &mut Recorder, chains: &Chains<'_>, may_join: bool) -> Option<T
     None
 }
 
-/// Gives the token of a call that it recorded.
-fn pool_or_client(recorder: &mut Recorder, chains: &Chains<'_>) -> Option<Token> {
+/// Gives the depth of a call that it recorded.
+fn pool_or_client(recorder: &mut Recorder, chains: &Chains<'_>) -> Option<CallDepth> {
     let role = chains.call.hook.role;
     let is_possible = match role {
         Role::RemoteGrant | Role::RemoteAnswer => remote_calls::any_is_under_way(),
@@ -196,7 +196,7 @@ fn find(recorder: &Recorder, chains: &Chains<'_>) -> Option<(Arc<Request>, Optio
     Some(found).filter(|(request, _)| !request.is_answered())
 }
 
-fn begin(recorder: &mut Recorder, chains: &Chains<'_>) -> Option<Token> {
+fn begin(recorder: &mut Recorder, chains: &Chains<'_>) -> Option<CallDepth> {
     let (call, reading) = (chains.call, chains.reading);
     let keys: Vec<Identity> = chains.keys().collect();
     let is_open = |request: &Arc<Request>| request.state.lock().is_open();
@@ -204,11 +204,11 @@ fn begin(recorder: &mut Recorder, chains: &Chains<'_>) -> Option<Token> {
     let below = || recorder.request().filter(|_| reading.is_on_top).cloned();
     if let Some(request) = known.or_else(below).filter(is_open) {
         keys.into_iter().for_each(|key| add_key(&request, key, None));
-        let token = join(recorder, chains, Arc::clone(&request), Origin::Entry);
+        let depth = join(recorder, chains, Arc::clone(&request), Origin::Entry);
         if reading.is_on_top {
             facts::apply(chains, &request);
         }
-        return token;
+        return depth;
     }
     let connection = chains.connection();
     let is_keyed = !keys.is_empty() || connection.is_some();
@@ -226,13 +226,13 @@ fn begin(recorder: &mut Recorder, chains: &Chains<'_>) -> Option<Token> {
     if is_keyed {
         request.state.lock().open(connection);
     }
-    let token = join(recorder, chains, Arc::clone(&request), Origin::Entry)?;
+    let depth = join(recorder, chains, Arc::clone(&request), Origin::Entry)?;
     recorder.begin_agent_work();
     keys.into_iter().for_each(|key| add_key(&request, key, None));
     connection.into_iter().for_each(|it| CONNECTIONS.add(it, Arc::clone(&request), ()));
     facts::apply(chains, &request);
     recorder.sample_by_name();
-    Some(token)
+    Some(depth)
 }
 
 fn resume(
@@ -240,16 +240,16 @@ fn resume(
     chains: &Chains<'_>,
     request: Arc<Request>,
     parent: Option<Parent>,
-) -> Option<Token> {
+) -> Option<CallDepth> {
     facts::apply(chains, &request);
     join(recorder, chains, request, parent.map_or(Origin::Entry, Origin::HandOff))
 }
 
-fn run(recorder: &mut Recorder, chains: &Chains<'_>) -> Option<Token> {
+fn run(recorder: &mut Recorder, chains: &Chains<'_>) -> Option<CallDepth> {
     let (request, task) = chains.keys().find_map(|key| hand_off::take(key, None))?;
-    let token = join(recorder, chains, request, Origin::HandOff(task.parent))?;
+    let depth = join(recorder, chains, request, Origin::HandOff(task.parent))?;
     recorder.notes.late_hand_offs = task.late;
-    Some(token)
+    Some(depth)
 }
 
 /// A segment that begins as a call returns has no exit to end it. It cannot lie within another.
@@ -258,7 +258,7 @@ fn join(
     chains: &Chains<'_>,
     request: Arc<Request>,
     origin: Origin,
-) -> Option<Token> {
+) -> Option<CallDepth> {
     let (env, method) = (chains.call.env, chains.call.method()?);
     if !chains.reading.at_return {
         return thread::switch_to(recorder, env, request, origin, method);
@@ -267,9 +267,9 @@ fn join(
         recorder.end_segment();
     }
     let is_free = !recorder.is_recording();
-    let token = is_free.then(|| thread::switch_to(recorder, env, request, origin, method))??;
+    let depth = is_free.then(|| thread::switch_to(recorder, env, request, origin, method))??;
     recorder.notes.left_open = true;
-    Some(token)
+    Some(depth)
 }
 
 /// Off the request's own thread, the new key gets the place where its `owner` was linked.

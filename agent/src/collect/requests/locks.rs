@@ -12,7 +12,7 @@ use super::Call;
 use crate::clock;
 use crate::instrument::classes;
 use crate::jvm::{Env, Field, Identity, Object};
-use crate::record::{Hold, LongWait, Nesting, Recorder, Token, probe_cost, texts, thread};
+use crate::record::{CallDepth, Hold, LongWait, Nesting, Recorder, probe_cost, texts, thread};
 
 const LONG_HOLD: Ticks = Ticks::from_nanos(1_000_000);
 /// A segment that takes more locks than this goes on as if it were not in the sample.
@@ -109,7 +109,7 @@ pub fn reacquired(recorder: &mut Recorder) {
 
 pub fn monitor_taken(env: Env<'_>, monitor: &Object) {
     thread::if_keeping_calls(|recorder| {
-        recorder.charge(probe_cost::crossing_cost());
+        recorder.charge(probe_cost::transition_cost());
         let identity = recorder.notes_all_holds().then(|| {
             recorder.begin_agent_work();
             env.tools().identity(monitor)
@@ -120,7 +120,7 @@ pub fn monitor_taken(env: Env<'_>, monitor: &Object) {
 
 pub fn monitor_released(env: Env<'_>, monitor: &Object) {
     thread::if_keeping_calls(|recorder| {
-        recorder.charge(probe_cost::crossing_cost());
+        recorder.charge(probe_cost::transition_cost());
         if let Some(index) = recorder.notes.holds.iter().rposition(|hold| hold.is_monitor) {
             let Hold { kind, since, .. } = recorder.notes.holds.remove(index);
             let_go(recorder, env, monitor, kind, since);
@@ -163,7 +163,7 @@ fn kind_of(call: &Call<'_>) -> HoldKind {
 }
 
 /// The locks inside a driver or a client are part of its service.
-pub fn begin_lock(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn begin_lock(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     let is_own = recorder.notes.services.is_empty() && !recorder.is_timing_a_wait();
     if is_own { call.watched(recorder) } else { call.plain(recorder) }
 }
@@ -179,7 +179,7 @@ pub fn end_lock(recorder: &mut Recorder, call: &Call<'_>, result: Option<&Object
     }
 }
 
-pub fn unlock(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn unlock(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     if recorder.notes.services.is_empty()
         && recorder.notes.holds.iter().any(|hold| !hold.is_monitor)
     {
@@ -200,7 +200,7 @@ pub fn unlock(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     call.plain(recorder)
 }
 
-pub fn begin_await(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn begin_await(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     if let Some(queue) = call
         .this
         .filter(|_| !recorder.notes.holds.is_empty())
@@ -244,17 +244,17 @@ pub fn cause_of(call: &Call<'_>) -> WaitCause {
     }
 }
 
-pub fn begin_wait(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn begin_wait(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     // A virtual thread parks to wait for a socket.
     if recorder.is_timing_a_wait() {
         return call.plain(recorder);
     }
-    let token = call.watched(recorder);
+    let depth = call.watched(recorder);
     if recorder.is_recording() {
         recorder.begin_agent_work();
         recorder.note(Note::Waiting(cause_of(call)));
     }
-    token
+    depth
 }
 
 pub fn end_wait(recorder: &mut Recorder) {

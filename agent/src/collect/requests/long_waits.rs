@@ -4,7 +4,7 @@ use tracecast_control::hook::Role;
 use tracecast_trace::{Action, Note};
 
 use super::{Call, Ending, jdbc, locks, pools};
-use crate::record::{LongWait, Nesting, Recorder, Token};
+use crate::record::{CallDepth, LongWait, Nesting, Recorder};
 
 pub fn applies(recorder: &Recorder, call: &Call<'_>) -> bool {
     recorder.is_unsampled() && call.hook.role.may_wait_long()
@@ -17,10 +17,10 @@ fn nesting(call: &Call<'_>) -> Nesting {
     }
 }
 
-pub fn begin(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn begin(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     let is_timed =
         !pools::is_borrowing(recorder) && recorder.begin_possibly_long_wait(nesting(call));
-    if is_timed { call.claim(Token::NONE) } else { Token::NONE }
+    if is_timed { call.claim(CallDepth::NONE) } else { CallDepth::NONE }
 }
 
 pub fn end(recorder: &mut Recorder, call: &Call<'_>, ending: Ending<'_>) {

@@ -40,30 +40,30 @@ use super::{Collector, Context, Started};
 use crate::clock;
 use crate::instrument::{SiteId, acts_when_unsampled, reveal};
 use crate::jvm::Env;
-use crate::record::{Marked, Recorder, Request, Token, probe_cost, thread};
+use crate::record::{CallDepth, Marked, Recorder, Request, probe_cost, thread};
 
-pub fn enter(env: Env<'_>, marked: Marked, captures: Captures<'_>) -> Token {
-    let Some(site) = SiteId::from(marked).site() else { return Token::NONE };
+pub fn enter(env: Env<'_>, marked: Marked, captures: Captures<'_>) -> CallDepth {
+    let Some(site) = SiteId::from(marked).site() else { return CallDepth::NONE };
     thread::with(|recorder| {
         let keyed = if site.has_chains() {
             keyed::enter(recorder, env, site, captures)
         } else {
-            Token::NONE
+            CallDepth::NONE
         };
         if !site.is_settled() {
             recorder.begin_agent_work();
         }
         let call =
             site.claim(env, captures.this).and_then(|claim| Call::new(env, site, claim, captures));
-        let token = match &call {
-            _ if keyed.depth() != 0 => keyed,
+        let depth = match &call {
+            _ if keyed.get() != 0 => keyed,
             Some(call) if !recorder.is_unsampled() || acts_when_unsampled(call.hook) => {
                 begin(recorder, call)
             }
             _ => call::plain(recorder, env, site),
         };
-        if token.depth() == 0 {
-            recorder.charge(probe_cost::crossing_cost());
+        if depth.get() == 0 {
+            recorder.charge(probe_cost::transition_cost());
             if site.may_name && recorder.is_unsampled() {
                 site.plain()
                     .or_else(|| call?.method())
@@ -72,43 +72,49 @@ pub fn enter(env: Env<'_>, marked: Marked, captures: Captures<'_>) -> Token {
             }
         }
         if site.is_phase() {
-            recorder.begin_phase(token);
+            recorder.begin_phase(depth);
         }
         if let Some(method) = site.plain().filter(|_| marked.reveals()) {
             reveal::expand(recorder, env, method);
         }
-        if keyed.has_rows_at_return() { token.with_rows_at_return() } else { token }
+        if keyed.has_rows_at_return() { depth.with_rows_at_return() } else { depth }
     })
 }
 
-pub fn exit(env: Env<'_>, site: SiteId, token: Token, captures: Captures<'_>, ending: Ending<'_>) {
+pub fn exit(
+    env: Env<'_>,
+    site: SiteId,
+    depth: CallDepth,
+    captures: Captures<'_>,
+    ending: Ending<'_>,
+) {
     let Some(site) = site.site() else { return };
     thread::with(|recorder| {
-        recorder.unwind_to(token);
-        if let Some(call) = token.claim().and_then(|claim| Call::new(env, site, claim, captures)) {
-            end(recorder, &call, token, ending);
+        recorder.unwind_to(depth);
+        if let Some(call) = depth.claim().and_then(|claim| Call::new(env, site, claim, captures)) {
+            end(recorder, &call, depth, ending);
         }
         if site.has_chains() {
-            keyed::leave(recorder, env, token, ending);
+            keyed::leave(recorder, env, depth, ending);
         }
-        if token.has_rows_at_return() {
+        if depth.has_rows_at_return() {
             keyed::exit(recorder, env, site, captures, ending);
         }
-        if token.depth() == 0 {
-            recorder.charge(probe_cost::crossing_cost());
+        if depth.get() == 0 {
+            recorder.charge(probe_cost::transition_cost());
         }
         recorder.exit(
-            token,
+            depth,
             if matches!(ending, Ending::Threw(_)) { Action::Throw } else { Action::Return },
         );
-        if token.is_nested() {
+        if depth.is_nested() {
             thread::switch_back(recorder);
         }
     });
 }
 
-/// The token has a claim if [`end`] is to be called.
-fn begin(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+/// The result has a claim if [`end`] is to be called.
+fn begin(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     match call.hook.role {
         _ if long_waits::applies(recorder, call) => long_waits::begin(recorder, call),
         Role::Call => call.service(recorder).unwrap_or_else(|| call.nested(recorder)),
@@ -172,13 +178,13 @@ fn begin(recorder: &mut Recorder, call: &Call<'_>) -> Token {
     }
 }
 
-fn end(recorder: &mut Recorder, call: &Call<'_>, token: Token, ending: Ending<'_>) {
+fn end(recorder: &mut Recorder, call: &Call<'_>, depth: CallDepth, ending: Ending<'_>) {
     match (call.hook.role, ending) {
-        _ if token.depth() == 0 && long_waits::applies(recorder, call) => {
+        _ if depth.get() == 0 && long_waits::applies(recorder, call) => {
             long_waits::end(recorder, call, ending)
         }
         (Role::Entry | Role::Operation | Role::KafkaBatch, _) => {
-            entry_points::end_entry(recorder, call, token, ending)
+            entry_points::end_entry(recorder, call, depth, ending)
         }
         (Role::Dispatch | Role::Callback, _) => entry_points::disarm(recorder),
         (Role::Servlet, _) => http::end_servlet(recorder, call, ending),
@@ -197,8 +203,8 @@ fn end(recorder: &mut Recorder, call: &Call<'_>, token: Token, ending: Ending<'_
         (Role::ExchangeEnd, _) => suspended::complete(recorder, call.env, call.this),
         (Role::Flush, _) => keyed::end_flush(),
         (Role::RunStage, _) => hand_off::end_stage(recorder, call),
-        (Role::Prepare, Ending::Returned(statement)) => jdbc::end(recorder, call, token, statement),
-        (Role::Prepare | Role::Execute, _) => jdbc::end(recorder, call, token, None),
+        (Role::Prepare, Ending::Returned(statement)) => jdbc::end(recorder, call, depth, statement),
+        (Role::Prepare | Role::Execute, _) => jdbc::end(recorder, call, depth, None),
         (Role::Borrow, Ending::Returned(Some(connection))) => {
             pools::end_borrow(recorder, call, connection)
         }

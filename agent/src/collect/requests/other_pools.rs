@@ -10,7 +10,7 @@ use super::chains::{Chains, Found};
 use super::{Ending, locks, pools};
 use crate::jvm::{Env, Getter, Identity, Object, Value};
 use crate::record::{
-    Borrowed, LongWait, Nesting, Permit, Permits, Recorder, Shards, Token, outbox,
+    Borrowed, CallDepth, LongWait, Nesting, Permit, Permits, Recorder, Shards, outbox,
 };
 
 /// A larger limit stands for none.
@@ -60,7 +60,7 @@ fn limit_of_route(env: Env<'_>, pool: &Object, route: &Object) -> Option<u32> {
 }
 
 /// A row with a category has its calls recorded, and all that they wait for is the pool's.
-pub fn begin_acquire(recorder: &mut Recorder, chains: &Chains<'_>) -> Option<Token> {
+pub fn begin_acquire(recorder: &mut Recorder, chains: &Chains<'_>) -> Option<CallDepth> {
     chains.call.hook.category.as_ref()?;
     recorder.notes.acquiring += 1;
     if recorder.notes.acquiring > 1 || pools::is_in_jdbc(recorder) {
@@ -72,11 +72,11 @@ pub fn begin_acquire(recorder: &mut Recorder, chains: &Chains<'_>) -> Option<Tok
     }
     recorder.begin_agent_work();
     let pool = sized(chains)?;
-    let token = chains.call.service(recorder)?;
+    let depth = chains.call.service(recorder)?;
     recorder.note(Note::Pool(pool));
     recorder.notes.asked_pool = Some((pool, true));
     recorder.notes.times_acquire = true;
-    Some(token)
+    Some(depth)
 }
 
 pub fn end_acquire(recorder: &mut Recorder, chains: &Chains<'_>, ending: Ending<'_>) -> Option<()> {

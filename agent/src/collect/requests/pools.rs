@@ -14,7 +14,7 @@ use super::{Call, locks};
 use crate::clock;
 use crate::instrument::classes;
 use crate::jvm::{Env, Getter, Identity, Object};
-use crate::record::{Borrowed, Permit, Recorder, Token, outbox};
+use crate::record::{Borrowed, CallDepth, Permit, Recorder, outbox};
 
 /// The name among a thread's open services of a request for a connection.
 pub const SERVICE: &str = "pool";
@@ -151,7 +151,7 @@ pub fn hold(recorder: &mut Recorder, key: Identity, pool: Resource, permit: Opti
     }
 }
 
-pub fn begin_borrow(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn begin_borrow(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     let is_within_jdbc = recorder.notes.services.iter().any(|(_, service)| *service == "jdbc");
     let outermost = call.service(recorder);
     if outermost.is_some() {
@@ -200,7 +200,7 @@ pub fn end_borrow(recorder: &mut Recorder, call: &Call<'_>, connection: &Object)
 }
 
 /// The pool's own connection may lie beneath a wrapper's.
-pub fn begin_give_back(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn begin_give_back(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     call.service(recorder).unwrap_or_else(|| match recorder.notes.borrowed[..] {
         [] => call.plain(recorder),
         _ => call.watched(recorder),

@@ -5,14 +5,14 @@ use tracecast_control::hook::Role;
 use super::{Call, async_servlet, http};
 use crate::jvm::listener_classes::Reader;
 use crate::jvm::{Env, Getter, Object};
-use crate::record::{Name, Recorder, Token};
+use crate::record::{CallDepth, Name, Recorder};
 use crate::write::paths;
 
 const LONGEST: usize = 300;
 
 /// The first route of a request stays: later ones are forwards to views and error pages. So may the
 /// first be, if a filter has forwarded the request.
-pub fn read(recorder: &mut Recorder, call: &Call<'_>) -> Token {
+pub fn read(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     let request = recorder
         .request()
         .filter(|it| recorder.is_first_segment() || it.state.lock().is_open())

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use tracecast_trace::Note;
 
-use super::{Recorder, Token};
+use super::{CallDepth, Recorder};
 
 /// Counts something, such as cache misses, during the counted calls of one recorder.
 pub trait CallMeter: Send {
@@ -42,11 +42,11 @@ impl Recorder {
         self.meter.iter_mut().for_each(|meter| meter.begin_segment());
     }
 
-    /// The call of `token` has just begun, and is the root of a phase.
-    pub fn begin_phase(&mut self, token: Token) {
-        if self.is_recording() && token.depth() == self.depth {
+    /// The call at `depth` has just begun, and is the root of a phase.
+    pub fn begin_phase(&mut self, depth: CallDepth) {
+        if self.is_recording() && depth.get() == self.depth {
             self.watch.begin_agent_work();
-            self.meter.iter_mut().for_each(|meter| meter.begin_call(token.depth()));
+            self.meter.iter_mut().for_each(|meter| meter.begin_call(depth.get()));
             self.note(Note::Phase);
         }
     }

@@ -15,7 +15,7 @@ impl Recorder {
             return false;
         }
         self.suspend();
-        self.end_lease();
+        self.release_java_row();
         let mut other = spare();
         std::mem::swap(self, &mut other);
         std::mem::swap(&mut self.frames, &mut other.frames);
@@ -27,7 +27,7 @@ impl Recorder {
     pub(in crate::record) fn take_up_outer(&mut self) -> Option<Box<Self>> {
         let (mut other, _) = self.outer.take()?;
         self.end_segment();
-        self.end_lease();
+        self.release_java_row();
         std::mem::swap(self, &mut other);
         std::mem::swap(&mut self.frames, &mut other.frames);
         self.resume();

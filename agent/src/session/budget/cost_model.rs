@@ -22,8 +22,8 @@ pub struct Prices {
 impl Prices {
     /// A probe that the gate turns away cannot be timed, because the compilers hoist it out of an
     /// empty loop. In real code it takes up to a fifth of a trip into the agent.
-    pub fn new(recorded: f64, crossing: f64) -> Self {
-        Self { recorded, turned_away: crossing / 5.0 }
+    pub fn new(recorded: f64, transition: f64) -> Self {
+        Self { recorded, turned_away: transition / 5.0 }
     }
 }
 

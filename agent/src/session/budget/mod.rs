@@ -50,7 +50,7 @@ pub struct Governor {
 }
 
 fn prices() -> Prices {
-    Prices::new(probe_cost::call_cost(), probe_cost::crossing_cost().nanos().0 as f64)
+    Prices::new(probe_cost::call_cost(), probe_cost::transition_cost().nanos().0 as f64)
 }
 
 impl Governor {

@@ -10,7 +10,7 @@ use super::{Sum, usages};
 use crate::input::names::{MethodRef, Names};
 use crate::{Time, Traces};
 
-/// How far the true cost of a crossing may lie from the measured one, as a share of it.
+/// How far the true cost of a transition may lie from the measured one, as a share of it.
 const UNCERTAINTY: f64 = 0.5;
 
 #[derive(Clone, Debug, Serialize)]
@@ -23,7 +23,7 @@ pub struct NativeMethod {
     /// Its times leave out the Java code that it calls.
     pub cpu_ns: Time,
     pub wall_ns: Time,
-    /// How far either may be off, because the crossings' cost is an estimate.
+    /// How far either may be off, because the transitions' cost is an estimate.
     pub uncertainty_ns: Time,
     /// Only some calls' callers were looked up, so the division among `callers` is an estimate.
     pub callers_sampled: bool,
@@ -78,7 +78,7 @@ pub(super) fn calls(traces: &Traces) -> (Vec<NativeMethod>, Vec<Upcall>) {
         calls: sum.calls,
         cpu_ns: sum.net_cpu(),
         wall_ns: sum.net_wall(),
-        uncertainty_ns: sum.crossings * UNCERTAINTY,
+        uncertainty_ns: sum.transitions * UNCERTAINTY,
         callers_sampled: sum.sampled_calls < sum.calls,
         callers,
     });
@@ -88,7 +88,7 @@ pub(super) fn calls(traces: &Traces) -> (Vec<NativeMethod>, Vec<Upcall>) {
         calls: sum.calls,
         cpu_ns: sum.net_cpu(),
         wall_ns: sum.net_wall(),
-        uncertainty_ns: sum.crossings * UNCERTAINTY,
+        uncertainty_ns: sum.transitions * UNCERTAINTY,
         callers,
     });
     (natives.collect(), upcalls.collect())

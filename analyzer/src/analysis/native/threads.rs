@@ -80,7 +80,7 @@ pub(super) fn threads(traces: &Traces) -> Result<(Vec<ThreadShare>, Time, Tally)
                 if is_native(account.place) {
                     row.native.add(sum);
                 } else {
-                    row.tracing += sum.crossings;
+                    row.tracing += sum.transitions;
                 }
                 if matches!(account.place, Place::Upcall { .. }) {
                     row.upcalls = row.upcalls.saturating_add(account.calls);
@@ -117,7 +117,7 @@ pub(super) fn threads(traces: &Traces) -> Result<(Vec<ThreadShare>, Time, Tally)
     Ok((threads, tracing, tally))
 }
 
-/// The agent writes events on the Java side of each crossing. A request that outlasts the window
+/// The agent writes events on the Java side of each transition. A request that outlasts the window
 /// is taken to have written them evenly.
 fn cost_of_events(request: &Request<'_>) -> Time {
     let (cost, end) = (request.cost(), request.last_seen());

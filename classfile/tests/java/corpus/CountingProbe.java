@@ -15,17 +15,17 @@ public final class CountingProbe {
         return enter(method);
     }
 
-    public static void exit(int token) {}
+    public static void exit(int depth) {}
 
-    public static void thrown(int token) {}
+    public static void thrown(int depth) {}
 
-    public static void caught(int token) {}
+    public static void caught(int depth) {}
 
-    public static void executed(long count, int token) {}
+    public static void executed(long count, int depth) {}
 
-    public static void exitHook(Object result, int method, int token, Object self, Object a, Object b) {}
+    public static void exitHook(Object result, int method, int depth, Object self, Object a, Object b) {}
 
-    public static void thrownHook(Throwable error, int method, int token, Object self, Object a, Object b) {}
+    public static void thrownHook(Throwable error, int method, int depth, Object self, Object a, Object b) {}
 
     public static void locked(Object monitor) {}
 

@@ -4,7 +4,7 @@ import java.nio.file.Files;
 import java.nio.file.Paths;
 import java.util.List;
 
-/** Records each probe as a word. A token is its method's id plus one, so a wrong one shows. */
+/** Records each probe as a word. An entry gives its method's id plus one as the depth, so a wrong one shows. */
 public final class Probe {
     static final StringBuilder EVENTS = new StringBuilder();
     static boolean recording = true;
@@ -27,21 +27,21 @@ public final class Probe {
         return method + 1;
     }
 
-    public static void exit(int token) {
-        if (recording) recordGuarded("-" + name(token - 1));
+    public static void exit(int depth) {
+        if (recording) recordGuarded("-" + name(depth - 1));
     }
 
-    public static void thrown(int token) {
-        if (recording) recordGuarded("!" + name(token - 1));
+    public static void thrown(int depth) {
+        if (recording) recordGuarded("!" + name(depth - 1));
     }
 
-    public static void caught(int token) {
-        if (recording) recordGuarded("^" + name(token - 1));
+    public static void caught(int depth) {
+        if (recording) recordGuarded("^" + name(depth - 1));
     }
 
     /** Counts are recorded in every mode, so that those of compiled code can be checked. */
-    public static void executed(long count, int token) {
-        EVENTS.append(token > FIRST_ID ? " #" : " WRONG-TOKEN").append(count);
+    public static void executed(long count, int depth) {
+        EVENTS.append(depth > FIRST_ID ? " #" : " WRONG-DEPTH").append(count);
     }
 
     public static int enterHook(int method, Object self, Object first, Object second) {
@@ -54,12 +54,12 @@ public final class Probe {
         return enterHook(method, self, first, second);
     }
 
-    public static void exitHook(Object result, int method, int token, Object self, Object a, Object b) {
-        if (recording) recordGuarded("-" + name(method, token) + captures(self, a, b) + "=" + show(result));
+    public static void exitHook(Object result, int method, int depth, Object self, Object a, Object b) {
+        if (recording) recordGuarded("-" + name(method, depth) + captures(self, a, b) + "=" + show(result));
     }
 
-    public static void thrownHook(Throwable error, int method, int token, Object self, Object a, Object b) {
-        if (recording) recordGuarded("!" + name(method, token) + captures(self, a, b) + "=" + show(error));
+    public static void thrownHook(Throwable error, int method, int depth, Object self, Object a, Object b) {
+        if (recording) recordGuarded("!" + name(method, depth) + captures(self, a, b) + "=" + show(error));
     }
 
     public static void locked(Object monitor) {
@@ -91,8 +91,8 @@ public final class Probe {
         return NAMES.get(method - FIRST_ID);
     }
 
-    private static String name(int method, int token) {
-        return token == method + 1 ? name(method) : "WRONG-TOKEN";
+    private static String name(int method, int depth) {
+        return depth == method + 1 ? name(method) : "WRONG-DEPTH";
     }
 
     private static String held(Object monitor) {

@@ -19,7 +19,7 @@ pub use binding::{Code, EarlyMethod, native_method_bind, watch_bindings};
 pub use table::intercept_upcalls;
 use tracecast_trace::MethodId;
 
-use crate::collect::native::crossings::{self, Through, Ticket};
+use crate::collect::native::accounting::{self, Through, Ticket};
 use crate::failure::{self, guard};
 use crate::jvm::{Env, Object, jni};
 
@@ -59,7 +59,7 @@ pub fn call_nothing(env: Env<'_>, stub: Option<Code>, calls: u32) {
 /// After a native method or an upcall, which may have left an exception pending.
 extern "C" fn leave(env: Env<'_>, ticket: Ticket) {
     // SAFETY: the function may be called at any time, and leaves the exception as it is.
-    guard(|| crossings::leave(ticket, || unsafe { jni!(env, ExceptionCheck) } != 0));
+    guard(|| accounting::leave(ticket, || unsafe { jni!(env, ExceptionCheck) } != 0));
 }
 
 #[unsafe(no_mangle)]
@@ -68,7 +68,7 @@ extern "system" fn Java_java_lang_TracecastProbe_enterNative(
     _: Option<&Object>,
     method: u32,
 ) -> Ticket {
-    guard(|| crossings::enter_native(env, MethodId(method), Through::Wrapper))
+    guard(|| accounting::enter_native(env, MethodId(method), Through::Wrapper))
 }
 
 #[unsafe(no_mangle)]
@@ -78,5 +78,5 @@ extern "system" fn Java_java_lang_TracecastProbe_exitNative(
     ticket: Ticket,
     threw: u8,
 ) {
-    guard(|| crossings::leave(ticket, || threw != 0));
+    guard(|| accounting::leave(ticket, || threw != 0));
 }

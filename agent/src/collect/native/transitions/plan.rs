@@ -4,8 +4,8 @@ use jvmti_bindings::sys::jni::jmethodID;
 
 use super::table;
 use super::trampoline::INTEGER_REGISTERS;
+use crate::collect::native::accounting::{self, Through, Ticket};
 use crate::collect::native::bindings;
-use crate::collect::native::crossings::{self, Through, Ticket};
 use crate::collect::native::signature::Signature;
 use crate::failure::guard;
 use crate::jvm::Env;
@@ -37,7 +37,7 @@ pub extern "C" fn enter(
     let (function, entered) = match number.checked_sub(table::SLOTS).and_then(bindings::stub) {
         Some(stub) => {
             let enter = |&(method, signature): &(_, Signature)| {
-                let ticket = guard(|| crossings::enter_native(env, method, Through::Stub));
+                let ticket = guard(|| accounting::enter_native(env, method, Through::Stub));
                 (ticket, signature.after(2))
             };
             (stub.code.0, stub.counted.get().map(enter))

@@ -13,7 +13,7 @@ use jvmti_bindings::sys::jni::{JNINativeInterface_ as Table, jmethodID};
 use jvmti_bindings::sys::jvmti::jvmtiError;
 
 use super::{entrance, leave};
-use crate::collect::native::crossings::{self, Ticket};
+use crate::collect::native::accounting::{self, Ticket};
 use crate::collect::native::signature::Signature;
 use crate::failure::guard;
 use crate::jvm::{Env, Error, Tools, handle, jvmti};
@@ -49,7 +49,7 @@ pub fn fixed_arguments(slot: usize) -> u16 {
 #[inline]
 pub unsafe fn enter(env: Env<'_>, method: jmethodID) -> Option<(Ticket, Signature)> {
     // SAFETY: JNI obliges its caller to keep the method's class loaded.
-    guard(|| crossings::enter_upcall(env, unsafe { handle(method) }))
+    guard(|| accounting::enter_upcall(env, unsafe { handle(method) }))
 }
 
 macro_rules! proxy {

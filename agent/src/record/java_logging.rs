@@ -1,10 +1,10 @@
-//! Lets Java code write a thread's untimed events into its log, with no native call.
+//! Java-side logging: Java code writes a thread's untimed events into its log, with no native call.
 //!
-//! With `timing=sampled` a probe reads no clock, so crossing JNI would be nearly all of its cost.
-//! Between two native probes the recorder therefore lends its log to the probe class, on the terms
-//! in a row of this table. Java code commits an event with one store, of the log's lengths, so an
-//! error thrown in mid-probe leaves nothing half done. The depth needs no store of its own: an entry
-//! adds three bytes of ops and a return one, and each adds one byte of values.
+//! With `timing=sampled` a probe reads no clock, so the JNI transition would be nearly all of its
+//! cost. Between two native probes the recorder therefore shares its log with the probe class, on
+//! the terms in a row of this table. Java code commits an event with one store, of the log's
+//! lengths, so an error thrown in mid-probe leaves nothing half done. The depth needs no store of
+//! its own: an entry adds three bytes of ops and a return one, and each adds one byte of values.
 
 use std::mem::offset_of;
 use std::sync::LazyLock;
@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use tracecast_trace::{MAX_DEPTH, ThreadId, Ticks, encoding};
 
-use super::log::Loan;
+use super::log::SharedLog;
 use crate::clock::ticker;
 
 const ROWS: usize = 1024;
@@ -50,20 +50,20 @@ const _: () = assert!(
 );
 
 static TABLE: LazyLock<Box<[Row]>> = LazyLock::new(|| (0..ROWS).map(|_| Row::default()).collect());
-static ARE_OFFERED: AtomicBool = AtomicBool::new(false);
+static IS_ENABLED: AtomicBool = AtomicBool::new(false);
 
 /// The table's address, the mask of its rows, the ticker's address, and the deepest call.
 pub fn layout() -> [u64; 4] {
     [TABLE.as_ptr() as u64, ROWS as u64 - 1, ticker::address(), MAX_DEPTH.into()]
 }
 
-/// Whether ordinary methods have the probes that use leases.
-pub fn offer(are_offered: bool) {
-    ARE_OFFERED.store(are_offered && cfg!(target_endian = "little"), Relaxed);
+/// Whether ordinary methods have the probes that log on the Java side.
+pub fn enable(is_enabled: bool) {
+    IS_ENABLED.store(is_enabled && cfg!(target_endian = "little"), Relaxed);
 }
 
-pub fn are_offered() -> bool {
-    ARE_OFFERED.load(Relaxed)
+pub fn is_enabled() -> bool {
+    IS_ENABLED.load(Relaxed)
 }
 
 /// Entries less returns, if the lengths were all of untimed events.
@@ -73,10 +73,10 @@ fn rise(lengths: u64) -> u32 {
 
 /// A thread's hold on its row. It lasts while the terms come and go, since a probe that the JVM
 /// interrupts to call the agent must find its own row when it goes on.
-pub struct Lease(&'static Row);
+pub struct JavaLogRow(&'static Row);
 
-impl Lease {
-    /// `None` while another thread with the same row is in a request. This one's probes then cross.
+impl JavaLogRow {
+    /// `None` while another thread with the same row is in a request. This one then uses JNI.
     pub fn take(thread: ThreadId) -> Option<Self> {
         let row = &TABLE[thread.0 as usize % ROWS];
         row.holder.compare_exchange(0, thread.0, Acquire, Relaxed).ok()?;
@@ -84,13 +84,13 @@ impl Lease {
         Some(Self(row))
     }
 
-    pub fn open(&self, loan: &Loan, depth: u32, tick: Ticks) {
+    pub fn open(&self, shared: &SharedLog, depth: u32, tick: Ticks) {
         let row = self.0;
-        row.lengths_address.store(loan.lengths_address, Relaxed);
-        row.ops_address.store(loan.ops_address, Relaxed);
-        row.values_address.store(loan.values_address, Relaxed);
-        row.longest_ops.store(loan.longest_ops, Relaxed);
-        row.base.store(depth.wrapping_sub(rise(loan.lengths)).into(), Relaxed);
+        row.lengths_address.store(shared.lengths_address, Relaxed);
+        row.ops_address.store(shared.ops_address, Relaxed);
+        row.values_address.store(shared.values_address, Relaxed);
+        row.longest_ops.store(shared.longest_ops, Relaxed);
+        row.base.store(depth.wrapping_sub(rise(shared.lengths)).into(), Relaxed);
         row.tick.store(tick.0, Relaxed);
     }
 
@@ -101,7 +101,7 @@ impl Lease {
     }
 }
 
-impl Drop for Lease {
+impl Drop for JavaLogRow {
     fn drop(&mut self) {
         self.0.holder.store(0, Release);
     }

@@ -1,11 +1,12 @@
 //! One thread's time, by the place where it was spent.
 //!
-//! The time between two crossings is a *stretch*. Its wall time is cheap to read, but its CPU time
-//! takes a system call, which would add a tenth to a native call of 10 us. As in the recorder's
-//! stopwatch, a stretch under [`SHORT`] was all CPU, and the kernel is asked after longer ones. But a
-//! ledger keeps only totals, so it can also ask late. A place whose stretches have been all CPU
-//! [`TRUSTED`] times in a row runs *on credit*, until [`LONG`] has gathered. Whatever time off the CPU
-//! the next question reveals is then shared among those stretches, and their places lose the trust.
+//! The time between two transitions is an *interval*. Its wall time is cheap to read, but its CPU
+//! time takes a system call, which would add a tenth to a native call of 10 us. As in the
+//! recorder's stopwatch, an interval under [`SHORT`] was all CPU, and the kernel is asked after
+//! longer ones. But only totals are kept here, so the kernel can also be asked late. A place whose
+//! intervals have been all CPU [`TRUSTED`] times in a row runs *on credit*, until [`LONG`] has
+//! gathered. Whatever time off the CPU the next question reveals is then shared among those
+//! intervals, and their places lose the trust.
 
 use tracecast_trace::{NativeAccount, Place, Ticks};
 
@@ -46,7 +47,7 @@ impl Clocks for ThreadClock {
 pub struct AccountId(usize);
 
 impl AccountId {
-    /// Where the thread is below all its crossings.
+    /// Where the thread is below all its transitions.
     pub const BASE: Self = Self(0);
     pub const AGENT: Self = Self(1);
 }
@@ -66,14 +67,14 @@ struct Account {
     trust: u8,
 }
 
-pub struct Ledger<C = ThreadClock> {
+pub struct ThreadTotals<C = ThreadClock> {
     accounts: Vec<Account>,
     current: AccountId,
-    /// Where the open stretch began.
+    /// Where the open interval began.
     mark: Ticks,
     /// How far the thread's CPU clock was behind the wall clock at the last question.
     lag: i64,
-    /// The stretches since then that were long enough to hide a switch, and their sum.
+    /// The intervals since then that were long enough to hide a switch, and their sum.
     on_credit: Vec<(AccountId, Ticks)>,
     credit: Ticks,
     /// The agent's own time, as far as no request's events tell of it.
@@ -81,7 +82,7 @@ pub struct Ledger<C = ThreadClock> {
     clocks: C,
 }
 
-impl<C: Clocks> Ledger<C> {
+impl<C: Clocks> ThreadTotals<C> {
     pub fn new(clocks: C) -> Self {
         let (cpu, mark) = (clocks.cpu().unwrap_or_default(), clocks.wall());
         Self {
@@ -106,29 +107,29 @@ impl<C: Clocks> Ledger<C> {
         self.accounts[AccountId::BASE.0].totals.place = place;
     }
 
-    /// Ends the open stretch and begins one in `to`. Gives the CPU time that the agent has taken.
+    /// Ends the open interval and begins one in `to`. Gives the CPU time that the agent has taken.
     #[inline]
     pub fn cross(&mut self, to: AccountId, by: By) -> Ticks {
-        let mut spent = self.end_stretch(false).unwrap_or_default();
+        let mut spent = self.end_interval(false).unwrap_or_default();
         if std::mem::replace(&mut self.current, to) == AccountId::AGENT {
             spent += std::mem::take(&mut self.accounts[AccountId::AGENT.0].totals).cpu;
         }
         let totals = &mut self.accounts[to.0].totals;
-        totals.crossings += 1;
+        totals.transitions += 1;
         totals.calls += u64::from(by != By::Return);
         totals.sampled_calls += u64::from(by == By::SampledCall);
         spent
     }
 
-    /// Takes the totals out, with the open stretch so far: a native method may never return.
-    /// Any thread may do that. The second result is whether the ledger's thread is still there.
+    /// Takes the totals out, with the open interval so far: a native method may never return.
+    /// Any thread may do that. The second result is whether their thread is still there.
     pub fn drain(&mut self) -> (Vec<NativeAccount>, bool) {
-        let is_alive = self.end_stretch(true).is_some();
+        let is_alive = self.end_interval(true).is_some();
         let accounts = self.accounts.iter_mut().enumerate();
         let drained = accounts.filter_map(|(index, Account { totals, .. })| {
             let empty = NativeAccount { place: totals.place, ..NativeAccount::default() };
             // The time in Java follows from the thread's own.
-            let is_news = totals.crossings > 0 || *totals != empty && totals.place != Place::Java;
+            let is_news = totals.transitions > 0 || *totals != empty && totals.place != Place::Java;
             let taken = (index != AccountId::AGENT.0).then(|| std::mem::replace(totals, empty))?;
             is_news.then_some(taken)
         });
@@ -137,7 +138,7 @@ impl<C: Clocks> Ledger<C> {
 
     /// Gives the cost of the question, if there was one.
     #[inline]
-    fn end_stretch(&mut self, must_ask: bool) -> Option<Ticks> {
+    fn end_interval(&mut self, must_ask: bool) -> Option<Ticks> {
         let now = self.clocks.wall().max(self.mark);
         let length = now.since(std::mem::replace(&mut self.mark, now));
         let account = &mut self.accounts[self.current.0];
@@ -155,7 +156,7 @@ impl<C: Clocks> Ledger<C> {
         self.ask(is_trusted)
     }
 
-    /// Settles the stretches on credit. The last is suspected first, unless it was trusted too.
+    /// Settles the intervals on credit. The last is suspected first, unless it was trusted too.
     #[cold]
     fn ask(&mut self, last_is_trusted: bool) -> Option<Ticks> {
         let typical = self.clocks.cpu_read_cost();
@@ -184,7 +185,7 @@ impl<C: Clocks> Ledger<C> {
             (off, self.credit) = (off.since(share), self.credit.since(length));
             let account = &mut self.accounts[id.0];
             account.totals.cpu += length.since(share);
-            // A long stretch is never taken on credit, so it says nothing of those that are.
+            // A long interval is never taken on credit, so it says nothing of those that are.
             if (SHORT..LONG).contains(&length) {
                 account.trust = if share > Ticks(0) { 0 } else { account.trust.saturating_add(1) };
             }
@@ -233,20 +234,20 @@ mod tests {
     /// Each round calls the methods in turn; `times` gives a call's microseconds on and off the CPU.
     fn play<const N: usize>(times: impl Fn(u64) -> [(u64, u64); N]) -> ([u64; N], u64) {
         let script = Script::default();
-        let mut ledger = Ledger::new(&script);
+        let mut totals = ThreadTotals::new(&script);
         let place = |id| Place::Native { method: MethodId(id as u32), caller: None };
-        let accounts: [_; N] = std::array::from_fn(|id| ledger.open(place(id)));
+        let accounts: [_; N] = std::array::from_fn(|id| totals.open(place(id)));
         for (account, (on, off)) in
             (0..1000).flat_map(|round| accounts.into_iter().zip(times(round)))
         {
-            ledger.cross(account, By::Call);
+            totals.cross(account, By::Call);
             script.pass(on, off);
-            ledger.cross(AccountId::BASE, By::Return);
+            totals.cross(AccountId::BASE, By::Return);
             script.pass(1, 0);
         }
-        let (totals, _) = ledger.drain();
+        let (drained, _) = totals.drain();
         let cpu_us =
-            |id| totals.iter().find(|it| it.place == place(id)).unwrap().cpu.nanos().0 / 1000;
+            |id| drained.iter().find(|it| it.place == place(id)).unwrap().cpu.nanos().0 / 1000;
         (std::array::from_fn(cpu_us), script.questions.get())
     }
 
@@ -277,12 +278,12 @@ mod tests {
     #[test]
     fn a_call_that_has_not_returned_is_drained_as_far_as_it_has_got() {
         let script = Script::default();
-        let mut ledger = Ledger::new(&script);
-        let account = ledger.open(Place::Native { method: MethodId(2), caller: None });
-        ledger.cross(account, By::Call);
+        let mut totals = ThreadTotals::new(&script);
+        let account = totals.open(Place::Native { method: MethodId(2), caller: None });
+        totals.cross(account, By::Call);
         let mut next = || {
             script.pass(400, 600);
-            ledger.drain().0.iter().map(|it| (it.calls, it.cpu.nanos().0)).collect::<Vec<_>>()
+            totals.drain().0.iter().map(|it| (it.calls, it.cpu.nanos().0)).collect::<Vec<_>>()
         };
         assert_eq!([next(), next()], [[(1, 400_000)], [(0, 400_000)]]);
     }

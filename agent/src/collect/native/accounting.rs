@@ -1,7 +1,7 @@
-//! What a thread does as it crosses between Java and native code: its ledger changes accounts, and
-//! in a request the call becomes an event too.
+//! What a thread does as it crosses between Java and native code: its time goes to another account,
+//! and in a request the call becomes an event too.
 //!
-//! The event is always written on the Java side of the crossing, where the analysis takes the
+//! The event is always written on the Java side of the transition, where the analysis takes the
 //! recorder's cost out. The application may have an exception pending, so nothing here calls Java.
 
 use std::cell::RefCell;
@@ -10,15 +10,15 @@ use std::mem::ManuallyDrop;
 use tracecast_trace::{Action, MethodId, Place, Ticks};
 
 use super::book::{Book, Frame, Known};
-use super::ledger::{AccountId, By};
 use super::signature::Signature;
+use super::totals::{AccountId, By};
 use super::{period, threads};
 use crate::instrument::methods::{self, Probe};
 use crate::instrument::wrappers;
 use crate::jvm::{Env, MethodHandle};
-use crate::record::{StackMark, Token, thread};
+use crate::record::{CallDepth, StackMark, thread};
 
-/// The depth of an open crossing, which its end gives back. 0 if it is not counted.
+/// The depth of an open transition, which its end gives back. 0 if it is not counted.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct Ticket(pub u32);
@@ -39,7 +39,7 @@ thread_local! {
     static BOOK: ManuallyDrop<RefCell<Option<Book>>> = const { ManuallyDrop::new(RefCell::new(None)) };
 }
 
-/// Runs `work` if the crossing is the application's and is to be counted.
+/// Runs `work` if the transition is the application's and is to be counted.
 #[inline]
 fn counting<T>(env: Env<'_>, work: impl FnOnce(&mut Book) -> Option<T>) -> Option<T> {
     let period = period().filter(|_| !thread::is_agent_at_work())?;
@@ -67,13 +67,13 @@ pub(super) fn swap_book(book: Option<Book>) -> Option<Book> {
 pub fn enter_native(env: Env<'_>, method: MethodId, through: Through) -> Ticket {
     let ticket = counting(env, |book| {
         while book.frames.pop_if(|it| it.stack.is_some_and(StackMark::has_been_left)).is_some() {}
-        let token = record_entry(method);
+        let depth = record_entry(method);
         let (account, by) = match book.usual_account(method) {
             Some(account) => (account, By::Call),
             None => (sample_caller(book, env, method, through), By::SampledCall),
         };
         let stack = (through == Through::Wrapper).then(StackMark::here);
-        book.frames.push(Frame { account, native: Some(method), token, stack });
+        book.frames.push(Frame { account, native: Some(method), depth, stack });
         cross(book, account, by);
         Some(Ticket(book.frames.len() as u32))
     });
@@ -91,8 +91,8 @@ pub fn enter_upcall(env: Env<'_>, method: MethodHandle<'_>) -> Option<(Ticket, S
         let caller = book.frames.last().and_then(|frame| frame.native);
         let account = book.account(Place::Upcall { method: known.id, caller });
         cross(book, account, By::SampledCall);
-        let token = if known.records_itself { Token::NONE } else { record_entry(known.id) };
-        book.frames.push(Frame { account, native: None, token, stack: None });
+        let depth = if known.records_itself { CallDepth::NONE } else { record_entry(known.id) };
+        book.frames.push(Frame { account, native: None, depth, stack: None });
         Some((Ticket(book.frames.len() as u32), known.signature))
     })
 }
@@ -108,9 +108,9 @@ pub fn leave(ticket: Ticket, threw: impl FnOnce() -> bool) {
         book.frames.truncate(index);
         if frame.native.is_some() {
             cross(book, book.innermost(), By::Return);
-            record_exit(frame.token, threw);
+            record_exit(frame.depth, threw);
         } else {
-            record_exit(frame.token, threw);
+            record_exit(frame.depth, threw);
             cross(book, book.innermost(), By::Return);
         }
         Some(())
@@ -127,7 +127,7 @@ fn cross(book: &Book, to: AccountId, by: By) {
             is_charged = true;
         });
         if !is_charged {
-            book.ledger.lock().agent_cpu += spent;
+            book.totals.lock().agent_cpu += spent;
         }
     }
     let spent = book.cross(to, by);
@@ -137,23 +137,23 @@ fn cross(book: &Book, to: AccountId, by: By) {
 }
 
 #[inline]
-fn record_entry(method: MethodId) -> Token {
+fn record_entry(method: MethodId) -> CallDepth {
     thread::enter_quickly(method.into()).unwrap_or_else(|| {
-        let mut token = Token::NONE;
-        thread::if_keeping_calls(|recorder| token = recorder.ordinarily(|it| it.enter(method)));
-        token
+        let mut depth = CallDepth::NONE;
+        thread::if_keeping_calls(|recorder| depth = recorder.ordinarily(|it| it.enter(method)));
+        depth
     })
 }
 
 #[inline]
-fn record_exit(token: Token, threw: impl FnOnce() -> bool) {
-    if token == Token::NONE {
+fn record_exit(depth: CallDepth, threw: impl FnOnce() -> bool) {
+    if depth == CallDepth::NONE {
         return;
     }
     if threw() {
-        thread::exit(token, Action::Throw);
-    } else if !thread::exit_quickly(token) {
-        thread::exit(token, Action::Return);
+        thread::exit(depth, Action::Throw);
+    } else if !thread::exit_quickly(depth) {
+        thread::exit(depth, Action::Return);
     }
 }
 
@@ -187,7 +187,7 @@ fn learn_base(book: &mut Book, env: Env<'_>) {
     cross(book, AccountId::AGENT, By::Return);
     let is_own_thread = thread::identity(env).is_some_and(|it| !it.is_carrier && !it.is_virtual);
     if is_own_thread && !threads::is_launcher() && env.tools().method_at(env, 0).is_none() {
-        book.ledger.lock().set_base(Place::Host);
+        book.totals.lock().set_base(Place::Host);
     }
 }
 
