@@ -7,7 +7,7 @@ use serde::Serialize;
 use tracecast_text::format_duration;
 
 use crate::model::demand::Demands;
-use crate::{Action, Arrivals, Distribution, Model, Traced, WhatIf, economy};
+use crate::{Action, Arrivals, Distribution, Model, Traced, WhatIf, load_dependence};
 
 /// Queueing for something begins to show where it is this busy: one server's waits have doubled.
 const NOTICEABLE: f64 = 0.5;
@@ -160,7 +160,7 @@ fn unknown_server(server: &str, wait: f64, traced: Option<&Traced>) -> Assumptio
 }
 
 fn own_cores(model: &Model, traced: &Traced) -> Option<Assumption> {
-    let offered = |rate| economy::offered_at(model, rate).first().copied();
+    let offered = |rate| load_dependence::offered_at(model, rate).first().copied();
     let (fixed, each) = (offered(0.0)?, offered(1.0)? - offered(0.0)?);
     let text = format!(
         "The server has its cores to itself. Other processes took {:.0}% of them during the \

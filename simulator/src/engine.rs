@@ -6,18 +6,18 @@ mod calendar;
 mod interpreter;
 mod job;
 mod machines;
+mod permits;
 mod program;
 mod random;
 mod station;
 mod stints;
-mod tokens;
 
 use std::collections::VecDeque;
 
 pub(crate) use machines::slice;
+pub(crate) use permits::PermitTotals;
 pub(crate) use program::{Account, Program};
 pub(crate) use station::StationTotals;
-pub(crate) use tokens::TokenTotals;
 
 use crate::model::nanos;
 use crate::{Arrivals, Model};
@@ -25,8 +25,8 @@ use bursts::BurstClock;
 use calendar::TimeQueue;
 use job::{Job, JobId, Jobs, PERIODIC};
 use machines::Machines;
+use permits::Permits;
 use random::{Choice, Purpose, Sampler, Stream};
-use tokens::Tokens;
 
 /// With this many open requests queued, the system is overloaded beyond doubt.
 const HOPELESS_BACKLOG: u64 = 200_000;
@@ -41,7 +41,7 @@ pub(crate) struct Departure<'a> {
     pub response: Option<f64>,
     /// Its time in each [`Account`].
     pub spent: &'a [f64],
-    /// The open classes' requests that are at a CPU or disk or wait for a token.
+    /// The open classes' requests that are at a CPU or disk or wait for a permit.
     pub backlog: u64,
 }
 
@@ -60,7 +60,7 @@ pub(crate) struct Engine<'a> {
     now: f64,
     pub machines: Machines<'a>,
     /// Every copy of every pool.
-    tokens: Vec<Tokens>,
+    permits: Vec<Permits>,
     /// For each pool, its first copy, and the node whose instances have one each.
     homes: Vec<(usize, Option<usize>)>,
     sources: Vec<Source>,
@@ -72,9 +72,9 @@ pub(crate) struct Engine<'a> {
     /// Jobs in a delay.
     sleepers: TimeQueue,
     jobs: Jobs,
-    /// Jobs that were handed a token at this instant.
+    /// Jobs that were handed a permit at this instant.
     ready: VecDeque<JobId>,
-    /// Jobs that wait for a token or for their branches.
+    /// Jobs that wait for a permit or for their branches.
     stalled: usize,
     open_in_flight: u64,
     open_asleep: u64,
@@ -96,19 +96,19 @@ struct Source {
 impl<'a> Engine<'a> {
     /// An empty system. `rate` is roughly the requests a second to expect.
     pub fn new(model: &'a Model, program: &'a Program, seed: u64, rate: f64) -> Engine<'a> {
-        let (mut tokens, mut homes) = (Vec::new(), Vec::new());
+        let (mut permits, mut homes) = (Vec::new(), Vec::new());
         for (index, pool) in model.pools.iter().enumerate() {
             let node = pool.node.as_deref().and_then(|name| model.node_index(name));
-            homes.push((tokens.len(), node));
+            homes.push((permits.len(), node));
             let copies = node.map_or(1, |node| model.nodes[node].instances);
-            tokens.extend((0..copies).map(|_| Tokens::new(index, pool.size, pool.queue)));
+            permits.extend((0..copies).map(|_| Permits::new(index, pool.size, pool.queue)));
         }
         let mut engine = Engine {
             model,
             program,
             now: 0.0,
             machines: Machines::new(model, seed, rate),
-            tokens,
+            permits,
             homes,
             sources: Vec::new(),
             periodic: Vec::new(),
@@ -176,9 +176,9 @@ impl<'a> Engine<'a> {
         while self.departures < end {
             if let Some(job) = self.next_job()? {
                 self.resume(job, observe)?;
-                // The search at each wait misses the tokens of a request whose branches wait.
+                // The search at each wait misses the permits of a request whose branches wait.
                 if self.stalled > 0 && self.stalled == self.jobs.in_flight() {
-                    let wanted = self.tokens.iter().filter(|copy| copy.has_waiters());
+                    let wanted = self.permits.iter().filter(|copy| copy.has_waiters());
                     return Err(Halt::Deadlock(wanted.map(|copy| copy.pool).collect()));
                 }
             }
@@ -290,17 +290,17 @@ impl<'a> Engine<'a> {
     /// Brings the totals of all stations and pools up to now, and clears them if `restart`.
     pub fn settle(&mut self, restart: bool) {
         self.machines.settle(self.now, restart);
-        for copy in &mut self.tokens {
+        for copy in &mut self.permits {
             copy.advance(self.now);
             if restart {
-                copy.totals = TokenTotals::default();
+                copy.totals = PermitTotals::default();
             }
         }
     }
 
     /// The totals of each copy of a pool.
-    pub fn pool(&self, pool: usize) -> impl Iterator<Item = TokenTotals> + Clone {
-        let copies = self.tokens[self.homes[pool].0..].iter();
+    pub fn pool(&self, pool: usize) -> impl Iterator<Item = PermitTotals> + Clone {
+        let copies = self.permits[self.homes[pool].0..].iter();
         copies.take_while(move |copy| copy.pool == pool).map(|copy| copy.totals)
     }
 }

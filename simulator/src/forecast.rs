@@ -143,12 +143,12 @@ pub struct GcForecast {
 /// One pool or lock. Lengths and shares are means over its copies, one on each instance.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct PoolForecast {
-    /// The share of its tokens that are held.
+    /// The share of its permits that are held.
     pub utilization: Option<f64>,
-    /// Requests that wait for a token.
+    /// Requests that wait for a permit.
     pub mean_queue: Option<f64>,
     pub wait_probability: Option<f64>,
-    /// For each token handed out.
+    /// For each permit handed out.
     pub mean_wait_ns: Option<u64>,
     pub mean_hold_ns: Option<u64>,
     pub rejected: Option<u64>,

@@ -22,10 +22,10 @@
 
 mod assumptions;
 mod capacity;
-mod economy;
 mod engine;
 mod file;
 mod forecast;
+mod load_dependence;
 mod measure;
 mod model;
 mod objective;
@@ -45,7 +45,7 @@ pub use forecast::{
     PoolForecast, RequestForecast, Resource, ResourceKind, Response, ResponseRange,
 };
 pub use model::{
-    Action, Arrivals, Balancer, Bursts, Discipline, Disk, Distribution, Economy, Gc, Load,
+    Action, Arrivals, Balancer, Bursts, Discipline, Disk, Distribution, Gc, Load, LoadDependence,
     LoadOverride, Model, Node, Notes, Pool, PoolKind, Sample, Step, Time, Transaction,
 };
 pub use model::{Code, RepeatedQuery, Traced, Uncertainty};

@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 
 pub use code::{Code, RepeatedQuery};
 pub use load::{Arrivals, Bursts, Load, LoadOverride};
-pub use node::{Balancer, Discipline, Disk, Economy, Gc, Node};
+pub use node::{Balancer, Discipline, Disk, Gc, LoadDependence, Node};
 pub use pool::{Pool, PoolKind};
 pub use time::{Distribution, Time};
 pub use traced::{Traced, Uncertainty};

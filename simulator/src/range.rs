@@ -10,8 +10,8 @@ use serde::Serialize;
 use crate::assumptions::{Assumption, assumptions, server_of};
 use crate::model::demand::Demands;
 use crate::{
-    Action, Economy, Forecast, Interval, Model, Response, ResponseRange, RunOptions,
-    SimulationError, economy, simulate_all,
+    Action, Forecast, Interval, LoadDependence, Model, Response, ResponseRange, RunOptions,
+    SimulationError, load_dependence, simulate_all,
 };
 
 /// What no recording shows may change CPU times and the waits for servers by this share, each time
@@ -110,12 +110,13 @@ impl End {
     pub fn of(self, model: &Model, rate: f64) -> Model {
         let mut end = model.clone();
         let distance = PER_DOUBLING * doublings(model, rate);
-        let loads = economy::offered_at(model, rate);
+        let loads = load_dependence::offered_at(model, rate);
         for (node, load) in end.nodes.iter_mut().zip(loads) {
             let Some(uncertainty) = node.uncertainty else { continue };
-            let economy = node.economy.as_mut().zip(uncertainty.idle_extra);
-            let moved =
-                economy.map_or(0.0, |(economy, range)| self.move_economy(economy, range, load));
+            let load_dependence = node.load_dependence.as_mut().zip(uncertainty.idle_extra);
+            let moved = load_dependence.map_or(0.0, |(load_dependence, range)| {
+                self.move_load_dependence(load_dependence, range, load)
+            });
             let error = in_quadrature(uncertainty.cpu, distance).ln_1p();
             let factor = self.factor((in_quadrature(error, moved) - moved).exp_m1());
             let speed = (node.speed / factor).clamp(0.001, 1000.0);
@@ -136,14 +137,19 @@ impl End {
     }
 
     /// Returns the logarithm of the factor by which that moves CPU times at this `load`.
-    fn move_economy(self, economy: &mut Economy, [least, most]: Interval<f64>, load: f64) -> f64 {
-        let centre = *economy;
+    fn move_load_dependence(
+        self,
+        load_dependence: &mut LoadDependence,
+        [least, most]: Interval<f64>,
+        load: f64,
+    ) -> f64 {
+        let centre = *load_dependence;
         // A steep fall helps above the traced load, and hurts below it.
-        economy.idle_extra = match (load > centre.load) == (self == End::Fast) {
+        load_dependence.idle_extra = match (load > centre.load) == (self == End::Fast) {
             true => most.max(centre.idle_extra),
             false => least.min(centre.idle_extra),
         };
-        (economy.factor(load) / centre.factor(load)).ln().abs()
+        (load_dependence.factor(load) / centre.factor(load)).ln().abs()
     }
 
     fn factor(self, error: f64) -> f64 {

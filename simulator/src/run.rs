@@ -53,7 +53,7 @@ pub enum SimulationError {
     #[error("{0}")]
     Size(String),
     #[error(
-        "deadlock after {requests} requests: every holder of `{}` waits for a token that another \
+        "deadlock after {requests} requests: every holder of `{}` waits for a permit that another \
          holds; take them in one order everywhere, or enlarge the pool",
         pools.join("` and `")
     )]
@@ -63,7 +63,7 @@ pub enum SimulationError {
 /// Simulates the model. The same model and options always give the same forecast.
 pub fn simulate(model: &Model, options: &RunOptions) -> Result<Forecast, SimulationError> {
     model.check()?;
-    let settled = crate::economy::unhindered(model);
+    let settled = crate::load_dependence::unhindered(model);
     let demands = Demands::of(&settled);
     let rate = model.loads.iter().map(|load| demands.unhindered_rate(load)).sum();
     let options = &RunOptions { requests: whole_cycles(model, rate, options.requests), ..*options };

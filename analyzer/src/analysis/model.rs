@@ -14,12 +14,13 @@ mod demand;
 pub mod headroom;
 pub mod hints;
 mod jobs;
-mod journal;
 mod means;
 pub(super) mod observed;
 mod periods;
+mod permits;
 mod queries;
 mod queueing;
+mod recorded_request;
 mod sampled;
 mod sampled_holds;
 mod samples;
@@ -29,7 +30,6 @@ mod steps;
 mod stretches;
 mod sysstat;
 mod threads;
-mod tokens;
 mod traced;
 mod warm_up;
 mod watched;
@@ -46,8 +46,8 @@ pub(super) use servers::SERVER_CATEGORIES;
 pub use servers::{DiskLoad, Server, ServerCpu};
 pub use sysstat::{read_iostat, read_mpstat};
 
-use self::journal::Journal;
 use self::observed::Observed;
+use self::recorded_request::RecordedRequest;
 use self::steps::Writer;
 use super::profile::Profile;
 use crate::collect::Tally;
@@ -83,11 +83,11 @@ pub fn derive(traces: &mut Traces, knowledge: &Knowledge) -> Result<Derived> {
     let traces = &*traces;
     let mut tally = seen.tally.clone();
     let methods = sampled::Methods::new(&traces.names, &knowledge.methods)?;
-    let mut journals = journal::read(traces, &seen, &methods.patterns)?;
-    methods.add(&seen.stacks, &mut journals)?;
-    tally.warnings.extend(sampled::add_waits(traces, &mut seen, &mut journals));
+    let mut recorded = recorded_request::read(traces, &seen, &methods.patterns)?;
+    methods.add(&seen.stacks, &mut recorded)?;
+    tally.warnings.extend(sampled::add_waits(traces, &mut seen, &mut recorded));
     let mut hosts = watched::Hosts::of(traces);
-    let mut remote = servers::fit(knowledge, &mut hosts, &seen, &journals, &mut tally.warnings)?;
+    let mut remote = servers::fit(knowledge, &mut hosts, &seen, &recorded, &mut tally.warnings)?;
     let client = knowledge.client_response.map(|response| (response, hosts.claim(client::CLIENT)));
 
     let mut nodes = vec![app_node::node(traces, &seen)];
@@ -103,16 +103,16 @@ pub fn derive(traces: &mut Traces, knowledge: &Knowledge) -> Result<Derived> {
             if traces.raw { "left in" } else { "taken out" }
         ),
         loads: vec![seen.load.clone()],
-        pools: seen.tokens.pools(&journals),
+        pools: seen.permits.pools(&recorded),
         ..Model::default()
     };
-    model.loads[0].pool = seen.tokens.held_throughout().map(|at| model.pools[at].name.clone());
+    model.loads[0].pool = seen.permits.held_throughout().map(|at| model.pools[at].name.clone());
     let names = unique_names(&seen.profiles);
     let pools = model.pools.clone();
     let build = |model: &mut Model, remote: &[servers::Remote]| {
         let writer = Writer { remote, pools: &pools };
         (model.nodes, model.transactions) =
-            (nodes.clone(), transactions(&seen, &journals, &names, &writer));
+            (nodes.clone(), transactions(&seen, &recorded, &names, &writer));
         model.pools.truncate(pools.len());
         model.pools.extend(remote.iter().filter_map(servers::Remote::queue));
         code::add(&seen, &mut model.transactions);
@@ -151,16 +151,16 @@ fn unique_names(profiles: &[Profile]) -> Vec<String> {
     profiles.iter().map(unique_name).collect()
 }
 
-/// The summaries and the journals match the first of the profiles: those of requests.
+/// The summaries and the recorded requests match the first of the profiles: those of requests.
 fn transactions(
     seen: &Observed,
-    journals: &[Vec<Journal<'_>>],
+    recorded: &[Vec<RecordedRequest<'_>>],
     names: &[String],
     writer: &Writer<'_>,
 ) -> Vec<Transaction> {
     let requests: u64 = seen.summaries.iter().map(|it| it.counts.requests).sum();
     let transaction = |(index, profile): (usize, &Profile)| {
-        let steps = means::steps(seen, index, journals, names, writer);
+        let steps = means::steps(seen, index, recorded, names, writer);
         let mut it = Transaction::new(&names[index], 0.0, steps);
         let mut note = format!("only called; measured {}", quantity(profile.count, "time"));
         if let Some(summary) = seen.summaries.get(index) {
@@ -168,7 +168,7 @@ fn transactions(
             it.share = steps::rounded(summary.counts.requests as f64 / requests as f64);
             it.comment = means::remarks(summary);
             let stalls = &seen.stalls[index];
-            it.samples = samples::choose(&journals[index], stalls, summary, it.share, writer);
+            it.samples = samples::choose(&recorded[index], stalls, summary, it.share, writer);
             if let Some((bytes, _)) = summary.mean_allocated_bytes.zip(seen.allocated) {
                 steps::allocate(&mut it, bytes.0 as u64);
             }

@@ -9,7 +9,7 @@ use tracecast_text::unknown_name;
 use crate::model::demand::Demands;
 use crate::range::{End, shorter};
 use crate::{
-    Model, ModelError, Objective, Response, RunOptions, SimulationError, economy, simulate,
+    Model, ModelError, Objective, Response, RunOptions, SimulationError, load_dependence, simulate,
 };
 
 const MOST_CORES: u32 = 256;
@@ -184,7 +184,7 @@ fn price(priced: &[Priced], sizes: &[NodeChoice]) -> f64 {
 }
 
 fn may_keep_up(model: &Model) -> bool {
-    let offered = || Demands::of(&economy::unhindered(model)).offered();
+    let offered = || Demands::of(&load_dependence::unhindered(model)).offered();
     let fits = || offered().iter().all(|it| it.cpu.max(it.disk) < 1.0);
     model.nodes.iter().all(|node| node.lost_cpu / node.speed < node.usable_cores())
         && (model.tightest_limit().is_some() || fits())

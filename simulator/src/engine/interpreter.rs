@@ -1,8 +1,8 @@
 //! Runs one request's operations until it has to wait.
 
 use super::job::{Held, JobId, PERIODIC, UNPLACED};
+use super::permits::{Answer, deadlock};
 use super::program::Op;
-use super::tokens::{Answer, deadlock};
 use super::{Departure, Engine, Halt};
 use crate::PoolKind;
 
@@ -79,9 +79,9 @@ impl Engine<'_> {
             Op::Acquire { pool, wall } => return self.acquire(id, pool, wall),
             Op::Release { pool } => {
                 let held = self.jobs.held(id);
-                if let Some(at) = held.iter().rposition(|it| self.tokens[it.copy].pool == pool) {
-                    let token = held.remove(at);
-                    self.release(token);
+                if let Some(at) = held.iter().rposition(|it| self.permits[it.copy].pool == pool) {
+                    let permit = held.remove(at);
+                    self.release(permit);
                 }
             }
             Op::Loop { rounds, chance_of_more, exit } => {
@@ -143,23 +143,23 @@ impl Engine<'_> {
     fn acquire(&mut self, id: JobId, pool: usize, wall: u16) -> Result<Flow, Halt> {
         let (first, node) = self.homes[pool];
         let copy = first + node.map_or(0, |node| self.instance(id, node));
-        let (held, token) = (self.jobs.held(id), Held { copy, is_reentry: false });
-        if self.model.pools[pool].kind == PoolKind::Lock && held.contains(&token) {
-            held.push(Held { is_reentry: true, ..token });
+        let (held, permit) = (self.jobs.held(id), Held { copy, is_reentry: false });
+        if self.model.pools[pool].kind == PoolKind::Lock && held.contains(&permit) {
+            held.push(Held { is_reentry: true, ..permit });
             return Ok(Flow::GoesOn);
         }
-        match self.tokens[copy].acquire(self.now, id) {
+        match self.permits[copy].acquire(self.now, id) {
             Answer::Granted => {
-                held.push(token);
+                held.push(permit);
                 Ok(Flow::GoesOn)
             }
             Answer::Rejected => Ok(Flow::Rejected),
             Answer::Queued => {
                 self.note_wait(id, copy, 1);
                 self.stalled += 1;
-                match deadlock(&self.tokens, copy) {
+                match deadlock(&self.permits, copy) {
                     Some(stuck) => {
-                        Err(Halt::Deadlock(stuck.iter().map(|&at| self.tokens[at].pool).collect()))
+                        Err(Halt::Deadlock(stuck.iter().map(|&at| self.permits[at].pool).collect()))
                     }
                     None => Ok(Flow::Waits(wall)),
                 }
@@ -168,17 +168,17 @@ impl Engine<'_> {
     }
 
     fn note_wait(&mut self, id: JobId, wanted: usize, change: i32) {
-        for token in self.jobs.held(id).iter().filter(|token| !token.is_reentry) {
-            self.tokens[token.copy].holder_waits(self.now, wanted, change);
+        for permit in self.jobs.held(id).iter().filter(|permit| !permit.is_reentry) {
+            self.permits[permit.copy].holder_waits(self.now, wanted, change);
         }
     }
 
-    fn release(&mut self, token: Held) {
-        if !token.is_reentry
-            && let Some(next) = self.tokens[token.copy].release(self.now)
+    fn release(&mut self, permit: Held) {
+        if !permit.is_reentry
+            && let Some(next) = self.permits[permit.copy].release(self.now)
         {
-            self.note_wait(next, token.copy, -1);
-            self.jobs.held(next).push(token);
+            self.note_wait(next, permit.copy, -1);
+            self.jobs.held(next).push(permit);
             self.stalled -= 1;
             self.ready.push_back(next);
         }
@@ -190,8 +190,8 @@ impl Engine<'_> {
         served: bool,
         observe: &mut dyn FnMut(Departure<'_>),
     ) {
-        while let Some(token) = self.jobs.held(id).pop() {
-            self.release(token);
+        while let Some(permit) = self.jobs.held(id).pop() {
+            self.release(permit);
         }
         if let Some(parent) = self.jobs.family(id).parent {
             return self.join(id, parent, served, observe);

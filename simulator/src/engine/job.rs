@@ -36,12 +36,12 @@ pub(super) struct Job {
 
 const _: () = assert!(size_of::<Job>() == 64);
 
-/// A token that a request holds.
+/// A permit that a request holds.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Held {
     /// Which copy of which pool.
     pub copy: usize,
-    /// It re-entered a lock, and so took no token.
+    /// It re-entered a lock, and so took no permit.
     pub is_reentry: bool,
 }
 
@@ -120,7 +120,7 @@ impl Jobs {
         self.jobs.len() - self.free.len()
     }
 
-    /// The job must hold no token.
+    /// The job must hold no permit.
     pub fn remove(&mut self, id: JobId) {
         self.free.push(id);
     }

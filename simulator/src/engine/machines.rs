@@ -124,7 +124,7 @@ impl<'a> Machines<'a> {
         if served && !cluster.node.lost_cpu_per_request.is_zero() {
             let work = nanos(cluster.node.lost_cpu_per_request) / cluster.node.speed;
             let cpu = cluster.first_cpu + instance;
-            let work = work * self.economy(now, node, cpu, job);
+            let work = work * self.load_dependence(now, node, cpu, job);
             self.change(cpu, |cpu| cpu.arrive(now, BACKGROUND, work));
         }
     }
@@ -136,11 +136,11 @@ impl<'a> Machines<'a> {
 
     /// What the CPU time of a job that comes to this station is multiplied by.
     #[inline]
-    fn economy(&mut self, now: f64, node: usize, cpu: usize, job: JobId) -> f64 {
+    fn load_dependence(&mut self, now: f64, node: usize, cpu: usize, job: JobId) -> f64 {
         let node = self.nodes[node].node;
-        node.economy.map_or(1.0, |economy| {
+        node.load_dependence.map_or(1.0, |load_dependence| {
             let busy = self.stints.busy_cores(now, job, cpu, &self.stations[cpu]);
-            economy.factor_when(f64::from(busy) / node.usable_cores())
+            load_dependence.factor_when(f64::from(busy) / node.usable_cores())
         })
     }
 
@@ -154,7 +154,7 @@ impl<'a> Machines<'a> {
         !is_full
     }
 
-    /// Returns the CPU time that the `work` takes, by the node's economy.
+    /// Returns the CPU time that the `work` takes, by the node's load dependence.
     #[inline]
     pub(super) fn compute(
         &mut self,
@@ -165,7 +165,7 @@ impl<'a> Machines<'a> {
         work: f64,
     ) -> f64 {
         let cpu = self.nodes[node].first_cpu + instance;
-        let work = work * self.economy(now, node, cpu, job);
+        let work = work * self.load_dependence(now, node, cpu, job);
         self.change(cpu, |cpu| cpu.arrive(now, job, work));
         work
     }

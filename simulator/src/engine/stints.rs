@@ -1,4 +1,4 @@
-//! How busy a request finds a CPU, which is what the node's economy goes by.
+//! How busy a request finds a CPU, which is what the node's load dependence goes by.
 //!
 //! A core is woken once for all the steps that a request runs on it in a row, and not at all if it
 //! goes straight from one request to the next, as behind a pool or a lock.

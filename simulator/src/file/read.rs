@@ -9,7 +9,7 @@ use super::sections::Sections;
 use super::{BALANCERS, DISCIPLINES, code, read_steps, traced};
 use crate::model::SOLE_LOAD;
 use crate::{
-    Arrivals, Bursts, Disk, Distribution, Economy, Gc, Load, Model, ModelError, Node, Pool,
+    Arrivals, Bursts, Disk, Distribution, Gc, Load, LoadDependence, Model, ModelError, Node, Pool,
     PoolKind, Sample, Time, Transaction,
 };
 
@@ -154,7 +154,7 @@ fn node(table: &Table<'_>) -> Read<Node> {
         lost_cpu_per_request: duration("lost_cpu_per_request", plain.lost_cpu_per_request)?,
         lost_cpu_slice: duration("lost_cpu_slice", plain.lost_cpu_slice)?,
         gc: table.optional("gc", |field| gc(&field.table()?))?,
-        economy: table.optional("economy", |field| economy(&field.table()?))?,
+        load_dependence: table.optional("economy", |field| load_dependence(&field.table()?))?,
         uncertainty: table.optional("uncertainty", traced::read_uncertainty)?,
         ..plain
     })
@@ -179,9 +179,9 @@ fn gc(table: &Table<'_>) -> Read<Gc> {
     })
 }
 
-fn economy(table: &Table<'_>) -> Read<Economy> {
+fn load_dependence(table: &Table<'_>) -> Read<LoadDependence> {
     table.allow_only(&["load", "idle_extra"])?;
-    Ok(Economy {
+    Ok(LoadDependence {
         load: fraction(&table.require("load", "0.3")?)?,
         idle_extra: fraction(&table.require("idle_extra", "0.5")?)?,
     })

@@ -106,7 +106,7 @@ fn node(node: &Node) -> Entries {
         entries.extend(value::time("pause", &gc.pause, &Distribution::Deterministic));
         inline_table(&entries)
     });
-    let economy = (node.economy).map(|it| {
+    let load_dependence = (node.load_dependence).map(|it| {
         inline_table(&[("load", number(it.load)), ("idle_extra", number(it.idle_extra))])
     });
     let entries = [
@@ -125,7 +125,7 @@ fn node(node: &Node) -> Entries {
         ("lost_cpu_per_request", Some(duration(node.lost_cpu_per_request))),
         ("lost_cpu_slice", Some(duration(node.lost_cpu_slice))),
         ("gc", gc),
-        ("economy", economy),
+        ("economy", load_dependence),
         ("uncertainty", node.uncertainty.map(traced::write_uncertainty)),
     ];
     entries.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()

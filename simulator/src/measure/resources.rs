@@ -1,7 +1,7 @@
 //! Statistics of nodes and pools, and the choice of the bottleneck.
 
 use super::batches::Batches;
-use crate::engine::{Engine, StationTotals, TokenTotals};
+use crate::engine::{Engine, PermitTotals, StationTotals};
 use crate::{
     DiskForecast, Forecast, GcForecast, Model, NodeForecast, PoolForecast, PoolKind, Resource,
     ResourceKind,
@@ -107,12 +107,12 @@ impl From<PoolKind> for ResourceKind {
 }
 
 fn pool(
-    copies: impl Iterator<Item = TokenTotals> + Clone,
+    copies: impl Iterator<Item = PermitTotals> + Clone,
     size: u32,
     elapsed: f64,
 ) -> PoolForecast {
     let requests = copies.clone().map(|copy| copy.requests).sum();
-    let each = |of: fn(TokenTotals) -> f64| per(copies.clone().map(of).sum(), requests);
+    let each = |of: fn(PermitTotals) -> f64| per(copies.clone().map(of).sum(), requests);
     let held = mean(copies.clone(), |copy| copy.held);
     PoolForecast {
         utilization: Some((held / elapsed / f64::from(size)).min(1.0)),

@@ -179,13 +179,17 @@ fn check_node(node: &Node) -> Checked {
             .and(check_time("time", &disk.time))
             .map_err(|fault| fault.under("disk"))?;
     }
-    if let Some(economy) = &node.economy {
-        within("load", economy.load, 0.001..=1.0)
-            .and(within("idle_extra", economy.idle_extra, crate::Economy::IDLE_EXTRAS))
+    if let Some(load_dependence) = &node.load_dependence {
+        within("load", load_dependence.load, 0.001..=1.0)
+            .and(within(
+                "idle_extra",
+                load_dependence.idle_extra,
+                crate::LoadDependence::IDLE_EXTRAS,
+            ))
             .map_err(|fault| fault.under("economy"))?;
     }
     if let Some(it) = &node.uncertainty {
-        it.check(node.economy.as_ref()).map_err(|fault| fault.under("uncertainty"))?;
+        it.check(node.load_dependence.as_ref()).map_err(|fault| fault.under("uncertainty"))?;
     }
     if let Some(gc) = &node.gc {
         let too_often = match gc.every {

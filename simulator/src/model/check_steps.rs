@@ -36,7 +36,7 @@ fn each_list<'a>(it: &'a Transaction, mut check: impl FnMut(&'a [Step]) -> Check
     })
 }
 
-/// `held` names the tokens that the request has at this point, the innermost last.
+/// `held` names the permits that the request has at this point, the innermost last.
 fn check_list<'a>(
     model: &Model,
     steps: &'a [Step],
@@ -56,7 +56,7 @@ fn check_list<'a>(
     Err(Fault::new(why).under(steps.iter().rposition(takes_it).unwrap_or(0)).under("steps"))
 }
 
-/// The first `outer` tokens of `held` were taken outside the step's list.
+/// The first `outer` permits of `held` were taken outside the step's list.
 fn check_step<'a>(
     model: &Model,
     step: &'a Step,
@@ -123,7 +123,7 @@ fn take<'a>(model: &Model, key: &str, name: &'a str, held: &mut Vec<&'a str>) ->
     let needed = held.iter().filter(|&&other| other == name).count();
     if pool.kind == PoolKind::Pool && needed > pool.size as usize {
         let why = format!(
-            "deadlock: one request needs {needed} tokens of `{name}`, which has {}; raise its size",
+            "deadlock: one request needs {needed} permits of `{name}`, which has {}; raise its size",
             pool.size
         );
         return Err(Fault::new(why).under(key));

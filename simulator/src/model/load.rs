@@ -19,7 +19,7 @@ pub struct Load {
     pub bursts: Option<Bursts>,
     /// The weight of each transaction. If empty, the transactions' own shares apply.
     pub mix: BTreeMap<String, f64>,
-    /// A pool of which each request holds a token from start to end: the server's threads.
+    /// A pool of which each request holds a permit from start to end: the server's threads.
     pub pool: Option<String>,
     pub comment: String,
     pub notes: Notes,

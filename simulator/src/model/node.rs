@@ -34,7 +34,7 @@ pub struct Node {
     /// The mean length of the bursts that `lost_cpu` comes in.
     pub lost_cpu_slice: Duration,
     pub gc: Option<Gc>,
-    pub economy: Option<Economy>,
+    pub load_dependence: Option<LoadDependence>,
     pub uncertainty: Option<Uncertainty>,
     pub comment: String,
     pub notes: Notes,
@@ -83,7 +83,7 @@ pub struct Gc {
 /// A busy core does the same work in less CPU time than an idle one: its caches stay warm, and it
 /// need not be woken.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Economy {
+pub struct LoadDependence {
     /// The utilization at which the CPU times hold as they are written.
     pub load: f64,
     /// How much longer they are on an idle node than on a full one, as a share of the latter. The
@@ -111,7 +111,7 @@ impl Node {
             lost_cpu_per_request: Duration::ZERO,
             lost_cpu_slice: Duration::from_millis(1),
             gc: None,
-            economy: None,
+            load_dependence: None,
             uncertainty: None,
             comment: String::new(),
             notes: Notes::new(),

@@ -2,12 +2,12 @@
 
 use super::Notes;
 
-/// Tokens that requests hold across other steps. Waiters are served in order.
+/// Permits that requests hold across other steps. Waiters are served in order.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pool {
     pub name: String,
     pub kind: PoolKind,
-    /// The number of tokens; 1 for a lock.
+    /// The number of permits; 1 for a lock.
     pub size: u32,
     /// The most waiters. One more is rejected.
     pub queue: Option<u32>,
@@ -19,7 +19,7 @@ pub struct Pool {
     pub notes: Notes,
 }
 
-/// What happens to a request that asks for a token which it already holds.
+/// What happens to a request that asks for a permit which it already holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PoolKind {
     /// It needs a second one.

@@ -2,7 +2,7 @@
 
 use super::Notes;
 use super::check::{Checked, Fault, within};
-use crate::{Economy, Interval};
+use crate::{Interval, LoadDependence};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Traced {
@@ -30,7 +30,7 @@ pub struct Traced {
 pub struct Uncertainty {
     /// Half the 95% interval of their mean at the traced load, as a share of it.
     pub cpu: f64,
-    /// The least and the most that [`Economy::idle_extra`] may be.
+    /// The least and the most that [`LoadDependence::idle_extra`] may be.
     pub idle_extra: Option<Interval<f64>>,
 }
 
@@ -65,15 +65,15 @@ impl Traced {
 }
 
 impl Uncertainty {
-    pub(super) fn check(&self, economy: Option<&Economy>) -> Checked {
+    pub(super) fn check(&self, load_dependence: Option<&LoadDependence>) -> Checked {
         within("cpu", self.cpu, 0.0..=10.0)?;
         let Some([least, most]) = self.idle_extra else { return Ok(()) };
-        if economy.is_none() {
+        if load_dependence.is_none() {
             let why = "`idle_extra` is the range of the node's `economy`, and it has none; add \
                        that, or remove this";
             return Err(Fault::new(why).under("idle_extra"));
         }
-        within("idle_extra", least, Economy::IDLE_EXTRAS)?;
-        within("idle_extra", most, least..=*Economy::IDLE_EXTRAS.end())
+        within("idle_extra", least, LoadDependence::IDLE_EXTRAS)?;
+        within("idle_extra", most, least..=*LoadDependence::IDLE_EXTRAS.end())
     }
 }

@@ -56,12 +56,12 @@ pub enum Action {
     Delay(Time),
     /// Runs another transaction inside this request.
     Call(String),
-    /// Holds a token of a pool or lock across the inner steps.
+    /// Holds a permit of a pool or lock across the inner steps.
     Hold {
         pool: String,
         steps: Vec<Step>,
     },
-    /// Takes a token until a `Release` later in the same list, for holds that do not nest.
+    /// Takes a permit until a `Release` later in the same list, for holds that do not nest.
     Acquire(String),
     Release(String),
     /// Runs the inner steps, so that they repeat together.

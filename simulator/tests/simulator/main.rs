@@ -3,8 +3,8 @@
 mod bad_models;
 mod bursts;
 mod capacity;
-mod economy;
 mod large_models;
+mod load_dependence;
 mod oracles;
 mod overrides;
 mod parallel_steps;

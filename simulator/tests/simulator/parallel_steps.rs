@@ -42,7 +42,7 @@ fn a_rejected_branch_rejects_its_request() {
 }
 
 #[test]
-fn branches_that_wait_for_their_requests_tokens_are_a_deadlock() {
+fn branches_that_wait_for_their_requests_permits_are_a_deadlock() {
     let inner = "{ parallel = [{ hold = 'p', steps = [{ delay = '1ms' }] }] }";
     let steps = format!("{{ hold = 'p', steps = [{{ delay = '1ms' }}, {inner}] }}");
     let text = model("load.users = 2\npool.p.size = 2", &steps);

@@ -47,7 +47,7 @@ fn cores_are_shared_or_queued_for() {
 }
 
 #[test]
-fn a_pool_makes_the_third_wait_for_the_first_token_back() {
+fn a_pool_makes_the_third_wait_for_the_first_permit_back() {
     let hold = |time| {
         format!(
             "{{ hold = 'db', category = 'pool', steps = [{{ delay = '{time}', category = 'io' }}] }}"
@@ -96,7 +96,7 @@ fn holds_may_overlap_without_nesting() {
 }
 
 #[test]
-fn a_full_queue_rejects_and_the_rejected_give_back_their_tokens() {
+fn a_full_queue_rejects_and_the_rejected_give_back_their_permits() {
     let steps = "{ hold = 'outer', steps = [{ hold = 'inner', steps = [{ delay = '10ms' }] }] }";
     let pools = "pool.outer.size = 3\npool.inner = { size = 1, queue = 1 }";
     let forecast = schedule(pools, &[steps, steps, steps]);

@@ -116,7 +116,7 @@ fn locks_taken_in_two_orders_deadlock_though_other_requests_go_on() {
 }
 
 #[test]
-fn a_pool_deadlocks_only_when_every_holder_can_want_a_second_token() {
+fn a_pool_deadlocks_only_when_every_holder_can_want_a_second_permit() {
     let model = |size| {
         format!(
             "load.users = 3\npool.db.size = {size}\ntransaction.t.steps = [{{ hold = 'db', steps = [

@@ -74,7 +74,7 @@ fn thin_coverage(it: &Coverage) -> Option<String> {
 }
 
 fn unmodelled_waits(seen: &Observed) -> Option<String> {
-    let share = seen.tokens.other_waits.share_of(seen.split().total())?;
+    let share = seen.permits.other_waits.share_of(seen.split().total())?;
     (share > NEGLIGIBLE_WAITS).then(|| {
         format!(
             "the requests spent {} of their time on locks whose holds the trace does not show, \

@@ -5,7 +5,7 @@
 //! utilization. The power comes from the loads that lasted, and from the bursts within each. The
 //! simulator's straight line is then laid through the traced point and that of a full core.
 
-use tracecast_simulator::{Economy, LoadOverride, Model, Node, Uncertainty, in_quadrature};
+use tracecast_simulator::{LoadDependence, LoadOverride, Model, Node, Uncertainty, in_quadrature};
 
 use super::observed::Observed;
 use super::periods::Estimate;
@@ -102,7 +102,7 @@ pub fn add(model: &mut Model, watched: usize, seen: &Observed) {
             _ => "assumed: the server's figures are of one load".to_owned(),
         };
         node.notes.insert("economy".to_owned(), note);
-        let note = "measured: the 95% interval of the CPU times; and the range of the economy";
+        let note = "measured: the 95% interval of the CPU times; and the range of idle_extra";
         node.notes.insert("uncertainty".to_owned(), note.to_owned());
     }
 }
@@ -115,12 +115,13 @@ pub fn assume(node: &mut Node, load: f64) {
 /// Returns what a full core saves, in words.
 fn set(node: &mut Node, power: Power, load: f64, cpu: f64) -> String {
     let load = rounded(load.clamp(0.001, 0.99));
-    let bounded = |extra: f64, most| rounded(extra.clamp(*Economy::IDLE_EXTRAS.start(), most));
+    let bounded =
+        |extra: f64, most| rounded(extra.clamp(*LoadDependence::IDLE_EXTRAS.start(), most));
     let extra = |power: f64| (load.powf(-power) - 1.0) / (1.0 - load);
     let idle_extra = bounded(extra(power.centre), MOST_EXTRA[0]);
     let least = bounded(extra(power.range[0]), idle_extra);
     let most = bounded(extra(power.range[1]).max(power.tangent / load), MOST_EXTRA[1]);
-    node.economy = Some(Economy { load, idle_extra });
+    node.load_dependence = Some(LoadDependence { load, idle_extra });
     node.uncertainty = Some(Uncertainty { cpu, idle_extra: Some([least, most]) });
     let [likely, least, most] =
         [idle_extra, least, most].map(|it| percent(1.0 - 1.0 / (1.0 + it * (1.0 - load))));

@@ -1,12 +1,12 @@
-//! A transaction's table of means. Its profile gives the totals, and the journals tell how each is
-//! shared among the holds, and into how many round trips a wait falls.
+//! A transaction's table of means. Its profile gives the totals, and the recorded requests tell how
+//! each is shared among the holds, and into how many round trips a wait falls.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use tracecast_simulator::{self as simulator, Distribution, Step, WhatIf};
 
-use super::journal::{Journal, Work, overlap};
 use super::observed::Observed;
+use super::recorded_request::{RecordedRequest, Work, overlap};
 use super::steps::{REMAINDER, SLEEP, Writer, rounded, rounded_time};
 use crate::Time;
 use crate::analysis::profile::Row;
@@ -19,24 +19,24 @@ use crate::walk::Cause;
 const MOST_VISITS: f64 = 100.0;
 const MOST_TRIPS: f64 = 10_000.0;
 
-/// The tokens that are held, the outermost first.
+/// The permits that are held, the outermost first.
 type Held = Vec<usize>;
 /// Those, and the method that was asked for.
 type Place<'a> = (Held, Option<&'a str>);
 
 #[derive(Clone, Copy, Default)]
 struct Sum {
-    legs: f64,
+    steps: f64,
     time: Time,
     queued: Time,
 }
 
-/// Sums over some journals.
+/// Sums over some recorded requests.
 #[derive(Default)]
 struct Shape<'a> {
     work: BTreeMap<(&'a str, Work), BTreeMap<Place<'a>, Sum>>,
     off_cpu: BTreeMap<(&'a str, Cause), Time>,
-    /// How often a request takes the last token while it has the others.
+    /// How often a request takes the last permit while it has the others.
     holds: BTreeMap<Held, f64>,
 }
 
@@ -51,7 +51,7 @@ struct Line {
 pub fn steps(
     seen: &Observed,
     index: usize,
-    journals: &[Vec<Journal<'_>>],
+    recorded: &[Vec<RecordedRequest<'_>>],
     names: &[String],
     writer: &Writer<'_>,
 ) -> Vec<Step> {
@@ -59,9 +59,9 @@ pub fn steps(
     let runs_it =
         |at: &usize| *at == index || profiles[*at].calls.iter().any(|it| it.profile == index);
     let mut own: Vec<_> =
-        (0..journals.len()).filter(runs_it).flat_map(|at| &journals[at]).collect();
+        (0..recorded.len()).filter(runs_it).flat_map(|at| &recorded[at]).collect();
     if own.is_empty() && profiles[index].called {
-        own.extend(journals.iter().flatten());
+        own.extend(recorded.iter().flatten());
     }
     let (shape, profile) = (Shape::of(&own), &profiles[index]);
     let (mut lines, runs) = (Vec::new(), (!profile.called).then_some(own.len()));
@@ -86,8 +86,8 @@ pub fn steps(
         for server in writer.remote {
             let trips = lines.iter_mut().filter(|line| line.work == Work::Wait(server.cause));
             let trips = Vec::from_iter(trips.map(|line| &mut line.sum.time));
-            let legs = own.iter().flat_map(|it| &it.legs).map(|leg| (1.0, leg));
-            let waited = split.wait(server.cause) * overlap(legs, Work::Wait(server.cause));
+            let steps = own.iter().flat_map(|it| &it.steps).map(|step| (1.0, step));
+            let waited = split.wait(server.cause) * overlap(steps, Work::Wait(server.cause));
             let factor = waited.share_of(trips.iter().map(|it| **it).sum());
             trips.into_iter().for_each(|time| *time = *time * factor.unwrap_or(1.0));
         }
@@ -110,33 +110,34 @@ pub fn steps(
 }
 
 impl<'a> Shape<'a> {
-    fn of(journals: &[&Journal<'a>]) -> Self {
+    fn of(recorded: &[&RecordedRequest<'a>]) -> Self {
         let mut shape = Self::default();
-        for journal in journals {
+        for request in recorded {
             let mut holds = BTreeSet::new();
-            for leg in &journal.legs {
-                let held: Held = leg.held.iter().map(|hold| hold.token).collect();
-                holds.extend((1..=held.len()).map(|depth| &leg.held[..depth]));
-                let places = shape.work.entry((leg.category, leg.work)).or_default();
-                let sum = places.entry((held, leg.method)).or_default();
+            for step in &request.steps {
+                let held: Held = step.held.iter().map(|hold| hold.permit).collect();
+                holds.extend((1..=held.len()).map(|depth| &step.held[..depth]));
+                let places = shape.work.entry((step.category, step.work)).or_default();
+                let sum = places.entry((held, step.method)).or_default();
                 *sum = Sum {
-                    legs: sum.legs + 1.0,
-                    time: sum.time + leg.time,
-                    queued: sum.queued + leg.queued,
+                    steps: sum.steps + 1.0,
+                    time: sum.time + step.time,
+                    queued: sum.queued + step.queued,
                 };
             }
             for held in holds {
-                let held = held.iter().map(|hold| hold.token).collect();
-                *shape.holds.entry(held).or_default() += 1.0 / journals.len() as f64;
+                let held = held.iter().map(|hold| hold.permit).collect();
+                *shape.holds.entry(held).or_default() += 1.0 / recorded.len() as f64;
             }
-            for (&key, &time) in &journal.off_cpu {
+            for (&key, &time) in &request.off_cpu {
                 *shape.off_cpu.entry(key).or_default() += time;
             }
         }
         shape
     }
 
-    /// The row's work in each place where the journals have it, with their sums times `scale`.
+    /// The row's work in each place where the recorded requests have it, with their sums times
+    /// `scale`.
     fn lines(&self, row: &'a Row, work: Work, scale: impl Fn(Sum) -> Sum) -> Vec<Line> {
         let places = self.work.get(&(row.category.as_str(), work)).into_iter().flatten();
         let line = |((held, method), sum): (&Place<'a>, &Sum)| {
@@ -148,7 +149,7 @@ impl<'a> Shape<'a> {
 
     fn cpu(&self, row: &'a Row) -> Vec<Line> {
         let whole = Sum {
-            legs: row.count.min(MOST_VISITS),
+            steps: row.count.min(MOST_VISITS),
             time: row.transaction_cpu_ns,
             queued: Time::ZERO,
         };
@@ -164,7 +165,7 @@ impl<'a> Shape<'a> {
         }
     }
 
-    /// `runs` is how often the journals ran the transaction, if that is known.
+    /// `runs` is how often the recorded requests ran the transaction, if that is known.
     fn trips(&self, row: &'a Row, cause: Cause, runs: Option<usize>) -> Vec<Line> {
         let (Some(&time), work) = (row.waits.get(&cause), Work::Wait(cause)) else {
             return Vec::new();
@@ -173,24 +174,25 @@ impl<'a> Shape<'a> {
         let most = runs.map_or(f64::INFINITY, |runs| 1.0 / runs as f64);
         let share = time.share_of(all).unwrap_or(0.0).min(most);
         let mut lines = self.lines(row, work, |sum| sum.times(share));
-        // Waits that no journal has, such as rare stalls, make the round trips longer, not more.
+        // Waits that no recorded request has, such as rare stalls, make the round trips longer, not
+        // more.
         let missing = time.less(all * share);
-        let legs: f64 = lines.iter().map(|line| line.sum.legs).sum();
-        if legs > 0.0 {
-            lines.iter_mut().for_each(|it| it.sum.time += missing * (it.sum.legs / legs));
+        let steps: f64 = lines.iter().map(|line| line.sum.steps).sum();
+        if steps > 0.0 {
+            lines.iter_mut().for_each(|it| it.sum.time += missing * (it.sum.steps / steps));
         } else if missing >= Time(1.0) {
-            let sum = Sum { legs: row.count.max(1.0), time: missing, queued: Time::ZERO };
+            let sum = Sum { steps: row.count.max(1.0), time: missing, queued: Time::ZERO };
             lines.push(Line { held: Held::new(), category: row.category.clone(), work, sum });
         }
         lines
     }
 
-    /// The round trips in the categories that are not listed, in one of `journals` requests.
+    /// The round trips in the categories that are not listed, in one of `requests` recorded ones.
     fn other_trips(
         &self,
         cause: Cause,
         is_listed: impl Fn(&str) -> bool,
-        journals: usize,
+        requests: usize,
     ) -> Vec<Line> {
         let work = Work::Wait(cause);
         let others = self.work.iter().filter(|(key, _)| key.1 == work && !is_listed(key.0));
@@ -199,24 +201,24 @@ impl<'a> Shape<'a> {
                 held: held.clone(),
                 category: WhatIf::category(category, *method),
                 work,
-                sum: sum.times(1.0 / journals as f64),
+                sum: sum.times(1.0 / requests as f64),
             })
         });
         lines.collect()
     }
 
     /// The parts of a request's `time` of such waits that fall inside holds.
-    fn held_waits(&self, cause: Cause, time: Time, journals: usize) -> Vec<Line> {
+    fn held_waits(&self, cause: Cause, time: Time, requests: usize) -> Vec<Line> {
         let work = Work::Wait(cause);
         let mut sums = BTreeMap::<&Held, Sum>::new();
         let of_cause = self.work.iter().filter(|((_, kind), _)| *kind == work);
         for ((held, _), more) in of_cause.flat_map(|(_, places)| places) {
             let sum = sums.entry(held).or_default();
-            (sum.legs, sum.time) = (sum.legs + more.legs, sum.time + more.time);
+            (sum.steps, sum.time) = (sum.steps + more.steps, sum.time + more.time);
         }
         let scale = time.share_of(sums.values().map(|sum| sum.time).sum()).unwrap_or(0.0);
         let line = |(held, sum): (&Held, Sum)| {
-            let sum = Sum { legs: sum.legs / journals as f64, time: sum.time * scale, ..sum };
+            let sum = Sum { steps: sum.steps / requests as f64, time: sum.time * scale, ..sum };
             Line { held: held.clone(), category: String::new(), work, sum }
         };
         sums.into_iter().filter(|(held, _)| !held.is_empty()).map(line).collect()
@@ -233,8 +235,8 @@ impl<'a> Shape<'a> {
         let mut steps = Vec::new();
         for Line { category, work, sum, .. } in lines.iter().filter(|line| line.held == held) {
             let count = match work {
-                Work::Cpu => rounded((sum.legs / rounds).clamp(1.0, MOST_VISITS)),
-                Work::Wait(_) => rounded((sum.legs / rounds).min(MOST_TRIPS)),
+                Work::Cpu => rounded((sum.steps / rounds).clamp(1.0, MOST_VISITS)),
+                Work::Wait(_) => rounded((sum.steps / rounds).min(MOST_TRIPS)),
             };
             if count > 0.0 {
                 let times = [sum.time, sum.queued].map(|time| time / (count * rounds));
@@ -243,10 +245,10 @@ impl<'a> Shape<'a> {
             }
         }
         for (inner, &count) in &self.holds {
-            if let Some((&token, _)) = inner.split_last().filter(|(_, outer)| *outer == held) {
+            if let Some((&permit, _)) = inner.split_last().filter(|(_, outer)| *outer == held) {
                 let count = rounded((count / rounds).min(MOST_VISITS));
                 let inside = self.nested(lines, inner, rounds * count, writer);
-                let hold = (!inside.is_empty()).then(|| writer.hold(token, inside));
+                let hold = (!inside.is_empty()).then(|| writer.hold(permit, inside));
                 steps.extend(hold.map(|hold| hold.with_count(count).with_comment("measured")));
             }
         }
@@ -262,7 +264,7 @@ impl Line {
 
 impl Sum {
     fn times(self, factor: f64) -> Self {
-        Self { legs: self.legs * factor, time: self.time * factor, queued: self.queued * factor }
+        Self { steps: self.steps * factor, time: self.time * factor, queued: self.queued * factor }
     }
 }
 

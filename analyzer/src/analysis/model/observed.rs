@@ -8,11 +8,11 @@ use serde::Serialize;
 use tracecast_simulator::{Code, Load, Response};
 use tracecast_trace::{Level, Ticks};
 
-use super::journal::Picks;
 use super::periods::{Estimate, Periods, Totals};
+use super::permits::{PermitUsage, Permits};
 use super::queries::Queries;
+use super::recorded_request::Picks;
 use super::stalls::Stalls;
-use super::tokens::{Census, Tokens};
 use super::{app_node, batch, bursts, code, queueing, sampled_holds, steps, warm_up};
 use crate::analysis::coverage::{Coverage, Meter};
 use crate::analysis::memory::heap;
@@ -63,7 +63,7 @@ pub struct Observed {
     pub(super) queued_in_servers: Time,
     pub(super) coverage: Option<Coverage>,
     pub(super) load: Load,
-    pub(super) tokens: Tokens,
+    pub(super) permits: Permits,
     pub(super) bursts: Result<Estimate, bursts::Unmeasured>,
     pub(super) periods: Periods,
     /// The GC pauses between the first request and the last.
@@ -114,7 +114,7 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
     let traces = &*traces;
     let (mut gathered, mut all) = (PerTransaction::<Gathered>::default(), Sums::default());
     let mut arrivals: Vec<Option<Arrivals>> = vec![None; traces.files.len()];
-    let (mut meter, mut census) = (Meter::new(traces), Census::new(traces));
+    let (mut meter, mut permit_usage) = (Meter::new(traces), PermitUsage::new(traces));
     let mut threads = vec![FxHashSet::default(); traces.files.len()];
     let mut thread_pools = ThreadPools::new(traces);
     let mut without_jobs = Sums::default();
@@ -137,7 +137,7 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
         it.totals.add(traces, request);
         all.add(request);
         meter.add(request);
-        census.add(request);
+        permit_usage.add(request);
         let known = &mut threads[request.trace_index];
         let entry = request.segments.iter().find(|it| it.header.parent.is_none());
         known.extend(entry.filter(|_| known.len() < MOST_THREADS).map(|it| it.header.thread));
@@ -185,9 +185,9 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
         threads.iter().map(|it| it.len()).max().filter(|it| (1..MOST_THREADS).contains(it));
     let tracing = (all.split.total() - all.split.wall()).per(all.counts.whole());
     let all = all.summary(&"all".into(), sample.as_ref());
-    let mut tokens = census.finish(&all);
-    super::threads::add(&mut tokens, &thread_pools.finish(), all.total_wall());
-    super::threads::describe(&mut load, &tokens, threads);
+    let mut permits = permit_usage.finish(&all);
+    super::threads::add(&mut permits, &thread_pools.finish(), all.total_wall());
+    super::threads::describe(&mut load, &permits, threads);
     let cores = app_node::hardware(traces).usable_cores();
     let utilization = coverage.as_ref().and_then(|it| {
         let busy = it.request_cpu_ns + it.lost_cpu_ns.less(it.jit_cpu_ns.unwrap_or_default());
@@ -225,7 +225,7 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
         queued_in_servers: queueing::in_servers(visits.iter(), &split, has_hooks),
         coverage,
         load,
-        tokens,
+        permits,
         bursts,
         periods,
         pauses,

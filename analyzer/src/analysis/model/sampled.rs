@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 use tracecast_control::Pattern;
 use tracecast_trace::{Level, Resource};
 
-use super::journal::{Hold, Journal, Leg, Work, mean};
 use super::observed::Observed;
+use super::recorded_request::{Hold, RecordedRequest, RecordedStep, Work, mean};
 use super::sampled_holds;
 use crate::analysis::profile::Row;
 use crate::collect::StackSums;
@@ -55,30 +55,34 @@ impl<'a> Methods<'a> {
     }
 
     /// Gives each method that no probe timed its share of the CPU time outside those that one did.
-    pub fn add(&self, stacks: &[StackSums], journals: &mut [Vec<Journal<'a>>]) -> Result<()> {
-        let has = |journals: &[Journal<'_>], method| {
-            journals.iter().flat_map(|journal| &journal.legs).any(|leg| leg.method == method)
+    pub fn add(
+        &self,
+        stacks: &[StackSums],
+        recorded: &mut [Vec<RecordedRequest<'a>>],
+    ) -> Result<()> {
+        let has = |recorded: &[RecordedRequest<'_>], method| {
+            recorded.iter().flat_map(|request| &request.steps).any(|step| step.method == method)
         };
-        for (stacks, journals) in
-            stacks.iter().zip(&mut *journals).filter(|_| !self.patterns.is_empty())
+        for (stacks, recorded) in
+            stacks.iter().zip(&mut *recorded).filter(|_| !self.patterns.is_empty())
         {
             let mut parts = self.cpu(stacks);
-            parts.retain(|&method, _| method.is_none() || !has(journals, method));
+            parts.retain(|&method, _| method.is_none() || !has(recorded, method));
             let whole: Time = parts.values().copied().sum();
-            for journal in journals.iter_mut().filter(|_| whole > Time::ZERO) {
-                for leg in std::mem::take(&mut journal.legs) {
-                    if leg.work != Work::Cpu || leg.method.is_some() {
-                        journal.legs.push(leg);
+            for request in recorded.iter_mut().filter(|_| whole > Time::ZERO) {
+                for step in std::mem::take(&mut request.steps) {
+                    if step.work != Work::Cpu || step.method.is_some() {
+                        request.steps.push(step);
                         continue;
                     }
                     for (&method, cpu) in &parts {
-                        let part = journal.legs.push_mut(leg.clone());
-                        (part.method, part.time) = (method, leg.time * (cpu.0 / whole.0));
+                        let part = request.steps.push_mut(step.clone());
+                        (part.method, part.time) = (method, step.time * (cpu.0 / whole.0));
                     }
                 }
             }
         }
-        self.check(|method| journals.iter().any(|journals| has(journals, Some(method))))
+        self.check(|method| recorded.iter().any(|recorded| has(recorded, Some(method))))
     }
 
     pub fn check(&self, has_cpu_time: impl Fn(&'a str) -> bool) -> Result<()> {
@@ -98,50 +102,51 @@ impl<'a> Methods<'a> {
 pub fn add_waits(
     traces: &Traces,
     seen: &mut Observed,
-    journals: &mut [Vec<Journal<'_>>],
+    recorded: &mut [Vec<RecordedRequest<'_>>],
 ) -> Vec<String> {
     let has_database = seen.split().database_ns > Time::ZERO;
     let in_jedis = Vec::from_iter(seen.stacks.iter().map(|it| share_in_jedis(&traces.names, it)));
     let redis = sole_pool(traces, true).filter(|_| in_jedis.iter().any(|&share| share > 0.0));
-    let redis = redis.map(|(class, size)| seen.tokens.assume_pool(class, size, "Redis"));
+    let redis = redis.map(|(class, size)| seen.permits.assume_pool(class, size, "Redis"));
     let pool =
         sole_pool(traces, false).filter(|_| has_database || seen.split().pool_ns > Time::ZERO);
     let pool =
-        pool.map(|(class, size)| (seen.tokens.assume_pool(class, size, "the database"), size));
-    let token = pool.map(|(token, _)| token);
-    let unknown = |leg: &Leg<'_>| leg.work == Work::Wait(Cause::Unknown);
+        pool.map(|(class, size)| (seen.permits.assume_pool(class, size, "the database"), size));
+    let permit = pool.map(|(permit, _)| permit);
+    let unknown = |step: &RecordedStep<'_>| step.work == Work::Wait(Cause::Unknown);
     let mut is_assumed = false;
-    for (((summary, profile), journals), &in_jedis) in
-        seen.summaries.iter().zip(&mut seen.profiles).zip(&mut *journals).zip(&in_jedis)
+    for (((summary, profile), recorded), &in_jedis) in
+        seen.summaries.iter().zip(&mut seen.profiles).zip(&mut *recorded).zip(&in_jedis)
     {
         let Some(split) = summary.split.filter(|_| summary.samples > 0) else { continue };
-        let usual = mean(journals, |leg| if unknown(leg) { leg.time } else { Time::ZERO });
+        let usual = mean(recorded, |step| if unknown(step) { step.time } else { Time::ZERO });
         for (cause, category) in SERVERS {
             let (time, work) = (split.wait(cause), Work::Wait(cause));
-            let mut legs = journals.iter().flat_map(|journal| &journal.legs);
-            if time == Time::ZERO || legs.any(|leg| leg.work == work) {
+            let mut steps = recorded.iter().flat_map(|request| &request.steps);
+            if time == Time::ZERO || steps.any(|step| step.work == work) {
                 continue;
             }
-            for journal in journals.iter_mut() {
+            for request in recorded.iter_mut() {
                 // A request that waited longer than its kind does is taken to have done so here too.
                 let own: Time =
-                    journal.legs.iter().filter(|it| unknown(it)).map(|it| it.time).sum();
-                let mut leg = Leg::new(category, work, time * own.share_of(usual).unwrap_or(1.0));
-                let longest = journal.legs.iter().filter(|it| unknown(it));
+                    request.steps.iter().filter(|it| unknown(it)).map(|it| it.time).sum();
+                let mut step =
+                    RecordedStep::new(category, work, time * own.share_of(usual).unwrap_or(1.0));
+                let longest = request.steps.iter().filter(|it| unknown(it));
                 let longest = longest.min_by(|a, b| a.time.descending(b.time));
-                leg.held = longest.map(|it| it.held.clone()).unwrap_or_default();
-                let token = token.filter(|_| cause == Cause::Database);
-                leg.held.extend(token.map(|token| Hold { token, number: 0 }));
-                journal.off_cpu.insert((category, cause), leg.time);
-                if let Some(token) = redis.filter(|_| cause == Cause::Remote && in_jedis > 0.0) {
-                    let mut own = leg.clone();
-                    own.time = leg.time * in_jedis;
-                    own.held.push(Hold { token, number: 0 });
-                    leg.time = leg.time - own.time;
-                    journal.legs.insert(0, own);
+                step.held = longest.map(|it| it.held.clone()).unwrap_or_default();
+                let permit = permit.filter(|_| cause == Cause::Database);
+                step.held.extend(permit.map(|permit| Hold { permit, number: 0 }));
+                request.off_cpu.insert((category, cause), step.time);
+                if let Some(permit) = redis.filter(|_| cause == Cause::Remote && in_jedis > 0.0) {
+                    let mut own = step.clone();
+                    own.time = step.time * in_jedis;
+                    own.held.push(Hold { permit, number: 0 });
+                    step.time = step.time - own.time;
+                    request.steps.insert(0, own);
                 }
-                if leg.time > Time::ZERO || in_jedis < 1.0 {
-                    journal.legs.insert(0, leg);
+                if step.time > Time::ZERO || in_jedis < 1.0 {
+                    request.steps.insert(0, step);
                 }
             }
             let rows = &mut profile.categories;
@@ -157,16 +162,16 @@ pub fn add_waits(
     if traces.level() == Level::Stacks {
         // Beside Jedis's pool, a wait for a pool need not be for JDBC's. Both are in the model.
         let explained =
-            sampled_holds::add(traces, seen, pool.filter(|_| redis.is_none()), journals);
+            sampled_holds::add(traces, seen, pool.filter(|_| redis.is_none()), recorded);
         let in_pools = if redis.is_some() { Time::ZERO } else { seen.split().pool_ns };
-        seen.tokens.other_waits = (seen.split().lock_ns + in_pools).less(explained);
+        seen.permits.other_waits = (seen.split().lock_ns + in_pools).less(explained);
     }
     let trips = "stack samples tell how long a request waits for a server, but not how often, so \
         the model has one round trip, and a what-if on latency adds too little";
     let hold = "a connection is assumed to be held only while its request waits for its server, \
         or in a method that was seen to wait for one, so the pool may limit sooner than the model \
         says; record with --level hooks to measure both";
-    let doubts = [is_assumed.then_some(trips), token.or(redis).map(|_| hold)];
+    let doubts = [is_assumed.then_some(trips), permit.or(redis).map(|_| hold)];
     doubts.into_iter().flatten().map(str::to_owned).collect()
 }
 

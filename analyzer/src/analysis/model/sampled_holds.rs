@@ -9,8 +9,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tracecast_trace::{Level, Resource, Ticks};
 
-use super::journal::{Hold, Journal, Leg, Work, mean};
 use super::observed::Observed;
+use super::recorded_request::{Hold, RecordedRequest, RecordedStep, Work, mean};
 use crate::collect::{Request, State};
 use crate::input::StackSample;
 use crate::input::names::{MethodRef, Names};
@@ -66,15 +66,16 @@ struct Wanted<'a> {
 
 /// A method that takes a lock, and its callee, if it is in one.
 type Place = (MethodRef, Option<MethodRef>);
-/// By kind of work and the tokens held, what one transaction's samples stand for.
+/// By kind of work and the permits held, what one transaction's samples stand for.
 type Held = BTreeMap<(Work, Vec<usize>), Time>;
 
-/// `pool` is the only pool's token and size. Returns the waits of a mean request that are explained.
+/// `pool` is the only pool's permit and size. Returns the waits of a mean request that are
+/// explained.
 pub fn add(
     traces: &Traces,
     seen: &mut Observed,
     pool: Option<(usize, u32)>,
-    journals: &mut [Vec<Journal<'_>>],
+    recorded: &mut [Vec<RecordedRequest<'_>>],
 ) -> Time {
     let (names, samples) = (&traces.names, std::mem::take(&mut seen.samples));
     let mut looks = Vec::from_iter(samples.iter().enumerate().flat_map(|(transaction, it)| {
@@ -85,8 +86,8 @@ pub fn add(
     let locks = locks(names, &looks).into_iter().map(|lock| (lock, None));
     let pool = pool.and_then(|pool| Some((pool_waits(names, &looks)?, Some(pool))));
 
-    // For each sample, the tokens that it may hold, each with the chance that it does.
-    let (mut tokens, mut explained) = (vec![Vec::new(); looks.len()], Time::ZERO);
+    // For each sample, the permits that it may hold, each with the chance that it does.
+    let (mut permits, mut explained) = (vec![Vec::new(); looks.len()], Time::ZERO);
     for (wanted, pool) in locks.chain(pool) {
         let places = Vec::from_iter(looks.iter().map(|it| wanted.place(names, it)));
         let holders = pool.is_none().then(|| wanted.holders(&looks, &places)).flatten();
@@ -104,28 +105,28 @@ pub fn add(
             true => share,
             false => (size / rate / held.seconds()).min(1.0),
         };
-        let token = pool.map(|(token, _)| token).unwrap_or_else(|| {
+        let permit = pool.map(|(permit, _)| permit).unwrap_or_else(|| {
             let site = &names.methods[wanted.sites.first().copied().unwrap_or_default()];
-            seen.tokens.assume_lock(site.class.clone(), site.full_name.to_string())
+            seen.permits.assume_lock(site.class.clone(), site.full_name.to_string())
         });
-        inside.into_iter().for_each(|at| tokens[at].push((token, share)));
+        inside.into_iter().for_each(|at| permits[at].push((permit, share)));
         explained += waited;
     }
 
-    let mut held = vec![Held::new(); journals.len()];
-    for (look, tokens) in looks.iter().zip(tokens) {
+    let mut held = vec![Held::new(); recorded.len()];
+    for (look, permits) in looks.iter().zip(permits) {
         let Some((work, time)) = work(look.sample) else { continue };
-        let share = tokens.iter().map(|(_, share)| *share).fold(1.0, f64::min);
-        let tokens = tokens.into_iter().map(|(token, _)| token).collect();
-        for (tokens, share) in [(tokens, share), (Vec::new(), 1.0 - share)] {
-            *held[look.transaction].entry((work, tokens)).or_default() += time * share;
+        let share = permits.iter().map(|(_, share)| *share).fold(1.0, f64::min);
+        let permits = permits.into_iter().map(|(permit, _)| permit).collect();
+        for (permits, share) in [(permits, share), (Vec::new(), 1.0 - share)] {
+            *held[look.transaction].entry((work, permits)).or_default() += time * share;
         }
     }
-    for ((held, journals), summary) in held.iter().zip(journals).zip(&seen.summaries) {
+    for ((held, recorded), summary) in held.iter().zip(recorded).zip(&seen.summaries) {
         let split = summary.split.unwrap_or_default();
         let unknown = (split.remainder_ns + split.disk_ns) * summary.counts.whole() as f64;
-        if held.keys().any(|(_, tokens)| !tokens.is_empty()) {
-            put_in_holds(held, unknown, split.sleep_ns, journals);
+        if held.keys().any(|(_, permits)| !permits.is_empty()) {
+            put_in_holds(held, unknown, split.sleep_ns, recorded);
         }
     }
     explained
@@ -200,7 +201,7 @@ fn pool_waits<'a>(names: &Names, looks: &[Look<'a>]) -> Option<Wanted<'a>> {
 }
 
 impl Wanted<'_> {
-    /// `None` unless the sample works or waits in one of the methods, and not for a token.
+    /// `None` unless the sample works or waits in one of the methods, and not for a permit.
     fn place(&self, names: &Names, look: &Look<'_>) -> Option<Place> {
         work(look.sample)?;
         let (mut stack, mut callee) = (&names.stacks[look.sample.stack], None);
@@ -242,7 +243,7 @@ impl Wanted<'_> {
     }
 }
 
-/// The hold of a mean request that would make it wait so long for one of `size` tokens, if all
+/// The hold of a mean request that would make it wait so long for one of `size` permits, if all
 /// holds were equal and arrivals random. The queue is that of Sakasegawa's approximation.
 fn longest_hold(waited: Time, rate: f64, size: f64) -> Time {
     let wait = |busy: f64| busy.powf((2.0 * (size + 1.0)).sqrt()) / (1.0 - busy) / rate / 2.0;
@@ -254,50 +255,57 @@ fn longest_hold(waited: Time, rate: f64, size: f64) -> Time {
     Time::SECOND * (low * size / rate)
 }
 
-/// Moves the held share of each kind of work into legs at the end of every journal. `unknown` is all
-/// the transaction's waits of no known cause, of which the samples may have seen only a part.
-fn put_in_holds(held: &Held, unknown: Time, sleep: Time, journals: &mut [Journal<'_>]) {
+/// Moves the held share of each kind of work into steps at the end of every recorded request.
+/// `unknown` is all the transaction's waits of no known cause, of which the samples may have seen
+/// only a part.
+fn put_in_holds(held: &Held, unknown: Time, sleep: Time, recorded: &mut [RecordedRequest<'_>]) {
     let sleeping = Work::Wait(Cause::Sleep);
-    for journal in journals.iter_mut().filter(|it| it.legs.iter().all(|leg| leg.work != sleeping)) {
-        journal.legs.extend((sleep > Time::ZERO).then(|| Leg::new("base", sleeping, sleep)));
+    for request in
+        recorded.iter_mut().filter(|it| it.steps.iter().all(|step| step.work != sleeping))
+    {
+        request
+            .steps
+            .extend((sleep > Time::ZERO).then(|| RecordedStep::new("base", sleeping, sleep)));
     }
     let mut shares = BTreeMap::<&[usize], BTreeMap<Work, f64>>::new();
-    for ((work, tokens), time) in held.iter().filter(|((_, tokens), _)| !tokens.is_empty()) {
+    for ((work, permits), time) in held.iter().filter(|((_, permits), _)| !permits.is_empty()) {
         let all: Time = held.iter().filter(|it| it.0.0 == *work).map(|it| *it.1).sum();
         let all = if *work == Work::Wait(Cause::Unknown) { all.max(unknown) } else { all };
-        shares.entry(tokens).or_default().insert(*work, time.share_of(all).unwrap_or(0.0));
+        shares.entry(permits).or_default().insert(*work, time.share_of(all).unwrap_or(0.0));
     }
     // A request's own waits have its queueing in them, which a hold must not repeat.
-    let usual = |work| mean(journals, |leg| if leg.work == work { leg.time } else { Time::ZERO });
+    let usual =
+        |work| mean(recorded, |step| if step.work == work { step.time } else { Time::ZERO });
     let usual = BTreeMap::from_iter(held.keys().map(|(work, _)| (*work, usual(*work))));
-    for journal in journals {
+    for request in recorded {
         let mut moved = Vec::new();
-        for (tokens, shares) in &shares {
+        for (permits, shares) in &shares {
             for (&work, &share) in shares {
-                let mut alike = journal.legs.iter().filter(|leg| leg.work == work);
+                let mut alike = request.steps.iter().filter(|step| step.work == work);
                 let parts = match work {
                     Work::Cpu => alike.cloned().collect(),
                     _ => {
                         let first = alike.next().cloned();
-                        let mut first = first.unwrap_or(Leg::new("base", work, Time::ZERO));
+                        let mut first =
+                            first.unwrap_or(RecordedStep::new("base", work, Time::ZERO));
                         first.time = usual[&work];
                         vec![first]
                     }
                 };
-                moved.extend(parts.into_iter().map(|mut leg| {
-                    leg.held.retain(|hold| !tokens.contains(&hold.token));
-                    leg.held.splice(..0, tokens.iter().map(|&token| Hold { token, number: 0 }));
-                    (leg.time, leg.queued) = (leg.time * share, leg.queued * share);
-                    leg
+                moved.extend(parts.into_iter().map(|mut step| {
+                    step.held.retain(|hold| !permits.contains(&hold.permit));
+                    step.held.splice(..0, permits.iter().map(|&permit| Hold { permit, number: 0 }));
+                    (step.time, step.queued) = (step.time * share, step.queued * share);
+                    step
                 }));
             }
         }
         let left = |work| 1.0 - shares.values().filter_map(|it| it.get(&work)).sum::<f64>();
-        journal.legs.retain_mut(|leg| {
-            let left = left(leg.work);
-            (leg.time, leg.queued) = (leg.time * left, leg.queued * left);
+        request.steps.retain_mut(|step| {
+            let left = left(step.work);
+            (step.time, step.queued) = (step.time * left, step.queued * left);
             left > 1e-9
         });
-        journal.legs.extend(moved);
+        request.steps.extend(moved);
     }
 }

@@ -4,8 +4,8 @@
 use anyhow::{Result, ensure};
 use tracecast_simulator::{self as simulator, Disk, Node, Pool};
 
-use super::journal::{Journal, Leg, Work, mean, overlap};
 use super::observed::Observed;
+use super::recorded_request::{RecordedRequest, RecordedStep, Work, mean, overlap};
 use super::steps::{rounded, rounded_time};
 use super::watched::{Hosts, Process};
 use super::{APP, Knowledge};
@@ -90,24 +90,25 @@ pub fn fit(
     knowledge: &Knowledge,
     hosts: &mut Hosts,
     seen: &Observed,
-    journals: &[Vec<Journal<'_>>],
+    recorded: &[Vec<RecordedRequest<'_>>],
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Remote>> {
     let (rate, mut all) = (seen.measured.throughput, Vec::new());
     let given = [knowledge.database, knowledge.replication, None];
     for ((kind, server), (category, io)) in KINDS.iter().zip(given).zip(SERVER_CATEGORIES) {
         let Kind { cause, name, part } = *kind;
-        let of_trips = |of: fn(&Leg<'_>) -> Time| -> Time {
-            let of =
-                |leg: &Leg<'_>| if leg.work == Work::Wait(cause) { of(leg) } else { Time::ZERO };
-            journals.iter().zip(seen.shares()).map(|(it, share)| mean(it, of) * share).sum()
+        let of_trips = |of: fn(&RecordedStep<'_>) -> Time| -> Time {
+            let of = |step: &RecordedStep<'_>| {
+                if step.work == Work::Wait(cause) { of(step) } else { Time::ZERO }
+            };
+            recorded.iter().zip(seen.shares()).map(|(it, share)| mean(it, of) * share).sum()
         };
-        let legs = journals.iter().zip(seen.shares()).flat_map(|(journals, share)| {
-            let legs = journals.iter().flat_map(|journal| &journal.legs);
-            legs.map(move |leg| (share / journals.len() as f64, leg))
+        let steps = recorded.iter().zip(seen.shares()).flat_map(|(recorded, share)| {
+            let steps = recorded.iter().flat_map(|request| &request.steps);
+            steps.map(move |step| (share / recorded.len() as f64, step))
         });
-        let blocked = part(&seen.split()) * overlap(legs, Work::Wait(cause));
-        let queued = of_trips(|leg| leg.queued);
+        let blocked = part(&seen.split()) * overlap(steps, Work::Wait(cause));
+        let queued = of_trips(|step| step.queued);
         let is_main = KINDS.iter().all(|it| (it.part)(&seen.split()) <= part(&seen.split()));
         let (trips, is_used) = (of_trips(|_| Time(1.0)).0.max(1e-9), blocked + queued > Time::ZERO);
         let (host, given, cpu, disk) = Default::default();

@@ -1,5 +1,5 @@
-//! A transaction's long requests. The rare ones are in no journal, and their time must not be
-//! spread over the others.
+//! A transaction's long requests. The rare ones are not among the recorded requests, and their time
+//! must not be spread over the others.
 
 use std::collections::BTreeMap;
 

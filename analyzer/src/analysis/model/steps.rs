@@ -5,7 +5,7 @@ use std::time::Duration;
 use tracecast_simulator::{self as simulator, Action, Distribution, Pool, Step, Transaction};
 
 use super::APP;
-use super::journal::Work;
+use super::recorded_request::Work;
 use super::servers::Remote;
 use crate::Time;
 use crate::format::printable;
@@ -78,8 +78,8 @@ impl Writer<'_> {
         vec![step.with_category(category).with_comment("measured")]
     }
 
-    pub fn hold(&self, token: usize, steps: Vec<Step>) -> Step {
-        Step::hold(&self.pools[token].name, steps).with_category(LOCK)
+    pub fn hold(&self, permit: usize, steps: Vec<Step>) -> Step {
+        Step::hold(&self.pools[permit].name, steps).with_category(LOCK)
     }
 }
 

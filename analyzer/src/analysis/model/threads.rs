@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use tracecast_simulator::Load;
 
-use super::tokens::Tokens;
+use super::permits::Permits;
 use crate::Time;
 use crate::analysis::summary::TransactionSummary;
 use crate::analysis::thread_pools::{Kind, ThreadPool};
@@ -15,7 +15,7 @@ const MOST: usize = 8;
 const THROUGHOUT: f64 = 0.9;
 
 /// `wall` is the total of all requests. `pools` come busiest first.
-pub fn add(tokens: &mut Tokens, pools: &[ThreadPool], wall: Time) {
+pub fn add(permits: &mut Permits, pools: &[ThreadPool], wall: Time) {
     // Identities differ from JVM to JVM, so the nth of a kind and size is the same in each.
     let (mut ranks, mut groups) = (BTreeMap::<_, u32>::new(), Vec::<(_, Vec<&ThreadPool>)>::new());
     for pool in pools {
@@ -30,7 +30,7 @@ pub fn add(tokens: &mut Tokens, pools: &[ThreadPool], wall: Time) {
     for ((kind, ..), alike) in groups.into_iter().take(MOST) {
         let in_entries: Time = alike.iter().map(|pool| pool.in_entries).sum();
         let is_throughout = kind == Kind::Server && in_entries >= wall * THROUGHOUT;
-        tokens.add_threads(&alike, is_throughout);
+        permits.add_threads(&alike, is_throughout);
     }
 }
 
@@ -44,8 +44,8 @@ pub fn leave_to_simulator(summary: &mut TransactionSummary, queued: Time) {
 }
 
 /// Says what the load assumes of the server's threads, where the model has no pool for them.
-pub fn describe(load: &mut Load, tokens: &Tokens, seen: Option<usize>) {
-    if let Some(count) = seen.filter(|_| !tokens.has_server_threads()) {
+pub fn describe(load: &mut Load, permits: &Permits, seen: Option<usize>) {
+    if let Some(count) = seen.filter(|_| !permits.has_server_threads()) {
         load.comment = format!(
             "Measured: requests began on {}. The server is assumed to start more when it needs \
              them;\nif it has a limit, add a [pool.threads] of that size and pool = \"threads\" here.",

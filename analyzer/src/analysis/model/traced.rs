@@ -35,7 +35,7 @@ pub fn of(model: &Model, traces: &Traces, seen: &Observed, is_clients: bool) -> 
         threads: seen
             .measured
             .threads
-            .filter(|_| !seen.tokens.has_server_threads())
+            .filter(|_| !seen.permits.has_server_threads())
             .map(|count| count as u32),
         holds: traces.level() != Level::Stacks,
         others: basis::most_rivals(traces).map_or(0.0, |(share, _)| rounded(share.min(1.0))),

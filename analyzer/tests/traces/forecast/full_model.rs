@@ -324,7 +324,7 @@ fn bursty(is_open: bool, cpu: impl Fn(f64, f64) -> f64) -> f64 {
         start += if is_open { around[8] } else { cpu + 10.0 };
     }
     let model = Model::parse(&script.save().text("model t.tct"), "m").unwrap();
-    1.0 - model.nodes[0].economy.unwrap().factor(f64::from(u8::MAX))
+    1.0 - model.nodes[0].load_dependence.unwrap().factor(f64::from(u8::MAX))
 }
 
 #[test]
@@ -336,7 +336,7 @@ fn a_busy_server_s_queues_do_not_become_delays() {
 }
 
 #[test]
-fn an_economy_is_found_only_where_chance_set_the_load() {
+fn load_dependence_is_found_only_where_chance_set_the_load() {
     // At 40% of the core. Between what the bursts show, and that with the most for a lasting load.
     let saving = bursty(true, |load, noise| 400.0 * load.powf(-0.2) * (0.8 + 0.4 * noise));
     assert!((1.0 - 0.4f64.powf(0.25)..1.0 - 0.4f64.powf(0.45)).contains(&saving), "{saving}");

@@ -5,26 +5,26 @@ use std::collections::VecDeque;
 use super::job::JobId;
 
 /// One copy of a pool or lock.
-pub(super) struct Tokens {
+pub(super) struct Permits {
     /// Its pool's place in the model.
     pub pool: usize,
     size: u32,
     most_waiting: usize,
     held: u32,
     waiting: VecDeque<JobId>,
-    /// For each token whose holder waits for another: the copy that it waits for, with a count.
+    /// For each permit whose holder waits for another: the copy that it waits for, with a count.
     holders_wait_for: Vec<(usize, u32)>,
     /// The sum of those counts.
     blocked: u32,
     updated: f64,
-    pub totals: TokenTotals,
+    pub totals: PermitTotals,
 }
 
 /// Counts, and integrals over time, since measuring began.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct TokenTotals {
+pub(crate) struct PermitTotals {
     pub held: f64,
-    /// The part of `held` in which the holder waited for another token.
+    /// The part of `held` in which the holder waited for another permit.
     pub blocked: f64,
     pub queued: f64,
     pub requests: u64,
@@ -38,9 +38,9 @@ pub(super) enum Answer {
     Rejected,
 }
 
-impl Tokens {
-    pub fn new(pool: usize, size: u32, queue: Option<u32>) -> Tokens {
-        Tokens {
+impl Permits {
+    pub fn new(pool: usize, size: u32, queue: Option<u32>) -> Permits {
+        Permits {
             pool,
             size,
             most_waiting: queue.map_or(usize::MAX, |most| most as usize),
@@ -49,7 +49,7 @@ impl Tokens {
             holders_wait_for: Vec::new(),
             blocked: 0,
             updated: 0.0,
-            totals: TokenTotals::default(),
+            totals: PermitTotals::default(),
         }
     }
 
@@ -80,7 +80,7 @@ impl Tokens {
         !self.waiting.is_empty()
     }
 
-    /// Gives a token back, and returns the waiter that now has it.
+    /// Gives a permit back, and returns the waiter that now has it.
     pub fn release(&mut self, now: f64) -> Option<JobId> {
         self.advance(now);
         let next = self.waiting.pop_front();
@@ -88,7 +88,7 @@ impl Tokens {
         next
     }
 
-    /// Notes that the holder of one token starts (+1) or stops (-1) waiting for `other`.
+    /// Notes that the holder of one permit starts (+1) or stops (-1) waiting for `other`.
     pub fn holder_waits(&mut self, now: f64, other: usize, change: i32) {
         self.advance(now);
         self.blocked = self.blocked.wrapping_add_signed(change);
@@ -99,12 +99,12 @@ impl Tokens {
     }
 }
 
-/// The copies that can never again give out a token, if `start` is one of them.
+/// The copies that can never again give out a permit, if `start` is one of them.
 ///
 /// A cycle of waits is not enough, since a pool's other holders may yet return theirs. A copy is
-/// stuck only if all of its tokens are with waiters, and the same goes for every copy that they
+/// stuck only if all of its permits are with waiters, and the same goes for every copy that they
 /// wait for, and so on. This also finds a deadlock that leaves the rest of the system running.
-pub(super) fn deadlock(copies: &[Tokens], start: usize) -> Option<Vec<usize>> {
+pub(super) fn deadlock(copies: &[Permits], start: usize) -> Option<Vec<usize>> {
     let all_blocked = |copy: usize| copies[copy].blocked == copies[copy].size;
     let mut stuck = all_blocked(start).then(|| vec![start])?;
     let mut next = 0;

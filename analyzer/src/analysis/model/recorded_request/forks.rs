@@ -10,7 +10,7 @@ use std::ops::Range;
 use tracecast_trace::{ThreadId, Ticks};
 
 use super::draft::Draft;
-use super::{Hold, Leg, Work};
+use super::{Hold, RecordedStep, Work};
 use crate::Time;
 use crate::collect::Unclaimed;
 use crate::walk::Cause;
@@ -20,10 +20,10 @@ use crate::walk::Cause;
 const HAND_OVER: f64 = 0.05;
 const MOST_BRANCHES: usize = 1000;
 
-/// Where a leg stands in a request that has forks.
+/// Where a step stands in a request that has forks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Turn {
-    /// The legs of a lower one come first. Those of a fork share theirs.
+    /// The steps of a lower one come first. Those of a fork share theirs.
     pub order: usize,
     /// `None` outside a fork.
     pub branch: Option<usize>,
@@ -105,8 +105,8 @@ pub fn find(drafts: &mut [Draft<'_>]) {
     weigh(drafts);
 }
 
-fn is_signal(leg: &Leg<'_>) -> bool {
-    leg.work == Work::Wait(Cause::Signal)
+fn is_signal(step: &RecordedStep<'_>) -> bool {
+    step.work == Work::Wait(Cause::Signal)
 }
 
 fn parts(drafts: &[Draft<'_>], place: usize) -> Vec<Part> {
@@ -122,7 +122,7 @@ fn parts(drafts: &[Draft<'_>], place: usize) -> Vec<Part> {
         !is_signal(&a.2) && !is_signal(&b.2) && passed(a.0) == passed(b.0)
     });
     let mut from = 0;
-    let part = |run: &[(Ticks, Ticks, Leg<'_>)]| {
+    let part = |run: &[(Ticks, Ticks, RecordedStep<'_>)]| {
         from += run.len();
         Part {
             draft: place,
@@ -142,36 +142,36 @@ fn weigh(drafts: &mut [Draft<'_>]) {
     let mut unclaimed = Unclaimed::between(Ticks(0), Ticks(u64::MAX));
     for signals in [false, true] {
         let spans = drafts.iter_mut().flat_map(|draft| &mut draft.spans);
-        for (start, end, leg) in spans.filter(|it| is_signal(&it.2) == signals && it.0 < it.1) {
+        for (start, end, step) in spans.filter(|it| is_signal(&it.2) == signals && it.0 < it.1) {
             let mut own = 0;
             unclaimed.claim(*start, *end, |(from, to)| own += to.since(from).0);
             let share = own as f64 / end.since(*start).0 as f64;
-            match leg.work {
+            match step.work {
                 Work::Cpu => {}
-                _ if signals => leg.time = leg.time * share,
-                _ => leg.hidden = 1.0 - share,
+                _ if signals => step.time = step.time * share,
+                _ => step.hidden = 1.0 - share,
             }
         }
     }
 }
 
-/// Puts the legs in their turns. What is held before and after a fork is held all through it.
-pub fn arrange(legs: &mut [Leg<'_>]) {
-    legs.sort_by_key(|leg| leg.turn);
+/// Puts the steps in their turns. What is held before and after a fork is held all through it.
+pub fn arrange(steps: &mut [RecordedStep<'_>]) {
+    steps.sort_by_key(|step| step.turn);
     let mut from = 0;
-    while let Some(Leg { turn, .. }) = legs.get(from) {
+    while let Some(RecordedStep { turn, .. }) = steps.get(from) {
         let (order, is_fork) = (turn.order, turn.branch.is_some());
-        let to = from + legs[from..].iter().take_while(|it| it.turn.order == order).count();
-        if let (true, Some(before), Some(after)) = (is_fork, legs[..from].last(), legs.get(to)) {
+        let to = from + steps[from..].iter().take_while(|it| it.turn.order == order).count();
+        if let (true, Some(before), Some(after)) = (is_fork, steps[..from].last(), steps.get(to)) {
             let both = before.held.iter().zip(&after.held).take_while(|(a, b)| a == b);
             let around = Vec::from_iter(both.map(|(hold, _)| *hold));
-            // A branch that takes a token of the same pool would wait for its own request.
-            let clashes = |it: &Hold| around.iter().any(|own| own.token == it.token && own != it);
-            if !legs[from..to].iter().flat_map(|leg| &leg.held).any(clashes) {
-                for leg in &mut legs[from..to] {
-                    leg.held.retain(|hold| !around.contains(hold));
-                    leg.held.splice(..0, around.iter().copied());
-                    leg.turn.depth = around.len();
+            // A branch that takes a permit of the same pool would wait for its own request.
+            let clashes = |it: &Hold| around.iter().any(|own| own.permit == it.permit && own != it);
+            if !steps[from..to].iter().flat_map(|step| &step.held).any(clashes) {
+                for step in &mut steps[from..to] {
+                    step.held.retain(|hold| !around.contains(hold));
+                    step.held.splice(..0, around.iter().copied());
+                    step.turn.depth = around.len();
                 }
             }
         }

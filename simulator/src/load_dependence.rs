@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 use crate::model::demand::Demands;
-use crate::{Arrivals, Economy, Model};
+use crate::{Arrivals, LoadDependence, Model};
 
-impl Economy {
+impl LoadDependence {
     pub const IDLE_EXTRAS: RangeInclusive<f64> = -0.9..=10.0;
 
     /// What CPU times are multiplied by where they would, as written, take `load` of the node.
@@ -27,10 +27,10 @@ impl Economy {
     }
 }
 
-/// The same demands with each economy folded into its node's speed, at the rates that the classes
-/// would have if nothing queued. Those are exact if all are open.
+/// The same demands with each node's load dependence folded into its speed, at the rates that the
+/// classes would have if nothing queued. Those are exact if all are open.
 pub(crate) fn unhindered(model: &Model) -> Cow<'_, Model> {
-    if model.nodes.iter().all(|node| node.economy.is_none()) {
+    if model.nodes.iter().all(|node| node.load_dependence.is_none()) {
         return Cow::Borrowed(model);
     }
     let (demands, mut settled) = (Demands::of(model), model.clone());
@@ -41,7 +41,7 @@ pub(crate) fn unhindered(model: &Model) -> Cow<'_, Model> {
     let offered = settled.offered_loads();
     settled.loads.clone_from(&model.loads);
     for (node, load) in settled.nodes.iter_mut().zip(offered) {
-        let Some(factor) = node.economy.take().map(|it| it.factor(load)) else { continue };
+        let Some(factor) = node.load_dependence.take().map(|it| it.factor(load)) else { continue };
         // The speed divides these two as well, which do not depend on the load.
         node.speed /= factor;
         node.lost_cpu /= factor;
@@ -51,7 +51,7 @@ pub(crate) fn unhindered(model: &Model) -> Cow<'_, Model> {
 }
 
 /// For each node, the share of its CPU that all classes ask for at `rate` requests a second, without
-/// its economy.
+/// its load dependence.
 pub(crate) fn offered_at(model: &Model, rate: f64) -> Vec<f64> {
     let (demands, mut open) = (Demands::of(model), model.clone());
     let scale = rate / model.unhindered_rate().max(f64::MIN_POSITIVE);
@@ -63,7 +63,8 @@ pub(crate) fn offered_at(model: &Model, rate: f64) -> Vec<f64> {
 }
 
 impl Model {
-    /// For each node, the share of its CPU that the open classes ask for, without its economy.
+    /// For each node, the share of its CPU that the open classes ask for, without its load
+    /// dependence.
     pub fn offered_loads(&self) -> Vec<f64> {
         Demands::of(self).offered().iter().map(|offered| offered.cpu).collect()
     }

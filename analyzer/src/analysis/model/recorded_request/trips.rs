@@ -5,12 +5,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Journal, Leg};
+use super::{RecordedRequest, RecordedStep};
 use crate::input::names::MethodRef;
 
 /// Of one wait. More would only cost memory: a transaction with so many has no samples.
 const MOST_TRIPS: u32 = 1000;
-/// Of one transaction's journals together. Beyond it, waits are left whole.
+/// Of one transaction's recorded requests together. Beyond it, waits are left whole.
 const MOST_ADDED: u32 = 2_000_000;
 
 /// A method, its caller, and the last one that was entered before it. That tells apart the
@@ -25,24 +25,24 @@ pub struct Trips {
     pub is_sure: bool,
 }
 
-/// The journals are those of one transaction.
-pub fn separate(journals: &mut [Journal<'_>]) {
+/// The recorded requests are those of one transaction.
+pub fn separate(recorded: &mut [RecordedRequest<'_>]) {
     let mut usual = FxHashMap::<_, Vec<u32>>::default();
-    for trips in journals.iter().flat_map(|it| &it.legs).filter_map(|leg| leg.trips) {
+    for trips in recorded.iter().flat_map(|it| &it.steps).filter_map(|step| step.trips) {
         usual.entry(trips.site).or_default().push(trips.blocks);
     }
     usual.values_mut().for_each(|blocks| blocks.sort_unstable());
     let mut room = MOST_ADDED;
-    for journal in journals {
-        for leg in std::mem::take(&mut journal.legs) {
-            let count = leg.trips.map_or(1, |Trips { site, blocks, is_sure }| {
+    for request in recorded {
+        for step in std::mem::take(&mut request.steps) {
+            let count = step.trips.map_or(1, |Trips { site, blocks, is_sure }| {
                 let median = usual[&site][(usual[&site].len() - 1) / 2];
                 blocks.max(median).max(is_sure.into()).min(MOST_TRIPS).min(room + 1)
             });
             room -= count.saturating_sub(1);
-            let [time, queued] = [leg.time, leg.queued].map(|it| it / f64::from(count.max(1)));
-            let each = Leg { time, queued, trips: None, ..leg };
-            journal.legs.extend(std::iter::repeat_n(each, count as usize));
+            let [time, queued] = [step.time, step.queued].map(|it| it / f64::from(count.max(1)));
+            let each = RecordedStep { time, queued, trips: None, ..step };
+            request.steps.extend(std::iter::repeat_n(each, count as usize));
         }
     }
 }

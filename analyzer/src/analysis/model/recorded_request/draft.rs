@@ -1,4 +1,4 @@
-//! Turns the events of one segment into legs.
+//! Turns the events of one segment into steps.
 
 use rustc_hash::FxHashMap;
 use tracecast_control::Pattern;
@@ -6,9 +6,9 @@ use tracecast_control::hook::Role;
 use tracecast_trace::{Fragment, FragmentHeader, HoldKind, Ticks};
 
 use super::trips::{Site, Trips};
-use super::{Hold, Journal, Leg, Work};
+use super::{Hold, RecordedRequest, RecordedStep, Work};
 use crate::Time;
-use crate::analysis::model::tokens::Tokens;
+use crate::analysis::model::permits::Permits;
 use crate::collect::{CallNotes, RemoteCall};
 use crate::input::names::{MethodRef, Scope};
 use crate::walk::{self, Cause, Clock, Exit, Fact, Listener, Step, Wait, Walker};
@@ -21,7 +21,7 @@ const DEEPEST_HOLDS: usize = 8;
 pub struct Context<'a, 'b> {
     pub walk: walk::Context<'a>,
     pub index: usize,
-    pub tokens: &'b Tokens,
+    pub permits: &'b Permits,
     pub patterns: &'b [(Pattern, &'a str)],
 }
 
@@ -32,9 +32,9 @@ pub struct Draft<'a> {
     /// When it handed off each task, by its number.
     pub(super) hand_offs: FxHashMap<u32, Ticks>,
     walker: Walker<Call<'a>>,
-    /// Each leg with its start and end, one for each interval and kind of work.
-    pub(super) spans: Vec<(Ticks, Ticks, Leg<'a>)>,
-    /// Each token with its start and end. A hold is known only once it is over.
+    /// Each step with its start and end, one for each interval and kind of work.
+    pub(super) spans: Vec<(Ticks, Ticks, RecordedStep<'a>)>,
+    /// Each permit with its start and end. A hold is known only once it is over.
     holds: Vec<(Ticks, Ticks, usize)>,
     off_cpu: Vec<((&'a str, Cause), Time)>,
     /// The span of the last wait for a server, and the number of the event that ended it.
@@ -58,8 +58,8 @@ impl<'a> Draft<'a> {
     /// A segment holds its thread.
     pub fn new(context: &Context<'a, '_>, header: &FragmentHeader) -> Self {
         let pool = context.walk.trace.waits.pool_of(header.thread);
-        let token = pool.and_then(|pool| context.tokens.place(context.index, pool.resource));
-        let holds = Vec::from_iter(token.map(|token| (header.start, Ticks(u64::MAX), token)));
+        let permit = pool.and_then(|pool| context.permits.place(context.index, pool.resource));
+        let holds = Vec::from_iter(permit.map(|permit| (header.start, Ticks(u64::MAX), permit)));
         Self { header: Some(*header), walker: Walker::new(header.start), holds, ..Self::default() }
     }
 
@@ -70,42 +70,46 @@ impl<'a> Draft<'a> {
     }
 
     /// Cuts the spans where holds begin and end, and joins what then lies side by side.
-    pub fn finish(mut self, tokens: &Tokens, journal: &mut Journal<'a>) {
+    pub fn finish(mut self, permits: &Permits, request: &mut RecordedRequest<'a>) {
         for (key, time) in self.off_cpu {
-            *journal.off_cpu.entry(key).or_default() += time;
+            *request.off_cpu.entry(key).or_default() += time;
         }
         self.holds.sort_by_key(|&(start, end, _)| (start, std::cmp::Reverse(end)));
-        let first = journal.legs.len();
-        let mut coming = self.holds.into_iter().zip(journal.next_hold..).peekable();
+        let first = request.steps.len();
+        let mut coming = self.holds.into_iter().zip(request.next_hold..).peekable();
         let mut open: Vec<(Ticks, Hold)> = Vec::new();
-        for (start, end, mut leg) in self.spans {
-            if let Work::Wait(cause) = &mut leg.work {
+        for (start, end, mut step) in self.spans {
+            if let Work::Wait(cause) = &mut step.work {
                 *cause = in_model(*cause);
             }
             let mut from = start;
             while from < end {
                 // A wait is not cut, and its middle decides: a hold's start is known only to within
                 // a probe's time, and may seem to follow the start of a wait that lies inside it.
-                let at = if leg.work == Work::Cpu { from } else { Ticks(from.0.midpoint(end.0)) };
+                let at = if step.work == Work::Cpu { from } else { Ticks(from.0.midpoint(end.0)) };
                 open.retain(|(until, _)| *until > at);
-                while let Some(((_, until, token), number)) = coming.next_if(|it| it.0.0 <= at) {
+                while let Some(((_, until, permit), number)) = coming.next_if(|it| it.0.0 <= at) {
                     let reenters =
-                        tokens.is_lock(token) && open.iter().any(|it| it.1.token == token);
+                        permits.is_lock(permit) && open.iter().any(|it| it.1.permit == permit);
                     if until > at && !reenters && open.len() < DEEPEST_HOLDS {
-                        open.push((until, Hold { token, number }));
+                        open.push((until, Hold { permit, number }));
                     }
                 }
                 let changes = open.iter().map(|it| it.0).chain(coming.peek().map(|it| it.0.0));
-                let to = if leg.work == Work::Cpu { changes.fold(end, Ticks::min) } else { end };
+                let to = if step.work == Work::Cpu { changes.fold(end, Ticks::min) } else { end };
                 let share = to.since(from).0 as f64 / end.since(start).0 as f64;
                 let held = open.iter().map(|(_, hold)| *hold).collect();
-                join(&mut journal.legs, first, Leg { held, time: leg.time * share, ..leg.clone() });
+                join(
+                    &mut request.steps,
+                    first,
+                    RecordedStep { held, time: step.time * share, ..step.clone() },
+                );
                 from = to;
             }
         }
-        let numbers = journal.legs[first..].iter().flat_map(|leg| &leg.held);
-        journal.next_hold = numbers.map(|hold| hold.number + 1).fold(journal.next_hold, usize::max);
-        journal.legs[first..].iter_mut().for_each(|leg| leg.time = leg.time.max(Time::ZERO));
+        let numbers = request.steps[first..].iter().flat_map(|step| &step.held);
+        request.next_hold = numbers.map(|hold| hold.number + 1).fold(request.next_hold, usize::max);
+        request.steps[first..].iter_mut().for_each(|step| step.time = step.time.max(Time::ZERO));
     }
 }
 
@@ -121,23 +125,27 @@ pub fn place_remote_calls<'a>(
     let mut apart = Vec::new();
     for call in notes.calls(context.walk.trace, last).into_iter().take(MOST_REMOTE_CALLS) {
         let RemoteCall { destination, granted, answered, .. } = call;
-        let token = destination.pool.and_then(|pool| context.tokens.place(context.index, pool));
+        let permit = destination.pool.and_then(|pool| context.permits.place(context.index, pool));
         let category = if destination.cause == Cause::Database { "db-io" } else { "remote-io" };
-        let own = Leg::new(category, Work::Wait(destination.cause), answered.since(granted).into());
+        let own = RecordedStep::new(
+            category,
+            Work::Wait(destination.cause),
+            answered.since(granted).into(),
+        );
         let middle = Ticks(granted.0.midpoint(answered.0));
         let waits = drafts.iter_mut().filter_map(|draft| {
             let at = draft.spans.partition_point(|span| span.1 <= middle);
-            let (start, _, leg) = draft.spans.get(at)?;
-            let is_named = leg.work == own.work;
+            let (start, _, step) = draft.spans.get(at)?;
+            let is_named = step.work == own.work;
             let is_it = *start <= middle
-                && (is_named || matches!(leg.work, Work::Wait(Cause::Unknown | Cause::Signal)));
+                && (is_named || matches!(step.work, Work::Wait(Cause::Unknown | Cause::Signal)));
             is_it.then_some((is_named, at, draft))
         });
         let (at, draft) = match waits.max_by_key(|it| it.0) {
             Some((true, at, draft)) => (at, draft),
             Some((false, at, draft)) => {
-                let leg = &mut draft.spans[at].2;
-                *leg = Leg { time: leg.time.min(own.time), ..own };
+                let step = &mut draft.spans[at].2;
+                *step = RecordedStep { time: step.time.min(own.time), ..own };
                 (at, draft)
             }
             None => (
@@ -148,8 +156,8 @@ pub fn place_remote_calls<'a>(
         // A request that held one pool many times over could wait for itself.
         let (start, end, _) = draft.spans[at];
         let is_held =
-            |token| draft.holds.iter().any(|it| it.2 == token && it.0 < end && start < it.1);
-        let hold = token.filter(|&token| !is_held(token)).map(|token| (start, end, token));
+            |permit| draft.holds.iter().any(|it| it.2 == permit && it.0 < end && start < it.1);
+        let hold = permit.filter(|&permit| !is_held(permit)).map(|permit| (start, end, permit));
         draft.holds.extend(hold);
     }
     apart
@@ -161,8 +169,8 @@ struct Drafting<'a, 'b> {
 }
 
 impl<'a> Drafting<'a, '_> {
-    fn leg(&self, call: Call<'a>, work: Work, time: Time) -> Leg<'a> {
-        Leg::new(self.context.walk.names.categories.name(call.scope.category), work, time)
+    fn step(&self, call: Call<'a>, work: Work, time: Time) -> RecordedStep<'a> {
+        RecordedStep::new(self.context.walk.names.categories.name(call.scope.category), work, time)
     }
 }
 
@@ -174,8 +182,8 @@ impl<'a> Listener for Drafting<'a, '_> {
         self.draft.owed += self.context.walk.costs.of_step(step);
         if woken < end && self.draft.spans.len() < MOST_SPANS {
             let cpu = Time::from(step.interval.cpu()) - std::mem::take(&mut self.draft.owed);
-            let leg = Leg { method: call.method, ..self.leg(call, Work::Cpu, cpu) };
-            self.draft.spans.push((woken, end, leg));
+            let recorded = RecordedStep { method: call.method, ..self.step(call, Work::Cpu, cpu) };
+            self.draft.spans.push((woken, end, recorded));
         }
     }
 
@@ -185,9 +193,9 @@ impl<'a> Listener for Drafting<'a, '_> {
         }
         // A file is a mere delay.
         let cause = if wait.cause == Cause::Disk { Cause::Unknown } else { wait.cause };
-        let leg = self.leg(call, Work::Wait(cause), wait.blocked.into());
+        let recorded = self.step(call, Work::Wait(cause), wait.blocked.into());
         let (draft, start, off_cpu) = (&mut *self.draft, step.from.now, step.interval.off_cpu);
-        draft.off_cpu.push(((leg.category, in_model(cause)), off_cpu.into()));
+        draft.off_cpu.push(((recorded.category, in_model(cause)), off_cpu.into()));
         let has_blocked = wait.blocked > Ticks(0);
         let trips = Trips { site: call.site, blocks: has_blocked.into(), is_sure: call.is_trip };
         let trips = cause.is_remote().then_some(trips);
@@ -196,7 +204,7 @@ impl<'a> Listener for Drafting<'a, '_> {
             draft.spans.push((
                 start,
                 start + off_cpu,
-                Leg { queued: wait.queued.into(), trips, ..leg },
+                RecordedStep { queued: wait.queued.into(), trips, ..recorded },
             ));
         }
     }
@@ -219,9 +227,9 @@ impl<'a> Listener for Drafting<'a, '_> {
         let draft = &mut *self.draft;
         match fact {
             Fact::Released(hold) if hold.kind != HoldKind::Shared => {
-                let token = self.context.tokens.place(self.context.index, hold.resource);
-                let token = token.filter(|_| draft.holds.len() < MOST_SPANS);
-                draft.holds.extend(token.map(|token| (hold.start, hold.end, token)));
+                let permit = self.context.permits.place(self.context.index, hold.resource);
+                let permit = permit.filter(|_| draft.holds.len() < MOST_SPANS);
+                draft.holds.extend(permit.map(|permit| (hold.start, hold.end, permit)));
             }
             Fact::Sent { .. } | Fact::Answered { .. } => draft.call_notes.add(fact, at.now),
             Fact::HandOff(number) => drop(draft.hand_offs.insert(number, at.now)),
@@ -240,13 +248,13 @@ fn in_model(cause: Cause) -> Cause {
     if cause == Cause::Signal { Cause::Unknown } else { cause }
 }
 
-fn join<'a>(legs: &mut Vec<Leg<'a>>, first: usize, new: Leg<'a>) {
-    let burst = legs[first..].iter_mut().rev();
+fn join<'a>(steps: &mut Vec<RecordedStep<'a>>, first: usize, new: RecordedStep<'a>) {
+    let burst = steps[first..].iter_mut().rev();
     let mut burst = burst.take_while(|it| {
         [it.work, new.work] == [Work::Cpu; 2] && (&it.held, it.turn) == (&new.held, new.turn)
     });
     match burst.find(|it| (it.category, it.method) == (new.category, new.method)) {
         Some(same) => same.time += new.time,
-        None => legs.push(new),
+        None => steps.push(new),
     }
 }

@@ -8,7 +8,7 @@ use tracecast_simulator::Pool;
 use tracecast_trace::{HoldKind, RequestId, Resource};
 
 use super::APP;
-use super::journal::{Journal, Work};
+use super::recorded_request::{RecordedRequest, Work};
 use crate::analysis::summary::TransactionSummary;
 use crate::analysis::thread_pools::{Kind, ThreadPool};
 use crate::collect::calls::sites;
@@ -26,7 +26,7 @@ const NEGLIGIBLE_HOLDS: f64 = 0.002;
 /// The size of a pool that does not tell its own.
 const ENDLESS: u32 = 10_000;
 
-pub struct Census<'a> {
+pub struct PermitUsage<'a> {
     traces: &'a Traces,
     rows: FxHashMap<(usize, Resource), Row>,
     /// Requests with calls, and those of them that noted every hold.
@@ -46,8 +46,8 @@ struct Row {
 }
 
 #[derive(Default)]
-pub struct Tokens {
-    list: Vec<Token>,
+pub struct Permits {
+    list: Vec<Permit>,
     places: FxHashMap<(usize, Resource), usize>,
     /// What a mean request waited for the locks that are not among these.
     pub other_waits: Time,
@@ -57,7 +57,7 @@ pub struct Tokens {
     has_server_threads: bool,
 }
 
-struct Token {
+struct Permit {
     class: String,
     site: String,
     /// `None` for a lock.
@@ -65,7 +65,7 @@ struct Token {
     threads: Option<Kind>,
 }
 
-impl<'a> Census<'a> {
+impl<'a> PermitUsage<'a> {
     pub fn new(traces: &'a Traces) -> Self {
         Self { traces, rows: FxHashMap::default(), detailed: 0, sampled: 0, waited: Time::ZERO }
     }
@@ -109,7 +109,7 @@ impl<'a> Census<'a> {
     /// A lock counts if requests waited for it. One that nobody waited for yet counts if it is the
     /// only one of its kind: the others belong to a session or a connection, say, and are more under
     /// more load.
-    pub fn finish(self, all: &TransactionSummary) -> Tokens {
+    pub fn finish(self, all: &TransactionSummary) -> Permits {
         let Traces { names, files, .. } = self.traces;
         let class = |&(trace, it): &(usize, Resource)| -> Symbol { files[trace].symbol(it.class) };
         let mut alike = FxHashMap::<_, u32>::default();
@@ -134,17 +134,17 @@ impl<'a> Census<'a> {
         rows.sort_by(|a, b| weight(a.1).descending(weight(b.1)).then(a.0.cmp(b.0)));
 
         // Identities differ from JVM to JVM, so the nth of a class and site is the same in each.
-        let (mut tokens, mut waited) = (Tokens::default(), self.waited);
+        let (mut permits, mut waited) = (Permits::default(), self.waited);
         let (mut ranks, mut known) = (FxHashMap::<_, u32>::default(), FxHashMap::default());
         for (key, row) in rows {
             let rank = ranks.entry((key.0, class(key), row.site)).or_default();
             *rank += 1;
             let (identity, is_pool) = ((class(key), row.site, *rank), row.usage.is_pool);
-            let count = tokens.list.iter().filter(|it| it.size.is_some() == is_pool).count();
+            let count = permits.list.iter().filter(|it| it.size.is_some() == is_pool).count();
             if !known.contains_key(&identity) && count < [MOST_LOCKS, MOST_POOLS][is_pool as usize]
             {
-                known.insert(identity, tokens.list.len());
-                tokens.list.push(Token {
+                known.insert(identity, permits.list.len());
+                permits.list.push(Permit {
                     class: names.class(&files[key.0], key.1.class),
                     site: names.methods[row.site].full_name.to_string(),
                     size: is_pool.then(|| files[key.0].pool_sizes.get(&key.1).copied().flatten()),
@@ -152,15 +152,15 @@ impl<'a> Census<'a> {
                 });
             }
             if let Some(&place) = known.get(&identity) {
-                tokens.places.insert(*key, place);
+                permits.places.insert(*key, place);
                 waited = waited.less(row.usage.waited);
             }
         }
-        Tokens { other_waits: waited.per(self.detailed).unwrap_or_default(), ..tokens }
+        Permits { other_waits: waited.per(self.detailed).unwrap_or_default(), ..permits }
     }
 }
 
-impl Tokens {
+impl Permits {
     pub fn place(&self, trace: usize, resource: Resource) -> Option<usize> {
         self.places.get(&(trace, resource)).copied()
     }
@@ -168,7 +168,7 @@ impl Tokens {
     /// Adds a pool of which only the size is known, and returns its place.
     pub fn assume_pool(&mut self, class: String, size: u32, server: &str) -> usize {
         let site = format!("what is assumed to be each wait for {server}");
-        self.list.push(Token { class, site, size: Some(Some(size)), threads: None });
+        self.list.push(Permit { class, site, size: Some(Some(size)), threads: None });
         self.list.len() - 1
     }
 
@@ -184,7 +184,7 @@ impl Tokens {
         } else {
             self.places.extend(alike.iter().map(|pool| (pool.key, self.list.len())));
         }
-        self.list.push(Token {
+        self.list.push(Permit {
             class: pool.rsplit_once('@').map_or(&**pool, |it| it.0).to_owned(),
             site: format!(
                 "threads like {}",
@@ -205,25 +205,25 @@ impl Tokens {
 
     /// Adds a lock that only stack samples showed, and returns its place.
     pub fn assume_lock(&mut self, class: String, site: String) -> usize {
-        self.list.push(Token { class, site, size: None, threads: None });
+        self.list.push(Permit { class, site, size: None, threads: None });
         self.list.len() - 1
     }
 
-    pub fn is_lock(&self, token: usize) -> bool {
-        self.list[token].size.is_none()
+    pub fn is_lock(&self, permit: usize) -> bool {
+        self.list[permit].size.is_none()
     }
 
-    /// One for each token. A pool is named for the server that its holders wait for.
-    pub fn pools(&self, journals: &[Vec<Journal<'_>>]) -> Vec<Pool> {
+    /// One for each permit. A pool is named for the server that its holders wait for.
+    pub fn pools(&self, recorded: &[Vec<RecordedRequest<'_>>]) -> Vec<Pool> {
         let mut waits = BTreeMap::<(usize, Cause), u64>::new();
-        for leg in journals.iter().flatten().flat_map(|journal| &journal.legs) {
-            let innermost = leg.held.iter().rfind(|hold| !self.is_lock(hold.token));
-            if let (Work::Wait(cause), Some(hold)) = (leg.work, innermost) {
-                *waits.entry((hold.token, cause)).or_default() += 1;
+        for step in recorded.iter().flatten().flat_map(|request| &request.steps) {
+            let innermost = step.held.iter().rfind(|hold| !self.is_lock(hold.permit));
+            if let (Work::Wait(cause), Some(hold)) = (step.work, innermost) {
+                *waits.entry((hold.permit, cause)).or_default() += 1;
             }
         }
         let mut taken = BTreeSet::new();
-        let pool = |(index, Token { class, site, size, threads }): (usize, &Token)| {
+        let pool = |(index, Permit { class, site, size, threads }): (usize, &Permit)| {
             let trips = |cause| waits.get(&(index, cause));
             let word = match size {
                 _ if *threads == Some(Kind::Server) => "threads",

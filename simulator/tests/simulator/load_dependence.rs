@@ -3,7 +3,7 @@
 use crate::{MS, ONE_MS, assert_figures, figure, parse, run};
 
 #[test]
-fn an_economy_scales_cpu_times_by_the_load() {
+fn load_dependence_scales_cpu_times_by_the_load() {
     let model = |load| {
         format!("load.{load}\nnode.app.economy = {{ load = '25%', idle_extra = 4 }}\n{ONE_MS}")
     };
@@ -30,7 +30,7 @@ fn only_a_request_that_finds_the_core_idle_pays_for_waking_it() {
 }
 
 #[test]
-fn an_economy_goes_by_the_share_of_the_cores_or_of_the_quota() {
+fn load_dependence_goes_by_the_share_of_the_cores_or_of_the_quota() {
     for (node, size) in [("cores = 8", 8.0), ("cores = 8, quota = 2", 2.0), ("quota = 0.99", 0.99)]
     {
         let node = format!("node.app = {{ {node}, economy = {{ load = '25%', idle_extra = 1 }} }}");

@@ -22,7 +22,7 @@ use crate::{Time, Traces};
 
 /// For each transaction.
 const MOST_PICKS: usize = 1000;
-const MOST_LEGS: usize = 100_000;
+const MOST_STEPS: usize = 100_000;
 /// With this many requests that have the costlier measurements, the others are not needed.
 const ENOUGH_DETAILED: usize = 20;
 
@@ -44,8 +44,8 @@ struct Pick {
 
 /// The demands of one request. Outside forks, its threads' work follows one after another.
 #[derive(Clone, Debug, Default)]
-pub struct Journal<'a> {
-    pub legs: Vec<Leg<'a>>,
+pub struct RecordedRequest<'a> {
+    pub steps: Vec<RecordedStep<'a>>,
     /// All time off the CPU, by category and cause, as a profile counts it.
     pub off_cpu: BTreeMap<(&'a str, Cause), Time>,
     /// The number for its next hold.
@@ -54,7 +54,7 @@ pub struct Journal<'a> {
 
 /// One wait, or all CPU time of one category between two waits, within the same holds.
 #[derive(Clone, Debug)]
-pub struct Leg<'a> {
+pub struct RecordedStep<'a> {
     /// The outermost first.
     pub held: Vec<Hold>,
     pub category: &'a str,
@@ -71,17 +71,17 @@ pub struct Leg<'a> {
     trips: Option<Trips>,
 }
 
-impl<'a> Leg<'a> {
+impl<'a> RecordedStep<'a> {
     pub fn new(category: &'a str, work: Work, time: Time) -> Self {
         let (held, method, queued, turn, hidden, trips) = Default::default();
         Self { held, category, method, work, time, queued, turn, hidden, trips }
     }
 }
 
-impl Journal<'_> {
+impl RecordedRequest<'_> {
     /// Adds a wait that holds no thread.
     fn wait(&mut self, cause: Cause, time: Time, turn: Turn) {
-        self.legs.push(Leg { turn, ..Leg::new(TIMER, Work::Wait(cause), time) });
+        self.steps.push(RecordedStep { turn, ..RecordedStep::new(TIMER, Work::Wait(cause), time) });
     }
 }
 
@@ -94,7 +94,7 @@ pub enum Work {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Hold {
     /// Its place among the model's pools.
-    pub token: usize,
+    pub permit: usize,
     /// Tells it from the request's other holds.
     pub number: usize,
 }
@@ -140,27 +140,27 @@ impl Picks {
     }
 }
 
-/// The journals of each transaction's picks.
+/// The recorded requests of each transaction's picks.
 pub fn read<'a>(
     traces: &'a Traces,
     seen: &Observed,
     patterns: &[(Pattern, &'a str)],
-) -> Result<Vec<Vec<Journal<'a>>>> {
+) -> Result<Vec<Vec<RecordedRequest<'a>>>> {
     let (mut wanted, mut gaps) = (FxHashMap::default(), FxHashMap::default());
     for (transaction, picks) in seen.picks.iter().enumerate() {
         wanted.extend(picks.best().map(|pick| ((pick.trace, pick.id), transaction)));
         gaps.extend(picks.best().map(|pick| ((pick.trace, pick.id), &pick.gaps)));
     }
-    let mut journals = vec![Vec::new(); seen.picks.len()];
-    let mut legs = vec![0; journals.len()];
+    let mut recorded = vec![Vec::new(); seen.picks.len()];
+    let mut steps = vec![0; recorded.len()];
     for (index, file) in traces.files.iter().enumerate() {
         let walk = walk::Context::new(traces, file);
-        let context = Context { walk, index, tokens: &seen.tokens, patterns };
+        let context = Context { walk, index, permits: &seen.permits, patterns };
         let mut open = FxHashMap::<RequestId, BTreeMap<SegmentId, Draft<'a>>>::default();
         file.entries(|entry| match entry {
             Entry::Fragment(fragment) => {
                 let header = fragment.header;
-                if wanted.get(&(index, header.request)).is_some_and(|&at| legs[at] < MOST_LEGS) {
+                if wanted.get(&(index, header.request)).is_some_and(|&at| steps[at] < MOST_STEPS) {
                     let drafts = open.entry(header.request).or_default();
                     let draft = drafts
                         .entry(header.segment)
@@ -170,47 +170,51 @@ pub fn read<'a>(
             }
             Entry::End(end) => {
                 let (at, drafts) = (wanted.get(&(index, end.request)), open.remove(&end.request));
-                if let Some((&at, drafts)) = at.zip(drafts).filter(|(at, _)| legs[**at] < MOST_LEGS)
+                if let Some((&at, drafts)) =
+                    at.zip(drafts).filter(|(at, _)| steps[**at] < MOST_STEPS)
                 {
                     let (ids, mut drafts): (Vec<_>, Vec<_>) = drafts.into_iter().unzip();
                     let apart = draft::place_remote_calls(&context, &mut drafts);
                     drafts.extend(apart);
                     forks::find(&mut drafts);
-                    let mut journal = Journal::default();
+                    let mut request = RecordedRequest::default();
                     let mut gaps = gaps[&(index, end.request)].iter().peekable();
                     for (place, draft) in drafts.into_iter().enumerate() {
                         let turn = draft.spans.first().map(|span| span.2.turn).unwrap_or_default();
                         while let Some(&(_, cause, time)) =
                             gaps.next_if(|gap| Some(&gap.0) <= ids.get(place))
                         {
-                            journal.wait(cause, time.into(), turn.before());
+                            request.wait(cause, time.into(), turn.before());
                         }
-                        draft.finish(&seen.tokens, &mut journal);
+                        draft.finish(&seen.permits, &mut request);
                     }
-                    forks::arrange(&mut journal.legs);
-                    legs[at] += journal.legs.len();
-                    journals[at].push(journal);
+                    forks::arrange(&mut request.steps);
+                    steps[at] += request.steps.len();
+                    recorded[at].push(request);
                 }
             }
         })?;
     }
-    journals.iter_mut().for_each(|journals| trips::separate(journals));
-    Ok(journals)
+    recorded.iter_mut().for_each(|recorded| trips::separate(recorded));
+    Ok(recorded)
 }
 
 /// How many times as long some waits are together as the part of the response time that they make.
-/// It is 1 unless they run in parallel. Each leg comes with its weight.
-pub fn overlap<'a, 'b: 'a>(legs: impl Iterator<Item = (f64, &'a Leg<'b>)>, work: Work) -> f64 {
+/// It is 1 unless they run in parallel. Each step comes with its weight.
+pub fn overlap<'a, 'b: 'a>(
+    steps: impl Iterator<Item = (f64, &'a RecordedStep<'b>)>,
+    work: Work,
+) -> f64 {
     let (mut all, mut shown) = (Time::ZERO, Time::ZERO);
-    for (weight, leg) in legs.filter(|(_, leg)| leg.work == work) {
-        all += leg.time * weight;
-        shown += leg.time * (weight * (1.0 - leg.hidden));
+    for (weight, step) in steps.filter(|(_, step)| step.work == work) {
+        all += step.time * weight;
+        shown += step.time * (weight * (1.0 - step.hidden));
     }
     all.share_of(shown).unwrap_or(1.0)
 }
 
-/// The mean over the journals of the sum over their legs.
-pub fn mean<'a>(journals: &[Journal<'a>], of: impl Fn(&Leg<'a>) -> Time) -> Time {
-    let sum: Time = journals.iter().flat_map(|journal| &journal.legs).map(of).sum();
-    sum.per(journals.len() as u64).unwrap_or_default()
+/// The mean over the recorded requests of the sum over their steps.
+pub fn mean<'a>(recorded: &[RecordedRequest<'a>], of: impl Fn(&RecordedStep<'a>) -> Time) -> Time {
+    let sum: Time = recorded.iter().flat_map(|request| &request.steps).map(of).sum();
+    sum.per(recorded.len() as u64).unwrap_or_default()
 }
