@@ -2,7 +2,7 @@
 //!
 //! - [`entry`] is what the JVM calls.
 //! - [`manage`] is the socket by which a client starts and stops tracing.
-//! - [`session`] starts, ticks and stops one stretch of tracing, and keeps it within the budget.
+//! - [`session`] starts, ticks and stops one period of tracing, and keeps it within the budget.
 //! - [`collect`] has a folder for each kind of data: requests, memory, native code, counters.
 //! - [`write`] takes what was recorded to the trace file, on a thread of its own.
 //! - [`instrument`] decides which classes change, and rewrites them.

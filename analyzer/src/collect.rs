@@ -44,7 +44,7 @@ pub use segment::Segment;
 pub use split::{Breakdown, Doing, Split};
 pub use stack_sums::{ENOUGH_SAMPLES, SampledStack, StackSums, Weights};
 pub use tally::{Counts, Tally};
-pub use timeline::{Episode, Stretch};
+pub use timeline::{Episode, TimeInterval};
 pub use transactions::{MAX_TRANSACTIONS, Namer, PerTransaction, Transaction};
 pub use unclaimed::Unclaimed;
 pub use unexplained::Unexplained;

@@ -53,7 +53,7 @@ pub struct Options {
     pub no_samples: bool,
 }
 
-/// Selects the requests that start in a stretch of a trace. In [`Options`] it is counted from each
+/// Selects the requests that start in a period of a trace. In [`Options`] it is counted from each
 /// trace's own start.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Window {

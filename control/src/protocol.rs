@@ -16,7 +16,7 @@ pub const VERSION: u32 = 1;
 /// The longest line, which leaves room for the largest settings file.
 pub const LONGEST_LINE: usize = 8 << 20;
 /// How long the agent waits for the whole of a request, and for a client to take what it sends.
-pub const PATIENCE: Duration = Duration::from_secs(10);
+pub const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Where the agent listens, in the JVM's own file system and by its own idea of its id.
 pub fn socket_path(pid: u32) -> PathBuf {

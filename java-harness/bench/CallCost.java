@@ -26,8 +26,8 @@ public final class CallCost {
     private static final ThreadMXBean THREAD_CLOCKS = ManagementFactory.getThreadMXBean();
     private static final ProcessCpu PROCESS = new ProcessCpu();
 
-    /** The main thread and the callers meet here before and after each stretch of calls. */
-    private static final Phaser STRETCH = new Phaser(THREADS + 1);
+    /** The main thread and the callers meet here before and after each period of calls. */
+    private static final Phaser PERIOD = new Phaser(THREADS + 1);
 
     private static volatile long deadline;
 
@@ -44,9 +44,9 @@ public final class CallCost {
             });
             caller.start();
         }
-        long before = runStretch(WARM_UP_MILLIS);
-        long after = runStretch(MEASURED_MILLIS);
-        STRETCH.arrive();
+        long before = runPeriod(WARM_UP_MILLIS);
+        long after = runPeriod(MEASURED_MILLIS);
+        PERIOD.arrive();
         report(callers, after - before);
         while (STAY && System.in.read() >= 0) {
             continue;
@@ -62,10 +62,10 @@ public final class CallCost {
     }
 
     /** Gives the process's CPU time after it. */
-    private static long runStretch(long millis) throws InterruptedException, IOException {
+    private static long runPeriod(long millis) throws InterruptedException, IOException {
         deadline = System.nanoTime() + millis * 1_000_000;
-        STRETCH.arriveAndAwaitAdvance();
-        STRETCH.arriveAndAwaitAdvance();
+        PERIOD.arriveAndAwaitAdvance();
+        PERIOD.arriveAndAwaitAdvance();
         return PROCESS.whenIdle();
     }
 
@@ -132,22 +132,22 @@ public final class CallCost {
 
         @Override
         public void run() {
-            stretch(true);
+            period(true);
             rounds.clear();
-            stretch(false);
+            period(false);
             // Its CPU time can be read only while it lives.
-            STRETCH.arriveAndAwaitAdvance();
+            PERIOD.arriveAndAwaitAdvance();
         }
 
-        private void stretch(boolean warmingUp) {
-            STRETCH.arriveAndAwaitAdvance();
+        private void period(boolean warmingUp) {
+            PERIOD.arriveAndAwaitAdvance();
             long start = THREAD_CLOCKS.getCurrentThreadCpuTime();
             long timed = 0;
             do {
                 timed += round(!OUTSIDE || warmingUp && rounds.size() % 2 == 0);
             } while (System.nanoTime() - deadline < 0);
             untimedNanos = THREAD_CLOCKS.getCurrentThreadCpuTime() - start - timed;
-            STRETCH.arriveAndAwaitAdvance();
+            PERIOD.arriveAndAwaitAdvance();
         }
 
         private long round(boolean inRequest) {

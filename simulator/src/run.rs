@@ -11,7 +11,7 @@ use crate::{
     Resource, ResourceKind,
 };
 
-/// The first stretch of warm-up, in blocks. It doubles until response times settle.
+/// The first period of warm-up, in blocks. It doubles until response times settle.
 const WARMUP_BLOCKS: u64 = 40;
 const MOST_DOUBLINGS: u32 = 5;
 /// More waits in a row than a pool that keeps up is likely to see.
@@ -260,7 +260,7 @@ fn whole_cycles(model: &Model, rate: f64, requests: u64) -> u64 {
     })
 }
 
-/// The first stretch of warm-up is a tenth of the run, and at least five requests for each user.
+/// The first period of warm-up is a tenth of the run, and at least five requests for each user.
 fn block_size(model: &Model, requests: u64) -> u64 {
     (requests / 10).max(5 * model.users()).max(2000).div_ceil(WARMUP_BLOCKS)
 }

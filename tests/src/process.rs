@@ -13,7 +13,7 @@ use tempfile::TempDir;
 use crate::scratch;
 
 /// Far more than any step needs, even on a busy machine.
-const PATIENCE: Duration = Duration::from_secs(300);
+const TIMEOUT: Duration = Duration::from_secs(300);
 const POLL: Duration = Duration::from_millis(5);
 
 /// Killed when dropped. Its output goes to files, so it never blocks on a full pipe.
@@ -108,7 +108,7 @@ impl Process {
             if let Some(answer) = ask(self) {
                 return answer;
             }
-            if ended.is_some() || start.elapsed() > PATIENCE {
+            if ended.is_some() || start.elapsed() > TIMEOUT {
                 let _ = self.child.kill();
                 let status = self.child.wait().unwrap();
                 panic!("waited in vain for {awaited}: {}", self.output(status));

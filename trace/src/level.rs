@@ -27,7 +27,7 @@ pub struct Overhead {
     pub compiler: Option<Nanos>,
 }
 
-/// A stretch in which the agent made a warm JVM compile again. The last record of a start counts.
+/// A period in which the agent made a warm JVM compile again. The last record of a start counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Disturbance {
     pub start: Ticks,

@@ -76,7 +76,8 @@ pub struct SampledObject {
     pub request: Option<RequestId>,
     /// How many collections had gone before it.
     pub generation: u64,
-    /// It is followed for as long as [`Census::thinning`] is at most this. One in 2ⁿ has n or more.
+    /// It is followed for as long as [`HeapSnapshot::thinning`] is at most this. One in 2ⁿ has n or
+    /// more.
     pub rank: u8,
 }
 
@@ -91,7 +92,7 @@ pub struct Allocations {
 
 /// A look at the followed objects, after a collection.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Census {
+pub struct HeapSnapshot {
     pub at: Ticks,
     /// How many there have been since sampling began.
     pub collections: u64,
@@ -99,13 +100,13 @@ pub struct Census {
     pub next_object: ObjectId,
     /// One object in 2 to this power is followed. It never falls.
     pub thinning: u8,
-    /// Collected since the last census.
+    /// Collected since the last heap snapshot.
     pub died: Vec<ObjectId>,
     /// Without one, an object in the old generation may be dead and still seem to live.
     pub full: Option<FullCollection>,
 }
 
-/// A collection of the whole heap, since the last census.
+/// A collection of the whole heap, since the last heap snapshot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FullCollection {
     /// It has judged the objects that were allocated before this.

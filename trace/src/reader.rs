@@ -13,8 +13,8 @@ const START_BYTES: usize = MAGIC.len() + 2;
 pub struct Condition {
     /// The file ends inside a chunk. One that was cut between two has no [`crate::Closed`] record.
     pub cut: bool,
-    /// Stretches of bytes, each a chunk or more, that were passed over to find the next header.
-    pub damaged_stretches: u64,
+    /// Ranges of bytes, each a chunk or more, that were passed over to find the next header.
+    pub damaged_ranges: u64,
     /// The bytes that say what kind of file it is are wrong, but a sound chunk header follows them.
     pub damaged_signature: bool,
 }
@@ -103,7 +103,7 @@ impl<R: Read + Seek> ChunkReader<R> {
             return Ok(None);
         }
         let mut header = Header::decode(&window);
-        self.condition.damaged_stretches += u64::from(header.is_none());
+        self.condition.damaged_ranges += u64::from(header.is_none());
         while header.is_none() && self.remaining > 0 {
             window.rotate_left(1);
             self.fill(&mut window[HEADER_BYTES - 1..])?;

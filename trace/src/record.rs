@@ -79,7 +79,7 @@ records! {
     36 StackFrame,
     37 AllocationStack,
     38 Allocations,
-    39 Census,
+    39 HeapSnapshot,
     42 Watched,
     43 Level,
     44 Overhead,

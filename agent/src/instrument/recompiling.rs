@@ -1,4 +1,4 @@
-//! The compiling that changes of classes cause, and the stretches in which it disturbs a warm JVM.
+//! The compiling that changes of classes cause, and the periods in which it disturbs a warm JVM.
 //!
 //! HotSpot does not say why it compiles a method. So whatever the compilers use beyond their load
 //! before a change is put down to that change, until they have been calm for a while.
@@ -13,7 +13,7 @@ const DISTURBING: f64 = 0.1;
 const CALM: f64 = 0.01;
 /// Code must run thousands of times before the last tier compiles it again, so that comes late.
 const LONGEST_CALM: Ticks = Ticks::from_nanos(10_000_000_000);
-/// Two stretches that are closer than this are one.
+/// Two periods that are closer than this are one.
 const SHORTEST_GAP: Ticks = Ticks::from_nanos(2_500_000_000);
 
 #[derive(Default)]
@@ -34,7 +34,7 @@ impl Recompiling {
         self.usual.is_some()
     }
 
-    /// After a stretch that nobody has measured.
+    /// After a period that nobody has measured.
     pub fn go_on_from(&mut self, now: Ticks) {
         (self.measured, self.stirred, self.latest) = (now, now, None);
     }
@@ -90,7 +90,8 @@ mod tests {
         Ticks::from_nanos(number * 1_000_000_000)
     }
 
-    /// The milliseconds caused and the last stretch, given the compilers' milliseconds in each second.
+    /// The milliseconds caused and the last period, given the compilers' milliseconds in each
+    /// second.
     fn play(usual: f64, seconds: &[u64]) -> (u64, Option<Disturbance>) {
         let mut recompiling = Recompiling::default();
         let (mut total, mut last) = (0, recompiling.changed(second(1), second(1), usual, false));
@@ -103,14 +104,14 @@ mod tests {
 
     #[test]
     fn the_excess_is_counted_and_only_its_peak_disturbs() {
-        let stretch = Disturbance { start: second(1), end: second(4) };
-        assert_eq!(play(0.02, &[520, 20, 220, 70, 20]), (750, Some(stretch)));
+        let period = Disturbance { start: second(1), end: second(4) };
+        assert_eq!(play(0.02, &[520, 20, 220, 70, 20]), (750, Some(period)));
     }
 
     #[test]
     fn compiling_after_a_long_calm_is_the_applications() {
-        let stretch = Disturbance { start: second(1), end: second(2) };
-        assert_eq!(play(0.0, &[&[300][..], &[0; 12], &[900]].concat()), (300, Some(stretch)));
+        let period = Disturbance { start: second(1), end: second(2) };
+        assert_eq!(play(0.0, &[&[300][..], &[0; 12], &[900]].concat()), (300, Some(period)));
     }
 
     #[test]
@@ -118,10 +119,10 @@ mod tests {
         let mut recompiling = Recompiling::default();
         recompiling.changed(second(1), second(2), 0.5, true);
         recompiling.go_on_from(second(20));
-        let stretch = Disturbance { start: second(20), end: second(21) };
+        let period = Disturbance { start: second(20), end: second(21) };
         assert_eq!(
             recompiling.measure(second(21), Nanos(750_000_000)),
-            (Nanos(250_000_000), Some(stretch))
+            (Nanos(250_000_000), Some(period))
         );
     }
 

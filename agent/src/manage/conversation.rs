@@ -7,7 +7,7 @@ use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use tracecast_control::protocol::{self, Command, PATIENCE, Reply, Status, Wishes};
+use tracecast_control::protocol::{self, Command, Reply, Status, TIMEOUT, Wishes};
 
 use super::orders;
 use crate::record::state;
@@ -48,7 +48,7 @@ struct Deadline<'a>(&'a UnixStream, Instant);
 
 impl<'a> Deadline<'a> {
     fn new(socket: &'a UnixStream) -> Self {
-        Self(socket, Instant::now() + PATIENCE)
+        Self(socket, Instant::now() + TIMEOUT)
     }
 
     fn left(&self) -> io::Result<Option<Duration>> {
@@ -122,7 +122,7 @@ fn record(wishes: &Wishes, mut socket: &UnixStream, sending: &Sending) -> Result
     while goes_on().is_some() {}
     if state::jvm_is_dying() {
         // The trace is still being closed, and then `take_leave` speaks.
-        std::thread::sleep(PATIENCE);
+        std::thread::sleep(TIMEOUT);
     }
     orders::stop(Some(recording), false)
 }

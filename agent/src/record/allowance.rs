@@ -6,7 +6,7 @@
 
 use tracecast_trace::Ticks;
 
-/// In nanoseconds: the most that probes may add to a stretch of a request beyond the budget.
+/// In nanoseconds: the most that probes may add to a part of a request beyond the budget.
 const CREDIT: f64 = 20e6;
 /// An entry and a return.
 const OP_BYTES_OF_A_CALL: f64 = (tracecast_trace::encoding::ENTER_BYTES + 1) as f64;

@@ -17,7 +17,7 @@ use crate::jvm::{Identity, Weak};
 /// How long after its answer a request still claims work that it handed off and that has not begun.
 const GRACE: Ticks = Ticks::from_nanos(10_000_000_000);
 /// How long an asynchronous request may go with no sign of life.
-const PATIENCE: Ticks = Ticks::from_nanos(300_000_000_000);
+const TIMEOUT: Ticks = Ticks::from_nanos(300_000_000_000);
 
 #[repr(align(128))]
 struct Counter(AtomicU64);
@@ -314,7 +314,7 @@ impl Request {
     /// Whether to stop waiting for more of it.
     pub fn is_stale(&self, now: Ticks) -> bool {
         let state = self.state.lock();
-        let limit = if state.is_answered() { GRACE } else { PATIENCE };
+        let limit = if state.is_answered() { GRACE } else { TIMEOUT };
         let since = if state.is_open() { state.latest.max(state.seen) } else { state.latest };
         state.entries == 0 && now.since(since) > limit
     }

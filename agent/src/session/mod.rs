@@ -1,4 +1,4 @@
-//! One stretch of tracing, under one set of settings, into one trace.
+//! One period of tracing, under one set of settings, into one trace.
 //!
 //! Starting gives the classes the probes that they lack, and only then lets requests begin, so that
 //! no request sees some probes and not others. Stopping changes no class: the probes go dormant.

@@ -27,7 +27,7 @@ const IDLE_POLL: Duration = Duration::from_secs(5);
 /// How long a stop waits for the requests that are under way.
 const FINISH: Duration = Duration::from_secs(1);
 /// How long anyone waits for the writer, whose disk may have stalled. That includes the JVM's exit.
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 
 type Job = Box<dyn FnOnce(&mut Writer) -> io::Result<()> + Send>;
 
@@ -51,7 +51,7 @@ fn post(job: impl FnOnce(&mut Writer) -> io::Result<()> + Send + 'static) -> Rec
 }
 
 fn in_time(done: &Receiver<()>) -> bool {
-    done.recv_timeout(PATIENCE) != Err(RecvTimeoutError::Timeout)
+    done.recv_timeout(TIMEOUT) != Err(RecvTimeoutError::Timeout)
 }
 
 pub fn begin(

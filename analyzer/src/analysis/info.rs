@@ -34,7 +34,7 @@ pub struct Info {
     pub disturbances: Vec<Disturbance>,
 }
 
-/// A stretch in which the agent made a warm JVM compile its code again.
+/// A period in which the agent made a warm JVM compile its code again.
 #[derive(Clone, Debug, Serialize)]
 pub struct Disturbance {
     pub trace: String,
@@ -152,7 +152,7 @@ pub fn info(traces: &Traces) -> Result<Info> {
     });
     let sampling = sampling.collect();
     let disturbances = files().flat_map(|file| {
-        file.disturbances.stretches.iter().map(|it| Disturbance {
+        file.disturbances.periods.iter().map(|it| Disturbance {
             trace: file.path.display().to_string(),
             start_ns: file.since_start(it.start),
             length_ns: it.end.since(it.start).into(),

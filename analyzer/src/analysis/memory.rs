@@ -178,7 +178,7 @@ fn transactions(
 
 fn sampling(runs: &[Run]) -> Option<Sampling> {
     let counted = || runs.iter().flat_map(|run| &run.objects).filter(|it| it.is_counted);
-    let thinning = runs.iter().filter_map(|run| run.censuses.last()).map(|it| it.thinning).max();
+    let thinning = runs.iter().filter_map(|run| run.snapshots.last()).map(|it| it.thinning).max();
     Some(Sampling {
         interval_bytes: runs.iter().map(|run| run.interval).max()?.into(),
         samples: counted().count() as u64,
@@ -220,7 +220,7 @@ fn warnings(traces: &Traces, runs: &[Run], sampling: Option<&Sampling>) -> Vec<S
              takes; record for longer, or with --full-gc 10s",
             sampling.collections
         ));
-    } else if runs.iter().any(|run| run.late_full_census(run.censuses.len()).is_none()) {
+    } else if runs.iter().any(|run| run.late_full_snapshot(run.snapshots.len()).is_none()) {
         warnings.push(
             "the whole heap was not collected near the end, so live objects cannot be told from \
              dead old ones, and no leak is confirmed; record with --full-gc always, or run \

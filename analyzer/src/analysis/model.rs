@@ -27,12 +27,12 @@ mod samples;
 mod servers;
 mod stalls;
 mod steps;
-mod stretches;
 mod sysstat;
 mod threads;
 mod traced;
 mod warm_up;
 mod watched;
+mod windows;
 
 use std::collections::BTreeSet;
 
@@ -64,8 +64,8 @@ pub struct Knowledge {
     pub client_response: Option<Time>,
     /// Patterns of methods. The CPU time in each, callees included, gets categories of its own.
     pub methods: Vec<String>,
-    /// If there are any, only these stretches of each trace count.
-    pub stretches: Vec<Window>,
+    /// If there are any, only these periods of each trace count.
+    pub windows: Vec<Window>,
 }
 
 #[derive(Clone, Debug)]
@@ -78,7 +78,7 @@ pub struct Derived {
 
 /// A trace whose window has no start gets one after its warm-up.
 pub fn derive(traces: &mut Traces, knowledge: &Knowledge) -> Result<Derived> {
-    stretches::cut(traces, &knowledge.stretches)?;
+    windows::cut(traces, &knowledge.windows)?;
     let mut seen = observed::observe(traces)?;
     let traces = &*traces;
     let mut tally = seen.tally.clone();

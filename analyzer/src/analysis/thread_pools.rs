@@ -8,7 +8,7 @@ use serde::Serialize;
 use tracecast_trace::{CodeOrigin, RequestId, Resource, ThreadPoolKind, Ticks};
 
 use crate::collect::calls::sites;
-use crate::collect::{Doing, Request, Segment, Stretch, Unclaimed};
+use crate::collect::{Doing, Request, Segment, TimeInterval, Unclaimed};
 use crate::format::{percent, quantity};
 use crate::input::names::MethodRef;
 use crate::walk::Cause;
@@ -40,7 +40,7 @@ pub struct ThreadPool {
     pub size: u32,
     /// Those of `size` that take no task, such as Jetty's acceptors and selectors.
     pub reserved: u32,
-    /// The stretches of work that it did for requests.
+    /// The intervals of work that it did for requests.
     pub tasks: u64,
     /// The share of its threads' time that requests took, waits included.
     pub utilization: Option<f64>,
@@ -138,7 +138,7 @@ impl<'a> ThreadPools<'a> {
             });
             sums.only_user = sums.only_user.filter(|&user| user == request.id);
             sums.tasks += segment.count;
-            let busy = segment.stretches().iter().map(|it| it.split.wall() - it.split.idle).sum();
+            let busy = segment.intervals().iter().map(|it| it.split.wall() - it.split.idle).sum();
             sums.busy += busy;
             if segment.header.parent.is_none() {
                 sums.in_entries += busy;
@@ -147,12 +147,15 @@ impl<'a> ThreadPools<'a> {
                 sums.queued += waited;
                 queued += waited;
             }
-            for stretch in segment.stretches().iter().filter(|_| pool.kind == EVENT_LOOP) {
-                if let Some((episode, time)) = stretch.episode.zip(blocked_for(segment, stretch)) {
+            for interval in segment.intervals().iter().filter(|_| pool.kind == EVENT_LOOP) {
+                if let Some((episode, time)) = interval.episode.zip(blocked_for(segment, interval))
+                {
                     let probed = sites[segment.call(episode.node).index()];
                     let site = match names.methods[names.methods[probed].java].origin {
                         CodeOrigin::Application => probed,
-                        _ => sampled_site(self.traces, request, segment, stretch).unwrap_or(probed),
+                        _ => {
+                            sampled_site(self.traces, request, segment, interval).unwrap_or(probed)
+                        }
                     };
                     let (total, longest) = sums.blocked.entry((site, episode.cause)).or_default();
                     (*total, *longest) = (*total + time, longest.max(time));
@@ -207,26 +210,27 @@ impl<'a> ThreadPools<'a> {
 const EVENT_LOOP: ThreadPoolKind = ThreadPoolKind::EventLoop;
 
 /// `None` unless it is a wait that the request's code chose to make.
-fn blocked_for(segment: &Segment, stretch: &Stretch) -> Option<Time> {
-    let cause = stretch.episode?.cause;
-    let is_brief = stretch.end.since(stretch.start) < BRIEF;
+fn blocked_for(segment: &Segment, interval: &TimeInterval) -> Option<Time> {
+    let cause = interval.episode?.cause;
+    let is_brief = interval.end.since(interval.start) < BRIEF;
     // A file is seldom waited for. Unless the run queue was measured, that is the likelier cause.
-    let is_doubtful =
-        cause == Cause::Disk && !segment.header.detail.run_queue && stretch.split.total() < NOTABLE;
+    let is_doubtful = cause == Cause::Disk
+        && !segment.header.detail.run_queue
+        && interval.split.total() < NOTABLE;
     if cause == Cause::Unknown
         || is_doubtful
         || is_brief && matches!(cause, Cause::Lock | Cause::Signal)
     {
         return None;
     }
-    stretch.split.doings().find(|it| it.0 == Doing::Waiting(cause)).map(|it| it.1)
+    interval.split.doings().find(|it| it.0 == Doing::Waiting(cause)).map(|it| it.1)
 }
 
 fn sampled_site(
     traces: &Traces,
     request: &Request<'_>,
     segment: &Segment,
-    wait: &Stretch,
+    wait: &TimeInterval,
 ) -> Option<MethodRef> {
     let samples = segment.samples(request.trace);
     let mut within = samples[samples.partition_point(|it| it.at < wait.start)..].iter();
@@ -236,8 +240,8 @@ fn sampled_site(
 /// The lengths of the periods in which the request waited for nothing known, by their ends.
 fn idle_periods(request: &Request<'_>) -> BTreeMap<Ticks, Time> {
     let mut free = Unclaimed::between(request.start, request.finish());
-    let stretches = request.segments.iter().flat_map(Segment::stretches);
-    stretches.filter(|it| !it.awaits_signal()).for_each(|it| free.claim(it.start, it.end, drop));
+    let intervals = request.segments.iter().flat_map(Segment::intervals);
+    intervals.filter(|it| !it.awaits_signal()).for_each(|it| free.claim(it.start, it.end, drop));
     request.claim_for_calls(&mut free, |_, _, _| {});
     free.rest().map(|(start, end)| (end, end.since(start).into())).collect()
 }

@@ -27,7 +27,7 @@ pub struct ThreadRow {
     pub name: String,
     /// `None` for the one row that sums all virtual threads.
     pub os_id: Option<u32>,
-    /// How many stretches of requests it ran.
+    /// How many segments of requests it ran.
     pub segments: u64,
     /// Its stack samples, and the method outside the JDK that they found running longest.
     pub samples: u64,
@@ -101,10 +101,10 @@ pub fn threads(traces: &Traces, buckets: usize) -> Result<Threads> {
         for segment in request.segments {
             let (os_id, name) = thread(request.trace, segment.header.thread);
             chart.row(os_id, name).segments += segment.count;
-            for stretch in segment.stretches() {
+            for interval in segment.intervals() {
                 let usage =
-                    Usage { in_requests_ns: stretch.split.doings().collect(), ..Usage::default() };
-                chart.spread(os_id, name, (stretch.start, stretch.end), &usage);
+                    Usage { in_requests_ns: interval.split.doings().collect(), ..Usage::default() };
+                chart.spread(os_id, name, (interval.start, interval.end), &usage);
             }
         }
     })?;

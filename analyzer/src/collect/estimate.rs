@@ -146,7 +146,7 @@ impl Estimator {
             population.cpu[at].add(sizes.cpu[at], weight);
             let mut split = Split::default();
             let segments = request.segments.iter().filter(|segment| side(segment) == at);
-            segments.flat_map(Segment::stretches).for_each(|it| split.add(&it.split, 1.0));
+            segments.flat_map(Segment::intervals).for_each(|it| split.add(&it.split, 1.0));
             split.cpu = Time::ZERO;
             population.waits[at].add(sizes.wait[at], weight).add(&split, request);
         }

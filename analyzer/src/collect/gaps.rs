@@ -46,8 +46,8 @@ impl Request<'_> {
     /// The moments up to its answer at which no thread had it, and it waited for no client's call.
     pub fn idle(&self) -> Unclaimed {
         let mut idle = Unclaimed::between(self.start, self.finish());
-        let stretches = self.segments.iter().flat_map(Segment::stretches);
-        stretches.for_each(|it| idle.claim(it.start, it.end, drop));
+        let intervals = self.segments.iter().flat_map(Segment::intervals);
+        intervals.for_each(|it| idle.claim(it.start, it.end, drop));
         self.claim_for_calls(&mut idle, |_, _, _| ());
         idle
     }

@@ -24,7 +24,7 @@ impl ThreadCpu {
             return;
         }
         for segment in segments.iter().filter(|it| trace.threads.contains_key(&it.header.thread)) {
-            let cpu = segment.stretches().iter().map(|stretch| stretch.split.cpu).sum();
+            let cpu = segment.intervals().iter().map(|interval| interval.split.cpu).sum();
             *self.0.entry(segment.header.thread).or_default() += cpu;
         }
     }

@@ -27,7 +27,7 @@ pub struct Span {
 
 /// Receives the spans that start in the trace's window.
 pub trait Spans {
-    /// A stretch between two events of the innermost span.
+    /// An interval between two events of the innermost span.
     fn ran(&mut self, phase: Option<MethodRef>, start: Ticks, end: Ticks, cpu: Time);
     fn ended(&mut self, span: &Span);
 }

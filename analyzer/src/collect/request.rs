@@ -145,10 +145,10 @@ impl Request<'_> {
     pub fn split(&self) -> Split {
         let mut split = Split::default();
         let mut unclaimed = Unclaimed::between(self.start, self.finish());
-        let stretches = self.segments.iter().flat_map(Segment::stretches);
-        for stretch in stretches.filter(|stretch| !stretch.awaits_signal()) {
-            unclaimed.claim(stretch.start, stretch.end, |(start, end)| {
-                split.add(&stretch.split, stretch.share_within(start, end));
+        let intervals = self.segments.iter().flat_map(Segment::intervals);
+        for interval in intervals.filter(|interval| !interval.awaits_signal()) {
+            unclaimed.claim(interval.start, interval.end, |(start, end)| {
+                split.add(&interval.split, interval.share_within(start, end));
             });
         }
         self.claim_for_calls(&mut unclaimed, |_, cause, (start, end)| {

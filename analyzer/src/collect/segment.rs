@@ -9,7 +9,7 @@ use tracecast_trace::{Fragment, FragmentHeader, Ticks};
 
 use super::gaps::Awaited;
 use super::timeline::Timeline;
-use super::{Contention, Stretch};
+use super::{Contention, TimeInterval};
 use crate::Time;
 use crate::collect::calls::{Amounts, Call, Cost, Frame, NodeId, Tree};
 use crate::input::names::MethodRef;
@@ -64,8 +64,8 @@ pub struct Segment {
 }
 
 impl Segment {
-    pub fn stretches(&self) -> &[Stretch] {
-        self.timeline.stretches()
+    pub fn intervals(&self) -> &[TimeInterval] {
+        self.timeline.intervals()
     }
 
     /// In order of time.
@@ -101,11 +101,11 @@ impl Segment {
     /// Its CPU time without tracing between two moments, and its time off the CPU. `None` if it
     /// stands for several, whose moments overlap.
     pub fn spent_within(&self, start: Ticks, end: Ticks) -> Option<(Time, Time)> {
-        let all = Some(self.stretches()).filter(|_| self.count == 1)?;
-        let later = all[all.partition_point(|stretch| stretch.end <= start)..].iter();
+        let all = Some(self.intervals()).filter(|_| self.count == 1)?;
+        let later = all[all.partition_point(|interval| interval.end <= start)..].iter();
         let (mut cpu, mut off_cpu) = (Time::ZERO, Time::ZERO);
-        for stretch in later.take_while(|stretch| stretch.start < end) {
-            let (split, share) = (&stretch.split, stretch.share_within(start, end));
+        for interval in later.take_while(|interval| interval.start < end) {
+            let (split, share) = (&interval.split, interval.share_within(start, end));
             cpu += (split.cpu - split.tracing) * share;
             off_cpu += (split.total() - split.cpu) * share;
         }

@@ -136,8 +136,8 @@ impl<'a> Request<'a> {
 
     /// Whether its calls, its samples or its long waits tell what most of its time went to.
     pub fn is_explained(&self) -> bool {
-        let stretches = self.segments.iter().flat_map(|segment| segment.stretches());
-        let known = stretches.filter(|it| it.episode.is_some_and(|it| it.cause != Cause::Unknown));
+        let intervals = self.segments.iter().flat_map(|segment| segment.intervals());
+        let known = intervals.filter(|it| it.episode.is_some_and(|it| it.cause != Cause::Unknown));
         let half = Time::from(self.finish().since(self.start)) / 2.0;
         self.has_calls()
             || !self.samples().is_empty()

@@ -11,10 +11,10 @@ use crate::walk::{Cause, Clock, ProbeCosts, Wait};
 
 /// A shorter wait is counted, but not placed in time.
 const SHORTEST_EPISODE: Ticks = Ticks::from_nanos(50_000);
-/// After this many stretches, the rest of a segment is one.
-const MAX_STRETCHES: usize = 4096;
-/// Merged segments with more stretches than this join them in pairs.
-const MAX_MERGED_STRETCHES: usize = 1024;
+/// After this many intervals, the rest of a segment is one.
+const MAX_INTERVALS: usize = 4096;
+/// Merged segments with more intervals than this join them in pairs.
+const MAX_MERGED_INTERVALS: usize = 1024;
 
 /// One long wait.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +30,7 @@ pub struct Episode {
 
 /// One long wait, or all that lies between two. Its split sums to its length.
 #[derive(Clone, Debug, Default)]
-pub struct Stretch {
+pub struct TimeInterval {
     pub start: Ticks,
     pub end: Ticks,
     pub split: Split,
@@ -39,8 +39,8 @@ pub struct Stretch {
     agent: Ticks,
 }
 
-impl Stretch {
-    /// One stretch for several, in order of their starts. The gaps between them are idle.
+impl TimeInterval {
+    /// One interval for several, in order of their starts. The gaps between them are idle.
     fn spanning(parts: &[Self]) -> Self {
         let start = parts.first().map(|first| first.start).unwrap_or_default();
         let (mut whole, mut busy) = (Self { start, ..Self::default() }, Ticks(0));
@@ -69,8 +69,8 @@ impl Stretch {
 
 #[derive(Debug, Default)]
 pub struct Timeline {
-    closed: Vec<Stretch>,
-    current: Stretch,
+    closed: Vec<TimeInterval>,
+    current: TimeInterval,
     /// Up to where `current` holds the events.
     reached: Clock,
     knows_run_queue: bool,
@@ -79,7 +79,8 @@ pub struct Timeline {
 impl Timeline {
     pub fn restart(mut self, header: &FragmentHeader) -> Self {
         self.closed.clear();
-        let current = Stretch { start: header.start, end: header.start, ..Stretch::default() };
+        let current =
+            TimeInterval { start: header.start, end: header.start, ..TimeInterval::default() };
         Self {
             closed: self.closed,
             current,
@@ -93,7 +94,7 @@ impl Timeline {
     }
 
     /// Complete after [`Timeline::finish`].
-    pub fn stretches(&self) -> &[Stretch] {
+    pub fn intervals(&self) -> &[TimeInterval] {
         &self.closed
     }
 
@@ -108,12 +109,12 @@ impl Timeline {
     pub fn wait(&mut self, wait: &Wait, episode: Episode) {
         let (now, length) = (self.now(), wait.paused + wait.blocked);
         let mut split = &mut self.current.split;
-        if length >= SHORTEST_EPISODE && self.closed.len() < MAX_STRETCHES {
-            self.close(Stretch { start: now + length, end: now, ..Stretch::default() });
+        if length >= SHORTEST_EPISODE && self.closed.len() < MAX_INTERVALS {
+            self.close(TimeInterval { start: now + length, end: now, ..TimeInterval::default() });
             let (end, episode) = (now + length, Some(episode));
             split = &mut self
                 .closed
-                .push_mut(Stretch { start: now, end, episode, ..Stretch::default() })
+                .push_mut(TimeInterval { start: now, end, episode, ..TimeInterval::default() })
                 .split;
         }
         split.gc += wait.paused.into();
@@ -121,38 +122,38 @@ impl Timeline {
         self.current.split.add_run_queue(wait.cause, wait.queued.into());
     }
 
-    fn close(&mut self, next: Stretch) {
-        let mut stretch = std::mem::replace(&mut self.current, next);
-        stretch.split.cpu =
-            Time::from(stretch.end.since(stretch.start)).less(stretch.split.total());
-        self.closed.push(stretch);
+    fn close(&mut self, next: TimeInterval) {
+        let mut interval = std::mem::replace(&mut self.current, next);
+        interval.split.cpu =
+            Time::from(interval.end.since(interval.start)).less(interval.split.total());
+        self.closed.push(interval);
     }
 
-    /// Adds the stretches of another finished segment. `places` maps its nodes to this one's.
+    /// Adds the intervals of another finished segment. `places` maps its nodes to this one's.
     pub fn absorb(&mut self, mut other: Self, places: &[NodeId]) {
         let end = self.now().max(other.now());
-        self.close(Stretch { start: end, end, ..Stretch::default() });
-        other.close(Stretch::default());
-        for episode in other.closed.iter_mut().filter_map(|stretch| stretch.episode.as_mut()) {
+        self.close(TimeInterval { start: end, end, ..TimeInterval::default() });
+        other.close(TimeInterval::default());
+        for episode in other.closed.iter_mut().filter_map(|interval| interval.episode.as_mut()) {
             episode.node = places[episode.node.index()];
         }
         self.closed.pop_if(|last| last.events == 0 && last.start == last.end);
         self.closed.append(&mut other.closed);
-        if self.closed.len() > MAX_MERGED_STRETCHES {
-            self.closed.sort_by_key(|stretch| stretch.start);
-            self.closed = self.closed.chunks(2).map(Stretch::spanning).collect();
+        if self.closed.len() > MAX_MERGED_INTERVALS {
+            self.closed.sort_by_key(|interval| interval.start);
+            self.closed = self.closed.chunks(2).map(TimeInterval::spanning).collect();
         }
     }
 
-    /// Spreads the fixed cost of the segment's probes over its stretches, by their events.
+    /// Spreads the fixed cost of the segment's probes over its intervals, by their events.
     pub fn finish(&mut self, probes: Time, costs: ProbeCosts) {
-        self.close(Stretch { start: self.now(), end: self.now(), ..Stretch::default() });
-        // What a stretch of no length got would be in no request's split.
+        self.close(TimeInterval { start: self.now(), end: self.now(), ..TimeInterval::default() });
+        // What an interval of no length got would be in no request's split.
         self.closed.iter_mut().filter(|it| it.start == it.end).for_each(|it| it.events = 0);
-        let events = self.closed.iter().map(|stretch| stretch.events).sum();
+        let events = self.closed.iter().map(|interval| interval.events).sum();
         let each = probes.per(events).unwrap_or_default();
-        for stretch in &mut self.closed {
-            stretch.split.tracing = each * stretch.events as f64 + costs.measured(stretch.agent);
+        for interval in &mut self.closed {
+            interval.split.tracing = each * interval.events as f64 + costs.measured(interval.agent);
         }
     }
 }

@@ -1,10 +1,10 @@
 //! One trace's records of the heap.
 
 use tracecast_trace::{
-    AllocationSampling, AllocationStack, Allocations, Census, HeapUse, StackFrame,
+    AllocationSampling, AllocationStack, Allocations, HeapSnapshot, HeapUse, StackFrame,
 };
 
-/// Each list is in the order of writing, which for readings and censuses is that of time.
+/// Each list is in the order of writing, which for readings and heap snapshots is that of time.
 #[derive(Debug, Default)]
 pub struct MemoryRecords {
     pub heap: Vec<HeapUse>,
@@ -12,5 +12,5 @@ pub struct MemoryRecords {
     pub frames: Vec<StackFrame>,
     pub stacks: Vec<AllocationStack>,
     pub allocations: Vec<Allocations>,
-    pub censuses: Vec<Census>,
+    pub snapshots: Vec<HeapSnapshot>,
 }

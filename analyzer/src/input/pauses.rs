@@ -3,7 +3,7 @@
 use tracecast_trace::{GcPause, Ticks};
 
 /// Disjoint pauses in order, each with the paused time before it, so that the overlap with any
-/// stretch takes two binary searches.
+/// period takes two binary searches.
 #[derive(Clone, Debug, Default)]
 pub struct Pauses(Vec<Pause>);
 

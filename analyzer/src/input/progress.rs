@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 
 /// Quicker work shows no bar, which would only flicker.
-const PATIENCE: Duration = Duration::from_millis(300);
+const DELAY: Duration = Duration::from_millis(300);
 const LAYOUT: &str = "{msg} [{wide_bar}] {percent:>3}%, {eta} left";
 
 static ENABLED: AtomicBool = AtomicBool::new(false);
@@ -69,7 +69,7 @@ fn current() -> MutexGuard<'static, Option<State>> {
 fn advance(bytes: u64) {
     let Some(state) = &mut *current() else { return };
     state.done += bytes;
-    if state.began.elapsed() >= PATIENCE {
+    if state.began.elapsed() >= DELAY {
         let bar = state.bar.get_or_insert_with(|| {
             // A command may have left a line of its own there.
             let _ = io::stderr().write_all(b"\r\x1b[K");

@@ -113,7 +113,7 @@ impl TraceFile {
             settings: file.recording.settings.iter().rev().cloned().collect(),
             pauses: Pauses::new(gathered.pauses),
             methods: MethodTable::new(gathered.methods),
-            damaged_chunks: pass.undecodable_chunks + pass.condition.damaged_stretches,
+            damaged_chunks: pass.undecodable_chunks + pass.condition.damaged_ranges,
             damaged_signature: pass.condition.damaged_signature,
             shortened_names: limits.shortened_names,
             ..file
@@ -156,7 +156,7 @@ impl TraceFile {
             Record::StackFrame(frame) => self.memory.frames.push(frame),
             Record::AllocationStack(stack) => self.memory.stacks.push(stack),
             Record::Allocations(objects) => self.memory.allocations.push(objects),
-            Record::Census(census) => self.memory.censuses.push(census),
+            Record::HeapSnapshot(snapshot) => self.memory.snapshots.push(snapshot),
             Record::Losses(losses) => self.dropped_requests = losses.dropped_requests,
             Record::Pool(pool) => {
                 self.pool_sizes.insert(pool.resource, pool.size);
@@ -178,7 +178,7 @@ impl TraceFile {
             Record::NativeUsage(usage) => self.native.usages.push(usage),
             Record::Level(level) => self.level = level,
             Record::Overhead(totals) => self.overhead.push(totals),
-            Record::Disturbance(stretch) => gathered.disturbances.push(stretch),
+            Record::Disturbance(period) => gathered.disturbances.push(period),
             Record::StackSampling(interval) => gathered.stacks.intervals.push(interval),
             Record::SampledMethod(method) => gathered.stacks.methods.push(method),
             Record::StackNodes(it) => gathered.stacks.nodes.extend(it.nodes),

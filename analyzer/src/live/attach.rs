@@ -22,7 +22,7 @@ use super::jvm::{Jvm, not_a_jvm};
 use super::{Connection, Process, socket};
 
 /// How long a JVM may take to finish starting, and then to open its socket.
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 const PAUSE: Duration = Duration::from_millis(20);
 const INSTEAD: &str = "or start it with -agentpath:$(tracecast agent-path)=paused";
 // The names of HotSpot's threads, as the kernel cuts them.
@@ -54,7 +54,7 @@ pub fn attach(process: &Process) -> Result<Connection> {
 
 /// Waits for a JVM that is still starting.
 fn started(process: &Process) -> Result<Jvm> {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIMEOUT;
     loop {
         process.check_running()?;
         let is_late = Instant::now() > deadline;
@@ -67,7 +67,7 @@ fn started(process: &Process) -> Result<Jvm> {
                 "process {} has HotSpot's library, but no JVM has started in it within {} s; try \
                  again when one has",
                 process.pid,
-                PATIENCE.as_secs()
+                TIMEOUT.as_secs()
             ),
             // The launcher maps the library a moment after it has begun.
             None if process.name() == "java" && process.thread_names().len() == 1 && !is_late => {}
@@ -139,7 +139,7 @@ fn wake_listener(process: &Process, jvm: &Jvm) -> Result<UnixStream> {
     );
     let trigger = Planted::trigger(process, jvm)?;
     process.signal(Signal::QUIT)?;
-    match await_listener(process, PATIENCE) {
+    match await_listener(process, TIMEOUT) {
         Ok(Some(listener)) => Ok(listener),
         Err(error) if process.has_exited() => Err(error),
         waited => {
@@ -150,7 +150,7 @@ fn wake_listener(process: &Process, jvm: &Jvm) -> Result<UnixStream> {
                 "process {pid} has not opened {} within {} s; it may be frozen, or in a long pause: \
                  try again",
                 path.display(),
-                PATIENCE.as_secs()
+                TIMEOUT.as_secs()
             )
         }
     }
@@ -163,8 +163,8 @@ fn reopens_its_socket(jvm: &Jvm) -> bool {
     release.and_then(|release| release.parse::<u32>().ok()).is_some_and(|release| release >= 14)
 }
 
-fn await_listener(process: &Process, patience: Duration) -> Result<Option<UnixStream>> {
-    let deadline = Instant::now() + patience;
+fn await_listener(process: &Process, timeout: Duration) -> Result<Option<UnixStream>> {
+    let deadline = Instant::now() + timeout;
     loop {
         sleep(PAUSE);
         process.check_running()?;

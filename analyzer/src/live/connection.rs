@@ -10,7 +10,7 @@ use tracecast_control::protocol::{self, Command, Plan, ReadError, Reply, Request
 use super::{Process, socket};
 
 /// The longest silence while the agent changes the classes of a large application on a busy machine.
-pub const WORK_PATIENCE: Duration = Duration::from_secs(300);
+pub const WORK_TIMEOUT: Duration = Duration::from_secs(300);
 
 pub struct Connection(BufReader<UnixStream>);
 
@@ -27,21 +27,21 @@ impl Connection {
     }
 
     pub fn status(self) -> Result<Status> {
-        self.ask_within(Command::Status, protocol::PATIENCE)
+        self.ask_within(Command::Status, protocol::TIMEOUT)
     }
 
     /// `None` if the agent gives any other answer.
     pub fn plan(mut self, wishes: &Wishes) -> Option<Plan> {
-        self.send(Command::Plan(wishes.clone()), WORK_PATIENCE).ok()?;
+        self.send(Command::Plan(wishes.clone()), WORK_TIMEOUT).ok()?;
         if let Reply::Plan(plan) = self.receive().ok()?? { Some(plan) } else { None }
     }
 
     pub fn ask(self, command: Command) -> Result<Status> {
-        self.ask_within(command, WORK_PATIENCE)
+        self.ask_within(command, WORK_TIMEOUT)
     }
 
-    pub fn ask_within(mut self, command: Command, patience: Duration) -> Result<Status> {
-        self.send(command, patience)?;
+    pub fn ask_within(mut self, command: Command, timeout: Duration) -> Result<Status> {
+        self.send(command, timeout)?;
         match self.receive()? {
             Some(Reply::Status(status)) => Ok(status),
             Some(Reply::Error { message }) => bail!("{message}"),
@@ -50,9 +50,9 @@ impl Connection {
         }
     }
 
-    /// `patience` is how long to wait for each reply.
-    pub fn send(&mut self, command: Command, patience: Duration) -> Result<()> {
-        self.stream().set_read_timeout(Some(patience))?;
+    /// `timeout` is how long to wait for each reply.
+    pub fn send(&mut self, command: Command, timeout: Duration) -> Result<()> {
+        self.stream().set_read_timeout(Some(timeout))?;
         match protocol::send(self.stream(), &Request { version: protocol::VERSION, command }) {
             // An agent that turns a client away does not read what it sends. Its reply says why.
             Err(error) if !is_closed(&error) => bail!("the agent takes no request: {error}"),

@@ -15,7 +15,7 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use tracecast_control::protocol::{Command, Reply, Status, Wishes};
 use tracecast_trace::Ticks;
 
-use super::connection::WORK_PATIENCE;
+use super::connection::WORK_TIMEOUT;
 use super::recent::{Extent, Recent};
 use super::{Connection, Ending};
 use crate::{Options, Traces};
@@ -41,7 +41,7 @@ impl Follower {
         length: Ticks,
         tell: impl Fn(News) + Send + 'static,
     ) -> Result<Self> {
-        connection.send(Command::Record(wishes), WORK_PATIENCE)?;
+        connection.send(Command::Record(wishes), WORK_TIMEOUT)?;
         let recent = Arc::new(Mutex::new(Recent::new(length)));
         let follower =
             Self { recent: Arc::clone(&recent), stream: connection.stream().try_clone()? };

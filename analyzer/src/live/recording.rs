@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use tracecast_control::protocol::{Command, Reply, Status, Wishes};
 use tracecast_control::trace_file;
 
-use super::connection::WORK_PATIENCE;
+use super::connection::WORK_TIMEOUT;
 use super::{Connection, Destination, Interrupts, describe, say_level};
 use crate::Time;
 use crate::view::terminal;
@@ -29,7 +29,7 @@ pub fn record(
     interrupts: &Interrupts,
 ) -> Result<Ending> {
     let wishes = Wishes { duration_ns: duration.as_nanos().try_into().ok(), ..wishes };
-    connection.send(Command::Record(wishes), WORK_PATIENCE)?;
+    connection.send(Command::Record(wishes), WORK_TIMEOUT)?;
     interrupts.direct_to(connection.stream().try_clone()?);
     let (mut latest, mut is_disk_full) = (None, false);
     while let Some(reply) = connection.receive()? {

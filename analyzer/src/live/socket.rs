@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use nix::sys::socket::{getsockopt, sockopt::PeerCredentials};
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType};
-use tracecast_control::protocol::PATIENCE;
+use tracecast_control::protocol::TIMEOUT;
 
 use super::Process;
 use super::file_system::{FileSystem, path_to};
@@ -17,7 +17,7 @@ pub fn connect(path: &Path) -> io::Result<UnixStream> {
     let (family, kind) = (AddressFamily::UNIX, SocketType::STREAM);
     let stream =
         UnixStream::from(rustix::net::socket_with(family, kind, SocketFlags::CLOEXEC, None)?);
-    stream.set_write_timeout(Some(PATIENCE))?;
+    stream.set_write_timeout(Some(TIMEOUT))?;
     rustix::net::connect(&stream, &SocketAddrUnix::new(path)?)?;
     Ok(stream)
 }

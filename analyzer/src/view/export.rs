@@ -18,7 +18,7 @@ pub use self::otlp::{Collector, Otlp, Receiver};
 pub use self::parquet::Parquet;
 pub use self::perfetto::Perfetto;
 pub use self::pprof::Pprof;
-pub use self::timeline::Sieve;
+pub use self::timeline::SpanFilter;
 use crate::Traces;
 
 pub trait Format {

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 /// Far more than any step needs, even on a busy machine.
-const PATIENCE: Duration = Duration::from_secs(300);
+const TIMEOUT: Duration = Duration::from_secs(300);
 const FLAGS: [&str; 9] = [
     "--headless",
     "--remote-debugging-pipe",
@@ -80,7 +80,7 @@ impl Browser {
     }
 
     fn receive(&mut self) -> Value {
-        self.messages.recv_timeout(PATIENCE).unwrap_or_else(|error| {
+        self.messages.recv_timeout(TIMEOUT).unwrap_or_else(|error| {
             let log = fs::read_to_string(self.folder.path().join("log")).unwrap_or_default();
             panic!("Chromium does not answer ({error}):\n{log}")
         })
@@ -146,7 +146,7 @@ impl Browser {
     pub fn until(&mut self, condition: &str) {
         let start = Instant::now();
         while self.ask(condition) != true {
-            assert!(start.elapsed() < PATIENCE, "waited in vain for {condition}");
+            assert!(start.elapsed() < TIMEOUT, "waited in vain for {condition}");
             self.assert_quiet();
             thread::sleep(Duration::from_millis(5));
         }
@@ -264,8 +264,7 @@ impl Drop for Browser {
     fn drop(&mut self) {
         drop(self.child.stdin.take());
         let start = Instant::now();
-        while self.child.try_wait().is_ok_and(|it| it.is_none()) && start.elapsed() < PATIENCE / 10
-        {
+        while self.child.try_wait().is_ok_and(|it| it.is_none()) && start.elapsed() < TIMEOUT / 10 {
             thread::sleep(Duration::from_millis(10));
         }
         let _ = self.child.kill();

@@ -85,7 +85,7 @@ fn the_load_stands_beneath_the_map(browser: &mut Browser) {
 }
 
 fn a_drag_narrows_every_section(browser: &mut Browser) {
-    // Half of the stretch with the tax office, and the second before it.
+    // Half of the period with the tax office, and the second before it.
     browser.drag(".strip .area", (9.1 / 20.0, 0.5), (10.9 / 20.0, 0.5));
     assert_eq!(browser.ask("location.hash"), "#time?time=9-11");
     assert_has(&browser.text(".narrowed"), "40 requests that started from 9.00 s to 11.0 s.");

@@ -76,7 +76,7 @@ fn record(sites: &[Vec<Life>], setting: Setting, dice: &mut Rng) -> Saved {
             .then_some(FullCollection { horizon: at(step), cause: CollectionCause::Agent });
         let (collections, next_object) = (step / STEPS_A_COLLECTION, id(step, 0));
         if step > 0 {
-            script.record(Census {
+            script.record(HeapSnapshot {
                 at: at(step),
                 collections,
                 next_object,

@@ -257,8 +257,8 @@ fn the_last_fridays_busiest_minute_is_found_among_rotated_logs() {
         "access.log.1, access.log.2.gz, from 2026-12-25",
     );
     assert_eq!(found("").0, "2026-12-18T00:00:00+01:00 1800 30.0 null");
-    let stretch = " --load-during 2026-12-25T00:00..2026-12-25T01:00 --load-peak 5min";
-    assert_eq!(found(stretch).0, "2026-12-25T00:50:00+01:00 600 2.0 null");
+    let period = " --load-during 2026-12-25T00:00..2026-12-25T01:00 --load-peak 5min";
+    assert_eq!(found(period).0, "2026-12-25T00:50:00+01:00 600 2.0 null");
     let complaint =
         saved.complaint("simulate m.toml --load access.log.1 --load-during 2026-01-01", 1);
     assert_has(&complaint, "they run from 2026-12-25 01:00:40");

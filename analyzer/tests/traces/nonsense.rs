@@ -94,7 +94,7 @@ macro_rules! makers {
 const RECORDS: &[fn(&mut Absurd) -> Record] = makers! {
     Recording Jvm Machine ProbeCost Method Text Thread Skipped Unmatched Sample ThreadSamples GcPause
     Losses Pool Warning Closed Untraced Sampling NativeWatch NativeLibrary NativeUnseen NativeUsage
-    Counters CollectorSample HeapUse AllocationSampling StackFrame AllocationStack Allocations Census
+    Counters CollectorSample HeapUse AllocationSampling StackFrame AllocationStack Allocations HeapSnapshot
     Watched Level Overhead Disturbance StackSampling SampledMethod StackNodes StackSamples
     WatchedLimits Destination ThreadPool
 };

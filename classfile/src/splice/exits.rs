@@ -31,8 +31,8 @@ pub struct Exits {
     returns: Vec<Jump>,
     /// Whether the last instruction was a return that now runs into the first stub.
     falls_in: bool,
-    /// Where each stretch of the new code starts, and which catch-all covers it.
-    stretches: Vec<(usize, Option<Side>)>,
+    /// Where each range of the new code starts, and which catch-all covers it.
+    ranges: Vec<(usize, Option<Side>)>,
     /// For each side, whether anything there can throw.
     can_throw: [bool; 2],
     /// The catch-all's rows, which go last in the exception table.
@@ -43,7 +43,7 @@ impl Exits {
     pub fn reset(&mut self) {
         self.returns.clear();
         self.falls_in = false;
-        self.stretches.clear();
+        self.ranges.clear();
         self.can_throw = [false; 2];
         self.handlers.clear();
     }
@@ -61,13 +61,13 @@ impl Exits {
 
     /// Whether the code being emitted has a catch-all.
     pub fn is_covered(&self) -> bool {
-        self.stretches.last().is_some_and(|(_, side)| side.is_some())
+        self.ranges.last().is_some_and(|(_, side)| side.is_some())
     }
 
     #[inline]
     fn switch(&mut self, pc: usize, side: Option<Side>) {
-        if self.stretches.last().map(|&(_, current)| current) != Some(side) {
-            self.stretches.push((pc, side));
+        if self.ranges.last().map(|&(_, current)| current) != Some(side) {
+            self.ranges.push((pc, side));
         }
     }
 }
@@ -216,7 +216,7 @@ impl Splicer<'_, '_> {
     fn emit_catch_all(&mut self, side: Side) -> Result<(), SkipReason> {
         self.frame(side.locals(), &[Type::THROWABLE], None)?;
         let target = self.out.pc();
-        for pair in self.exits.stretches.windows(2) {
+        for pair in self.exits.ranges.windows(2) {
             let ((start, covered), (end, _)) = (pair[0], pair[1]);
             if covered == Some(side) && start < end {
                 self.exits.handlers.push(Handler { start, end, target, catch_type: 0 });

@@ -39,7 +39,7 @@ fn assert_includes(found: &Value, expected: Value) {
 
 /// How many records of each kind, request ends and events a trace has. A reader passes over what
 /// it does not know, so only counting shows that nothing is lost.
-fn census(name: &str) -> String {
+fn record_counts(name: &str) -> String {
     let mut counts = BTreeMap::<String, usize>::new();
     let mut add = |kind: &str, count| *counts.entry(kind.to_owned()).or_default() += count;
     for chunk in ChunkReader::open(File::open(fixture(name)).unwrap()).unwrap() {
@@ -77,8 +77,8 @@ fn the_traces_of_version_1_are_read_whole() {
     for (name, expected) in [
         (
             "v1-full.tct",
-            "AllocationSampling 1, AllocationStack 65, Allocations 12, Census 13, Closed 1, \
-             CollectorSample 8, Counters 1, GcPause 12, HeapUse 20, Jvm 1, Machine 1, \
+            "AllocationSampling 1, AllocationStack 65, Allocations 12, Closed 1, \
+             CollectorSample 8, Counters 1, GcPause 12, HeapSnapshot 13, HeapUse 20, Jvm 1, Machine 1, \
              Method 24, Pool 1, ProbeCost 8, Recording 1, Sample 8, StackFrame 416, Text 40, \
              Thread 3, ThreadSamples 8, Unmatched 2, Warning 1, Watched 8, ends 60, events 1911",
         ),
@@ -101,7 +101,7 @@ fn the_traces_of_version_1_are_read_whole() {
              Unmatched 1, ends 60, events 2305",
         ),
     ] {
-        assert_eq!(census(name), expected, "{name}");
+        assert_eq!(record_counts(name), expected, "{name}");
         let whole = json!({ "truncated": false, "damaged_chunks": 0, "incomplete_requests": 0 });
         assert_includes(&stored(name).info(), whole);
     }

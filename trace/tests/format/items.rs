@@ -56,6 +56,6 @@ pub fn read(file: &[u8]) -> (Vec<Vec<Item>>, u64, bool) {
     let mut reader = ChunkReader::open(Cursor::new(file)).unwrap();
     let chunks: Vec<_> = reader.by_ref().map(|chunk| items(chunk.unwrap())).collect();
     let damaged = chunks.iter().filter(|chunk| chunk.is_err()).count() as u64;
-    let Condition { cut, damaged_stretches, .. } = reader.condition();
-    (chunks.into_iter().flatten().collect(), damaged + damaged_stretches, cut)
+    let Condition { cut, damaged_ranges, .. } = reader.condition();
+    (chunks.into_iter().flatten().collect(), damaged + damaged_ranges, cut)
 }

@@ -21,10 +21,10 @@ fn rare_records() -> Vec<Record> {
             [Place::Host, Place::Upcall { method: MethodId(4), caller: Some(MethodId(5)) }];
         NativeUsage { at, thread, cpu, agent_cpu, accounts: accounts.map(account).into() }.into()
     };
-    let census = |cause| {
+    let snapshot = |cause| {
         let (at, next_object) = (Ticks(70), ObjectId(40));
         let (died, full) = (vec![ObjectId(11)], Some(FullCollection { horizon: Ticks(60), cause }));
-        Census { at, collections: 6, next_object, thinning: 2, died, full }.into()
+        HeapSnapshot { at, collections: 6, next_object, thinning: 2, died, full }.into()
     };
     vec![
         Skipped { class: "a.B".into(), method, reason: "too large".into() }.into(),
@@ -37,9 +37,9 @@ fn rare_records() -> Vec<Record> {
         unseen(UnseenCause::OutOfStubs),
         usage(NativeThread::Carriers),
         usage(NativeThread::Others),
-        census(CollectionCause::Jvm),
-        census(CollectionCause::Agent),
-        census(CollectionCause::AgentAtExit),
+        snapshot(CollectionCause::Jvm),
+        snapshot(CollectionCause::Agent),
+        snapshot(CollectionCause::AgentAtExit),
         Allocations { objects: Vec::new(), are_carried: true, lost: 12 }.into(),
     ]
 }

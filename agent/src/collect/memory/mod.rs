@@ -34,12 +34,13 @@ use crate::jvm::{self, Env, Global, Object, jobs};
 use crate::record::{state, thread};
 
 /// How long the JVM's exit waits for the watch, which may be in a collection that will never end.
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
 
 static SAMPLER: ArcSwapOption<Sampler> = ArcSwapOption::const_empty();
 /// The application's threads never wait for it, but for the one that ends the JVM.
 static WATCH: Mutex<Option<Watch>> = Mutex::new(None);
-/// The JVM's death is too late for a collection or a census, so the last are made in a shutdown hook.
+/// The JVM's death is too late for a collection or a heap snapshot, so the last are made in a
+/// shutdown hook.
 static SHUTDOWN_HOOK: OnceLock<Option<Global>> = OnceLock::new();
 static PAUSES: AtomicU64 = AtomicU64::new(0);
 
@@ -142,8 +143,8 @@ pub fn thread_started(env: Env<'_>, thread: &Object) {
 }
 
 fn stop_sampling(env: Env<'_>, cause: CollectionCause) {
-    let patience = if state::jvm_is_dying() { PATIENCE } else { Duration::MAX };
-    let Some(mut held) = WATCH.try_lock_for(patience) else { return };
+    let timeout = if state::jvm_is_dying() { TIMEOUT } else { Duration::MAX };
+    let Some(mut held) = WATCH.try_lock_for(timeout) else { return };
     let Some(mut watch) = held.take() else { return };
     env.tools().stop_sampling(MemorySettings::DEFAULT_INTERVAL as i32);
     SAMPLER.store(None);

@@ -86,13 +86,13 @@ impl Subsampler {
     }
 }
 
-/// The chance that Java 11 takes no sample in the `stretch` after one of size `last`, both in
+/// The chance that Java 11 takes no sample in the `gap` after one of size `last`, both in
 /// intervals. It draws an exponential gap, and takes the leftover off that if it is the longer.
-fn unsampled(stretch: f64, last: f64) -> f64 {
+fn unsampled(gap: f64, last: f64) -> f64 {
     let with_leftover = |step: u32| {
         let quantile = (f64::from(step) + 0.5) / f64::from(STEPS);
         let leftover = last + (quantile * (-last).exp_m1()).ln_1p();
-        (-stretch - leftover).exp() + ((-stretch).exp() - (-leftover).exp()).max(0.0)
+        (-gap - leftover).exp() + ((-gap).exp() - (-leftover).exp()).max(0.0)
     };
     (0..STEPS).map(with_leftover).sum::<f64>() / f64::from(STEPS)
 }

@@ -1,11 +1,12 @@
-//! Writes the samples, follows their objects, and takes a census after each collection.
+//! Writes the samples, follows their objects, and takes a heap snapshot after each collection.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use tracecast_control::FullGc;
 use tracecast_trace::{
-    AllocationSampling, Allocations, Census, CollectionCause, FullCollection, SampledObject, Ticks,
+    AllocationSampling, Allocations, CollectionCause, FullCollection, HeapSnapshot, SampledObject,
+    Ticks,
 };
 
 use super::collections::{Collections, Counts};
@@ -16,7 +17,8 @@ use crate::clock;
 use crate::jvm::{Env, Weak};
 use crate::record::outbox;
 
-/// A census waits this many times as long as the last one took, unless the whole heap was collected.
+/// A heap snapshot waits this many times as long as the last one took, unless the whole heap was
+/// collected.
 const THRIFT: u64 = 500;
 /// After this long, a concurrent collector is taken to have had a cycle to itself.
 const UNDISTURBED: Ticks = Ticks::from_nanos(10_000_000_000);
@@ -35,10 +37,10 @@ pub struct Watch {
     file: Option<(u64, u64)>,
     /// The last counts, and when they were first seen.
     seen: (Counts, Ticks),
-    /// A full collection that no census has told of yet.
+    /// A full collection that no heap snapshot has told of yet.
     full: Option<FullCollection>,
-    /// The counts at the last census, its time, and the earliest time for the next.
-    census: (Counts, Ticks, Ticks),
+    /// The counts at the last heap snapshot, its time, and the earliest time for the next.
+    snapshot: (Counts, Ticks, Ticks),
     last_forced: Ticks,
 }
 
@@ -55,7 +57,7 @@ impl Watch {
             file: None,
             seen: (Counts::default(), began),
             full: None,
-            census: (Counts::default(), began, began),
+            snapshot: (Counts::default(), began, began),
             last_forced: began,
         }
     }
@@ -72,15 +74,15 @@ impl Watch {
             self.force(env, CollectionCause::Agent);
         }
         self.write_samples();
-        if self.is_census_due() {
-            self.take_census(env);
+        if self.is_snapshot_due() {
+            self.take_snapshot(env);
         }
     }
 
     /// Under `-Xcheck:jni`, a look at a weak reference while a concurrent collector is marking keeps
-    /// its object alive for that cycle. A census in every cycle would keep it for ever.
-    fn is_census_due(&self) -> bool {
-        let ((counts, taken, earliest), now) = (self.census, clock::now());
+    /// its object alive for that cycle. A heap snapshot in every cycle would keep it for ever.
+    fn is_snapshot_due(&self) -> bool {
+        let ((counts, taken, earliest), now) = (self.snapshot, clock::now());
         let is_too_soon = self.collections.as_ref().is_some_and(Collections::are_concurrent)
             && self.seen.0.full < counts.full + 2
             && now.since(taken) < UNDISTURBED;
@@ -94,7 +96,7 @@ impl Watch {
     pub fn conclude(&mut self, env: Env<'_>, cause: CollectionCause) {
         self.count(env);
         self.write_samples();
-        self.take_census(env);
+        self.take_snapshot(env);
         let is_allowed = match self.sampler.settings.full_gc {
             FullGc::Auto => {
                 self.collections.as_ref().is_some_and(Collections::are_concurrent)
@@ -106,7 +108,7 @@ impl Watch {
         if is_allowed {
             self.force(env, cause);
             self.write_samples();
-            self.take_census(env);
+            self.take_snapshot(env);
         }
     }
 
@@ -165,15 +167,18 @@ impl Watch {
         new.into_iter().for_each(|sample| self.followed.add(sample));
     }
 
-    fn take_census(&mut self, env: Env<'_>) {
+    fn take_snapshot(&mut self, env: Env<'_>) {
         let cpu = clock::cpu::of_this_thread();
         let died = self.followed.remove_dead(|reference| reference.is_cleared(env));
         let (at, cost) = (clock::now(), clock::cpu::of_this_thread().since(cpu));
         let collections = self.seen.0.all;
-        self.census = (self.seen.0, at, at + Ticks(cost.0 * THRIFT));
+        self.snapshot = (self.seen.0, at, at + Ticks(cost.0 * THRIFT));
         let (size, thinning) = (size_of_val(&*died), self.followed.thinning);
         let (next_object, full) = (self.sampler.next_object(), self.full.take());
-        outbox::large_record(Census { at, collections, next_object, thinning, died, full }, size);
+        outbox::large_record(
+            HeapSnapshot { at, collections, next_object, thinning, died, full },
+            size,
+        );
     }
 }
 

@@ -16,7 +16,7 @@ use crate::record::Shards;
 const REMEMBERED: usize = 4096;
 const MOST_WAITING: usize = 50_000;
 /// A task that has not run by then has been rejected or cancelled.
-const PATIENCE: Ticks = Ticks::from_nanos(10_000_000_000);
+const TIMEOUT: Ticks = Ticks::from_nanos(10_000_000_000);
 
 static GIVEN: [AtomicU32; REMEMBERED] = [const { AtomicU32::new(0) }; REMEMBERED];
 static ANY_GIVEN: AtomicBool = AtomicBool::new(false);
@@ -100,7 +100,7 @@ pub fn release(now: Option<Ticks>) {
     for mut shard in WAITING.each().take_while(|_| !is_empty()) {
         shard.retain(|_, waiting| {
             let before = waiting.len();
-            waiting.retain(|given| now.is_some_and(|now| now.since(given.at) < PATIENCE));
+            waiting.retain(|given| now.is_some_and(|now| now.since(given.at) < TIMEOUT));
             COUNT.fetch_sub(before - waiting.len(), Relaxed);
             !waiting.is_empty()
         });

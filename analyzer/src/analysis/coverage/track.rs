@@ -49,7 +49,7 @@ pub struct Track {
     slots: Vec<Slot>,
     /// The cores kept busy by requests, and by their tracing. Node `n` is above `2n` and `2n + 1`.
     rates: Vec<[f64; 2]>,
-    /// The stretch in which its requests ran.
+    /// The period in which its requests ran.
     pub busy: Option<(Ticks, Ticks)>,
 }
 

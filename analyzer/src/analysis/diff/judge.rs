@@ -148,8 +148,8 @@ impl<'a> Judge<'a> {
         self.paired?.shift
     }
 
-    /// The margin at which the means differ if the stretches do. The part of the means' difference
-    /// that the stretches do not bear out is noise.
+    /// The margin at which the means differ if the periods do. The part of the means' difference
+    /// that the periods do not bear out is noise.
     fn paired_margin(&self, shift: Shift, [before, after]: [f64; 2]) -> f64 {
         let (least, difference) = (before.min(after), after - before);
         let borne_out = least * (shift.code * difference.signum()).exp_m1();

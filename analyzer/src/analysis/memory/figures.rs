@@ -22,8 +22,8 @@ pub struct Figures {
     pub live_bytes: Option<Bytes>,
     /// The number of different ages among the live objects.
     pub surviving_generations: Option<u64>,
-    /// The same at up to eight censuses, evenly spaced. All but the last may count dead objects
-    /// that the collector had not yet looked at.
+    /// The same at up to eight heap snapshots, evenly spaced. All but the last may count dead
+    /// objects that the collector had not yet looked at.
     pub generations_trend: Vec<u64>,
     pub mean_live_age: Option<f64>,
     pub mean_age_at_death: Option<f64>,
@@ -33,14 +33,14 @@ pub(super) fn generations<'a>(objects: impl IntoIterator<Item = &'a Object>) -> 
     FxHashSet::from_iter(objects.into_iter().map(|it| it.sample.generation)).len() as u64
 }
 
-pub(super) fn survivors<'a>(run: &Run, objects: &[&'a Object], census: usize) -> Vec<&'a Object> {
-    objects.iter().copied().filter(|it| run.has_survived(it, census)).collect()
+pub(super) fn survivors<'a>(run: &Run, objects: &[&'a Object], snapshot: usize) -> Vec<&'a Object> {
+    objects.iter().copied().filter(|it| run.has_survived(it, snapshot)).collect()
 }
 
-/// Ends with `census`.
-pub(super) fn trend(run: &Run, objects: &[&Object], census: usize) -> Vec<u64> {
-    let first = run.censuses.partition_point(|it| it.at < run.start.at).min(census);
-    let (count, points) = (census + 1 - first, (census + 1 - first).min(TREND_POINTS));
+/// Ends with `snapshot`.
+pub(super) fn trend(run: &Run, objects: &[&Object], snapshot: usize) -> Vec<u64> {
+    let first = run.snapshots.partition_point(|it| it.at < run.start.at).min(snapshot);
+    let (count, points) = (snapshot + 1 - first, (snapshot + 1 - first).min(TREND_POINTS));
     let places = (1..=points).map(|point| first + point * count / points - 1);
     places.map(|place| generations(survivors(run, objects, place))).collect()
 }
@@ -100,16 +100,16 @@ impl Sums {
                 self.objects += object.weight;
                 self.bytes += object.estimated_bytes();
             }
-            if let Some((place, census)) =
-                object.died.and_then(|at| Some((at, run.censuses.get(at)?)))
+            if let Some((place, snapshot)) =
+                object.died.and_then(|at| Some((at, run.snapshots.get(at)?)))
             {
-                let age = census.collections.saturating_sub(object.sample.generation);
+                let age = snapshot.collections.saturating_sub(object.sample.generation);
                 self.dead.add(object.weight * run.thinning(place), age.saturating_sub(1));
             }
         }
         let Some(place) = judged else { return self.is_unjudged = true };
         for object in survivors(run, objects, place) {
-            let age = run.censuses[place].collections.saturating_sub(object.sample.generation);
+            let age = run.snapshots[place].collections.saturating_sub(object.sample.generation);
             self.live.add(object.weight * run.thinning(place), age);
             self.live_bytes += object.estimated_bytes() * run.thinning(place);
         }
@@ -142,7 +142,7 @@ pub(super) fn by<K: Hash + Eq + Clone>(
 ) -> Vec<(K, Figures)> {
     let mut all = FxHashMap::<K, (usize, Sums)>::default();
     for run in runs {
-        let judged = run.late_full_census(run.censuses.len());
+        let judged = run.late_full_snapshot(run.snapshots.len());
         for (key, objects) in group(&run.objects, &key) {
             let order = all.len();
             all.entry(key).or_insert((order, Sums::default())).1.add(run, &objects, judged);

@@ -2,7 +2,7 @@
 //!
 //! A leak leaves survivors in generation after generation, so their number keeps growing. That
 //! number alone does not do: a cache with a hundred generations in it outranks a young leak. So the
-//! time from a site's first sample to the census is cut in three.
+//! time from a site's first sample to the heap snapshot is cut in three.
 //!
 //! | survivors born in the | first | middle | last third |
 //! |---|---|---|---|
@@ -57,7 +57,7 @@ impl Clock {
     }
 }
 
-/// A site has left survivors at an even rate, from some moment to the census.
+/// A site has left survivors at an even rate, from some moment to the heap snapshot.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Growth {
     pub from: Moment,
@@ -92,7 +92,7 @@ pub(super) fn steady(survivors: &[Survivor], moments: [Moment; 3]) -> Option<Gro
     Clock::BOTH.into_iter().find_map(|clock| since(survivors, clock, moments))
 }
 
-/// The earliest growth that sets in after a stretch with far fewer survivors. The tail of a cache
+/// The earliest growth that sets in after a period with far fewer survivors. The tail of a cache
 /// that fills ever more slowly is even too, but has no such start.
 pub(super) fn late(survivors: &[Survivor], [start, end]: [Moment; 2]) -> Option<Growth> {
     let mut births = Vec::from_iter(survivors.iter().map(|it| it.born));

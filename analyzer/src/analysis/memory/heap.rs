@@ -56,7 +56,7 @@ fn span(file: &TraceFile) -> (Ticks, Ticks) {
 /// The collection that the agent asks for when the JVM exits says nothing of the application.
 fn pauses_of(file: &TraceFile) -> impl Iterator<Item = GcPause> {
     let (from, to) = span(file);
-    let mut full = file.memory.censuses.iter().filter_map(|census| census.full);
+    let mut full = file.memory.snapshots.iter().filter_map(|snapshot| snapshot.full);
     let at_exit = full.find(|full| full.cause == CollectionCause::AgentAtExit);
     let to = at_exit.map_or(to, |full| full.horizon.min(to));
     file.pauses.iter().filter(move |pause| (from..to).contains(&pause.start))

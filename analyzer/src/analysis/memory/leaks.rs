@@ -37,19 +37,19 @@ pub struct Leak {
 pub(super) fn find(runs: &[Run]) -> (Vec<Leak>, Vec<Leak>) {
     let (mut confirmed, mut unconfirmed) = (Vec::new(), Vec::new());
     for run in runs {
-        let all = run.censuses.len();
-        let last = run.censuses.last().and_then(|census| census.full);
+        let all = run.snapshots.len();
+        let last = run.snapshots.last().and_then(|snapshot| snapshot.full);
         let is_at_exit = last.is_some_and(|full| full.cause == CollectionCause::AgentAtExit);
         let line = |site: &Site| (site.method.clone(), site.line);
         let lasting = run.objects.iter().filter(|it| is_at_exit && run.has_survived(it, all - 1));
         let lasting = FxHashSet::from_iter(lasting.map(|it| line(&it.stack.site)));
-        let full = [all, all - usize::from(is_at_exit)].map(|end| run.late_full_census(end));
+        let full = [all, all - usize::from(is_at_exit)].map(|end| run.late_full_snapshot(end));
         for (site, objects) in group(&run.objects, |it| it.stack.site.clone()) {
             // Once `main` has returned, all that it held is garbage, leak or not. So the collection
             // at the exit says nothing of a line that has no survivor of any class.
             let end = all - usize::from(is_at_exit && !lasting.contains(&line(&site)));
-            let census = full[all - end].or(end.checked_sub(1));
-            if let Some(leak) = census.and_then(|census| judge(run, &objects, census)) {
+            let snapshot = full[all - end].or(end.checked_sub(1));
+            if let Some(leak) = snapshot.and_then(|snapshot| judge(run, &objects, snapshot)) {
                 (if leak.doubt.is_none() { &mut confirmed } else { &mut unconfirmed }).push(leak);
             }
         }
@@ -65,24 +65,24 @@ pub(super) fn find(runs: &[Run]) -> (Vec<Leak>, Vec<Leak>) {
     (confirmed, unconfirmed)
 }
 
-fn judge(run: &Run, objects: &[&Object], census: usize) -> Option<Leak> {
-    let (growth, doubt) = verdict::of(run, objects, census)?;
-    let live = survivors(run, objects, census);
+fn judge(run: &Run, objects: &[&Object], snapshot: usize) -> Option<Leak> {
+    let (growth, doubt) = verdict::of(run, objects, snapshot)?;
+    let live = survivors(run, objects, snapshot);
     let bytes = |objects: &[&Object]| {
-        objects.iter().map(|it| it.estimated_bytes()).sum::<f64>() * run.thinning(census)
+        objects.iter().map(|it| it.estimated_bytes()).sum::<f64>() * run.thinning(snapshot)
     };
-    let hours = Time::from(run.moment(census).at.since(growth.from.at)).seconds() / 3600.0;
+    let hours = Time::from(run.moment(snapshot).at.since(growth.from.at)).seconds() / 3600.0;
 
     let stacks = group(live.iter().copied(), |it| it.stack.clone()).into_iter();
     let (stack, _) = stacks.max_by_key(|(_, objects)| generations(objects.iter().copied()))?;
     let transactions = group(live.iter().copied(), |it| it.transaction.clone()).into_iter();
     let (transaction, its) = transactions.max_by(|a, b| bytes(&a.1).total_cmp(&bytes(&b.1)))?;
-    let live_objects = live.iter().map(|it| it.weight).sum::<f64>() * run.thinning(census);
+    let live_objects = live.iter().map(|it| it.weight).sum::<f64>() * run.thinning(snapshot);
     Some(Leak {
         site: stack.site.clone(),
         doubt,
         surviving_generations: generations(live.iter().copied()),
-        generations_trend: trend(run, objects, census),
+        generations_trend: trend(run, objects, snapshot),
         transaction,
         transaction_share: bytes(&its) / bytes(&live),
         live_samples: live.len() as u64,

@@ -1,11 +1,11 @@
-//! The sampled objects of each stretch of sampling, put together from the files that hold it.
+//! The sampled objects of each period of sampling, put together from the files that hold it.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tracecast_trace::{
-    AllocationSampling, Census, HeapUse, Nanos, ObjectId, RequestId, SampledObject, Ticks,
+    AllocationSampling, HeapSnapshot, HeapUse, Nanos, ObjectId, RequestId, SampledObject, Ticks,
 };
 
 use super::growth::Moment;
@@ -26,7 +26,7 @@ pub(super) struct Object {
     pub weight: f64,
     /// It was allocated in the files that are being read, and was not only carried into them.
     pub is_counted: bool,
-    /// The place of the census that found it dead.
+    /// The place of the heap snapshot that found it dead.
     pub died: Option<usize>,
 }
 
@@ -40,14 +40,14 @@ impl Object {
     }
 }
 
-/// One stretch of sampling in one JVM.
+/// One period of sampling in one JVM.
 pub(super) struct Run {
     pub interval: u64,
     pub lost: u64,
     pub start: Moment,
     pub objects: Vec<Object>,
     /// In order of time. Their deaths have been moved to the objects.
-    pub censuses: Vec<Census>,
+    pub snapshots: Vec<HeapSnapshot>,
     heap: Vec<HeapUse>,
 }
 
@@ -55,26 +55,26 @@ impl Run {
     pub fn collections(&self) -> u64 {
         let first = self.objects.iter().map(|it| it.sample.generation).min();
         let first = first.filter(|_| self.start.object.0 > 0).unwrap_or(0);
-        self.censuses.last().map_or(0, |last| last.collections.saturating_sub(first))
+        self.snapshots.last().map_or(0, |last| last.collections.saturating_sub(first))
     }
 
-    /// Whether that census found the object alive after a collection.
+    /// Whether that heap snapshot found the object alive after a collection.
     pub fn has_survived(&self, object: &Object, place: usize) -> bool {
-        let (census, sample) = (&self.censuses[place], &object.sample);
-        let is_judged = match census.full {
+        let (snapshot, sample) = (&self.snapshots[place], &object.sample);
+        let is_judged = match snapshot.full {
             Some(full) => sample.at < full.horizon,
-            None => sample.generation < census.collections,
+            None => sample.generation < snapshot.collections,
         };
-        is_judged && sample.rank >= census.thinning && object.died.is_none_or(|died| died > place)
+        is_judged && sample.rank >= snapshot.thinning && object.died.is_none_or(|died| died > place)
     }
 
     /// How many sampled objects a followed one stands for.
     pub fn thinning(&self, place: usize) -> f64 {
-        f64::from(self.censuses[place].thinning).exp2()
+        f64::from(self.snapshots[place].thinning).exp2()
     }
 
     pub fn moment(&self, place: usize) -> Moment {
-        Moment { at: self.censuses[place].at, object: self.censuses[place].next_object }
+        Moment { at: self.snapshots[place].at, object: self.snapshots[place].next_object }
     }
 
     /// The fewest bytes in use at any of these moments.
@@ -82,17 +82,17 @@ impl Run {
         self.heap.iter().filter(|it| is_wanted(it.at)).map(|it| it.used as f64).reduce(f64::min)
     }
 
-    /// The bytes in use after the full collection that this census followed.
+    /// The bytes in use after the full collection that this heap snapshot followed.
     pub fn live_heap(&self, place: usize) -> Option<f64> {
-        let census = &self.censuses[place];
-        let horizon = census.full?.horizon;
-        self.lowest_heap(|at| (horizon..=census.at).contains(&at))
+        let snapshot = &self.snapshots[place];
+        let horizon = snapshot.full?.horizon;
+        self.lowest_heap(|at| (horizon..=snapshot.at).contains(&at))
     }
 
-    /// The last census before `end` that followed a collection of the whole heap, unless more than
-    /// a third of the run's allocation came after it.
-    pub fn late_full_census(&self, end: usize) -> Option<usize> {
-        let place = self.censuses[..end].iter().rposition(|census| census.full.is_some())?;
+    /// The last heap snapshot before `end` that followed a collection of the whole heap, unless
+    /// more than a third of the run's allocation came after it.
+    pub fn late_full_snapshot(&self, end: usize) -> Option<usize> {
+        let place = self.snapshots[..end].iter().rposition(|snapshot| snapshot.full.is_some())?;
         let progress = |place| self.moment(place).object.0.saturating_sub(self.start.object.0);
         (progress(place) >= progress(end - 1) / 3 * 2).then_some(place)
     }
@@ -160,7 +160,8 @@ fn join(sampling: AllocationSampling, files: &[&TraceFile], stacks: &mut Stacks)
     let named = records().flat_map(|it| &it.stacks).map(|it| (it.id, stacks.stack(it, &frames)));
     let named = FxHashMap::from_iter(named);
 
-    let (mut objects, mut seen, mut censuses) = (Vec::new(), FxHashSet::default(), BTreeMap::new());
+    let (mut objects, mut seen, mut snapshots) =
+        (Vec::new(), FxHashSet::default(), BTreeMap::new());
     for (file, is_last) in files.iter().zip((1..).map(|count| count == files.len())) {
         for batch in &file.memory.allocations {
             for &sample in batch.objects.iter().filter(|it| file.window.contains(it.at)) {
@@ -176,22 +177,22 @@ fn join(sampling: AllocationSampling, files: &[&TraceFile], stacks: &mut Stacks)
                 }
             }
         }
-        // The last census comes just after the last moment of the trace.
+        // The last heap snapshot comes just after the last moment of the trace.
         let is_shown = |at| file.window.to.is_none_or(|to| at < to || to >= file.end());
-        let shown = file.memory.censuses.iter().filter(|it| !is_last || is_shown(it.at));
-        censuses.extend(shown.map(|census| (census.at, census.clone())));
+        let shown = file.memory.snapshots.iter().filter(|it| !is_last || is_shown(it.at));
+        snapshots.extend(shown.map(|snapshot| (snapshot.at, snapshot.clone())));
     }
-    let mut censuses = Vec::from_iter(censuses.into_values());
+    let mut snapshots = Vec::from_iter(snapshots.into_values());
     let mut deaths = FxHashMap::default();
-    for (place, census) in censuses.iter_mut().enumerate() {
-        deaths.extend(std::mem::take(&mut census.died).into_iter().map(|id| (id, place)));
+    for (place, snapshot) in snapshots.iter_mut().enumerate() {
+        deaths.extend(std::mem::take(&mut snapshot.died).into_iter().map(|id| (id, place)));
     }
     objects.iter_mut().for_each(|object| object.died = deaths.get(&object.sample.id).copied());
     // The deaths in a missing file are not known, so its survivors are those that the next carries.
     for pair in files.windows(2).filter(|pair| pair[1].start() > pair[0].end() + ROTATION) {
         let carried = pair[1].memory.allocations.iter().filter(|batch| batch.are_carried);
         let carried = FxHashSet::from_iter(carried.flat_map(|it| &it.objects).map(|it| it.id));
-        let place = censuses.partition_point(|census| census.at < pair[1].start());
+        let place = snapshots.partition_point(|snapshot| snapshot.at < pair[1].start());
         let is_gone =
             |it: &&mut Object| it.sample.at < pair[1].start() && !carried.contains(&it.sample.id);
         objects.iter_mut().filter(is_gone).for_each(|it| it.died = it.died.or(Some(place)));
@@ -204,7 +205,7 @@ fn join(sampling: AllocationSampling, files: &[&TraceFile], stacks: &mut Stacks)
         lost: records().flat_map(|it| &it.allocations).map(|it| it.lost).max().unwrap_or(0),
         start: start.unwrap_or(Moment { at: sampling.began, object: ObjectId(0) }),
         objects,
-        censuses,
+        snapshots,
         heap: records().flat_map(|it| &it.heap).copied().collect(),
     }
 }

@@ -21,12 +21,12 @@ const AGE_CLASSES: usize = 24;
 /// chance gives it once in a hundred times.
 const DECISIVE: f64 = 4.6;
 
-/// The bytes by which a site has grown between two censuses, and those that it has kept of what it
-/// allocated between them.
+/// The bytes by which a site has grown between two heap snapshots, and those that it has kept of
+/// what it allocated between them.
 pub(super) fn balance(run: &Run, objects: &[&Object], from: usize, to: usize) -> (f64, f64) {
     let (mut kept, mut freed) = (0.0, 0.0);
-    for object in objects.iter().filter(|it| it.sample.rank >= run.censuses[to].thinning) {
-        match [from, to].map(|census| run.has_survived(object, census)) {
+    for object in objects.iter().filter(|it| it.sample.rank >= run.snapshots[to].thinning) {
+        match [from, to].map(|snapshot| run.has_survived(object, snapshot)) {
             [false, true] => kept += object.estimated_bytes(),
             [true, false] => freed += object.estimated_bytes(),
             _ => {}
@@ -38,18 +38,18 @@ pub(super) fn balance(run: &Run, objects: &[&Object], from: usize, to: usize) ->
 /// Whether old objects go on dying. It is not so if few die, or if those that outlive some age stay:
 /// a site may hold its objects for a while, and leak a share of them.
 ///
-/// `age` gives an object's age at the census, from 0 to 1.
+/// `age` gives an object's age at the heap snapshot, from 0 to 1.
 pub(super) fn old_ones_die(
     run: &Run,
     objects: &[&Object],
-    census: usize,
+    snapshot: usize,
     age: impl Fn(&Object) -> f64,
 ) -> bool {
     let mut classes = [Class::default(); AGE_CLASSES];
-    for object in objects.iter().filter(|it| it.sample.rank >= run.censuses[census].thinning) {
-        let died = object.died.filter(|&died| died <= census);
-        let Some(seen) = died.map_or(Some(census), |died| died.checked_sub(1)) else { continue };
-        let lived = run.censuses[seen].collections.saturating_sub(object.sample.generation);
+    for object in objects.iter().filter(|it| it.sample.rank >= run.snapshots[snapshot].thinning) {
+        let died = object.died.filter(|&died| died <= snapshot);
+        let Some(seen) = died.map_or(Some(snapshot), |died| died.checked_sub(1)) else { continue };
+        let lived = run.snapshots[seen].collections.saturating_sub(object.sample.generation);
         if lived >= LEAST_AGE && run.has_survived(object, seen) {
             let class =
                 &mut classes[((age(object) * AGE_CLASSES as f64) as usize).min(AGE_CLASSES - 1)];

@@ -32,26 +32,30 @@ impl Doubt {
     }
 }
 
-/// The leak that `census` shows at the site of these objects, if any.
-pub(super) fn of(run: &Run, objects: &[&Object], census: usize) -> Option<(Growth, Option<Doubt>)> {
-    let births = Vec::from_iter(survivors(run, objects, census).into_iter().map(|it| Survivor {
+/// The leak that `snapshot` shows at the site of these objects, if any.
+pub(super) fn of(
+    run: &Run,
+    objects: &[&Object],
+    snapshot: usize,
+) -> Option<(Growth, Option<Doubt>)> {
+    let births = Vec::from_iter(survivors(run, objects, snapshot).into_iter().map(|it| Survivor {
         born: it.born(),
         generation: it.sample.generation,
-        bytes: it.estimated_bytes() * run.thinning(census),
+        bytes: it.estimated_bytes() * run.thinning(snapshot),
     }));
     // Of a site's earlier files only the survivors are known, which would make a cache look young.
     let first = match objects.iter().all(|it| it.is_counted) {
         true => objects.iter().map(|it| it.born()).min_by_key(|born| born.object)?,
         false => run.start,
     };
-    let site = Suspect { run, objects, census, end: run.moment(census) };
+    let site = Suspect { run, objects, snapshot, end: run.moment(snapshot) };
     let late = || growth::late(&births, [run.start, site.end]).filter(|it| site.is_new(*it));
     let growth = growth::steady(&births, [run.start, first, site.end]).or_else(late)?;
     let mut doubt = site.doubt(growth)?;
     if growth::is_slowing(&births, [growth.from, site.end]) {
         doubt = doubt.or(Some(Doubt::Slowing));
     }
-    if run.censuses[census].full.is_none() {
+    if run.snapshots[snapshot].full.is_none() {
         doubt = Some(Doubt::NotCollected);
     }
     Some((growth, doubt))
@@ -60,7 +64,7 @@ pub(super) fn of(run: &Run, objects: &[&Object], census: usize) -> Option<(Growt
 struct Suspect<'a> {
     run: &'a Run,
     objects: &'a [&'a Object],
-    census: usize,
+    snapshot: usize,
     end: Moment,
 }
 
@@ -70,35 +74,38 @@ impl Suspect<'_> {
         growth.clock.progress([growth.from, moment, self.end])
     }
 
-    /// The earlier census that is nearest to the `ideal` progress, and within `reach` of it.
-    fn census_near(&self, growth: Growth, ideal: f64, reach: f64, full: bool) -> Option<usize> {
+    /// The earlier heap snapshot that is nearest to the `ideal` progress, and within `reach` of it.
+    fn snapshot_near(&self, growth: Growth, ideal: f64, reach: f64, full: bool) -> Option<usize> {
         let distance =
             |&place: &usize| (self.progress(growth, self.run.moment(place)) - ideal).abs();
-        let places = (0..self.census).filter(|&it| !full || self.run.censuses[it].full.is_some());
+        let places =
+            (0..self.snapshot).filter(|&it| !full || self.run.snapshots[it].full.is_some());
         places.filter(|it| distance(it) <= reach).min_by(|a, b| distance(a).total_cmp(&distance(b)))
     }
 
-    /// The bytes that a leak would have kept since that census.
+    /// The bytes that a leak would have kept since that heap snapshot.
     fn due_since(&self, growth: Growth, place: usize) -> f64 {
         growth.bytes * (1.0 - self.progress(growth, self.run.moment(place)))
     }
 
     /// `None` if it is a cache beyond doubt.
     fn doubt(&self, growth: Growth) -> Option<Option<Doubt>> {
-        let Self { run, objects, census, .. } = *self;
+        let Self { run, objects, snapshot, .. } = *self;
         let age = |it: &Object| 1.0 - self.progress(growth, it.born());
-        let has_turnover = old_ones_die(run, objects, census, age);
-        // Only a full collection tells what was alive. Any other census also counts the dead in the
-        // old generation, and so may hide a leak, unless there is a second sign.
-        let exact = self.census_near(growth, 1.0 / 3.0, 1.0 / 3.0, true);
-        let rough = self.census_near(growth, 1.0 / 3.0, 1.0 / 3.0, false).filter(|_| has_turnover);
+        let has_turnover = old_ones_die(run, objects, snapshot, age);
+        // Only a full collection tells what was alive. Any other heap snapshot also counts the dead
+        // in the old generation, and so may hide a leak, unless there is a second sign.
+        let exact = self.snapshot_near(growth, 1.0 / 3.0, 1.0 / 3.0, true);
+        let rough =
+            self.snapshot_near(growth, 1.0 / 3.0, 1.0 / 3.0, false).filter(|_| has_turnover);
         let is_level =
-            |from| balance(run, objects, from, census).0 < self.due_since(growth, from) / 2.0;
+            |from| balance(run, objects, from, snapshot).0 < self.due_since(growth, from) / 2.0;
         if exact.or(rough).is_some_and(is_level) {
             return None;
         }
         let is_flat = |from: Option<f64>, due: f64| {
-            from.zip(run.live_heap(census)).is_some_and(|(from, to)| (to - from).abs() < due / 4.0)
+            from.zip(run.live_heap(snapshot))
+                .is_some_and(|(from, to)| (to - from).abs() < due / 4.0)
         };
         if let Some(from) = exact {
             let is_flat = is_flat(run.live_heap(from), self.due_since(growth, from));
@@ -123,8 +130,8 @@ impl Suspect<'_> {
     /// Whether a site that has only recent survivors had none before. A cache that evicts had as
     /// many then, and they have died since.
     fn is_new(&self, growth: Growth) -> bool {
-        self.census_near(growth, 0.0, 0.5, false).is_some_and(|from| {
-            let (grown, kept) = balance(self.run, self.objects, from, self.census);
+        self.snapshot_near(growth, 0.0, 0.5, false).is_some_and(|from| {
+            let (grown, kept) = balance(self.run, self.objects, from, self.snapshot);
             grown > kept * 0.75
         })
     }

@@ -54,14 +54,14 @@ pub fn fit_delays(model: &Model, seen: &Observed, remote: &mut [Remote]) -> Resu
     let Some(forecast) = run(model, seen)? else { return Ok(()) };
     // By Little's law, from the number of requests that are there.
     let stay = |jobs: Option<f64>| Some(Time::SECOND * jobs? / forecast.throughput?);
-    let stretch = |node: &str| {
+    let slowdown = |node: &str| {
         let work = forecast.categories.iter().filter_map(|it| it.cost.mean_cpu_ns.get(node));
         let stay = stay(forecast.nodes.get(node)?.mean_jobs)?;
         stay.share_of(Time(work.sum::<u64>() as f64))
     };
     let split = seen.split();
     let queued: Time = remote.iter().map(|it| it.queued).sum();
-    let regenerated = split.cpu_ns * (stretch(APP).unwrap_or(1.0) - 1.0);
+    let regenerated = split.cpu_ns * (slowdown(APP).unwrap_or(1.0) - 1.0);
     let waking = split.run_queue_ns.unwrap_or_default() + split.gc_pause_ns - regenerated;
     let waking = if seen.is_heavy() { Time::ZERO } else { waking };
     for it in remote {
@@ -71,7 +71,7 @@ pub fn fit_delays(model: &Model, seen: &Observed, remote: &mut [Remote]) -> Resu
                 let disk = forecast.nodes.get(host).and_then(|node| node.disk.as_ref());
                 let at_disk =
                     stay(disk.filter(|_| it.disk > Time::ZERO).and_then(|it| it.mean_jobs));
-                [it.cpu * stretch(host).unwrap_or(1.0), at_disk.unwrap_or_default()]
+                [it.cpu * slowdown(host).unwrap_or(1.0), at_disk.unwrap_or_default()]
             }
             None => [Time::ZERO; 2],
         };

@@ -24,7 +24,7 @@ const STRATA_OF_ONE: [f64; 2] = [12.0, 60.0];
 const MOST_STEPS: usize = 400;
 /// A recorded request stands for no request, and for no wait, that is more than this many times as
 /// long.
-const MOST_STRETCH: f64 = 2.0;
+const MOST_SCALING: f64 = 2.0;
 
 /// Each with the category of a step that is added for it.
 const WORKS: [(Work, &str); 6] = [
@@ -64,7 +64,7 @@ pub fn choose(
         // The split may have found some of their waits to be run queue.
         let mean = demands(mean);
         let mean: Demands = std::array::from_fn(|at| mean[at].min(left[at] / weight));
-        if mean.into_iter().sum::<Time>().0 > longest * MOST_STRETCH && weight < usual {
+        if mean.into_iter().sum::<Time>().0 > longest * MOST_SCALING && weight < usual {
             let mut one = vec![(1.0, fullest.cloned().unwrap_or_default())];
             fit(&mut one, mean);
             rare.extend(one.into_iter().map(|(_, steps)| (weight, steps)));
@@ -108,7 +108,7 @@ fn fit(chosen: &mut Chosen<'_>, targets: Demands) {
             steps.iter().filter(|step| step.work == work).map(|step| step.time * *weight)
         });
         let has: Time = times.sum();
-        if target <= has * MOST_STRETCH || work == Work::Cpu && has > Time::ZERO {
+        if target <= has * MOST_SCALING || work == Work::Cpu && has > Time::ZERO {
             scale(chosen, |step| step.work == work, |step| &mut step.time, target);
             continue;
         }

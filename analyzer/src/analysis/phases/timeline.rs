@@ -64,7 +64,7 @@ impl Axis {
         self.used += length;
     }
 
-    /// The slices that a stretch of time lies in, each with its share of the stretch.
+    /// The slices that a period of time lies in, each with its share of the period.
     pub fn spread(&self, start: Ticks, end: Ticks) -> impl Iterator<Item = (usize, f64)> + use<> {
         let place = |moment: Ticks| {
             ((Time::from(moment) - self.origin).0 / self.width.0).clamp(0.0, self.slices as f64)

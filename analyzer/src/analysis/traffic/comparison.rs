@@ -171,7 +171,7 @@ fn warnings(traffic: &Traffic, ranged: &RangedForecast, is_closed: bool) -> Vec<
     if is_closed && traffic.bursts.is_some() {
         warnings.push(
             "the test's rate varies within the period, and the model's users are steady; choose a \
-             steady stretch with --load-during or --load-peak"
+             steady part with --load-during or --load-peak"
                 .into(),
         );
     }

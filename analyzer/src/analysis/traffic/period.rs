@@ -35,9 +35,9 @@ impl FromStr for During {
         };
         let (from, to) = text.split_once("..").unwrap_or((text, text));
         let (from, to) = moment(from, 0).zip(moment(to, 1)).context(
-            "write friday, 2026-12-25, or a stretch as in 2026-12-25T09:00..2026-12-25T12:00",
+            "write friday, 2026-12-25, or a period as in 2026-12-25T09:00..2026-12-25T12:00",
         )?;
-        ensure!(from < to, "it does not end after it starts; write a stretch as FROM..TO");
+        ensure!(from < to, "it does not end after it starts; write a period as FROM..TO");
         Ok(Self::Between(from..to))
     }
 }
@@ -45,7 +45,7 @@ impl FromStr for During {
 impl During {
     pub fn may_hold(&self, moment: Moment) -> bool {
         match self {
-            Self::Between(stretch) => stretch.contains(&moment.local()),
+            Self::Between(period) => period.contains(&moment.local()),
             Self::Last(day) => moment.local().weekday() == *day,
         }
     }
@@ -95,7 +95,7 @@ impl Counts {
         self.minutes.retain(|_, minute| Some(day(minute)) == last);
     }
 
-    /// The first of the busiest stretches of that many seconds, or all that there is if that is less.
+    /// The first of the busiest periods of that many seconds, or all that there is if that is less.
     pub fn busiest(&self, seconds: i64) -> Option<Period> {
         let step = if self.is_fine { FINE_SLICE } else { SECOND };
         let (first, last) =

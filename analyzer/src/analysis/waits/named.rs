@@ -8,7 +8,7 @@ use tracecast_trace::Ticks;
 use super::WaitRow;
 use crate::Time;
 use crate::collect::calls::sites;
-use crate::collect::{Request, Segment, Stretch, Unclaimed};
+use crate::collect::{Request, Segment, TimeInterval, Unclaimed};
 use crate::input::names::{MethodRef, Names, Standing, Symbol};
 use crate::input::{Destination, StackSample};
 use crate::walk::Cause;
@@ -61,16 +61,16 @@ impl NamedWaits {
                 }
             }
         };
-        let is_named = |it: &Stretch| it.episode.is_some_and(|it| it.destination.is_some());
+        let is_named = |it: &TimeInterval| it.episode.is_some_and(|it| it.destination.is_some());
         if request.remote_calls().is_empty()
-            && !request.segments.iter().flat_map(Segment::stretches).any(is_named)
+            && !request.segments.iter().flat_map(Segment::intervals).any(is_named)
         {
             return;
         }
         let mut free = Unclaimed::between(request.start, request.finish());
         for segment in request.segments {
-            for stretch in segment.stretches().iter().filter(|it| !may_await_a_call(it)) {
-                let named = stretch.episode.and_then(|it| {
+            for interval in segment.intervals().iter().filter(|it| !may_await_a_call(it)) {
+                let named = interval.episode.and_then(|it| {
                     let site = sites[segment.call(it.node).index()];
                     let is_own = request.has_calls()
                         && it.node.index() > 1
@@ -78,7 +78,7 @@ impl NamedWaits {
                     let to = request.trace.waits.destination(it.destination?)?;
                     Some((it.cause, to, is_own.then_some(site)))
                 });
-                free.claim(stretch.start, stretch.end, |period| {
+                free.claim(interval.start, interval.end, |period| {
                     if let Some((kind, to, site)) = named {
                         add(kind, to, site, period, Some(segment.header.thread));
                     }
@@ -118,8 +118,8 @@ impl NamedWaits {
 }
 
 /// Whether an asynchronous call that was under way meanwhile is what the thread waited for.
-fn may_await_a_call(stretch: &Stretch) -> bool {
-    stretch.episode.is_some_and(|it| {
+fn may_await_a_call(interval: &TimeInterval) -> bool {
+    interval.episode.is_some_and(|it| {
         it.destination.is_none()
             && (it.cause.is_remote() || matches!(it.cause, Cause::Signal | Cause::Unknown))
     })

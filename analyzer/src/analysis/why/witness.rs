@@ -9,7 +9,7 @@ use crate::input::StackSample;
 
 use crate::Time;
 use crate::collect::calls::sites;
-use crate::collect::{Doing, Request, Segment, State, Stretch, Unclaimed};
+use crate::collect::{Doing, Request, Segment, State, TimeInterval, Unclaimed};
 use crate::input::names::{MethodRef, Names, Standing};
 use crate::walk::{Cause, Hold};
 
@@ -95,7 +95,7 @@ impl Owner {
 
 /// Of a segment's samples, the one that best shows a wait. Where a wait lies in its interval is
 /// known only roughly, so one of the same cause may lie beside it.
-fn sample_of<'a>(samples: &'a [StackSample], wait: &Stretch) -> Option<&'a StackSample> {
+fn sample_of<'a>(samples: &'a [StackSample], wait: &TimeInterval) -> Option<&'a StackSample> {
     let [from, to] = [wait.start.since(REACH), wait.end + REACH];
     let [from, to] = [from, to].map(|at| samples.partition_point(|it| it.at < at));
     let (cause, middle) = (wait.episode?.cause, wait.start.0.midpoint(wait.end.0));
@@ -133,34 +133,36 @@ impl Witness {
             has_probes && names.methods[*site].standing == Standing::Application
         };
         let mut activities = Vec::new();
-        let mut add = |segment: &Segment, stretch: &Stretch, part: Period, is_queued: bool| {
-            let whole = length((stretch.start, stretch.end));
-            let samples = segment.samples(request.trace);
-            let sample = stretch.episode.and_then(|_| sample_of(samples, stretch));
-            let stack = sample.map(|sample| &names.stacks[sample.stack]);
-            let sampled = stack.map(|it| (it.charged(), it.site.unwrap_or(it.charged())));
-            activities.extend(stretch.split.doings().map(|(doing, time)| {
-                let episode = stretch.episode.filter(|it| doing == Doing::Waiting(it.cause));
-                let waited_in = episode.map(|it| place(segment.call(it.node).index()));
-                let waited_in =
-                    waited_in.map(|it| if is_exact(&it) { it } else { sampled.unwrap_or(it) });
-                let owner = episode.and(sample).and_then(Owner::of);
-                let place = match doing {
-                    Doing::Cpu => busiest,
-                    Doing::RunQueue => ran_in,
-                    _ => waited_in,
-                };
-                let resource = episode.and_then(|episode| episode.resource);
-                let doing = if is_queued && episode.is_some() { Doing::TaskQueue } else { doing };
-                (Activity { doing, resource, place, owner }, part, time.0 / whole.0)
-            }));
-        };
+        let mut add =
+            |segment: &Segment, interval: &TimeInterval, part: Period, is_queued: bool| {
+                let whole = length((interval.start, interval.end));
+                let samples = segment.samples(request.trace);
+                let sample = interval.episode.and_then(|_| sample_of(samples, interval));
+                let stack = sample.map(|sample| &names.stacks[sample.stack]);
+                let sampled = stack.map(|it| (it.charged(), it.site.unwrap_or(it.charged())));
+                activities.extend(interval.split.doings().map(|(doing, time)| {
+                    let episode = interval.episode.filter(|it| doing == Doing::Waiting(it.cause));
+                    let waited_in = episode.map(|it| place(segment.call(it.node).index()));
+                    let waited_in =
+                        waited_in.map(|it| if is_exact(&it) { it } else { sampled.unwrap_or(it) });
+                    let owner = episode.and(sample).and_then(Owner::of);
+                    let place = match doing {
+                        Doing::Cpu => busiest,
+                        Doing::RunQueue => ran_in,
+                        _ => waited_in,
+                    };
+                    let resource = episode.and_then(|episode| episode.resource);
+                    let doing =
+                        if is_queued && episode.is_some() { Doing::TaskQueue } else { doing };
+                    (Activity { doing, resource, place, owner }, part, time.0 / whole.0)
+                }));
+            };
         let last = request.finish().max(request.last_seen());
         let mut idle = Unclaimed::between(request.start.max(period.0), last.min(period.1));
         for segment in request.segments {
-            for stretch in segment.stretches().iter().filter(|it| !it.awaits_signal()) {
-                if let Some(part) = intersection((stretch.start, stretch.end), period) {
-                    add(segment, stretch, part, false);
+            for interval in segment.intervals().iter().filter(|it| !it.awaits_signal()) {
+                if let Some(part) = intersection((interval.start, interval.end), period) {
+                    add(segment, interval, part, false);
                     idle.claim(part.0, part.1, drop);
                 }
             }
@@ -182,10 +184,10 @@ impl Witness {
         let mut starts = Vec::from_iter(request.segments.iter().map(|it| it.header.start));
         starts.sort_unstable();
         for segment in request.segments.iter().rev() {
-            for stretch in segment.stretches().iter().filter(|it| it.awaits_signal()) {
-                idle.claim(stretch.start, stretch.end, |gap| {
+            for interval in segment.intervals().iter().filter(|it| it.awaits_signal()) {
+                idle.claim(interval.start, interval.end, |gap| {
                     for (part, is_queued) in until_task(&starts, gap) {
-                        add(segment, stretch, part, is_queued);
+                        add(segment, interval, part, is_queued);
                     }
                 });
             }

@@ -11,7 +11,7 @@ use crate::cli::arguments::{self, Input, Selection};
 use crate::format::printable;
 use crate::input::fleet::By;
 use crate::view::export::{
-    Collector, Destination, Folded, Format, Otlp, Parquet, Perfetto, Pprof, Receiver, Sieve,
+    Collector, Destination, Folded, Format, Otlp, Parquet, Perfetto, Pprof, Receiver, SpanFilter,
 };
 use crate::view::terminal::{self, Usage};
 
@@ -147,7 +147,7 @@ impl Arguments {
             .cloned()
             .map_or(Destination::Stdout, |path| Destination::File { path, overwrite });
         let mut place = self.file().map(|path| path.display().to_string());
-        let sieve = Sieve {
+        let filter = SpanFilter {
             slowest: self.slowest.map(|count| count as usize),
             shortest_call: self.min_duration.unwrap_or_default(),
         };
@@ -156,12 +156,12 @@ impl Arguments {
                 let metric = self.metric.as_deref().unwrap_or("cpu").replace('-', "_");
                 Box::new(Folded { to, metric, by })
             }
-            Kind::Perfetto => Box::new(Perfetto { to, sieve }),
+            Kind::Perfetto => Box::new(Perfetto { to, filter }),
             Kind::Pprof => Box::new(Pprof { to, by }),
             Kind::Otlp => {
                 place = collector.as_ref().map(|it| it.address().to_owned()).or(place);
                 let to = collector.map_or(Receiver::File(to), Receiver::Collector);
-                Box::new(Otlp { to, sieve, service: self.service.clone() })
+                Box::new(Otlp { to, filter, service: self.service.clone() })
             }
             Kind::Parquet => {
                 let folder =

@@ -194,16 +194,16 @@ pub fn gc(page: &mut Page, gc: &Gc) {
     page.facts([("GC", pauses), ("heap", heap)].into_iter().filter(|(_, fact)| !fact.is_empty()));
 }
 
-/// One trace, in a few equal stretches.
+/// One trace, in a few equal periods.
 fn over_time(page: &mut Page, heap: &[HeapReading], pauses: &[Pause]) {
     let Some((first, last)) = heap.first().zip(heap.last()) else { return };
     let length = last.at_ns.less(first.at_ns) / TIME_ROWS;
-    let stretch =
+    let period =
         |at: Time| at.less(first.at_ns).share_of(length).unwrap_or(0.0).min(TIME_ROWS - 1.0) as u32;
     let rows = (0..TIME_ROWS as u32).map(|number| {
-        let readings = Vec::from_iter(heap.iter().filter(|it| stretch(it.at_ns) == number));
+        let readings = Vec::from_iter(heap.iter().filter(|it| period(it.at_ns) == number));
         let lengths =
-            || pauses.iter().filter(|it| stretch(it.start_ns) == number).map(|it| it.length_ns);
+            || pauses.iter().filter(|it| period(it.start_ns) == number).map(|it| it.length_ns);
         let after = readings.iter().rfind(|it| it.after_pause).map(|it| it.used_bytes);
         let most = readings.iter().map(|it| it.used_bytes).max_by(|a, b| a.0.total_cmp(&b.0));
         vec![

@@ -12,7 +12,7 @@ use crate::live::{Connection, Jvm, Process};
 use crate::view::Column::{Figure, Label, Name};
 
 /// How long one agent may hold up the list.
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
 
 /// List the HotSpot JVMs that you can trace, in containers too
 #[derive(clap::Args)]
@@ -49,7 +49,7 @@ impl Row {
         let process = Process::open(pid).ok()?;
         let jvm = Jvm::find(&process).ok()??;
         let is_tracing = || {
-            let status = Connection::to(&process).ok()??.ask_within(Command::Status, PATIENCE);
+            let status = Connection::to(&process).ok()??.ask_within(Command::Status, TIMEOUT);
             Some(status.ok()?.tracing)
         };
         Some(Self {

@@ -87,7 +87,7 @@ fn report(
         Ending::Cut(status) if was_suspended => bail!(
             "this command was suspended, and the agent waits only {} s for it to take the trace; \
              {name} can be read, and has about the first {}",
-            protocol::PATIENCE.as_secs(),
+            protocol::TIMEOUT.as_secs(),
             live::describe(status)
         ),
         Ending::Cut(status) => {

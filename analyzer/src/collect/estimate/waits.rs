@@ -71,7 +71,7 @@ pub struct Waits {
 impl Waits {
     pub fn add(&mut self, request: &Request<'_>, split: &Split) {
         let own = request.segments.iter().filter(|segment| segment.header.parent.is_none());
-        let cpu: Time = own.flat_map(|it| it.stretches()).map(|it| it.split.cpu).sum();
+        let cpu: Time = own.flat_map(|it| it.intervals()).map(|it| it.split.cpu).sum();
         let mut rest = split.clone();
         rest.cpu = rest.cpu.less(cpu);
         self.measured.cpu += split.cpu - rest.cpu;

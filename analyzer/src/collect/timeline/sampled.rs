@@ -6,7 +6,7 @@
 
 use tracecast_trace::{Resource, Ticks};
 
-use super::{Episode, Stretch, Timeline};
+use super::{Episode, TimeInterval, Timeline};
 use crate::Time;
 use crate::collect::Split;
 use crate::input::{Pauses, StackSample};
@@ -25,24 +25,24 @@ struct Run {
 impl Timeline {
     /// It is finished, and `samples` are its own, in order.
     pub fn explain(&mut self, mut samples: &[StackSample], pauses: &Pauses) {
-        let mut stretches = std::mem::take(&mut self.closed).into_iter().peekable();
+        let mut intervals = std::mem::take(&mut self.closed).into_iter().peekable();
         // The last sample that explained a wait, and the waits since then that had none.
         let (mut last, mut missed) = (None, Vec::new());
-        while let Some(mut stretch) = stretches.next() {
-            samples = &samples[samples.partition_point(|it| it.at < stretch.start)..];
-            if stretch.awaits_signal() {
-                self.explain_signal(&mut stretch, samples);
+        while let Some(mut interval) = intervals.next() {
+            samples = &samples[samples.partition_point(|it| it.at < interval.start)..];
+            if interval.awaits_signal() {
+                self.explain_signal(&mut interval, samples);
             }
-            let episode = stretch.episode.filter(|it| it.cause == Cause::Unknown);
-            let rest = episode.and_then(|_| stretches.next_if(|it| it.episode.is_none()));
+            let episode = interval.episode.filter(|it| it.cause == Cause::Unknown);
+            let rest = episode.and_then(|_| intervals.next_if(|it| it.episode.is_none()));
             let Some((episode, rest)) = episode.zip(rest) else {
-                self.closed.push(stretch);
+                self.closed.push(interval);
                 continue;
             };
             match &samples[..samples.partition_point(|it| it.at < rest.end)] {
                 [] => {
                     missed.push(self.closed.len());
-                    self.closed.extend([stretch, rest]);
+                    self.closed.extend([interval, rest]);
                 }
                 seen => {
                     for sample in seen.iter().filter(|it| it.cpu().is_none()) {
@@ -51,8 +51,8 @@ impl Timeline {
                         }
                         missed.clear();
                     }
-                    let runs = runs(seen, (stretch.start, rest.end), pauses);
-                    self.lay_out(episode, &stretch, rest, &runs, seen.len());
+                    let runs = runs(seen, (interval.start, rest.end), pauses);
+                    self.lay_out(episode, &interval, rest, &runs, seen.len());
                 }
             }
         }
@@ -71,7 +71,7 @@ impl Timeline {
     }
 
     /// A driver or a pool may wait for another thread's word, and only the frames tell that it is one.
-    fn explain_signal(&self, wait: &mut Stretch, samples: &[StackSample]) {
+    fn explain_signal(&self, wait: &mut TimeInterval, samples: &[StackSample]) {
         let mut within = samples.iter().take_while(|it| it.at < wait.end);
         let cause =
             within.find_map(Cause::of_sample).filter(|it| it.is_remote() || *it == Cause::Pool);
@@ -80,12 +80,12 @@ impl Timeline {
         }
     }
 
-    /// Replaces a wait, and the stretch from its end to the next.
+    /// Replaces a wait, and the interval from its end to the next.
     fn lay_out(
         &mut self,
         episode: Episode,
-        wait: &Stretch,
-        rest: Stretch,
+        wait: &TimeInterval,
+        rest: TimeInterval,
         runs: &[Run],
         samples: usize,
     ) {
@@ -108,7 +108,13 @@ impl Timeline {
             laid += split.total();
             let end = (wait.start + Ticks::from_nanos(laid.0 as u64)).min(rest.end);
             if end > start {
-                self.closed.push(Stretch { start, end, split, episode, ..Stretch::default() });
+                self.closed.push(TimeInterval {
+                    start,
+                    end,
+                    split,
+                    episode,
+                    ..TimeInterval::default()
+                });
             }
             start = end.max(start);
         };
@@ -147,7 +153,7 @@ impl Timeline {
     }
 }
 
-impl Stretch {
+impl TimeInterval {
     /// For one wait.
     fn put_down_to(&mut self, cause: Cause, knows_run_queue: bool) {
         let told = std::mem::take(&mut self.split);

@@ -8,20 +8,20 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 const LONGEST_ANSWER: u64 = 64 << 10;
 
 pub fn load(mut listener: UnixStream, library: &Path) -> Result<()> {
     // The protocol's version, the command, and its three arguments: the library, that this is a
     // path, and the agent's options. Each ends in a zero byte.
     let request = [b"1", &b"load"[..], library.as_os_str().as_bytes(), b"true", b"", b""];
-    listener.set_read_timeout(Some(PATIENCE))?;
+    listener.set_read_timeout(Some(TIMEOUT))?;
     listener.write_all(&request.join(&0))?;
     let mut answer = Vec::new();
     match listener.take(LONGEST_ANSWER).read_to_end(&mut answer) {
         Err(error) if error.kind() == ErrorKind::WouldBlock => bail!(
             "it has not answered within {} s; it may be frozen, or busy with another tool",
-            PATIENCE.as_secs()
+            TIMEOUT.as_secs()
         ),
         _ => judge(&String::from_utf8_lossy(&answer)),
     }

@@ -20,7 +20,7 @@ use self::schema::Value::Whole;
 use self::schema::{Resource, ResourceSpans, Scope, ScopeSpans, Span};
 use self::spans::{Spans, attributes, text};
 use super::timeline::{Placed, each_request};
-use super::{Destination, Exported, Format, Sieve};
+use super::{Destination, Exported, Format, SpanFilter};
 use crate::Traces;
 use crate::format::{grouped, quantity};
 use crate::input::fleet::Launch;
@@ -30,7 +30,7 @@ const BATCH_BYTES: usize = 1 << 20;
 
 pub struct Otlp {
     pub to: Receiver,
-    pub sieve: Sieve,
+    pub filter: SpanFilter,
     /// The default is the environment's, or else the main class or jar.
     pub service: Option<String>,
 }
@@ -116,7 +116,7 @@ impl Otlp {
         let (mut batch, mut launch) = (Batch::default(), None::<Launch>);
         let (mut database, mut given) = ("", environment::resource()?);
         given.extend(self.service.clone().map(|name| ("service.name".into(), name)));
-        let exported = each_request(traces, only, self.sieve, |request| {
+        let exported = each_request(traces, only, self.filter, |request| {
             if launch.as_ref() != Some(request.launch) {
                 batch.flush(&mut send)?;
                 (batch.resource, launch) =

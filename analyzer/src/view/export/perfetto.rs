@@ -13,8 +13,8 @@ use tracecast_trace::{SegmentId, Ticks};
 use self::packets::Packets;
 use self::schema::Value::{Bool, Count, Text};
 use self::schema::{INSTANT, SLICE_BEGIN, TrackEvent};
-use super::timeline::{Placed, Span, Strand, What, each_request};
-use super::{Destination, Exported, Format, Sieve};
+use super::timeline::{Placed, SegmentSpans, Span, What, each_request};
+use super::{Destination, Exported, Format, SpanFilter};
 use crate::Traces;
 use crate::collect::Doing;
 use crate::format::hex;
@@ -26,14 +26,14 @@ use crate::view::explanation::label;
 
 pub struct Perfetto {
     pub to: Destination,
-    pub sieve: Sieve,
+    pub filter: SpanFilter,
 }
 
 impl Format for Perfetto {
     fn export(&self, traces: Traces, only: Option<&Glob>) -> Result<Exported> {
         self.to.write(|out| {
             let mut packets = Packets::new(out)?;
-            let exported = each_request(&traces, only, self.sieve, |request| {
+            let exported = each_request(&traces, only, self.filter, |request| {
                 Ok(write_request(&mut packets, request)?)
             })?;
             traces.files.iter().try_for_each(|trace| write_pauses(&mut packets, trace))?;
@@ -63,36 +63,36 @@ fn write_request(packets: &mut Packets<'_>, request: &Placed<'_>) -> io::Result<
     let digest = Digest::of_launch(launch).number(request.id.0);
     // The arrows that leave each hand-off, one for each segment that it led to.
     let mut flows: FxHashMap<(SegmentId, u32), Vec<u64>> = FxHashMap::default();
-    for (id, strand) in &request.strands {
-        if let Some(parent) = strand.header.parent {
+    for (id, segment) in &request.segments {
+        if let Some(parent) = segment.header.parent {
             let flow = digest.number(id.0.into()).0;
             flows.entry((parent.segment, parent.hand_off)).or_default().push(flow);
         }
     }
-    for (index, (&id, strand)) in request.strands.iter().enumerate() {
-        let header = strand.header;
+    for (index, (&id, segment)) in request.segments.iter().enumerate() {
+        let header = segment.header;
         let track =
-            packets.thread_track(trace, launch, header.thread, (header.start, strand.end))?;
+            packets.thread_track(trace, launch, header.thread, (header.start, segment.end))?;
         let category = if index == 0 { "request" } else { "task" };
         let mut slice = packets.named(SLICE_BEGIN, category, &request.heading.transaction);
         packets.annotate(&mut slice, "request", Some(Count(request.id.0)));
-        packets.annotate(&mut slice, "cpu_ns", Some(Count(strand.cpu.nanos().0)));
+        packets.annotate(&mut slice, "cpu_ns", Some(Count(segment.cpu.nanos().0)));
         if index == 0 {
             describe_request(packets, &mut slice, request);
         }
         slice.terminating_flow_id = header.parent.map(|_| digest.number(id.0.into()).0);
         packets.event(track, launch.date(header.start), slice)?;
-        write_spans(packets, track, request, strand)?;
+        write_spans(packets, track, request, segment)?;
         for sample in trace.stack_samples.of_segment(request.id, id) {
             let mark = describe_sample(packets, request.names, sample);
             packets.event(track, launch.date(sample.at), mark)?;
         }
-        for (&number, hand_off) in &strand.hand_offs {
+        for (&number, hand_off) in &segment.hand_offs {
             let flow_ids = flows.remove(&(id, number)).unwrap_or_default();
             let mark = TrackEvent { flow_ids, ..packets.named(INSTANT, "hand-off", "(hand-off)") };
             packets.event(track, launch.date(hand_off.at), mark)?;
         }
-        packets.end_slice(track, launch.date(strand.end))?;
+        packets.end_slice(track, launch.date(segment.end))?;
     }
     Ok(())
 }
@@ -117,13 +117,13 @@ fn write_spans(
     packets: &mut Packets<'_>,
     track: u64,
     request: &Placed<'_>,
-    strand: &Strand,
+    segment: &SegmentSpans,
 ) -> io::Result<()> {
     let date = |moment: Ticks| request.launch.date(moment);
     let mut open = None;
-    for (index, next) in strand.spans.iter().map(Some).chain([None]).enumerate() {
+    for (index, next) in segment.spans.iter().map(Some).chain([None]).enumerate() {
         while let Some(inner) = open.filter(|_| open != next.and_then(|next| next.parent)) {
-            let Span { end, parent, .. } = strand.spans[inner];
+            let Span { end, parent, .. } = segment.spans[inner];
             packets.end_slice(track, date(end))?;
             open = parent;
         }

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use tracecast_control::Glob;
 use tracecast_trace::{Entry, Outcome, RequestEnd, RequestId, SegmentId, Ticks};
 
-pub use segment_spans::{Span, Strand, What};
+pub use segment_spans::{SegmentSpans, Span, What};
 
 use self::headings::{Chooser, Chosen, Heading};
 use super::Exported;
@@ -29,7 +29,7 @@ const MANY_SPANS: u64 = 2_000_000;
 
 /// Which requests and calls to keep. The default is all.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Sieve {
+pub struct SpanFilter {
     pub slowest: Option<usize>,
     /// The time of a shorter call stays in its caller's.
     pub shortest_call: Ticks,
@@ -42,7 +42,7 @@ pub struct Placed<'a> {
     pub id: RequestId,
     pub heading: Heading,
     pub end: Option<&'a RequestEnd>,
-    pub strands: BTreeMap<SegmentId, Strand>,
+    pub segments: BTreeMap<SegmentId, SegmentSpans>,
 }
 
 impl Placed<'_> {
@@ -59,10 +59,10 @@ impl Placed<'_> {
 pub fn each_request(
     traces: &Traces,
     only: Option<&Glob>,
-    sieve: Sieve,
+    filter: SpanFilter,
     mut visit: impl FnMut(&Placed<'_>) -> Result<()>,
 ) -> Result<Exported> {
-    let (mut chooser, mut timeless) = (Chooser::new(sieve.slowest), 0);
+    let (mut chooser, mut timeless) = (Chooser::new(filter.slowest), 0);
     let tally = traces.replay_only(only, |request| match request.segments {
         [] => timeless += 1,
         _ => chooser.add(request),
@@ -71,10 +71,10 @@ pub fn each_request(
     let (mut requests, mut spans, mut thinned) = (0, 0, 0);
     let _pass = progress::Pass::begin("Exporting", traces.files.iter().map(|trace| trace.bytes));
     for (index, trace) in traces.files.iter().enumerate() {
-        place(Context::new(traces, trace), index, &mut chosen, sieve, &mut |request| {
+        place(Context::new(traces, trace), index, &mut chosen, filter, &mut |request| {
             requests += 1;
-            spans += request.strands.values().map(|it| it.spans.len() as u64 + 1).sum::<u64>();
-            thinned += u64::from(request.strands.values().any(|strand| strand.is_thinned));
+            spans += request.segments.values().map(|it| it.spans.len() as u64 + 1).sum::<u64>();
+            thinned += u64::from(request.segments.values().any(|segment| segment.is_thinned));
             visit(request)
         })?;
     }
@@ -103,38 +103,38 @@ fn place(
     context: Context<'_>,
     index: usize,
     chosen: &mut Chosen,
-    sieve: Sieve,
+    filter: SpanFilter,
     visit: &mut dyn FnMut(&Placed<'_>) -> Result<()>,
 ) -> Result<()> {
     let Context { names, trace, .. } = context;
     let launch = &Launch::of(trace);
-    let mut finish = |heading: Heading, end: Option<&RequestEnd>, strands: Option<_>| {
-        let mut strands: BTreeMap<SegmentId, Strand> = strands.unwrap_or_default();
-        heading.background.iter().for_each(|segment| _ = strands.remove(segment));
-        strands.values_mut().for_each(|strand| strand.finish(context));
-        visit(&Placed { names, trace, launch, id: heading.id, heading, end, strands })
+    let mut finish = |heading: Heading, end: Option<&RequestEnd>, segments: Option<_>| {
+        let mut segments: BTreeMap<SegmentId, SegmentSpans> = segments.unwrap_or_default();
+        heading.background.iter().for_each(|segment| _ = segments.remove(segment));
+        segments.values_mut().for_each(|segment| segment.finish(context));
+        visit(&Placed { names, trace, launch, id: heading.id, heading, end, segments })
     };
-    let mut pending: FxHashMap<RequestId, BTreeMap<SegmentId, Strand>> = FxHashMap::default();
+    let mut pending: FxHashMap<RequestId, BTreeMap<SegmentId, SegmentSpans>> = FxHashMap::default();
     let mut result = Ok(());
     trace.entries(|entry| match entry {
         _ if result.is_err() => {}
         Entry::Fragment(fragment) => {
-            let strand =
+            let segment =
                 pending.entry(fragment.header.request).or_default().entry(fragment.header.segment);
-            let new = || Strand::new(trace, fragment.header, sieve.shortest_call);
-            strand.or_insert_with(new).take(context, &fragment);
+            let new = || SegmentSpans::new(trace, fragment.header, filter.shortest_call);
+            segment.or_insert_with(new).take(context, &fragment);
         }
         Entry::End(end) => {
-            let strands = pending.remove(&end.request);
+            let segments = pending.remove(&end.request);
             result = chosen.take(index, Some(end.request)).and_then(|heading| {
-                heading.map_or(Ok(()), |heading| finish(heading, Some(&end), strands))
+                heading.map_or(Ok(()), |heading| finish(heading, Some(&end), segments))
             });
         }
     })?;
     result?;
     while let Some(unended) = chosen.take(index, None)? {
-        let strands = pending.remove(&unended.id);
-        finish(unended, None, strands)?;
+        let segments = pending.remove(&unended.id);
+        finish(unended, None, segments)?;
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! One request over time: its threads, and under each its longest stretches.
+//! One request over time: its threads, and under each its longest intervals.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use tracecast_trace::Level;
 
 use crate::Time;
 use crate::collect::calls::sites;
-use crate::collect::{Doing, Request, Segment, Stretch};
+use crate::collect::{Doing, Request, Segment, TimeInterval};
 use crate::format::quantity;
 use crate::input::StackSample;
 use crate::input::names::{MethodRef, Names, Standing, Symbol};
@@ -19,7 +19,7 @@ use super::paint::Paint;
 
 const MOST_THREADS: usize = 8;
 const MOST_STEPS: usize = 14;
-/// A stretch with less of the request's length than this gets no row.
+/// An interval with less of the request's length than this gets no row.
 const SMALLEST_STEP: f64 = 0.002;
 /// A row's label leaves out the parts with less of it than this.
 const SMALLEST_PART: f64 = 0.1;
@@ -40,13 +40,13 @@ pub fn waterfall(names: &Names, request: &Request<'_>) -> Html {
     segments.sort_by_key(|it| it.header.start);
 
     let length = Time::from(request.finish().max(request.last_seen()).since(request.start));
-    let stretches = segments.iter().enumerate().flat_map(|(index, segment)| {
-        segment.stretches().iter().map(move |stretch| (index, stretch))
+    let intervals = segments.iter().enumerate().flat_map(|(index, segment)| {
+        segment.intervals().iter().map(move |interval| (index, interval))
     });
-    let mut steps = Vec::from_iter(stretches.filter(|it| span(it.1) > length * SMALLEST_STEP));
+    let mut steps = Vec::from_iter(intervals.filter(|it| span(it.1) > length * SMALLEST_STEP));
     steps.sort_by(|a, b| span(a.1).descending(span(b.1)));
     steps.truncate(MOST_STEPS);
-    steps.sort_by_key(|(_, stretch)| stretch.start);
+    steps.sort_by_key(|(_, interval)| interval.start);
 
     let lanes = Lanes::new(Axis::between(0.0, length.0, axis::time));
     let mut waterfall = Waterfall { names, request, length, lanes };
@@ -54,7 +54,7 @@ pub fn waterfall(names: &Names, request: &Request<'_>) -> Html {
     for (index, segment) in segments.into_iter().enumerate() {
         waterfall.thread(segment);
         let own = steps.iter().filter(|(owner, _)| *owner == index);
-        own.for_each(|(_, stretch)| waterfall.step(&sites, segment, stretch));
+        own.for_each(|(_, interval)| waterfall.step(&sites, segment, interval));
     }
     let chart = html!(r#"<div class="waterfall">{}</div>"#, waterfall.lanes.html());
     match left_out {
@@ -67,18 +67,18 @@ pub fn waterfall(names: &Names, request: &Request<'_>) -> Html {
     }
 }
 
-fn span(stretch: &Stretch) -> Time {
-    stretch.end.since(stretch.start).into()
+fn span(interval: &TimeInterval) -> Time {
+    interval.end.since(interval.start).into()
 }
 
-fn mostly(stretch: &Stretch) -> Doing {
-    let largest = stretch.split.doings().min_by(|a, b| a.1.descending(b.1));
+fn mostly(interval: &TimeInterval) -> Doing {
+    let largest = interval.split.doings().min_by(|a, b| a.1.descending(b.1));
     largest.map_or(Doing::Cpu, |(doing, _)| doing)
 }
 
 impl Waterfall<'_> {
-    fn period(&self, stretch: &Stretch) -> (f64, f64) {
-        [stretch.start, stretch.end].map(|at| Time::from(at.since(self.request.start)).0).into()
+    fn period(&self, interval: &TimeInterval) -> (f64, f64) {
+        [interval.start, interval.end].map(|at| Time::from(at.since(self.request.start)).0).into()
     }
 
     fn thread(&mut self, segment: &Segment) {
@@ -88,8 +88,8 @@ impl Waterfall<'_> {
         self.lanes.lane(html!("<b>{}</b>", name), length);
         let width = self.length.0.max(1.0) / CELLS as f64;
         let mut cells = vec![BTreeMap::<Doing, f64>::new(); CELLS];
-        for stretch in segment.stretches() {
-            let ((from, to), doing) = (self.period(stretch), mostly(stretch));
+        for interval in segment.intervals() {
+            let ((from, to), doing) = (self.period(interval), mostly(interval));
             let (from, to) = (from / width, to / width);
             let covered = cells.iter_mut().enumerate().take(to.ceil() as usize).skip(from as usize);
             for (index, cell) in covered {
@@ -112,21 +112,21 @@ impl Waterfall<'_> {
 
     /// A row is one long wait, or all that lies between two. Its bar and its label tell each part
     /// of it, and name only what was seen within it.
-    fn step(&mut self, sites: &[MethodRef], segment: &Segment, stretch: &Stretch) {
-        let mut parts = Vec::from_iter(stretch.split.doings());
+    fn step(&mut self, sites: &[MethodRef], segment: &Segment, interval: &TimeInterval) {
+        let mut parts = Vec::from_iter(interval.split.doings());
         parts.sort_by(|a, b| a.1.descending(b.1));
         let whole: Time = parts.iter().map(|(_, time)| *time).sum();
         let named = Vec::from_iter(parts.iter().filter(|it| it.1 >= whole * SMALLEST_PART));
         let mut labels = named.iter().map(|&&(doing, time)| {
             let mut words = vec![Html::from(Paint::from(doing).label)];
             words.extend((named.len() > 1).then(|| time.into()));
-            words.extend(self.place(sites, segment, stretch, doing));
+            words.extend(self.place(sites, segment, interval, doing));
             Html::from_iter(words)
         });
         let first = labels.next().unwrap_or_else(|| "tracing".into());
         let label = labels.fold(first, |before, next| html!("{}, {}", before, next));
-        self.lanes.lane(html!(r#"<span class="step">{}</span>"#, label), span(stretch));
-        let (mut from, to) = self.period(stretch);
+        self.lanes.lane(html!(r#"<span class="step">{}</span>"#, label), span(interval));
+        let (mut from, to) = self.period(interval);
         let length = to - from;
         for (doing, time) in parts {
             let (paint, end) = (Paint::from(doing), from + length * time.0 / whole.0);
@@ -140,14 +140,14 @@ impl Waterfall<'_> {
         &self,
         sites: &[MethodRef],
         segment: &Segment,
-        stretch: &Stretch,
+        interval: &TimeInterval,
         doing: Doing,
     ) -> Vec<Html> {
         let Self { names, request, .. } = *self;
         let within =
             |method: MethodRef| html!("in {}", Html::method(&names.methods[method].full_name));
         let mut seen = BTreeMap::<MethodRef, u64>::new();
-        let is_within = |it: &&StackSample| (stretch.start..stretch.end).contains(&it.at);
+        let is_within = |it: &&StackSample| (interval.start..interval.end).contains(&it.at);
         for sample in segment.samples(request.trace).iter().filter(is_within) {
             let stack = &names.stacks[sample.stack];
             let method = stack.site.filter(|_| doing != Doing::Cpu).unwrap_or(stack.charged());
@@ -156,7 +156,7 @@ impl Waterfall<'_> {
         let all: u64 = seen.values().sum();
         let sampled =
             seen.into_iter().find(|&(_, count)| count * 2 > all).map(|(method, _)| method);
-        let Some(episode) = stretch.episode.filter(|it| doing == Doing::Waiting(it.cause)) else {
+        let Some(episode) = interval.episode.filter(|it| doing == Doing::Waiting(it.cause)) else {
             return Vec::from_iter(sampled.map(within));
         };
         let call = segment.call(episode.node).index();

@@ -64,7 +64,7 @@ pub fn threads<C: Cell>(all: &[ThreadRow]) -> Table<&ThreadRow, C> {
         .name("thread", |it| it.name.clone().into())
         .figure("CPU", |it| or_missing(it.total.cpu_ns))
         .figure("run queue", |it| or_missing(it.total.run_queue_ns))
-        .figure(C::either("segments", "stretches of requests"), |it| grouped(it.segments))
+        .figure(C::either("segments", "segments of requests"), |it| grouped(it.segments))
         .figure(C::either("in them", "time in them"), |it| {
             it.total.in_requests_ns.values().copied().sum::<Time>()
         })

@@ -184,7 +184,7 @@ fn a_load_that_needs_more_threads_than_the_trace_shows_rests_on_an_assumption() 
 }
 
 #[test]
-fn stretches_of_a_trace_leave_out_what_lies_between() {
+fn periods_of_a_trace_leave_out_what_lies_between() {
     let saved = super::server(&[100, 100, 0, 40, 0, 100, 100], |second| 1 + u64::from(second == 3));
     let line = "simulate t.tct --requests 20000 --during 5s..7s --during 0s..2s";
     let forecast = saved.json(line);

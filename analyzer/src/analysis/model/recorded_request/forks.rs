@@ -32,7 +32,7 @@ pub struct Turn {
 }
 
 impl Turn {
-    /// Work has odd orders, and the waits between two stretches of it have even ones.
+    /// Work has odd orders, and the waits between two periods of it have even ones.
     pub fn before(self) -> Self {
         Self { order: self.order & !1, ..Self::default() }
     }

@@ -34,8 +34,8 @@ pub struct LoadFlags {
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Clients, and remote servers that were not watched")]
 pub struct ServerFlags {
-    /// Only this stretch of the trace, as in 10s..40s; repeat it for more
-    #[arg(long, value_name = "FROM..TO", value_parser = stretch, help_heading = "Reading")]
+    /// Only this period of the trace, as in 10s..40s; repeat it for more
+    #[arg(long, value_name = "FROM..TO", value_parser = period, help_heading = "Reading")]
     during: Vec<Window>,
     /// The mean response time that the clients measured meanwhile; the model then gives theirs
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
@@ -110,13 +110,13 @@ impl ServerFlags {
             )?,
             client_response: self.client_response.map(Into::into),
             methods: Vec::new(),
-            stretches: self.during.clone(),
+            windows: self.during.clone(),
         })
     }
 }
 
-fn stretch(text: &str) -> Result<Window> {
-    let (from, to) = text.split_once("..").context("write a stretch as in 10s..40s")?;
+fn period(text: &str) -> Result<Window> {
+    let (from, to) = text.split_once("..").context("write a period as in 10s..40s")?;
     let (from, to) = (moment(from)?, moment(to)?);
     ensure!(from < to, "it does not end after it starts; both times count from the trace's start");
     Ok(Window { from: Some(from), to: Some(to) })

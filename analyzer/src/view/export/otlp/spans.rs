@@ -13,7 +13,7 @@ use crate::input::StackSample;
 use crate::input::digest::Digest;
 use crate::input::names::Method;
 use crate::view::explanation::label;
-use crate::view::export::timeline::{self, Placed, Strand, What};
+use crate::view::export::timeline::{self, Placed, SegmentSpans, What};
 
 /// What the conventions put in place of a value that is not one of a few known ones.
 const OTHER: &str = "_OTHER";
@@ -41,12 +41,12 @@ impl<'a> Spans<'a> {
     }
 
     pub fn all(&self) -> impl Iterator<Item = Span> {
-        let strands = self.request.strands.values().flat_map(|strand| {
-            let task = (strand.header.segment != SegmentId(0))
-                .then(|| self.with_samples(self.task(strand), strand.header.segment));
-            task.into_iter().chain(strand.spans.iter().map(|span| self.call(strand, span)))
+        let segments = self.request.segments.values().flat_map(|segment| {
+            let task = (segment.header.segment != SegmentId(0))
+                .then(|| self.with_samples(self.task(segment), segment.header.segment));
+            task.into_iter().chain(segment.spans.iter().map(|span| self.call(segment, span)))
         });
-        [self.with_samples(self.root(), SegmentId(0))].into_iter().chain(strands)
+        [self.with_samples(self.root(), SegmentId(0))].into_iter().chain(segments)
     }
 
     /// Adds the segment's stack samples as events. Too many are thinned evenly.
@@ -81,8 +81,8 @@ impl<'a> Spans<'a> {
         digest.0.max(1).to_be_bytes().into()
     }
 
-    fn id_within(&self, strand: &Strand, place: Option<usize>) -> Vec<u8> {
-        self.id(strand.header.segment, place.map(|place| &strand.spans[place]))
+    fn id_within(&self, segment: &SegmentSpans, place: Option<usize>) -> Vec<u8> {
+        self.id(segment.header.segment, place.map(|place| &segment.spans[place]))
     }
 
     fn between(&self, start: Ticks, end: Ticks, failed: bool) -> Span {
@@ -112,8 +112,8 @@ impl<'a> Spans<'a> {
             ("tracecast.request.wall_ns", Some(Whole(heading.wall_ns as i64))),
             ("tracecast.request.cpu_ns", heading.cpu_ns.map(|cpu| Whole(cpu as i64))),
         ]));
-        let first = self.request.strands.get(&SegmentId(0));
-        all.extend(first.into_iter().flat_map(|strand| self.thread(strand)));
+        let first = self.request.segments.get(&SegmentId(0));
+        all.extend(first.into_iter().flat_map(|segment| self.thread(segment)));
         let incoming = end.and_then(|end| end.trace_parent);
         let is_served = trace.setting("task") != Some("program");
         Span {
@@ -146,26 +146,26 @@ impl<'a> Spans<'a> {
         ])
     }
 
-    fn task(&self, strand: &Strand) -> Span {
-        let origin = strand.header.parent.and_then(|parent| {
-            let giver = self.request.strands.get(&parent.segment)?;
+    fn task(&self, segment: &SegmentSpans) -> Span {
+        let origin = segment.header.parent.and_then(|parent| {
+            let giver = self.request.segments.get(&parent.segment)?;
             Some(self.id_within(giver, giver.hand_offs.get(&parent.hand_off)?.span))
         });
         Span {
-            span_id: self.id_within(strand, None),
+            span_id: self.id_within(segment, None),
             parent_span_id: origin.unwrap_or_else(|| self.id(SegmentId(0), None)),
             name: "(other thread)".to_owned(),
-            attributes: self.thread(strand),
-            ..self.between(strand.header.start, strand.end, false)
+            attributes: self.thread(segment),
+            ..self.between(segment.header.start, segment.end, false)
         }
     }
 
-    fn thread(&self, strand: &Strand) -> Vec<KeyValue> {
-        let thread = strand.header.thread;
+    fn thread(&self, segment: &SegmentSpans) -> Vec<KeyValue> {
+        let thread = segment.header.thread;
         attributes([
             ("thread.id", Some(Whole(thread.0 as i64))),
             ("thread.name", self.request.trace.threads.get(&thread).and_then(|it| text(&it.name))),
-            ("tracecast.cpu_ns", nanos(strand.cpu.into())),
+            ("tracecast.cpu_ns", nanos(segment.cpu.into())),
         ])
     }
 
@@ -176,12 +176,12 @@ impl<'a> Spans<'a> {
         }
     }
 
-    fn call(&self, strand: &Strand, span: &timeline::Span) -> Span {
+    fn call(&self, segment: &SegmentSpans, span: &timeline::Span) -> Span {
         let Placed { names, trace, .. } = self.request;
         let method = self.method(span);
         let function = method.filter(|method| !method.class.is_empty());
-        let callers = std::iter::successors(span.parent, |&place| strand.spans[place].parent);
-        let mut callers = callers.filter_map(|place| self.method(&strand.spans[place]));
+        let callers = std::iter::successors(span.parent, |&place| segment.spans[place].parent);
+        let mut callers = callers.filter_map(|place| self.method(&segment.spans[place]));
         let is_client = method.is_some_and(is_remote_call) && !callers.any(is_remote_call);
         let sql = span.sql(names);
         let database = method.filter(|it| it.role.is_some_and(Role::is_jdbc));
@@ -189,8 +189,8 @@ impl<'a> Spans<'a> {
         let database = database.map(|it| db_system::of_driver(&it.class).unwrap_or(self.database));
         let ending = method.filter(|it| it.role == Some(Role::Commit));
         Span {
-            span_id: self.id(strand.header.segment, Some(span)),
-            parent_span_id: self.id_within(strand, span.parent),
+            span_id: self.id(segment.header.segment, Some(span)),
+            parent_span_id: self.id_within(segment, span.parent),
             name: span.name(names, trace).to_string(),
             kind: if is_client { schema::CLIENT } else { schema::INTERNAL },
             attributes: attributes([

@@ -47,7 +47,7 @@ pub struct HandOff {
 }
 
 #[derive(Debug, Default)]
-pub struct Strand {
+pub struct SegmentSpans {
     pub header: FragmentHeader,
     pub end: Ticks,
     pub cpu: Ticks,
@@ -89,7 +89,7 @@ impl Span {
     }
 }
 
-impl Strand {
+impl SegmentSpans {
     pub(super) fn new(trace: &TraceFile, header: FragmentHeader, shortest: Ticks) -> Self {
         let is_timed =
             header.detail.calls != Calls::Unsampled && trace.setting("timing") != Some("sampled");
@@ -156,7 +156,7 @@ impl Strand {
     }
 }
 
-impl Listener for Strand {
+impl Listener for SegmentSpans {
     /// Its place among the spans, if it has one.
     type Call = Option<usize>;
 
