@@ -16,13 +16,13 @@ const BUILD_CLASS_PATH: &str =
 const JAVAC: [&str; 2] = ["-Xlint:-path,-classfile,-processing", "-proc:none"];
 
 /// The classes of a program, its folder as resources, the package `truth`, and its libraries.
-pub fn framework_class_path(name: &str) -> Vec<PathBuf> {
+pub fn framework_class_path(jdk: &Jdk, name: &str) -> Vec<PathBuf> {
     let folder = frameworks().join(name);
     let truth = compile_with(&JAVAC, &java_files(&frameworks().join("truth")), 17, &[]);
     let libraries = [vec![truth], libraries(&folder)].concat();
     let own_options = fs::read_to_string(folder.join("javac.txt")).unwrap_or_default();
     let options: Vec<_> = JAVAC.into_iter().chain(own_options.split_whitespace()).collect();
-    let classes = compile_with(&options, &java_files(&folder), Jdk::newest().version, &libraries);
+    let classes = compile_with(&options, &java_files(&folder), jdk.version, &libraries);
     [vec![classes, folder], libraries].concat()
 }
 

@@ -178,7 +178,7 @@ impl Tally {
         }
         if self.counts.incomplete_requests > 0 {
             self.warnings.push(format!(
-                "{} lost a piece: counted as incomplete, and left out of the means",
+                "{} lost a fragment: counted as incomplete, and left out of the means",
                 quantity(self.counts.incomplete_requests, "request")
             ));
         }

@@ -166,7 +166,7 @@ fn requests_that_are_not_whole_are_counted_and_kept_out_of_means() {
     for command in ["info", "summary", "tree", "methods", "profile", "slow", "threads"] {
         let line = format!("{command} t.tct");
         assert_has(&saved.text(&line), "4 requests (1 expired, 2 incomplete), 7 dropped");
-        assert_has(&saved.complaint(&line, 0), "2 requests lost a piece");
+        assert_has(&saved.complaint(&line, 0), "2 requests lost a fragment");
     }
 }
 

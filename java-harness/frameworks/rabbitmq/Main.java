@@ -7,6 +7,7 @@ import com.rabbitmq.client.DefaultConsumer;
 import com.rabbitmq.client.Envelope;
 import java.util.List;
 import java.util.logging.LogManager;
+import org.springframework.amqp.core.AcknowledgeMode;
 import org.springframework.amqp.rabbit.connection.CachingConnectionFactory;
 import org.springframework.amqp.rabbit.listener.AbstractMessageListenerContainer;
 import org.springframework.amqp.rabbit.listener.DirectMessageListenerContainer;
@@ -58,7 +59,8 @@ public final class Main {
     private static void listen(AbstractMessageListenerContainer container, String queue) throws InterruptedException {
         Task task = new Task("rabbitmq " + queue, MESSAGES, 5);
         container.setQueueNames(queue);
-        container.setDefaultRequeueRejected(false);
+        // The broker would deliver a rejected message again, at a time that nothing here waits for.
+        container.setAcknowledgeMode(AcknowledgeMode.NONE);
         container.setMessageListener(message -> task.run());
         container.start();
         task.await();

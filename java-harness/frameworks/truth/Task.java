@@ -6,7 +6,7 @@ import java.util.concurrent.locks.LockSupport;
 
 /** Work that no client sends, such as a job or a message's handler, which is to run an exact number of times. */
 public final class Task {
-    /** Beside this wait, what a framework does around the handler is little. */
+    /** Beside this wait for each item, what a framework does around the handler is little. */
     private static final long PAUSE_NANOS = 30_000_000;
 
     private final String transaction;
@@ -28,7 +28,7 @@ public final class Task {
     /** One run, which does the work of several items. */
     public void run(int items) {
         Truth.Request request = Truth.begin(transaction);
-        LockSupport.parkNanos(PAUSE_NANOS);
+        LockSupport.parkNanos(PAUSE_NANOS * items);
         for (int item = 0; item < items; item++) {
             request.work();
             left.countDown();

@@ -58,7 +58,7 @@ fn a_long_request_that_loses_a_fragment_is_marked_incomplete() {
         let info = program.trace(&format!("{ROOT},buffer=16k")).info();
         let counts = ["requests", "incomplete_requests", "dropped_requests"];
         assert_eq!(counts.map(|key| number(&info, key)), [1, 1, 1], "{info}");
-        assert_contains(&info["warnings"].to_string(), "lost a piece");
+        assert_contains(&info["warnings"].to_string(), "lost a fragment");
     });
 }
 

@@ -43,7 +43,9 @@ fn netty41_is_followed_after_an_attach() {
             let planted = nodes.iter().filter(|node| node["method"] == "truth.Planted::burn");
             planted.filter(|node| node["transaction"] == name).count()
         };
-        assert!(sampled("GET /carts/{id}") > 0);
+        // The tree has no times of requests that ran while the JVM compiled the changed classes.
+        let is_disturbed = traced.of("GET /carts/{id}").any(|it| it["state"] == "disturbed");
+        assert!(is_disturbed || sampled("GET /carts/{id}") > 0);
         assert_eq!(sampled("GET /broken") + sampled("GET /download"), 0);
     });
 }

@@ -10,7 +10,7 @@ const ILLEGAL_STATE: &str = "java.lang.IllegalStateException";
 
 /// Traces a program beside its broker, which runs in a JVM of its own.
 fn consumer(jdk: &'static Jdk, name: &str) -> Traced {
-    let broker = jdk.jvm(["shop.Broker"]).class_path(framework_class_path(name)).unchecked();
+    let broker = jdk.jvm(["shop.Broker"]).class_path(framework_class_path(jdk, name)).unchecked();
     let mut broker = broker.flags(["-XX:TieredStopAtLevel=1"]).start();
     Traced::from_the_start(program(jdk, name).args([broker.await_line("port ")]), "")
 }

@@ -10,7 +10,7 @@ const TOLERANCE: f64 = 0.1;
 
 /// A JVM that runs `shop.Main` of the program in the folder `name`.
 pub fn program(jdk: &'static Jdk, name: &str) -> Jvm {
-    let jvm = jdk.jvm(["shop.Main"]).class_path(framework_class_path(name));
+    let jvm = jdk.jvm(["shop.Main"]).class_path(framework_class_path(jdk, name));
     jvm.unchecked().flags(["-XX:TieredStopAtLevel=1"])
 }
 
@@ -98,7 +98,8 @@ impl Traced {
         let expected = self.truth.iter().map(|(name, it)| (name.as_str(), counts(it))).collect();
         assert_eq!(shown, expected, "requests, errors and client errors: shown, and true");
         for request in &self.requests {
-            assert_eq!(request["state"], "whole", "{request}");
+            // After an attach, the JVM may still be compiling the changed classes.
+            assert!(request["state"] == "whole" || request["state"] == "disturbed", "{request}");
         }
         for (name, truth) in &self.truth {
             for (status, count) in truth["statuses"].as_object().unwrap() {

@@ -59,7 +59,7 @@ pub fn section(names: &Names, Figures { heat_map: map, summary, .. }: &Figures) 
     let others = summary.tally.counts.requests.saturating_sub(shown);
     if others > 0 {
         section.note(format!(
-            "The map leaves out {} that did not end, lost a piece, ran while tracing made the JVM compile, or ran as a job.",
+            "The map leaves out {} that did not end, lost a fragment, ran while tracing made the JVM compile, or ran as a job.",
             quantity(others, "request")
         ));
     }
