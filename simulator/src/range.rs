@@ -176,7 +176,8 @@ impl End {
                 p95_ns: moved(it.p95_ns, it.p95_ci_ns, tail),
                 p99_ns: moved(it.p99_ns, it.p99_ci_ns, tail),
                 ..Response::default()
-            };
+            }
+            .in_order();
         }
     }
 }
@@ -186,6 +187,19 @@ fn doublings(model: &Model, rate: f64) -> f64 {
     let Some([lightest, heaviest]) = model.traced.as_ref().map(|it| it.rates) else { return 0.0 };
     let rate = rate / model.nodes.first().map_or(1.0, |node| f64::from(node.instances));
     if rate > 0.0 { (rate / rate.clamp(lightest, heaviest)).log2().abs() } else { 0.0 }
+}
+
+impl Response {
+    /// For an end of a range. Each percentile has noise of its own, but is at least the one before.
+    fn in_order(mut self) -> Self {
+        let mut least = 0;
+        let percentiles = [&mut self.p50_ns, &mut self.p90_ns, &mut self.p95_ns, &mut self.p99_ns];
+        for time in percentiles.into_iter().flatten() {
+            least = least.max(*time);
+            *time = least;
+        }
+        self
+    }
 }
 
 impl ResponseRange {
@@ -208,6 +222,7 @@ impl ResponseRange {
                 p99_ns: figure(|it| it.p99_ns),
                 ..Response::default()
             }
+            .in_order()
         };
         ResponseRange {
             low: low.or(centre).map(|end| outer(end, u64::min)),
@@ -219,4 +234,18 @@ impl ResponseRange {
 /// The sum of two independent margins. `f64::hypot` would make the binary need glibc 2.35.
 pub fn in_quadrature(a: f64, b: f64) -> f64 {
     (a * a + b * b).sqrt()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn neither_end_falls_from_one_percentile_to_the_next() {
+        let tail =
+            |p95, p99| Response { p95_ns: Some(p95), p99_ns: Some(p99), ..Response::default() };
+        let range =
+            ResponseRange::around(Some(&tail(15, 18)), Some(&tail(12, 0)), Some(&tail(26, 25)));
+        assert_eq!([range.low, range.high], [Some(tail(12, 12)), Some(tail(26, 26))]);
+    }
 }

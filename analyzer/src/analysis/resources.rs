@@ -40,8 +40,9 @@ pub struct Lock {
     pub lock: String,
     /// More than one for the locks of one class and site that each had one request and no wait.
     pub instances: u64,
-    /// The first of the application's methods that was seen to use it.
-    pub site: Arc<str>,
+    /// The first of the application's methods that was seen to use it. Below the level `calls`,
+    /// only a sample of a wait for it tells one.
+    pub site: Option<Arc<str>>,
     /// The waits are scaled up from a sample of requests.
     pub estimated: bool,
     pub waits: u64,
@@ -57,7 +58,7 @@ pub struct Lock {
 
 /// What is known of one lock or pool, or of several locks that share a row.
 struct Row {
-    site: MethodRef,
+    site: Option<MethodRef>,
     /// Of the requests as they were recorded. Its holds are those of the sample.
     usage: Usage,
     all: Totals,
@@ -134,7 +135,7 @@ impl<'a> Resources<'a> {
                     self.usage.len() < MAX_RESOURCES || self.usage.contains_key(&(trace, resource));
                 let identity = if has_room || usage.is_pool { resource.identity } else { 0 };
                 let first = || Row {
-                    site: sites[segment.call(*node).index()],
+                    site: request.has_exact_sites().then(|| sites[segment.call(*node).index()]),
                     usage: Usage::default(),
                     all: Totals::default(),
                     only_user: Some(request.id),
@@ -142,6 +143,7 @@ impl<'a> Resources<'a> {
                 };
                 let key = (trace, Resource { identity, ..resource });
                 let row = self.usage.entry(key).or_insert_with(first);
+                row.site = row.site.or_else(|| request.sampled_site(&self.traces.names, resource));
                 let (holds, held) =
                     if scale.count > 0.0 { (usage.holds, usage.held) } else { (0, Time::ZERO) };
                 row.usage.add(&Usage { holds, held, ..*usage });
@@ -191,7 +193,7 @@ impl<'a> Resources<'a> {
                 locks.push(Lock {
                     lock: name,
                     instances,
-                    site: names.methods[site].full_name.clone(),
+                    site: site.map(|it| names.methods[it].full_name.clone()),
                     estimated: all.is_estimate,
                     waits: all.waits.round() as u64,
                     wait_ns: all.waited,

@@ -1,16 +1,18 @@
 //! JDBC calls by kind, SQL by cost, and N+1 queries.
 
 use std::cell::LazyCell;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tracecast_control::hook::Role;
+use tracecast_trace::CodeOrigin;
 
 use crate::Time;
 use crate::collect::calls::{Call, Cost, NodeId, Tree, sites};
 use crate::collect::{Request, Scale};
-use crate::input::names::{MethodRef, Names, Symbol};
+use crate::input::names::{MethodRef, Names, StackRef, Symbol};
 
 /// A statement that one place runs this often in one request is run in a loop.
 pub const LEAST_REPEATS: u64 = 5;
@@ -19,6 +21,8 @@ pub const LEAST_REPEATS: u64 = 5;
 const MOST_OF_A_REQUEST: f64 = 0.8;
 /// Once it has run this many, it has the short ones too.
 const COUNTED_LOOP: u64 = 32;
+/// Fewer samples could all be of a single execution elsewhere in the request.
+const LEAST_SAMPLES: u64 = 3;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct JdbcCalls {
@@ -83,10 +87,10 @@ pub struct RepeatedQuery {
     pub transaction: Arc<str>,
     pub sql: String,
     /// The application's method that runs it.
-    pub site: Arc<str>,
-    /// The one at or above it that does not repeat, and so holds the loop.
-    pub loop_site: Arc<str>,
-    /// The methods from `loop_site` down to `site`.
+    pub site: Option<Arc<str>>,
+    /// The one at or above it that does not repeat, and so holds the loop. Samples do not tell it.
+    pub loop_site: Option<Arc<str>>,
+    /// The methods from `loop_site` down to `site`. From samples, it starts at the handler.
     pub path: Vec<Arc<str>>,
     /// The figures are scaled up from a sample of requests.
     pub estimated: bool,
@@ -102,10 +106,44 @@ pub struct RepeatedQuery {
 struct Repeats {
     /// From the site up to the loop, in the request that ran it most.
     path: Vec<MethodRef>,
+    /// Where probes tell no path, the samples that fell into its waits.
+    stacks: BTreeMap<StackRef, u64>,
     requests: f64,
     executions: f64,
     most: u64,
     cost: Cost,
+}
+
+impl Repeats {
+    /// The application's methods that most of the samples share, from the handler down.
+    fn sampled_path(&self, names: &Names) -> Vec<MethodRef> {
+        let mut paths = BTreeMap::<Vec<MethodRef>, u64>::new();
+        for (&stack, count) in &self.stacks {
+            let mut path = names.stacks.frames(stack);
+            path.retain(|&it| names.methods[it].origin == CodeOrigin::Application);
+            let handler = path.iter().position(|&it| Some(it) == names.stacks[stack].handler);
+            *paths.entry(path.split_off(handler.unwrap_or(0))).or_default() += count;
+        }
+        let all: u64 = self.stacks.values().sum();
+        let most = paths.into_iter().find(|&(_, count)| count >= LEAST_SAMPLES && count > all / 2);
+        most.map(|(path, _)| path).unwrap_or_default()
+    }
+}
+
+/// The stacks of the samples that fell into the request's waits for one statement.
+fn stacks_in(request: &Request<'_>, sql: Symbol) -> Vec<StackRef> {
+    let mut stacks = Vec::new();
+    for segment in request.segments {
+        let samples = segment.samples(request.trace);
+        for wait in segment.intervals() {
+            let call = wait.episode.map(|it| &request.calls[segment.call(it.node).index()]);
+            if call.is_some_and(|it| it.frame.text == sql) {
+                let later = &samples[samples.partition_point(|it| it.at < wait.start)..];
+                stacks.extend(later.iter().take_while(|it| it.at < wait.end).map(|it| it.stack));
+            }
+        }
+    }
+    stacks
 }
 
 pub struct Statements<'a> {
@@ -227,7 +265,12 @@ impl<'a> Statements<'a> {
             let repeats = self.repeats.entry(key).or_default();
             if cost.calls > repeats.most {
                 repeats.most = cost.calls;
-                repeats.path = path;
+                repeats.path = if request.has_exact_sites() { path } else { Vec::new() };
+            }
+            if !request.has_exact_sites() {
+                for stack in stacks_in(request, sql) {
+                    *repeats.stacks.entry(stack).or_default() += 1;
+                }
             }
             repeats.requests += count;
             repeats.executions += cost.calls as f64 * count;
@@ -250,19 +293,25 @@ impl<'a> Statements<'a> {
             }));
         statements.sort_by(|a, b| a.wall_ns.descending(b.wall_ns).then(a.sql.cmp(&b.sql)));
         let repeats = self.repeats.into_iter();
-        let mut repeated =
-            Vec::from_iter(repeats.map(|((transaction, site, sql), repeats)| RepeatedQuery {
+        let mut repeated = Vec::from_iter(repeats.map(|((transaction, _, sql), repeats)| {
+            let name = |method: &MethodRef| methods[*method].full_name.clone();
+            let path = match repeats.path.is_empty() {
+                true => Vec::from_iter(repeats.sampled_path(self.names).iter().map(name)),
+                false => Vec::from_iter(repeats.path.iter().rev().map(name)),
+            };
+            RepeatedQuery {
                 transaction,
                 sql: symbols[sql].to_owned(),
-                site: methods[site].full_name.clone(),
-                loop_site: methods[*repeats.path.last().unwrap_or(&site)].full_name.clone(),
-                path: repeats.path.iter().rev().map(|&it| methods[it].full_name.clone()).collect(),
+                site: path.last().cloned(),
+                loop_site: repeats.path.last().map(name),
+                path,
                 estimated: repeats.cost.is_estimate,
                 requests: (repeats.requests.round() as u64).max(1),
                 mean_executions: repeats.executions / repeats.requests,
                 max_executions: repeats.most,
                 wall_ns: repeats.cost.net().wall,
-            }));
+            }
+        }));
         repeated.sort_by(|a, b| a.wall_ns.descending(b.wall_ns).then(a.sql.cmp(&b.sql)));
         (statements, repeated)
     }

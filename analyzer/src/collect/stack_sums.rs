@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
+use tracecast_trace::{Level, Resource};
+
 use super::calls::{Frame, NodeId};
 use super::{Doing, Request};
 use crate::Time;
 use crate::input::StackSample;
-use crate::input::names::{StackRef, Symbol};
+use crate::input::names::{MethodRef, Names, StackRef, Symbol};
 use crate::walk::Cause;
 
 /// With fewer, a share of a half is not known to within ten points, 19 times in 20.
@@ -132,6 +134,18 @@ impl<'a> Request<'a> {
     /// By segment and time.
     pub fn samples(&self) -> &'a [StackSample] {
         self.trace.stack_samples.of(Some(self.id))
+    }
+
+    /// Whether its calls tell their places. At a lower level, the nearest method with probes is
+    /// merely where the request came in.
+    pub fn has_exact_sites(&self) -> bool {
+        self.trace.level >= Level::Calls
+    }
+
+    /// The application's method in which a sample found it waiting for `lock`.
+    pub fn sampled_site(&self, names: &Names, lock: Resource) -> Option<MethodRef> {
+        let blocked = self.samples().iter().find(|it| it.lock().0 == Some(lock))?;
+        names.stacks[blocked.stack].site
     }
 
     /// Whether its calls, its samples or its long waits tell what most of its time went to.

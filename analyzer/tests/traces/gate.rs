@@ -190,3 +190,18 @@ fn a_rise_that_noise_or_a_faster_machine_may_hide_is_named() {
         0
     );
 }
+
+#[test]
+fn a_gate_at_the_level_hooks_asks_for_no_calls_and_says_when_it_cannot_tell() {
+    let side = |stall: u32| {
+        shop(|it| {
+            it.record(Level::Hooks);
+            answer(it, "home", 1, 200, &format!("run{{ c600 w{stall} }}"));
+        })
+    };
+    let saved = sides(side(1), side(150_000));
+    let unchecked = rows(&gate(&saved, "10%").1["unchecked"], "figure");
+    assert!(!unchecked.contains(&"calls".to_owned()), "{unchecked:?}");
+    assert_has(&saved.text("diff a b"), "The comparison could not tell");
+    assert_has(&saved.text("diff a a"), "Nothing changed by more than its noise");
+}

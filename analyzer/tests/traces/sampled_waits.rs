@@ -202,3 +202,19 @@ fn why_names_a_holder_outside_requests() {
     let threads = rows(&saved.json("threads t.tct")["threads"], "name samples busiest_method");
     assert!(threads.contains(&"sweeper 10 sweep".to_owned()), "{threads:?}");
 }
+
+#[test]
+fn at_the_level_hooks_only_samples_place_a_loop_or_a_lock() {
+    for (samples, path) in [(6, vec!["app.A::list", "app.A::find"]), (0, vec![])] {
+        let mut script = Sampled::new(Level::Hooks);
+        let queries = format!("{EXECUTE} sql:one w10000 }} ").repeat(6);
+        script.request("list", 0.0, &format!("doFilter{{ {queries} c10 unlock:1:5 }}"));
+        script.waits(1, 0.0, samples, &format!("doFilter list find {DRIVER} {SOCKET}"));
+        let saved = script.save();
+        let summary = saved.json("summary t.tct");
+        assert_eq!(summary["repeated_queries"][0]["path"], serde_json::json!(path));
+        assert_eq!(rows(&summary["repeated_queries"], "loop_site"), ["null"]);
+        assert_eq!(rows(&summary["locks"], "site"), ["null"]);
+        assert_has(&saved.text("summary t.tct"), "No wait for a lock was seen");
+    }
+}

@@ -119,3 +119,13 @@ fn a_lock_without_an_owner_is_said_to_have_no_recorded_holds() {
         assert_has(&saved.text("why t.tct 1"), "a StampedLock are never recorded");
     }
 }
+
+#[test]
+fn a_queue_on_one_lock_is_no_cycle() {
+    let mut script = Script::new();
+    script.request("last", 0.0, "run{ lock:1 w9000 }");
+    script.request("ahead", 0.0, "run{ lock:1 w6000 nap{ sleep w3000 } unlock:1:9000 }");
+    let cause = &script.save().json("why t.tct 1")["causes"][0];
+    assert_eq!(cause["ending"], "cause");
+    assert_eq!(rows(&cause["links"], "doing share"), ["lock 1.0", "sleep 1.0"]);
+}

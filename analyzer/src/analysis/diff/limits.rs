@@ -121,8 +121,10 @@ impl Diff {
     pub fn check(&mut self, limits: &[Limit]) -> Result<()> {
         let all = self.transactions.iter().flat_map(|row| &row.figures.0);
         let mut gated = Vec::<(Arc<str>, f64)>::new();
-        for (figure, _) in all {
-            if gated.iter().all(|(known, _)| known != figure) {
+        for (figure, change) in all {
+            // Below the level `calls` they are not counted, however long the recordings are.
+            let is_uncounted = **figure == *CALLS && change.before.or(change.after).is_none();
+            if !is_uncounted && gated.iter().all(|(known, _)| known != figure) {
                 gated.extend(limit_of(limits, figure).map(|limit| (figure.clone(), limit)));
             }
         }
@@ -154,6 +156,15 @@ impl Diff {
         self.failures.sort_by_key(|it| *it.figure != *ERRORS);
         self.warnings.extend(unchecked_warnings(&self.unchecked));
         limits.iter().try_for_each(|limit| self.could_break(limit))
+    }
+
+    /// Whether noise leaves a limit open, or covers a large rise of a transaction's time.
+    pub fn is_too_noisy(&self) -> bool {
+        let times =
+            self.transactions.iter().flat_map(|row| [WALL, CPU].map(|it| row.figures.get(it)));
+        let mut unjudged = times.flatten().filter(|it| !it.is_real());
+        unjudged.any(|it| it.change.is_some_and(|share| share > SLACK * self.noise))
+            || self.unchecked.iter().any(|it| it.reason == Reason::TooNoisy)
     }
 
     fn could_break(&self, limit: &Limit) -> Result<()> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 use tracecast_simulator::Pool;
-use tracecast_trace::{HoldKind, RequestId, Resource};
+use tracecast_trace::{HoldKind, Level, RequestId, Resource};
 
 use super::APP;
 use super::recorded_request::{RecordedRequest, Work};
@@ -38,6 +38,8 @@ pub struct PermitUsage<'a> {
 struct Row {
     usage: Usage,
     site: MethodRef,
+    /// Where a sample found a request waiting for it.
+    sampled_site: Option<MethodRef>,
     /// `None` once a second request has used it.
     only_user: Option<RequestId>,
     /// A driver's lock is mostly that of one connection, which has one user at a time.
@@ -90,11 +92,14 @@ impl<'a> PermitUsage<'a> {
                 let row = self.rows.entry(key).or_insert_with(|| Row {
                     usage: Usage::default(),
                     site: sites[call],
+                    sampled_site: None,
                     only_user: Some(request.id),
                     in_driver: role.is_some_and(|role| role.is_jdbc()),
                     is_exclusive: false,
                 });
                 row.usage.add(usage);
+                row.sampled_site =
+                    row.sampled_site.or_else(|| request.sampled_site(names, resource));
                 row.site = row.site.min(sites[call]);
                 row.only_user = row.only_user.filter(|&user| user == request.id);
             }
@@ -144,9 +149,16 @@ impl<'a> PermitUsage<'a> {
             if !known.contains_key(&identity) && count < [MOST_LOCKS, MOST_POOLS][is_pool as usize]
             {
                 known.insert(identity, permits.list.len());
+                let site = if files[key.0].level >= Level::Calls {
+                    Some(row.site)
+                } else {
+                    row.sampled_site
+                };
                 permits.list.push(Permit {
                     class: names.class(&files[key.0], key.1.class),
-                    site: names.methods[row.site].full_name.to_string(),
+                    site: site
+                        .map_or("an unknown method", |it| &names.methods[it].full_name)
+                        .to_owned(),
                     size: is_pool.then(|| files[key.0].pool_sizes.get(&key.1).copied().flatten()),
                     threads: None,
                 });

@@ -78,7 +78,8 @@ impl Queries {
             if self.loops.len() >= MOST_SEEN && !self.loops.contains_key(&sql) {
                 continue;
             }
-            let found = self.loops.entry(sql).or_insert(Loop { site, ..Loop::default() });
+            let known = if request.has_exact_sites() { site } else { MethodRef::UNKNOWN };
+            let found = self.loops.entry(sql).or_insert(Loop { site: known, ..Loop::default() });
             found.requests += weight;
             found.executions += weight * count as f64;
             for (&at, cost) in costs.iter().filter(|(at, _)| role(**at) != Some(Role::Fetch)) {
@@ -107,7 +108,9 @@ impl Queries {
             let share = |part: Time, whole| rounded(part.share_of(whole).unwrap_or(0.0).min(1.0));
             // Without probes in the application, its samples tell the place of what is most of it.
             let site = Some(found.site)
-                .filter(|&it| names.methods[it].standing == Standing::Application)
+                .filter(|&it| {
+                    it != MethodRef::UNKNOWN && names.methods[it].standing == Standing::Application
+                })
                 .or_else(|| busiest_site(names, stacks).filter(|_| saved.wall > all.wall / 2.0));
             let query = RepeatedQuery {
                 sql: Some(printable(&names.symbols[sql]).chars().take(LONGEST_SQL).collect()),

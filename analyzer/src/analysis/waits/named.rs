@@ -73,6 +73,7 @@ impl NamedWaits {
                 let named = interval.episode.and_then(|it| {
                     let site = sites[segment.call(it.node).index()];
                     let is_own = request.has_calls()
+                        && request.has_exact_sites()
                         && it.node.index() > 1
                         && names.methods[site].standing == Standing::Application;
                     let to = request.trace.waits.destination(it.destination?)?;

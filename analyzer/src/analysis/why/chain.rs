@@ -121,9 +121,10 @@ struct Follower<'a> {
 impl<'a> Follower<'a> {
     fn follow(&self, mut suspects: Suspects<'a>, mut spent: Spent) -> Chain {
         let (mut links, mut followed) = (Vec::new(), Vec::new());
+        let mut queued = Time::ZERO;
         let ending = loop {
             let activity = spent.main_activity();
-            let link = links.push_mut(self.link(&suspects, &spent, activity));
+            let link = links.push_mut(self.link(&suspects, &spent, activity, queued));
             let resource =
                 match (activity.resource.or(activity.owner.map(|it| it.lock)), activity.doing) {
                     (Some(resource), _) if followed.contains(&resource) => break Ending::Cycle,
@@ -143,10 +144,15 @@ impl<'a> Follower<'a> {
                 break Ending::TooLong;
             }
             let waits = union(spent.periods);
-            suspects = self.holders(&[Some(resource), activity.owner.map(|it| it.lock)], &waits);
+            let aliases = [Some(resource), activity.owner.map(|it| it.lock)];
+            suspects = self.holders(&aliases, &waits);
             let held = union(suspects.iter().flat_map(|(_, held)| held.clone()).collect());
             link.holders_known = total(&held).share_of(total(&waits));
-            match (rank(&suspects).into_iter().next(), activity.owner) {
+            // A hold that a sample shows has rough ends, and may cover its holder's own wait for the lock.
+            let (queues, deeds): (Vec<_>, Vec<_>) =
+                rank(&suspects).into_iter().partition(|it| it.awaits_lock(&aliases));
+            queued = queues.iter().map(|it| it.time).sum();
+            match (deeds.into_iter().next(), activity.owner) {
                 (Some(largest), _) => spent = largest,
                 (None, Some(owner)) => break self.name_thread(link, owner, &waits),
                 (None, None) => break Ending::UnknownHolder,
@@ -175,14 +181,21 @@ impl<'a> Follower<'a> {
         holders.filter(|(_, held)| !held.is_empty()).collect()
     }
 
-    fn link(&self, suspects: &Suspects<'_>, spent: &Spent, activity: Activity) -> Link {
+    /// `queued` is the part of the suspects' moments in which they did not hold the lock yet.
+    fn link(
+        &self,
+        suspects: &Suspects<'_>,
+        spent: &Spent,
+        activity: Activity,
+        queued: Time,
+    ) -> Link {
         let mut requests = Vec::from_iter(spent.by.iter().map(|(&index, &time_ns)| {
             let Witness { id, transaction, .. } = suspects[index].0;
             Party { id: *id, transaction: transaction.clone(), time_ns }
         }));
         requests.sort_by(|a, b| a.time_ns.descending(b.time_ns).then(a.id.cmp(&b.id)));
         let name = |method| self.names.methods[method].full_name.clone();
-        let all = suspects.iter().map(|(_, periods)| total(periods)).sum();
+        let all = suspects.iter().map(|(_, periods)| total(periods)).sum::<Time>().less(queued);
         Link {
             doing: activity.doing,
             resource: activity.resource.map(|it| self.names.resource(self.trace, it)),
@@ -207,6 +220,12 @@ impl<'a> Follower<'a> {
 }
 
 impl Spent {
+    fn awaits_lock(&self, aliases: &[Option<Resource>]) -> bool {
+        let Activity { doing, resource, owner, .. } = self.main_activity();
+        let lock = resource.or(owner.map(|it| it.lock));
+        doing == Doing::Waiting(Cause::Lock) && lock.is_some() && aliases.contains(&lock)
+    }
+
     fn main_activity(&self) -> Activity {
         let largest = self.places.iter().min_by(|a, b| a.1.descending(*b.1));
         largest.map_or(Activity::of(Doing::Waiting(Cause::Unknown)), |(activity, _)| *activity)

@@ -143,8 +143,10 @@ impl Witness {
                 activities.extend(interval.split.doings().map(|(doing, time)| {
                     let episode = interval.episode.filter(|it| doing == Doing::Waiting(it.cause));
                     let waited_in = episode.map(|it| place(segment.call(it.node).index()));
-                    let waited_in =
-                        waited_in.map(|it| if is_exact(&it) { it } else { sampled.unwrap_or(it) });
+                    let waited_in = waited_in.and_then(|it| match is_exact(&it) {
+                        true => Some(it),
+                        false => sampled.or(request.has_exact_sites().then_some(it)),
+                    });
                     let owner = episode.and(sample).and_then(Owner::of);
                     let place = match doing {
                         Doing::Cpu => busiest,

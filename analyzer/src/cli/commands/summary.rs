@@ -143,7 +143,9 @@ fn statements(page: &mut Page, summary: &Summary) {
             grouped(it.max_executions),
             about(it.estimated, it.wall_ns)
         ));
-        page.line(format!("  from {}", it.path.join(" > ")));
+        if !it.path.is_empty() {
+            page.line(format!("  from {}", it.path.join(" > ")));
+        }
         page.line(format!("  {}", it.sql));
     }
     more(page, summary.repeated_queries().len(), "repeated_queries");
@@ -153,8 +155,14 @@ fn resources(page: &mut Page, summary: &Summary) {
     show(page, tables::pools(&summary.pools));
     show(page, tables::thread_pools(&summary.thread_pools));
     summary.thread_pools.iter().filter_map(|it| it.finding()).for_each(|it| page.line(it));
-    show(page, tables::locks(&summary.locks, TOP));
-    more(page, summary.locks.len(), "locks");
+    let awaited = summary.locks.iter().take_while(|it| it.wait_ns > Time::ZERO).take(TOP).count();
+    show(page, tables::locks(&summary.locks, awaited));
+    let rest = (summary.locks.len() - awaited) as u64;
+    match awaited {
+        _ if rest == 0 => {}
+        0 => page.section("No wait for a lock was seen. For the holds: --format csv --table locks"),
+        _ => page.line(format!("and {} more: --format csv --table locks", grouped(rest))),
+    }
 }
 
 fn stack_samples(page: &mut Page, summary: &Summary) {

@@ -6,6 +6,7 @@ use tracecast_control::Pattern;
 use crate::Time;
 use crate::analysis::tree::{Figures, Filter, Node, TransactionTree, Trees, trees};
 use crate::cli::arguments::{self, Fleet, Output, Selection};
+use crate::collect::ENOUGH_SAMPLES;
 use crate::format::{MISSING, estimate, grouped, quantity};
 use crate::view::Column::{self, Figure, Name};
 use crate::view::{MetricCells, Page};
@@ -128,7 +129,11 @@ fn text(page: &mut Page, trees: &Trees, per: Per) {
 
 fn heading(tree: &TransactionTree) -> String {
     let samples = tree.samples.map(|count| {
-        let doubt = if tree.too_few_samples { " (too few to trust)" } else { "" };
+        let doubt = match tree.too_few_samples {
+            true if count >= ENOUGH_SAMPLES => " (too few to trust, for their uneven weights)",
+            true => " (too few to trust)",
+            false => "",
+        };
         format!("{}{doubt}", quantity(count, "sample"))
     });
     match (tree.counts.requests, samples) {

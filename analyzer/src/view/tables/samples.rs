@@ -6,6 +6,7 @@ use crate::analysis::summary::{Handler, Summary, TransactionSummary};
 use crate::analysis::waits::WaitRow;
 use crate::analysis::why::Place;
 use crate::collect::Doing;
+use crate::collect::ENOUGH_SAMPLES;
 use crate::format::{MISSING, grouped, or_missing, percent};
 use crate::view::explanation::label;
 use crate::view::{Cell, Table};
@@ -66,7 +67,10 @@ pub fn libraries_by_transaction<C: Cell>(summary: &Summary) -> Table<&Transactio
             let shares = Vec::from_iter(shares).join(", ");
             C::from(match running(it) {
                 0 => "too few samples".to_owned(),
-                _ if it.too_few_samples => format!("too few samples: {shares}"),
+                ..ENOUGH_SAMPLES => format!("too few samples: {shares}"),
+                _ if it.too_few_samples => {
+                    format!("too few samples for their uneven weights: {shares}")
+                }
                 _ => shares,
             })
         })

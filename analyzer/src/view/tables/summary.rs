@@ -104,7 +104,7 @@ pub fn thread_pools<C: Cell>(all: &[ThreadPool]) -> Table<&ThreadPool, C> {
 pub fn locks<C: Cell>(all: &[Lock], limit: usize) -> Table<&Lock, C> {
     Table::of(all.iter().take(limit))
         .name("lock", |it| C::short(&it.lock))
-        .name("used in", |it| C::short(&it.site))
+        .name("used in", |it| C::short(it.site.as_deref().unwrap_or(MISSING)))
         .figure("waits", |it| about(it.estimated, grouped(it.waits)))
         .figure("waited", |it| about(it.estimated, it.wait_ns))
         .when(C::IS_HTML, |table| table.figure("max wait", |it| it.max_wait_ns))

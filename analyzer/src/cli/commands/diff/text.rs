@@ -186,6 +186,9 @@ pub fn conclusions(diff: &Diff) -> Vec<String> {
     let verdicts = || rows().flat_map(|it| &it.figures.0).map(|(_, change)| change.verdict);
     let mut lines = vec![match diff.changes {
         0 if verdicts().all(|it| it == Verdict::Unknown) => "Nothing could be compared.".to_owned(),
+        0 if diff.is_too_noisy() => {
+            "The comparison could not tell: the noise is large enough to hide a rise.".to_owned()
+        }
         0 => "Nothing changed by more than its noise.".to_owned(),
         count => format!("{} changed by more than the noise.", quantity(count as u64, "figure")),
     }];

@@ -36,11 +36,15 @@ pub fn finding(summary: &Summary) -> Option<Html> {
         count => format!(" There are {} more such loops.", grouped(count as u64)),
     };
     Some(html!(
-        "In {}{} of {}, a loop in {} runs {} <b>{} times</b> on average, which took {} in all to prepare and execute.{}",
+        "In {}{} of {}, a loop{} runs {} <b>{} times</b> on average, which took {} in all to prepare and execute.{}",
         if first.estimated { "about " } else { "" },
         quantity(first.requests, "request"),
         link(&first.transaction),
-        Html::method(&first.loop_site),
+        first
+            .loop_site
+            .as_ref()
+            .map(|site| html!(" in {}", Html::method(site)))
+            .unwrap_or_default(),
         brief(&first.sql),
         format!("{:.1}", first.mean_executions),
         about(first.estimated, first.wall_ns),

@@ -81,9 +81,10 @@ pub fn finding(summary: &Summary) -> Option<Html> {
     )];
     text.extend(match label {
         "lock" => summary.locks.first().filter(|it| it.waits > 0).map(|it| {
-            let (lock, site) = (Html::short(&it.lock), Html::method(&it.site));
+            let site = it.site.as_ref().map(|site| html!(", used in {},", Html::method(site)));
+            let (lock, site) = (Html::short(&it.lock), site.unwrap_or_default());
             html!(
-                "The lock {}, used in {}, was waited for longest: {}.",
+                "The lock {}{} was waited for longest: {}.",
                 lock,
                 site,
                 about(it.estimated, it.wait_ns)
