@@ -59,7 +59,7 @@ struct Job {
 
 static void *attach_and_tick(void *given) {
     const struct Job *job = given;
-    JavaVMAttachArgs name = {JNI_VERSION_1_6, "from C", NULL};
+    JavaVMAttachArgs name = {JNI_VERSION_1_6, "attached", NULL};
     JNIEnv *env;
     /* This is before the JVM knows of the thread, and must not count. */
     burn(40000000);

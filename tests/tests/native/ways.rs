@@ -32,7 +32,7 @@ fn threads_from_c_and_short_ones_are_counted_outside_any_request() {
         assert_eq!(report.calls("Ways::plusOne"), 3050);
         assert_eq!(callers(report.rows("upcalls", "method", "Ways::tick")[0]), [(None, 3000)]);
         assert_eq!(report.rows("threads", "name", "short").len(), 50);
-        let attached = report.rows("threads", "name", "from C");
+        let attached = report.rows("threads", "name", "attached");
         assert_eq!(attached.len(), 3);
         for thread in attached {
             assert!(number(thread, "upcalls") == 1000 && number(thread, "native_calls") >= 1000);
