@@ -67,7 +67,7 @@ pub fn libraries_by_transaction<C: Cell>(summary: &Summary) -> Table<&Transactio
             let shares = Vec::from_iter(shares).join(", ");
             C::from(match running(it) {
                 0 => "too few samples".to_owned(),
-                ..ENOUGH_SAMPLES => format!("too few samples: {shares}"),
+                1..ENOUGH_SAMPLES => format!("too few samples: {shares}"),
                 _ if it.too_few_samples => {
                     format!("too few samples for their uneven weights: {shares}")
                 }
