@@ -38,7 +38,8 @@ public final class Main {
         System.setProperty("h2.bindAddress", "127.0.0.1");
         int port = Server.createTcpServer("-tcpPort", "0", "-ifNotExists").start().getPort();
         Connection database = DriverManager.getConnection("jdbc:h2:tcp://127.0.0.1:" + port + "/mem:shop;LAZY_QUERY_EXECUTION=1");
-        database.createStatement().execute("create alias slowly for 'shop.Main.slowly'");
+        // Only a query of deterministic functions is run as its rows are fetched.
+        database.createStatement().execute("create alias slowly deterministic for 'shop.Main.slowly'");
         FileChannel journal = FileChannel.open(
                 Files.createTempFile("journal", null), StandardOpenOption.WRITE, StandardOpenOption.DELETE_ON_CLOSE);
 
