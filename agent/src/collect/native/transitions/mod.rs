@@ -7,12 +7,12 @@
 #![allow(unsafe_code)]
 
 mod binding;
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), path = "plan_none.rs")]
 mod plan;
 mod table;
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 #[cfg_attr(target_arch = "x86_64", path = "trampoline_x86.rs")]
 #[cfg_attr(target_arch = "aarch64", path = "trampoline_arm.rs")]
-#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), path = "trampoline_none.rs")]
 mod trampoline;
 
 pub use binding::{Code, EarlyMethod, native_method_bind, watch_bindings};
@@ -25,7 +25,7 @@ use crate::jvm::{Env, Object, jni};
 
 /// The trampoline's entrances are numbered: first one for each slot of JNI's table, then the stubs.
 fn entrance(number: usize) -> Option<Code> {
-    trampoline::entrance(number).filter(|_| !failure::injected("no-stubs")).map(Code)
+    plan::entrance(number).filter(|_| !failure::injected("no-stubs")).map(Code)
 }
 
 pub fn has_stubs() -> bool {

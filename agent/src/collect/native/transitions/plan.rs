@@ -1,15 +1,16 @@
-//! What a trampoline does with a call. The same code decides that on every processor.
+//! Where a call enters a trampoline, and what is done with it. This is the same on every processor.
 
 use jvmti_bindings::sys::jni::jmethodID;
 
 use super::table;
-use super::trampoline::INTEGER_REGISTERS;
+use super::trampoline::{ENTRANCE_BYTES, INTEGER_REGISTERS, trampoline};
 use crate::collect::native::accounting::{self, Through, Ticket};
 use crate::collect::native::bindings;
 use crate::collect::native::signature::Signature;
 use crate::failure::guard;
 use crate::jvm::Env;
 
+pub const ENTRANCES: usize = 16_384;
 /// For arguments, on both processors.
 const FLOAT_REGISTERS: u16 = 8;
 
@@ -20,6 +21,10 @@ pub struct Plan {
     /// With none, the trampoline jumps to the function and is gone.
     ticket: Ticket,
     stack_words: u32,
+}
+
+pub fn entrance(number: usize) -> Option<usize> {
+    (number < ENTRANCES).then(|| trampoline as *const () as usize + number * ENTRANCE_BYTES)
 }
 
 fn stack_words(Signature { integers, floats }: Signature) -> u32 {

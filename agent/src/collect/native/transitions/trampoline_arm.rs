@@ -6,21 +6,16 @@
 use std::arch::naked_asm;
 
 use super::leave;
-use super::plan::enter;
+use super::plan::{ENTRANCES, enter};
 
 pub const INTEGER_REGISTERS: usize = 8;
-const ENTRANCES: usize = 16_384;
 /// An entrance is `mov w9, NUMBER` and a `b`. No argument is passed in that register.
-const ENTRANCE_BYTES: usize = 8;
-
-pub fn entrance(number: usize) -> Option<usize> {
-    (number < ENTRANCES).then(|| trampoline as *const () as usize + number * ENTRANCE_BYTES)
-}
+pub const ENTRANCE_BYTES: usize = 8;
 
 /// Above `x29` are eight integer registers from 16, the low halves of eight vector registers from
 /// 80, the ticket at 144, and the caller's arguments from 160. JNI has no wider values.
 #[unsafe(naked)]
-unsafe extern "C" fn trampoline() {
+pub unsafe extern "C" fn trampoline() {
     naked_asm!(
         ".cfi_startproc",
         ".set .Ltracecast_entrance, 0",

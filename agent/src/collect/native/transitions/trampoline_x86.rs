@@ -8,21 +8,16 @@
 use std::arch::naked_asm;
 
 use super::leave;
-use super::plan::enter;
+use super::plan::{ENTRANCES, enter};
 
 pub const INTEGER_REGISTERS: usize = 6;
-const ENTRANCES: usize = 16_384;
 /// An entrance is `mov r11d, NUMBER` and a `jmp`. No argument is passed in that register.
-const ENTRANCE_BYTES: usize = 11;
-
-pub fn entrance(number: usize) -> Option<usize> {
-    (number < ENTRANCES).then(|| trampoline as *const () as usize + number * ENTRANCE_BYTES)
-}
+pub const ENTRANCE_BYTES: usize = 11;
 
 /// Below `rbp` are the ticket at -8, `rax` at -16, six integer registers from -64, and the low halves
 /// of eight vector registers from -128. JNI has no wider values. `al` counts a variadic call's floats.
 #[unsafe(naked)]
-unsafe extern "C" fn trampoline() {
+pub unsafe extern "C" fn trampoline() {
     naked_asm!(
         ".cfi_startproc",
         ".set .Ltracecast_entrance, 0",
