@@ -18,7 +18,10 @@ const JAVAC: [&str; 2] = ["-Xlint:-path,-classfile,-processing", "-proc:none"];
 /// The classes of a program, its folder as resources, the package `truth`, and its libraries.
 pub fn framework_class_path(jdk: &Jdk, name: &str) -> Vec<PathBuf> {
     let folder = frameworks().join(name);
-    let truth = compile_with(&JAVAC, &java_files(&frameworks().join("truth")), 17, &[]);
+    let launch = repository().join("java-harness/launch/src/main/java/harness/launch");
+    let mut shared = java_files(&frameworks().join("truth"));
+    shared.extend(["Idle.java", "ProcessStat.java"].map(|name| launch.join(name)));
+    let truth = compile_with(&JAVAC, &shared, 17, &[]);
     let libraries = [vec![truth], libraries(&folder)].concat();
     let own_options = fs::read_to_string(folder.join("javac.txt")).unwrap_or_default();
     let options: Vec<_> = JAVAC.into_iter().chain(own_options.split_whitespace()).collect();

@@ -1,8 +1,7 @@
 package truth;
 
+import harness.launch.Idle;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.LongSummaryStatistics;
@@ -11,7 +10,6 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** What a program knows of its own requests, by transaction. A test holds the trace to it. */
 public final class Truth {
@@ -111,7 +109,7 @@ public final class Truth {
     }
 
     private static void print() throws IOException, InterruptedException {
-        awaitRest();
+        Idle.await(50, 2, 100);
         System.out.println(TRANSACTIONS.entrySet().stream()
                 .map(entry -> "\"" + entry.getKey() + "\": " + entry.getValue().json())
                 .collect(Collectors.joining(", ", "truth {", "}")));
@@ -126,24 +124,5 @@ public final class Truth {
         return "{\"handler_ns\": " + handlerNanos + ", \"client_ns\": " + clientNanos + ", \"statuses\": " + counts
                 + ", \"errors\": " + errors + ", \"client_errors\": " + clientErrors
                 + ", \"planted_ns\": " + plantedNanos + ", \"period_ns\": " + period + "}";
-    }
-
-    /** A client has its answer before the server has left the request, so this waits until no other thread runs. */
-    private static void awaitRest() throws IOException, InterruptedException {
-        for (int looks = 0, quiet = 0; quiet < 2 && looks < 100; looks++) {
-            Thread.sleep(50);
-            try (Stream<Path> threads = Files.list(Path.of("/proc/self/task"))) {
-                quiet = threads.filter(Truth::runs).count() > 1 ? 0 : quiet + 1;
-            }
-        }
-    }
-
-    private static boolean runs(Path thread) {
-        try {
-            String stat = Files.readString(thread.resolve("stat"));
-            return stat.contains(") R ") && !stat.contains("Compiler");
-        } catch (IOException ended) {
-            return false;
-        }
     }
 }

@@ -1,6 +1,5 @@
 package harness.launch;
 
-import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -37,18 +36,8 @@ public final class ProcessStat {
         }
     }
 
-    /** The threads of this process that run or are ready to, the caller among them. The compilers' do not count. */
-    static int busyThreads() {
-        int busy = 0;
-        for (File thread : new File("/proc/self/task").listFiles()) {
-            try {
-                String line = new String(Files.readAllBytes(thread.toPath().resolve("stat")), StandardCharsets.ISO_8859_1);
-                busy += new ProcessStat(line).fields[0].equals("R") && !line.contains("CompilerThre") ? 1 : 0;
-            } catch (IOException ended) {
-                continue;
-            }
-        }
-        return busy;
+    boolean isRunnable() {
+        return fields[0].equals("R");
     }
 
     int parent() {

@@ -14,8 +14,6 @@ public final class Program {
     /** The only address that anything here binds or connects to. */
     public static final String LOOPBACK = "127.0.0.1";
 
-    private static final int RESTFUL_LOOKS = 3;
-
     /** A program that ends by itself. */
     public interface Task {
         /** Returns the exit code. */
@@ -59,10 +57,7 @@ public final class Program {
             int count = options.positive("--count", 10);
             options.rejectUnknown();
             driver.drive(count);
-            // A caller has its answer a moment before the serving thread has left the request.
-            for (int restful = 0; restful < RESTFUL_LOOKS; Thread.sleep(5)) {
-                restful = ProcessStat.busyThreads() > 1 ? 0 : restful + 1;
-            }
+            Idle.await(5, 3, Integer.MAX_VALUE);
             return 0;
         });
     }
