@@ -159,7 +159,7 @@ pub const SETTINGS: &[Setting] = &[
     ),
     row(
         ["phase", "PATTERN", "none"],
-        "Methods in each call of which they are counted too, for `tracecast phases`",
+        "Methods whose calls each get their own perf counts, for `tracecast phases`",
         Access::Patterns(|s| &s.phase, |s| &mut s.phase),
     ),
     row(
@@ -169,7 +169,7 @@ pub const SETTINGS: &[Setting] = &[
     ),
     row(
         ["paused", "", "off"],
-        "Load, but trace nothing until `tracecast start`",
+        "Prepare classes as they load, but trace only on `tracecast record`, `top` or `start`",
         Access::Switch(|s| s.paused, |s| &mut s.paused),
     ),
     row(
