@@ -78,7 +78,7 @@ impl ParameterNames {
         if rest.is_empty() {
             return Ok(None);
         }
-        references::check_outline(class)?;
+        references::check_declarations(class)?;
         class.methods().iter().try_for_each(|method| references::check_code(class, method))?;
         rest.extend_from_slice(&pool.bytes[copied..]);
         Ok(Some(constants.into_class(pool, &rest)))

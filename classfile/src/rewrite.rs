@@ -90,7 +90,7 @@ fn write(
     if !changed {
         return Ok(Rewritten { bytes: None, skipped });
     }
-    references::check_outline(class)?;
+    references::check_declarations(class)?;
     untouched.into_iter().try_for_each(|method| references::check_code(class, method))?;
     rest.extend_from_slice(&pool.bytes[copied..]);
     Ok(Rewritten { bytes: Some(splicer.constants.into_class(pool, &rest)), skipped })

@@ -92,7 +92,7 @@ pub fn wrap_natives<'a>(
     if chosen.is_empty() {
         return Ok(Wrapped { bytes: None, left });
     }
-    references::check_outline(class)?;
+    references::check_declarations(class)?;
     class.methods().iter().try_for_each(|method| references::check_code(class, method))?;
     match write(class, options, &chosen) {
         Ok(bytes) => Ok(Wrapped { bytes: Some(bytes), left }),

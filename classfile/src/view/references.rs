@@ -12,7 +12,7 @@ use crate::flow::stack_map;
 use crate::malformed::{Malformed, ensure};
 
 /// Checks everything but the methods' code.
-pub fn check_outline(class: &ClassFile) -> Result<(), Malformed> {
+pub fn check_declarations(class: &ClassFile) -> Result<(), Malformed> {
     let pool = &class.pool;
     for (index, tag) in pool.entries() {
         let indexes = match tag {
