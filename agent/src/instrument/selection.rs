@@ -279,8 +279,14 @@ impl Selection {
             SiteId::of(&name, method.access.is_static(), plain, may_name, wanted.phase, candidates);
         let any = |test: fn(&Hook) -> bool| candidates.iter().any(|it| test(&it.row.hook));
         let outside_too = any(Hook::acts_outside_requests);
+        let does_more = any(|hook| !matches!(hook.role, Role::Lock | Role::Unlock));
+        let marked = if does_more || wanted.traced || may_name {
+            Marked::new(site.0, may_name || any(acts_when_unsampled), reveals)
+        } else {
+            Marked::of_lock(site.0)
+        };
         Some(CallProbe::Hook {
-            method: Marked::new(site.0, may_name || any(acts_when_unsampled), reveals).constant(),
+            method: marked.constant(),
             gate: if outside_too { Gate::Always } else { Gate::InRequest },
             arguments: site.site()?.arguments(),
         })

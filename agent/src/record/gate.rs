@@ -14,16 +14,18 @@ const SLOTS: usize = 1024;
 
 /// TracecastProbe.java has these numbers too.
 const fn lane(number: u32) -> u64 {
-    1 << (15 * number)
+    1 << (12 * number)
 }
 
 const METHODS: u64 = lane(0);
 const METHODS_WHEN_UNSAMPLED: u64 = lane(1);
 const HOOKS: u64 = lane(2);
 const HOOKS_WHEN_UNSAMPLED: u64 = lane(3);
+const LOCKS: u64 = lane(4);
 /// The hooks that act outside requests too, such as entry points.
-const HOOKS_ANYWHERE: u64 = lane(4);
-const IN_REQUESTS: u64 = METHODS | METHODS_WHEN_UNSAMPLED | HOOKS | HOOKS_WHEN_UNSAMPLED;
+const HOOKS_ANYWHERE: u64 = lane(5);
+const AT_HOOKS: u64 = HOOKS | HOOKS_WHEN_UNSAMPLED | LOCKS;
+const IN_REQUESTS: u64 = METHODS | METHODS_WHEN_UNSAMPLED | AT_HOOKS;
 
 #[repr(C, align(64))]
 struct Slot(AtomicU64);
@@ -60,6 +62,15 @@ impl Pass {
         Self::open(thread, IN_REQUESTS | HOOKS_ANYWHERE)
     }
 
+    /// Opens or shuts the lane of locks, if it lets hooks through.
+    pub fn admit_locks(&mut self, admits: bool) {
+        let lanes = if admits && self.1 & HOOKS != 0 { self.1 | LOCKS } else { self.1 & !LOCKS };
+        if lanes != self.1 {
+            self.0.0.fetch_add(lanes.wrapping_sub(self.1), Relaxed);
+            self.1 = lanes;
+        }
+    }
+
     fn open(thread: ThreadId, lanes: u64) -> Self {
         let slot = &TABLE[thread.0 as usize % SLOTS];
         slot.0.fetch_add(lanes, Relaxed);
@@ -92,7 +103,7 @@ impl Awake {
     pub fn new(level: Level, is_program: bool) -> Self {
         let in_requests = match level {
             Level::Stacks => 0,
-            Level::Hooks => HOOKS | HOOKS_WHEN_UNSAMPLED,
+            Level::Hooks => AT_HOOKS,
             Level::Calls => IN_REQUESTS,
         };
         AWAKE.0.store(in_requests, Relaxed);
@@ -105,5 +116,30 @@ impl Awake {
 impl Drop for Awake {
     fn drop(&mut self) {
         AWAKE.0.store(0, Relaxed);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pass_shuts_only_its_own_count_of_locks_and_leaves_nothing_behind() {
+        static SLOT: Slot = Slot(AtomicU64::new(0));
+        let word = || SLOT.0.load(Relaxed);
+        let [mut first, second, mut unsampled] =
+            [AT_HOOKS, AT_HOOKS, HOOKS_WHEN_UNSAMPLED].map(|lanes| {
+                SLOT.0.fetch_add(lanes, Relaxed);
+                Pass(&SLOT, lanes)
+            });
+        unsampled.admit_locks(true);
+        first.admit_locks(false);
+        first.admit_locks(false);
+        assert_eq!(word() / LOCKS, 1);
+        first.admit_locks(true);
+        assert_eq!(word() / LOCKS, 2);
+        first.admit_locks(false);
+        drop((first, second, unsampled));
+        assert_eq!(word(), 0);
     }
 }

@@ -1,9 +1,10 @@
-//! The number that a method passes to its entry probe: its id or its site, and two marks.
+//! The number that a method passes to its entry probe: its id or its site, and its marks.
 
 use tracecast_trace::MethodId;
 
-/// The probe class tests this bit too.
+/// The probe class tests these two bits too.
 const KEPT_WHEN_UNSAMPLED: u32 = 1 << 31;
+const ONLY_A_LOCK: u32 = 1 << 29;
 const REVEALS: u32 = 1 << 30;
 
 #[derive(Clone, Copy)]
@@ -19,13 +20,18 @@ impl Marked {
         )
     }
 
+    /// For a site that has nothing to do but to take or release a lock.
+    pub fn of_lock(number: u32) -> Self {
+        Self(number | ONLY_A_LOCK)
+    }
+
     pub fn constant(self) -> i32 {
         self.0.cast_signed()
     }
 
     #[inline(always)]
     pub fn method(self) -> MethodId {
-        MethodId(self.0 & !(KEPT_WHEN_UNSAMPLED | REVEALS))
+        MethodId(self.0 & !(KEPT_WHEN_UNSAMPLED | REVEALS | ONLY_A_LOCK))
     }
 
     /// Whether a request that keeps no calls reports it too.

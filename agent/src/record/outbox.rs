@@ -8,6 +8,7 @@ use std::sync::{OnceLock, Weak};
 use std::thread::Thread;
 
 use crossbeam_queue::SegQueue;
+use smallvec::SmallVec;
 use tracecast_trace::{Events, FragmentHeader, Record, RequestEnd};
 
 use super::HttpName;
@@ -80,7 +81,8 @@ impl Drop for Reservation {
 pub struct OwnedFragment {
     pub header: FragmentHeader,
     pub position: Position,
-    bytes: Box<[u8]>,
+    /// Most segments have only a few events, and then need no allocation.
+    bytes: SmallVec<[u8; 32]>,
     ops: usize,
     _reservation: Reservation,
 }
@@ -89,7 +91,9 @@ impl OwnedFragment {
     /// `None` if the buffer is full.
     pub fn copy(header: FragmentHeader, position: Position, events: Events<'_>) -> Option<Self> {
         let reservation = Reservation::new(events.ops.len() + events.values.len())?;
-        let bytes = [events.ops, events.values].concat().into_boxed_slice();
+        let mut bytes = SmallVec::with_capacity(events.ops.len() + events.values.len());
+        bytes.extend_from_slice(events.ops);
+        bytes.extend_from_slice(events.values);
         Some(Self { header, position, bytes, ops: events.ops.len(), _reservation: reservation })
     }
 

@@ -284,6 +284,20 @@ impl Recorder {
         CallDepth(self.depth)
     }
 
+    /// Makes the open call one to a service.
+    pub fn enter_service(&mut self, depth: CallDepth, service: &'static str) {
+        self.notes.services.push((depth.get(), service));
+        self.admit_locks();
+    }
+
+    /// The locks within a service are part of it. On Java 21, a driver may take one for each byte
+    /// that it reads.
+    fn admit_locks(&mut self) {
+        if let Some(segment) = &mut self.segment {
+            segment.pass.admit_locks(self.notes.services.is_empty());
+        }
+    }
+
     /// Whether the call at `depth` is still open. It is not if its segment was ended early.
     pub fn is_open(&self, depth: CallDepth) -> bool {
         (1..=self.depth).contains(&depth.get())
@@ -325,7 +339,9 @@ impl Recorder {
         self.end_counted_call();
         if self.depth > 1 {
             self.event(action);
-            self.notes.services.pop_if(|(depth, _)| *depth == self.depth);
+            if self.notes.services.pop_if(|(depth, _)| *depth == self.depth).is_some() {
+                self.admit_locks();
+            }
         } else {
             self.leave_segment(action);
         }
@@ -341,7 +357,7 @@ impl Recorder {
             self.note(Note::Released { resource: kept.pool, kind: HoldKind::Pooled, held });
         }
         self.note_ticks();
-        self.log.append(&Event { interval: self.watch.event(true), action });
+        self.log.append(&Event { interval: self.watch.last_event(), action });
         self.deepest = MAX_DEPTH;
         let now = self.watch.latest();
         self.watch.stop();
@@ -494,7 +510,7 @@ impl Recorder {
         self.row_owner = logs_in_java.then_some(thread.id);
         self.calibration_run = Some((Pass::for_agent(thread.id), EventBuffer::default()));
         self.watch.choose(Mode::for_calls());
-        self.watch.start(false);
+        self.watch.start(false, None);
         self.depth = 1;
     }
 

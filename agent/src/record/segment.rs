@@ -41,7 +41,7 @@ pub struct Segment {
     cpu: Option<(ThreadClock, Ticks)>,
     /// After one fragment is lost the later ones cannot be placed, so they are not sent.
     lost: bool,
-    _pass: Pass,
+    pub pass: Pass,
 }
 
 impl Segment {
@@ -57,7 +57,7 @@ impl Segment {
         let pass = if is_unsampled { Pass::for_unsampled(thread.id) } else { Pass::new(thread.id) };
         let has_few_events = is_unsampled || state::level() == Some(Level::Stacks);
         watch.choose(if has_few_events { Mode::FewEvents } else { Mode::for_calls() });
-        let (start, cpu) = watch.start(request.sampled);
+        let (start, cpu) = watch.start(request.sampled, (!thread.is_virtual).then_some(thread.id));
         // A carrier's clock says nothing of a virtual thread once that has left it.
         let clock = ThreadClock::current().filter(|_| !thread.is_virtual);
         let header = FragmentHeader {
@@ -87,7 +87,7 @@ impl Segment {
             began: Turn::now(),
             cpu,
             lost: false,
-            _pass: pass,
+            pass,
         }
     }
 
@@ -105,7 +105,7 @@ impl Segment {
     /// From now on. The header of its last fragment counts for all of it.
     pub fn keep(&mut self, calls: Calls) {
         let thread = self.header.thread;
-        self._pass =
+        self.pass =
             if calls == Calls::Unsampled { Pass::for_unsampled(thread) } else { Pass::new(thread) };
         self.header.detail.calls = calls;
     }

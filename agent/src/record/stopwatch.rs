@@ -9,7 +9,7 @@
 //! leave it alone. A question to the kernel gives the true lag, and what it has grown by is time
 //! off the CPU. Errors therefore do not add up: each answer corrects the ones before it.
 
-use tracecast_trace::{Interval, Ticks, encoding};
+use tracecast_trace::{Interval, ThreadId, Ticks, encoding};
 
 use crate::clock;
 
@@ -104,6 +104,8 @@ pub struct Stopwatch<C = ThisThread> {
     /// What has been accounted for since the last event.
     unreported: Interval,
     lag: i64,
+    /// The platform thread whose lag that is.
+    thread: Option<ThreadId>,
     /// The thread's total in the run queue at the last reading, if that is being measured.
     queued: Option<Ticks>,
     /// Its total of blocks at that reading, and how many of them have not been taken.
@@ -125,6 +127,7 @@ impl<C: Clocks> Stopwatch<C> {
             mark,
             unreported,
             lag: 0,
+            thread: None,
             queued: None,
             blocks: (0, 0),
             in_agent: false,
@@ -137,13 +140,33 @@ impl<C: Clocks> Stopwatch<C> {
         self.mode = mode;
     }
 
-    /// Gives the wall clock and the thread's CPU clock at the start.
-    pub fn start(&mut self, measure_run_queue: bool) -> (Ticks, Ticks) {
-        let cpu = self.synchronize_all(measure_run_queue);
+    /// Gives the wall clock and the thread's CPU clock at the start. `thread` is `None` for a
+    /// virtual one.
+    pub fn start(&mut self, measure_run_queue: bool, thread: Option<ThreadId>) -> (Ticks, Ticks) {
+        let is_same = std::mem::replace(&mut self.thread, thread) == thread && thread.is_some();
+        let cpu = is_same
+            .then(|| self.go_on(measure_run_queue))
+            .flatten()
+            .unwrap_or_else(|| self.synchronize_all(measure_run_queue));
         self.blocks.1 = 0;
         (self.quick_since, self.unreported, self.in_agent) =
             (NOT_QUICK, Interval::default(), false);
         (self.mark, cpu)
+    }
+
+    /// The gap rule holds between two segments too. An event loop runs many short tasks in a row.
+    fn go_on(&mut self, measure_run_queue: bool) -> Option<Ticks> {
+        let now = self.clocks.wall().max(self.mark);
+        if now.since(self.mark) >= GAP || measure_run_queue && self.queued.is_none() {
+            return None;
+        }
+        (self.mark, self.queued) = (now, self.queued.filter(|_| measure_run_queue));
+        Some(Ticks((now.0 as i64 - self.lag).max(0) as u64))
+    }
+
+    /// A segment's last event. Many short gaps may hide interrupts, which only the kernel knows of.
+    pub fn last_event(&mut self) -> Interval {
+        self.event(self.mode != Mode::FewEvents)
     }
 
     pub fn stop(&mut self) {

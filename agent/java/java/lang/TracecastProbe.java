@@ -11,7 +11,7 @@ import tracecast.Unsafe;
  * anywhere. A depth of 0 means that the entry was not recorded.
  *
  * <p>The sign of a method's or site's number says whether a request that keeps no calls must report
- * it too. The number is a constant, so the compilers fold that away.
+ * it too, and bit 29 marks the site of a lock. The number is a constant, so the compilers fold that away.
  */
 public final class TracecastProbe {
     private static final Unsafe UNSAFE = Unsafe.getUnsafe();
@@ -26,11 +26,11 @@ public final class TracecastProbe {
     private static final Class<?> CARRIER = carrierClass();
 
     // The lanes of the gate, which the agent's gate.rs explains. The one for unsampled requests
-    // follows each of the first two.
+    // follows each of the first two. The one for locks is two after HOOKS.
     private static final int METHODS = 0;
     private static final int HOOKS = 2;
-    private static final int HOOKS_ANYWHERE = 4;
-    private static final int LANE_BITS = 15;
+    private static final int HOOKS_ANYWHERE = 5;
+    private static final int LANE_BITS = 12;
     private static final long LANE_MASK = (1 << LANE_BITS) - 1;
 
     // A row of the table for Java-side logging, which the agent's java_logging.rs explains.
@@ -83,7 +83,8 @@ public final class TracecastProbe {
     }
 
     public static int enterHook(int site, Object self, Object first, Object second) {
-        return isOpen(HOOKS + (site >>> 31)) ? enterHook0(site, self, first, second) : 0;
+        int lane = HOOKS + (site >>> 31) + (site >>> 28 & 2);
+        return isOpen(lane) ? enterHook0(site, self, first, second) : 0;
     }
 
     public static int enterAlways(int site, Object self, Object first, Object second) {
@@ -276,7 +277,7 @@ public final class TracecastProbe {
             thrown(depth);
             caught(depth);
             executed(0, depth & call);
-            enterHook(-1, null, null, null);
+            enterHook(~(1 << 29), null, null, null);
             enterAlways(-1, null, null, null);
             exitHook(null, -1, depth, null, null, null);
             thrownHook(null, -1, depth, null, null, null);

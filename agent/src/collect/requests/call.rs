@@ -101,7 +101,7 @@ impl<'a> Call<'a> {
         }
         let depth = Some(recorder.enter_even_if_unsampled(self.method()?))
             .filter(|depth| depth.get() != 0)?;
-        recorder.notes.services.push((depth.get(), service));
+        recorder.enter_service(depth, service);
         Some(self.claim(depth))
     }
 

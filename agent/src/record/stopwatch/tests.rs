@@ -61,7 +61,7 @@ impl Clocks for &Fake {
 fn started(thread: &Fake) -> Stopwatch<&Fake> {
     thread.sleep(1_000_000);
     let mut watch = Stopwatch::new(thread);
-    watch.start(true);
+    watch.start(true, None);
     watch.event(false);
     thread.questions.set(0);
     watch
@@ -150,7 +150,7 @@ fn a_switch_at_the_start_is_not_taken_out_of_the_first_wait() {
     let thread = Fake::default();
     let mut watch = Stopwatch::new(&thread);
     thread.switch_in_next_read.set(40 * GAP.0);
-    watch.start(true);
+    watch.start(true, None);
     thread.sleep(100 * GAP.0);
     let first = watch.event(false);
     assert_eq!((first.off_cpu, first.run_queue), (Ticks(100 * GAP.0), Ticks(0)));
@@ -164,6 +164,27 @@ fn blocks_count_from_the_start_and_are_taken_once() {
     thread.blocks.set(42);
     watch.event(false);
     assert_eq!([watch.take_blocks(), watch.take_blocks()], [Some(2), Some(0)]);
-    watch.start(false);
+    watch.start(false, None);
     assert_eq!(watch.take_blocks(), None);
+}
+
+#[test]
+fn short_tasks_in_a_row_on_one_thread_ask_only_once() {
+    let thread = Fake::default();
+    let mut watch = Stopwatch::new(&thread);
+    watch.choose(Mode::FewEvents);
+    let mut task = |id, before: fn(&Fake, u64), gap| {
+        before(&thread, gap);
+        thread.questions.set(0);
+        let (_, cpu) = watch.start(false, Some(ThreadId(id)));
+        assert_eq!(cpu, Ticks(thread.cpu.get()));
+        thread.compute(GAP.0 / 2);
+        assert_eq!(watch.last_event(), interval(GAP.0 / 2, 0, 0, 0));
+        watch.stop();
+        thread.questions.get()
+    };
+    assert_eq!(task(1, Fake::sleep, 1_000_000), 1);
+    assert_eq!(task(1, Fake::compute, GAP.0 - 1), 0);
+    assert_eq!(task(1, Fake::sleep, GAP.0), 1);
+    assert_eq!(task(2, Fake::compute, 1), 1, "another thread has another lag");
 }
