@@ -35,8 +35,13 @@ thread_local! {
 /// A write wakes the client, which may then take the core. The time until this thread runs again
 /// would pass for the request's, though the client has its answer.
 pub fn begin_flush(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
+    let depth = call.plain(recorder);
+    // The listeners of a write often flush again.
+    if FLUSHING_SINCE.get().is_some() {
+        return depth;
+    }
     FLUSHING_SINCE.set(Some(clock::now()));
-    call.claim(call.plain(recorder))
+    call.claim(depth)
 }
 
 pub fn end_flush() {

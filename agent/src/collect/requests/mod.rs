@@ -91,14 +91,18 @@ pub fn exit(
     let Some(site) = site.site() else { return };
     thread::with(|recorder| {
         recorder.unwind_to(depth);
-        if let Some(call) = depth.claim().and_then(|claim| Call::new(env, site, claim, captures)) {
-            end(recorder, &call, depth, ending);
+        let call = depth.claim().and_then(|claim| Call::new(env, site, claim, captures));
+        if let Some(call) = &call {
+            end(recorder, call, depth, ending);
         }
         if site.has_chains() {
             keyed::leave(recorder, env, depth, ending);
         }
         if depth.has_rows_at_return() {
             keyed::exit(recorder, env, site, captures, ending);
+        }
+        if call.is_some_and(|call| call.hook.role == Role::Flush) {
+            keyed::end_flush();
         }
         if depth.get() == 0 {
             recorder.charge(probe_cost::transition_cost());
@@ -201,7 +205,6 @@ fn end(recorder: &mut Recorder, call: &Call<'_>, depth: CallDepth, ending: Endin
             hand_off::give_now(recorder, call)
         }
         (Role::ExchangeEnd, _) => suspended::complete(recorder, call.env, call.this),
-        (Role::Flush, _) => keyed::end_flush(),
         (Role::RunStage, _) => hand_off::end_stage(recorder, call),
         (Role::Prepare, Ending::Returned(statement)) => jdbc::end(recorder, call, depth, statement),
         (Role::Prepare | Role::Execute, _) => jdbc::end(recorder, call, depth, None),
