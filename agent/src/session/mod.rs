@@ -104,7 +104,7 @@ pub fn start(
     let mut changes = earlier_changes();
     let installed = installation.carry_out(env, when, &mut changes);
     changes.account();
-    let governor = Governor::start(&settings, level);
+    let governor = Governor::start(&settings, level, when);
     let session = Arc::new(Session {
         selection: instrument::current().filter(|_| level == Level::Calls),
         may_change_classes: level::may_change_classes(&settings, when),

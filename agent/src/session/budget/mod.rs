@@ -15,6 +15,7 @@ use tracecast_trace::{MethodId, Nanos, Sampling};
 use self::cost_model::{Costs, Prices, Seen};
 use crate::instrument::{Changes, Selection};
 use crate::jvm::Env;
+use crate::record::state::When;
 use crate::record::{Request, outbox, overhead, probe_cost, sampling, skipped_calls};
 use crate::write::costs;
 use crate::{clock, failure};
@@ -44,6 +45,8 @@ pub struct Governor {
     /// For each request, by the last count of skipped calls.
     passing_calls: f64,
     periods_over: u32,
+    /// In the first period on a server that was running already, whose load is no burst.
+    acts_at_once: bool,
     /// The periods until the next look for probes to remove, and the length of the rest after it.
     rest: (u32, u32),
     one_in: u32,
@@ -55,10 +58,10 @@ fn prices() -> Prices {
 
 impl Governor {
     /// `None` if the settings have no budget, or the level has no calls to give up.
-    pub fn start(settings: &Settings, level: Level) -> Option<Self> {
+    pub fn start(settings: &Settings, level: Level, when: When) -> Option<Self> {
         let budget = settings.budget_in_force().filter(|_| level > Level::Stacks);
         costs::reset(budget.is_some());
-        Some(Self {
+        let mut governor = Self {
             budget: budget?,
             is_program: settings.any_method_is_a_root(),
             since: None,
@@ -67,9 +70,14 @@ impl Governor {
             methods: FxHashMap::default(),
             passing_calls: 0.0,
             periods_over: 0,
+            acts_at_once: when == When::Live,
             rest: (0, 1),
             one_in: 1,
-        })
+        };
+        if governor.acts_at_once {
+            governor.close_period();
+        }
+        Some(governor)
     }
 
     /// `selection` is `None` if no class may change.
@@ -77,14 +85,17 @@ impl Governor {
         let Some(costs) = self.close_period() else { return };
         let is_over = costs.with_all_calls() > costs.allowance(self.budget);
         self.periods_over = if is_over { self.periods_over + 1 } else { 0 };
-        if is_over && self.periods_over < PERIODS_OVER && self.one_in == 1 {
+        let may_be_burst = is_over && self.periods_over < PERIODS_OVER && self.one_in == 1;
+        if !std::mem::take(&mut self.acts_at_once) && may_be_burst {
             return;
         }
         // Removing probes takes seconds to pay, so the sample covers the time until then as well.
         if !self.is_program {
             self.choose_sample(&costs);
         }
-        if let Some(selection) = selection.filter(|_| is_over && changes.is_empty()) {
+        if let Some(selection) =
+            selection.filter(|_| is_over && !may_be_burst && changes.is_empty())
+        {
             self.remove_probes(env, selection, &costs, changes);
         }
     }
