@@ -26,14 +26,16 @@ struct Setting {
     is_attached: bool,
     /// The whole heap is collected now and then, and not only at the end.
     has_full_collections: bool,
+    /// For each step, how many more dead objects the heap's use counts, as after a concurrent cycle.
+    garbage: fn(u64) -> u64,
 }
 
-const SETTINGS: [Setting; 4] = [
-    Setting { is_attached: false, has_full_collections: true },
-    Setting { is_attached: false, has_full_collections: false },
-    Setting { is_attached: true, has_full_collections: true },
-    Setting { is_attached: true, has_full_collections: false },
-];
+const fn setting(is_attached: bool, has_full_collections: bool) -> Setting {
+    Setting { is_attached, has_full_collections, garbage: |_| 0 }
+}
+
+const SETTINGS: [Setting; 4] =
+    [setting(false, true), setting(false, false), setting(true, true), setting(true, false)];
 
 fn record(sites: &[Vec<Life>], setting: Setting, dice: &mut Rng) -> Saved {
     let mut script = Script::new();
@@ -68,7 +70,8 @@ fn record(sites: &[Vec<Life>], setting: Setting, dice: &mut Rng) -> Saved {
     script.record(Allocations { objects, ..Allocations::default() });
     for step in (0..=STEPS).step_by(STEPS_A_COLLECTION as usize) {
         let held = sites.iter().flatten().filter(|&&it| it.0 <= step && !is_found_dead(it, step));
-        let used = (8 << 20) + held.count() as u64 * SIZE;
+        let garbage = if step < STEPS { (setting.garbage)(step) } else { 0 };
+        let used = (8 << 20) + (held.count() as u64 + garbage) * SIZE;
         script.record(HeapUse { at: at(step), used, ..HeapUse::default() });
         let died =
             followed.extract_if(.., |it| is_found_dead(it.1, step)).map(|it| it.0.id).collect();
@@ -195,4 +198,34 @@ fn garbage_that_makes_the_heap_seem_flat_casts_no_doubt_on_a_leak() {
         vec![leak.collect(), vec![(1, 400); 2700]]
     };
     assert_eq!(verdicts(SETTINGS[1], sites), [SEEDS, 0]);
+}
+
+/// From the second reading on, the heap's use is just what it will be at the end.
+#[test]
+fn garbage_after_a_concurrent_cycle_hides_no_leak() {
+    for setting in SETTINGS {
+        let setting = Setting { garbage: |step| (STEPS - step) * step.min(1), ..setting };
+        assert_eq!(verdicts(setting, |_| vec![born_each_step(|_| NEVER)]), [SEEDS, 0]);
+    }
+}
+
+/// A mixed collection takes the garbage from before the attach, and is no full collection.
+#[test]
+fn one_low_reading_after_an_attach_confirms_a_leak() {
+    let garbage: fn(u64) -> u64 = |step| if step == STEPS / 2 { 0 } else { STEPS - step };
+    let found = verdicts(Setting { garbage, ..SETTINGS[3] }, |_| vec![born_each_step(|_| NEVER)]);
+    assert_eq!(found, [SEEDS, 0]);
+}
+
+/// The two leave the same trace: no sampled object dies, and no reading is below the last.
+#[test]
+fn without_a_low_reading_neither_a_leak_nor_sessions_that_outlive_the_trace_are_confirmed() {
+    let amounts: [fn(u64) -> u64; 2] = [|step| STEPS - step, |_| 3 * STEPS];
+    for garbage in amounts {
+        for setting in [SETTINGS[2], SETTINGS[3]].map(|it| Setting { garbage, ..it }) {
+            assert_eq!(verdicts(setting, |_| vec![born_each_step(|_| NEVER)]), [0, SEEDS]);
+            let sessions = |_: &mut Rng| vec![refreshed(4000, |step| step as usize)];
+            assert_eq!(verdicts(setting, sessions), [0, SEEDS]);
+        }
+    }
 }

@@ -21,13 +21,13 @@ fn command(jvm: &Running, folder: &Path, line: &str) -> std::process::Command {
 }
 
 #[track_caller]
-fn order(jvm: &Running, folder: &Path, line: &str) -> Output {
+pub fn order(jvm: &Running, folder: &Path, line: &str) -> Output {
     let output = run(&mut command(jvm, folder, line));
     output.assert_success();
     output
 }
 
-fn work(jvm: &mut Running, rounds: u32, done: &mut u32) {
+pub fn work(jvm: &mut Running, rounds: u32, done: &mut u32) {
     *done += rounds;
     jvm.send_line(&rounds.to_string());
     jvm.await_line(&format!("done {done}"));
@@ -56,11 +56,7 @@ fn a_recording_finds_the_leak_and_a_second_start_narrows_to_a_class() {
 
         order(&jvm, folder, "start --task memory -o wide.tct");
         order(&jvm, folder, "start --alloc-class long[] --alloc-interval 32k -o narrow.tct");
-        work(&mut jvm, 4000, &mut done);
-        // Evicted entries lie dead in the old generation, and could make the heap seem flat.
-        let pid = jvm.id().to_string();
-        run(std::process::Command::new(jdk.tool("jcmd")).args([&pid, "GC.run"])).assert_success();
-        work(&mut jvm, 12_000, &mut done);
+        work(&mut jvm, 16_000, &mut done);
         order(&jvm, folder, "stop");
         let narrow = Trace::at(folder.join("narrow.tct")).json(&["memory"]);
         assert_eq!(narrow["classes"].as_array().unwrap().len(), 1, "{}", narrow["classes"]);

@@ -82,6 +82,12 @@ impl Run {
         self.heap.iter().filter(|it| is_wanted(it.at)).map(|it| it.used as f64).reduce(f64::min)
     }
 
+    /// The readings from the last one before the run. Those before a window say nothing of it.
+    pub fn heap_from_start(&self) -> impl Iterator<Item = &HeapUse> {
+        let first = self.heap.iter().map(|it| it.at).filter(|&at| at <= self.start.at).max();
+        self.heap.iter().filter(move |it| Some(it.at) >= first)
+    }
+
     /// The bytes in use after the full collection that this heap snapshot followed.
     pub fn live_heap(&self, place: usize) -> Option<f64> {
         let snapshot = &self.snapshots[place];

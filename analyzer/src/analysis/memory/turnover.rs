@@ -1,13 +1,13 @@
 //! Tells a leak from a cache that is being refreshed, by what dies.
 //!
 //! A cache that replaces its entries slowly has survivors of every generation, just as a leak has.
-//! But for each object that it keeps, an old one dies. Any of three things shows that:
+//! But for each object that it keeps, an old one dies. Three things are signs of that:
 //!
 //! | sign | takes |
 //! |---|---|
 //! | as much of the site's older objects died as it has kept since | to have seen them allocated |
 //! | its objects go on dying, however old they are | many samples |
-//! | the whole heap has not grown by what the site has kept | no other leak |
+//! | the whole heap has not grown by what the site has kept | no other leak, and little garbage |
 
 use super::runs::{Object, Run};
 

@@ -1,6 +1,7 @@
 //! Weighs a site's growth against the signs that it only replaces its objects.
 
 use serde::Serialize;
+use tracecast_trace::HeapUse;
 
 use super::figures::survivors;
 use super::growth::{self, Growth, Moment, Survivor};
@@ -25,7 +26,7 @@ impl Doubt {
             }
             Self::Turnover => "its old objects die too, so it may be a cache that is still filling",
             Self::FlatHeap => {
-                "the heap has not grown, so these objects may replace some from before the trace"
+                "the heap was not seen to grow, so these objects may replace some from before the trace"
             }
             Self::Slowing => "it grows ever more slowly, as a cache does that is filling up",
         }
@@ -103,28 +104,39 @@ impl Suspect<'_> {
         if exact.or(rough).is_some_and(is_level) {
             return None;
         }
-        let is_flat = |from: Option<f64>, due: f64| {
-            from.zip(run.live_heap(snapshot))
-                .is_some_and(|(from, to)| (to - from).abs() < due / 4.0)
-        };
-        if let Some(from) = exact {
-            let is_flat = is_flat(run.live_heap(from), self.due_since(growth, from));
-            return (!is_flat).then_some(has_turnover.then_some(Doubt::Turnover));
+        if has_turnover {
+            return (!self.heap_seems_flat(growth, exact)).then_some(Some(Doubt::Turnover));
         }
+        Some((self.heap_has_grown(growth) == Some(false)).then_some(Doubt::FlatHeap))
+    }
+
+    /// Any reading of the heap may count dead objects, even one after a concurrent cycle that has
+    /// found them dead. So it may seem flat by chance, and this is never the only sign.
+    fn heap_seems_flat(&self, growth: Growth, exact: Option<usize>) -> bool {
         let is_early = |at| {
             (growth.from.at..self.end.at).contains(&at)
                 && at.since(growth.from.at).0 < self.end.at.since(growth.from.at).0 / 3
         };
-        // The heap's use counts dead objects too, so it may seem flat by chance. But the site can
-        // have replaced no more than was in the heap before it began to grow.
-        let older = run.lowest_heap(|at| at <= growth.from.at);
-        let may_replace = older.is_none_or(|bytes| bytes >= growth.bytes / 2.0);
-        match (has_turnover, is_flat(run.lowest_heap(is_early), growth.bytes)) {
-            (true, true) => None,
-            (true, false) => Some(Some(Doubt::Turnover)),
-            (false, true) if may_replace => Some(Some(Doubt::FlatHeap)),
-            (false, _) => Some(None),
-        }
+        let (from, due) = match exact {
+            Some(place) => (self.run.live_heap(place), self.due_since(growth, place)),
+            None => (self.run.lowest_heap(is_early), growth.bytes),
+        };
+        let both = from.zip(self.run.live_heap(self.snapshot));
+        both.is_some_and(|(from, to)| (to - from).abs() < due / 4.0)
+    }
+
+    /// Dead objects only ever make a reading too high. So one that lies far enough below the live
+    /// heap at the end shows growth, whatever the others are. Without such a reading, the site may
+    /// have replaced objects from before the run. `None` if nothing was read in time to tell.
+    fn heap_has_grown(&self, growth: Growth) -> Option<bool> {
+        let live = self.run.live_heap(self.snapshot)?;
+        let whole = self.end.at.since(growth.from.at).0 as f64;
+        let shows_growth = |reading: &HeapUse| {
+            let to_come = 1.0 - reading.at.since(growth.from.at).0 as f64 / whole;
+            let grown = live - reading.used as f64;
+            (to_come >= 1.0 / 3.0).then_some(grown >= growth.bytes * to_come / 2.0)
+        };
+        self.run.heap_from_start().filter_map(shows_growth).max()
     }
 
     /// Whether a site that has only recent survivors had none before. A cache that evicts had as
