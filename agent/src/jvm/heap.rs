@@ -24,10 +24,15 @@ struct Counters {
     of_all: Option<OfAll>,
 }
 
+const FAST_REFILL: &str = "FastTLABRefill";
+
 static COUNTERS: OnceLock<Option<Counters>> = OnceLock::new();
 
 impl Counters {
     fn open(env: Env<'_>) -> Option<Self> {
+        if may_count_twice(env.tools()) {
+            return None;
+        }
         let folders = env.tools().property(c"sun.boot.library.path")?;
         let library = folders.split(':').find_map(|folder| {
             let path = CString::new(format!("{folder}/libmanagement.so")).ok()?;
@@ -57,10 +62,18 @@ impl Counters {
 /// For Java 8, before its compilers start. With this flag, code from C1 that finds the young
 /// generation full counts its allocation buffer twice. G1 and later versions run without it.
 pub fn turn_off_fast_refill(tools: Tools) {
-    VmStructs::open(tools).and_then(|vm| vm.clear_flag("FastTLABRefill"));
+    VmStructs::open(tools).and_then(|vm| vm.clear_flag(FAST_REFILL));
 }
 
-/// Until this has been called, and in a JDK without `java.management`, no bytes are counted.
+/// After an attach the compilers' stubs have been made, and the flag stays on. Leaving out just the
+/// requests that met a collection would leave out those that allocate most.
+fn may_count_twice(tools: Tools) -> bool {
+    let is_on = || VmStructs::open(tools).and_then(|vm| vm.flag(FAST_REFILL));
+    tools.java_version() <= 8 && is_on() != Some(false)
+}
+
+/// No bytes are counted until this has been called, nor in a JDK without `java.management` or one
+/// that miscounts them.
 pub fn find_counters(env: Env<'_>) {
     COUNTERS.get_or_init(|| Counters::open(env));
 }

@@ -1,8 +1,11 @@
 //! What every trace tells of the heap.
 
-use tracecast_tests::{Jdk, Jvm, assert_contains, number, on_each_jdk, on_newest_jdk};
+use tracecast_tests::{
+    Jdk, Jvm, Trace, assert_contains, number, on_each_jdk, on_newest_jdk, scratch,
+};
 
 use crate::figures::{KIB, assert_near, row};
+use crate::live::{order, work};
 
 pub fn rations(jdk: &'static Jdk) -> Jvm {
     jdk.program("Rations")
@@ -41,6 +44,25 @@ fn a_collection_adds_nothing_to_the_request_that_causes_it() {
             let summary = jvm.trace("root=Rations::serve*").json(&["summary"]);
             let large = row(&summary["transactions"], "name", "Rations::serveLarge");
             assert_near("bytes", &large["mean_allocated_bytes"], 1024.0 * KIB, 0.3);
+        }
+    });
+}
+
+/// After an attach it is too late to prevent that. G1 never needed it.
+#[test]
+fn after_an_attach_java_8_gives_no_bytes_unless_it_counts_them_right() {
+    on_each_jdk(8, |jdk| {
+        for collector in ["Serial", "G1"].into_iter().filter(|_| jdk.version == 8) {
+            let flags = ["-XX:-UseSerialGC".to_owned(), format!("-XX:+Use{collector}GC")];
+            let mut jvm = jdk.program("Hoard").flags(flags).start();
+            jvm.await_line("ready");
+            let folder = scratch();
+            order(&jvm, folder.path(), "start --root Hoard::work --include Hoard::work -o t.tct");
+            work(&mut jvm, 100, &mut 0);
+            jvm.wait().assert_success();
+            let rows = Trace::at(folder.path().join("t.tct")).list(&["summary"], "transactions");
+            assert_eq!(number(&rows[0], "requests"), 1);
+            assert_eq!(rows[0]["mean_allocated_bytes"].is_number(), collector == "G1");
         }
     });
 }
