@@ -151,8 +151,9 @@ pub struct Statements<'a> {
     /// How often each was prepared, and its cost, whose calls are its executions.
     by_sql: FxHashMap<Symbol, (u64, Cost)>,
     repeats: FxHashMap<(Arc<str>, MethodRef, Symbol), Repeats>,
-    /// For each call of the request at hand, the statement that it is part of.
-    within: Vec<Symbol>,
+    /// For each call of the request at hand, the statement that it is part of, and whether it is
+    /// part of a request for a connection.
+    within: Vec<(Symbol, bool)>,
 }
 
 impl<'a> Statements<'a> {
@@ -186,13 +187,15 @@ impl<'a> Statements<'a> {
         for call in calls {
             let role = self.names.methods[call.frame.method].role.filter(|role| role.is_jdbc());
             let calls = call.cost.calls;
+            let (outer_sql, is_connecting) =
+                self.within.get(call.parent.index()).copied().unwrap_or_default();
             let sql = match (role, call.frame.text) {
                 (Some(Role::Execute), Symbol::NONE) if calls > 0 => Symbol::UNKNOWN,
                 (Some(_), sql) => sql,
-                (None, _) => self.within.get(call.parent.index()).copied().unwrap_or_default(),
+                (None, _) => outer_sql,
             };
-            self.within.push(sql);
-            if let Some(role) = role {
+            self.within.push((sql, is_connecting || role == Some(Role::Borrow)));
+            if let Some(role) = role.filter(|_| !is_connecting) {
                 *jdbc.of_role(role) += calls as f64;
             }
             if sql != Symbol::NONE {

@@ -32,6 +32,7 @@ fn blocked(script: &mut Sampled, thread: &str, request: Option<u64>) -> ThreadSt
 fn the_frames_of_a_waiting_thread_name_its_cause() {
     let lock = "java.util.concurrent.locks.ReentrantLock::lock";
     let pool = "com.zaxxer.hikari.pool.HikariPool::getConnection";
+    let source = "app.OwnDataSource::getConnection()Ljava/sql/Connection;";
     let cases = [
         ("database", format!("{DRIVER} {SOCKET}")),
         ("database", "org.h2.jdbc.JdbcStatement::execute java.lang.Object::wait".to_owned()),
@@ -50,6 +51,9 @@ fn the_frames_of_a_waiting_thread_name_its_cause() {
         ("sleep", "java.util.concurrent.locks.LockSupport::parkNanos(J)V".to_owned()),
         ("database", format!("com.mongodb.internal.connection.SocketStream::read {SOCKET}")),
         ("remainder", "jni.Codec::decode".to_owned()),
+        ("database", format!("{source} java.sql.DriverManager::getConnection() {SOCKET}")),
+        ("database", format!("{source} org.h2.jdbcx.JdbcDataSource::getConnection() {SOCKET}")),
+        ("pool", format!("{source} {PARK}")),
     ];
     let mut script = Sampled::new(Level::Stacks);
     for (id, (_, frames)) in (1..).zip(&cases) {

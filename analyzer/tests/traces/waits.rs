@@ -40,6 +40,20 @@ fn each_planted_wait_lands_in_its_own_part() {
 }
 
 #[test]
+fn opening_a_connection_is_the_databases_even_inside_a_pool_and_counts_once() {
+    let connect = "org.h2.Driver::connect@pool-borrow/db-io{";
+    let script = || {
+        let mut script = Script::new();
+        let words = format!("run{{ {BORROW} pool:1 w4 {connect} w5 }} }} {connect} w6 }} }}");
+        script.request("t", 0.0, &words);
+        script
+    };
+    assert_eq!(split(script()), "0 0 0 4 11 0 0 0 0 0");
+    let summary = script().save().json("summary t.tct");
+    assert_eq!(summary["transactions"][0]["jdbc_calls"]["connect"], 2.0);
+}
+
+#[test]
 fn a_gc_pause_comes_before_the_run_queue_and_the_cause() {
     let mut script = Script::new();
     script.record(GcPause { start: micros(1200.0), length: micros(300.0) });

@@ -20,6 +20,7 @@ fn a_driver_and_an_inherited_method_are_found_and_lookalikes_are_not() {
             "
             Database::request 3
               Database$Opener::getConnection 3
+                java.sql.DriverManager::getConnection 3
               org.h2.jdbc.JdbcConnection::close 3
               org.h2.jdbc.JdbcConnection::prepareStatement 3
               org.h2.jdbc.JdbcPreparedStatement::executeQuery 3
@@ -41,6 +42,7 @@ fn a_call_through_layers_of_wrappers_counts_once() {
             "
             Database::request 3
               Database$Opener::getConnection 3
+                java.sql.DriverManager::getConnection 3
               Proxy::close 3
               Proxy::executeQuery 3
               Proxy::next 9

@@ -4,10 +4,13 @@
 //! the driver's own. The pool is the first that tells its size, or else the first that is not known to
 //! be a wrapper. A lazy wrapper answers at once, and asks the pool within a later JDBC call. One that
 //! was taken for a pool until then is struck from the trace by a [`PoolWrapper`] record.
+//!
+//! A layer that opens a connection is no pool. It is a JDBC call of its own, within any other layer.
 
 use std::cell::RefCell;
 
 use parking_lot::Mutex;
+use tracecast_control::hook::Role;
 use tracecast_trace::{HoldKind, Note, Pool, PoolWrapper, Resource, Ticks};
 
 use super::{Call, locks};
@@ -151,7 +154,26 @@ pub fn hold(recorder: &mut Recorder, key: Identity, pool: Resource, permit: Opti
     }
 }
 
+pub fn opens_connection(call: &Call<'_>) -> bool {
+    call.hook.role == Role::Borrow && call.hook.category.as_deref() == Some("db-io")
+}
+
+/// Opening has layers too, of which the outermost counts.
+fn begin_connect(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
+    if !recorder.is_recording() || recorder.notes.services.last().is_some_and(|it| it.1 == "jdbc") {
+        return call.plain(recorder);
+    }
+    let depth = call.recorded(recorder);
+    if depth.get() != 0 {
+        recorder.notes.services.push((depth.get(), "jdbc"));
+    }
+    depth
+}
+
 pub fn begin_borrow(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
+    if opens_connection(call) {
+        return begin_connect(recorder, call);
+    }
     let is_within_jdbc = recorder.notes.services.iter().any(|(_, service)| *service == "jdbc");
     let outermost = call.service(recorder);
     if outermost.is_some() {

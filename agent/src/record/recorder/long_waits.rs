@@ -56,6 +56,8 @@ pub struct OpenWaits {
     began: [Option<Ticks>; 2],
     /// Those that have ended within the outer one, each with its start and its length.
     nested: Vec<(LongWait, Ticks, Ticks)>,
+    /// The first call within the innermost one that opens a connection, and its start.
+    connecting: Option<(MethodId, Ticks)>,
     /// When the last event was made for one.
     marked: Ticks,
     short: ShortStatements,
@@ -117,7 +119,20 @@ impl Recorder {
             (self.notes.waits.marked, self.notes.waits.short.time) = (now, Ticks(0));
         }
         self.notes.waits.began[nesting as usize] = Some(now);
+        self.notes.waits.connecting = None;
         true
+    }
+
+    /// A request for a connection has come to the call that opens one.
+    pub fn begin_connecting(&mut self, method: MethodId) {
+        self.notes.waits.connecting.get_or_insert_with(|| (method, clock::now()));
+    }
+
+    /// That call, if it began in the first half of the open wait, which it then stands for.
+    pub fn mostly_connecting(&self) -> Option<MethodId> {
+        let (method, since) = self.notes.waits.connecting?;
+        let began = self.notes.waits.began[Nesting::Innermost as usize]?;
+        (clock::now().since(since) >= since.since(began)).then_some(method)
     }
 
     /// Returns its length if it was too short to be written.

@@ -100,18 +100,26 @@ pub struct Scope {
     pub absorbed: bool,
     /// What its time off the CPU is spent on, unless a note says otherwise.
     pub wait: Option<Wait>,
-    /// It is, or is inside, a request to a pool for a connection.
+    /// It is, or is inside, a request to a pool for a connection, and is not opening one.
     pub borrowing: bool,
     /// It is, or is inside, a call of `repl-prep`.
     pub replicating: bool,
     inclusive: bool,
 }
 
+impl Method {
+    /// It gets its connection from the database, and not from a pool.
+    pub fn opens_connection(&self) -> bool {
+        self.role == Some(Role::Borrow) && self.service.category == Category::DB_IO
+    }
+}
+
 impl Scope {
     /// The scope of a call of `method` from this one.
     pub fn enter(self, method: &Method) -> Self {
         let Service { category, inclusive, wait } = method.service;
-        let borrowing = self.borrowing || matches!(method.role, Some(Role::Borrow | Role::Acquire));
+        let borrows = matches!(method.role, Some(Role::Borrow | Role::Acquire));
+        let borrowing = (self.borrowing || borrows) && !method.opens_connection();
         let wait = wait.or(method.role.is_some_and(Role::is_jdbc).then_some(Wait::Database));
         let (category, wait) = match (self.replicating, category, wait) {
             (true, Category::DB_PREP, _) => (Category::REPL_PREP, Some(Wait::Replication)),

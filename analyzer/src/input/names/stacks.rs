@@ -133,8 +133,9 @@ impl Stacks {
         for index in 1..self.list.len() {
             let stack = self.list[index];
             let (outer, method) = (self[stack.caller], &methods[stack.method]);
-            let [beneath, innermost] =
-                *kinds.entry(stack.method).or_insert_with(|| table.causes(method));
+            let ([beneath, innermost], connects) = *kinds
+                .entry(stack.method)
+                .or_insert_with(|| (table.causes(method), table.opens_connection(method)));
             let is_for_result =
                 method.name == "parkNanos" && parks_for_a_result(&methods[outer.method].class);
             let innermost = if is_for_result { Some(Cause::Signal) } else { innermost };
@@ -155,6 +156,7 @@ impl Stacks {
                     || INVOKERS.iter().any(invokes),
                 scope: outer.scope.enter(method),
                 beneath: match outer.beneath {
+                    _ if connects => Some(Cause::Database),
                     Some(Cause::Pool) => outer.beneath,
                     _ => beneath.or(outer.beneath),
                 },

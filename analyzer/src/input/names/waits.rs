@@ -51,6 +51,7 @@ impl From<Wait> for Cause {
 
 #[derive(Deserialize)]
 pub(super) struct WaitTable {
+    connecting: Vec<Glob>,
     beneath: Vec<Row>,
     innermost: Vec<Row>,
 }
@@ -64,6 +65,11 @@ struct Row {
 impl WaitTable {
     pub fn built_in() -> Result<Self> {
         Ok(toml::from_str(include_str!("waits.toml"))?)
+    }
+
+    pub fn opens_connection(&self, method: &Method) -> bool {
+        let name = format!("{}{}", method.full_name, method.descriptor);
+        self.connecting.iter().any(|glob| glob.matches(&name))
     }
 
     /// The cause of every wait beneath the method, and that of a wait in it.
