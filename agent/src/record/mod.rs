@@ -9,6 +9,7 @@ mod allocated;
 mod allowance;
 mod answers;
 pub mod bytecodes;
+pub mod carrier_waits;
 pub mod edges;
 pub mod expanded;
 pub mod gate;

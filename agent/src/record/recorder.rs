@@ -505,6 +505,14 @@ impl Recorder {
         }
     }
 
+    pub(super) fn measures_run_queue(&self) -> bool {
+        self.watch.measures_run_queue()
+    }
+
+    pub(super) fn waited_for_carrier(&mut self, since: Ticks) {
+        self.watch.was_ready(since);
+    }
+
     /// Records calls as in a request, but for the agent alone.
     pub(super) fn begin_calibration_run(&mut self, thread: Identity, logs_in_java: bool) {
         self.row_owner = logs_in_java.then_some(thread.id);

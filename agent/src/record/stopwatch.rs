@@ -289,6 +289,12 @@ impl<C: Clocks> Stopwatch<C> {
         self.blocks.1 = self.blocks.1.saturating_add(1);
     }
 
+    /// The end of the time before [`Self::resume`] was a wait for a carrier, which is run queue.
+    pub fn was_ready(&mut self, since: Ticks) {
+        let queued = self.unreported.run_queue + self.mark.since(since);
+        self.unreported.run_queue = queued.min(self.unreported.off_cpu);
+    }
+
     fn leave_quick_path(&mut self) {
         self.mark = self.latest();
         self.quick_since = NOT_QUICK;

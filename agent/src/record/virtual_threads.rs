@@ -9,17 +9,24 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use tracecast_trace::{ThreadId, Ticks};
 
+use super::carrier_waits::CarrierWait;
 use super::open_segments::OpenSegment;
 use super::{Recorder, Shards, thread};
 use crate::jvm::{Env, Object, Weak};
 
 /// The recorders of unmounted threads. One that is in no request leaves none.
-static PARKED: Shards<ThreadId, (Box<Recorder>, Option<ParkedThread>)> = Shards::new();
+static PARKED: Shards<ThreadId, Unmounted> = Shards::new();
 static PARKED_COUNT: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
     /// The carrier's own recorder, if it was in use: a custom scheduler can run on any thread.
     static DISPLACED: RefCell<Option<Box<Recorder>>> = const { RefCell::new(None) };
+}
+
+struct Unmounted {
+    recorder: Box<Recorder>,
+    thread: Option<ParkedThread>,
+    wait: Option<Arc<CarrierWait>>,
 }
 
 /// What the stack sampler needs of a virtual thread that has left its carrier within a request.
@@ -37,17 +44,21 @@ pub fn some_parked(most: usize, random: f64) -> (Vec<ParkedThread>, f64) {
         return (found, 1.0);
     }
     let (shards, chance) = PARKED.some(most as f64 / count as f64, random);
-    shards.for_each(|shard| found.extend(shard.values().filter_map(|(_, it)| it.clone())));
+    shards.for_each(|shard| found.extend(shard.values().filter_map(|it| it.thread.clone())));
     (found, chance)
 }
 
 pub fn parked(id: ThreadId) -> Option<ParkedThread> {
-    PARKED.of(&id).get(&id)?.1.clone()
+    PARKED.of(&id).get(&id)?.thread.clone()
 }
 
-fn take_parked(id: ThreadId) -> Option<Box<Recorder>> {
-    let (recorder, _) = (PARKED_COUNT.load(Relaxed) > 0).then(|| PARKED.of(&id).remove(&id))??;
+fn resume_parked(id: ThreadId) -> Option<Box<Recorder>> {
+    let Unmounted { mut recorder, wait, .. } =
+        (PARKED_COUNT.load(Relaxed) > 0).then(|| PARKED.of(&id).remove(&id))??;
     PARKED_COUNT.fetch_sub(1, Relaxed);
+    let ready = wait.and_then(|it| it.ready_since());
+    recorder.resume();
+    ready.into_iter().for_each(|since| recorder.waited_for_carrier(since));
     Some(recorder)
 }
 
@@ -55,9 +66,8 @@ fn take_parked(id: ThreadId) -> Option<Box<Recorder>> {
 pub fn mount(env: Env<'_>, virtual_thread: &Object) -> bool {
     let Some(id) = env.thread_id(virtual_thread) else { return false };
     thread::set_mounted(Some(id));
-    let mut own = take_parked(id);
+    let own = resume_parked(id);
     let goes_on = own.is_some();
-    own.iter_mut().for_each(|recorder| recorder.resume());
     match thread::swap(own, |carriers| !goes_on && !carriers.is_in_use()) {
         Some(mut carriers) if carriers.is_in_use() => {
             carriers.suspend();
@@ -80,8 +90,10 @@ pub fn unmount(env: Env<'_>, virtual_thread: &Object) {
                 let object = Arc::new(Weak::new(env, virtual_thread)?);
                 Some(ParkedThread { object, segment, since: own.now() })
             });
+            let watched = parked.as_ref().filter(|_| own.measures_run_queue());
+            let wait = watched.and_then(|it| CarrierWait::watch(it.object.clone(), it.since));
             PARKED_COUNT.fetch_add(1, Relaxed);
-            PARKED.of(&id).insert(id, (own, parked));
+            PARKED.of(&id).insert(id, Unmounted { recorder: own, thread: parked, wait });
         }
         idle => idle.into_iter().for_each(thread::retire),
     }
@@ -89,8 +101,7 @@ pub fn unmount(env: Env<'_>, virtual_thread: &Object) {
 
 /// HotSpot unmounts a thread before it tells of its end.
 pub fn ended(env: Env<'_>, virtual_thread: &Object) {
-    if let Some(mut recorder) = env.thread_id(virtual_thread).and_then(take_parked) {
-        recorder.resume();
+    if let Some(recorder) = env.thread_id(virtual_thread).and_then(resume_parked) {
         thread::retire(recorder);
     }
 }

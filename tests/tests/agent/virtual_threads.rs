@@ -1,6 +1,6 @@
 //! Virtual threads: their trees, their CPU time, and the memory that they cost.
 
-use tracecast_tests::{Jdk, Jvm, on_each_jdk};
+use tracecast_tests::{Jdk, Jvm, number, on_each_jdk};
 
 const PARKS: &str = "
     Parks::run 200
@@ -30,6 +30,22 @@ fn trees_and_times_survive_changes_of_carrier() {
         let sleeps = tree.node("Parks::sleeps");
         assert!(sleeps.self_wall_ns >= 200 * 19_000_000, "{sleeps:?}");
         assert!(sleeps.self_cpu_ns < sleeps.self_wall_ns / 10, "{sleeps:?}");
+    });
+}
+
+#[test]
+fn the_wait_for_a_carrier_is_run_queue_and_the_wait_before_it_is_not() {
+    on_each_jdk(21, |jdk| {
+        let program =
+            jdk.program("OneCarrier").flags(["-Djdk.virtualThreadScheduler.parallelism=1"]);
+        let rows = program
+            .agent("root=OneCarrier::serve")
+            .run()
+            .trace()
+            .list(&["summary"], "transactions");
+        let [queued, signal] =
+            ["run_queue_ns", "remainder_ns"].map(|it| number(&rows[0]["split"], it));
+        assert!(queued > 200_000_000 && signal > 30_000_000, "{:#}", rows[0]);
     });
 }
 

@@ -13,7 +13,7 @@ use crate::failure;
 use crate::jvm::stacks::Frames;
 use crate::jvm::{Env, Local};
 use crate::record::open_segments::OpenSegment;
-use crate::record::virtual_threads;
+use crate::record::{carrier_waits, virtual_threads};
 
 /// Up to this age, in seconds, a long request is sampled in every tick; later, as the budget allows.
 const YOUNG: f64 = 0.1;
@@ -57,6 +57,7 @@ impl Sampler {
     /// `weight` is the time since the last tick.
     pub fn tick(&mut self, env: Env<'_>, now: Ticks, weight: Ticks) {
         self.threads.update(env);
+        carrier_waits::look(env);
         let limits = self.pace.limits();
         let survey = Survey::take(&self.threads, now, &limits, || self.random.next());
         let owners_left = limits.owners;
