@@ -43,13 +43,16 @@ fn a_model_has_the_sampled_waits_and_a_what_if_on_a_sampled_method() {
     assert_near(&found["top_throughput"], 1000.0, 0.03);
     assert_near(&found["headroom"], 10.0, 0.03);
     assert_near(&found["what_ifs"][0]["top_throughput"], 1333.0, 0.03);
-    assert_has(&found["warnings"].to_string(), "one round trip");
     for replay in ["", ",replay=off"] {
-        let line =
-            format!("simulate t.tct --requests 5000 --what-if database.latency=+5ms{replay}");
+        let line = format!("simulate t.tct --requests 5000 --what-if database.latency=x2{replay}");
         let found = saved.json(&line);
         assert_near(&found["response"]["mean_ns"], 6e6, 0.05);
-        assert_near(&found["what_ifs"][0]["response"]["mean_ns"], 11e6, 0.05);
+        assert_near(&found["what_ifs"][0]["response"]["mean_ns"], 10e6, 0.05);
+    }
+    saved.text("model t.tct -o m.toml");
+    for (source, value) in [("t.tct", "+5ms"), ("t.tct", "5ms"), ("m.toml", "+5ms")] {
+        let line = format!("simulate {source} --what-if database.latency={value}");
+        assert_has(&saved.complaint(&line, 1), "--level hooks");
     }
     assert_has(&saved.complaint("capacity t.tct --what-if a.B::c.speed=2", 1), "`a.B::c`");
 }

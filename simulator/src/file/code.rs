@@ -1,4 +1,4 @@
-//! Reads and writes a transaction's `libraries`, `methods` and `queries`.
+//! Reads and writes a transaction's `libraries`, `methods`, `queries` and `uncounted`.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use super::read::{fraction, weights};
 use super::write_value::{Entries, inline_table, number, quoted};
 use crate::{Code, ModelError, RepeatedQuery};
 
-pub(super) const KEYS: [&str; 3] = ["libraries", "methods", "queries"];
+pub(super) const KEYS: [&str; 4] = ["libraries", "methods", "queries", "uncounted"];
 
 pub(super) fn read(transaction: &Table<'_>) -> Result<Code, ModelError> {
     let queries = |field: &Field<'_>| -> Result<_, ModelError> {
@@ -18,6 +18,7 @@ pub(super) fn read(transaction: &Table<'_>) -> Result<Code, ModelError> {
         libraries: transaction.optional("libraries", weights)?.unwrap_or_default(),
         methods: transaction.optional("methods", weights)?.unwrap_or_default(),
         queries: transaction.optional("queries", queries)?.unwrap_or_default(),
+        uncounted: transaction.list("uncounted", Field::text)?.into_iter().collect(),
     })
 }
 
@@ -47,5 +48,7 @@ pub(super) fn write(code: &Code) -> Entries {
     });
     let tables = [shares(&code.libraries), shares(&code.methods), queries.collect()];
     let given = KEYS.into_iter().zip(tables).filter(|(_, table)| !table.is_empty());
-    given.map(|(key, table)| (key, inline_table(&table))).collect()
+    let uncounted = Vec::from_iter(code.uncounted.iter().map(|it| quoted(it))).join(", ");
+    let uncounted = (!uncounted.is_empty()).then(|| ("uncounted", format!("[{uncounted}]")));
+    given.map(|(key, table)| (key, inline_table(&table))).chain(uncounted).collect()
 }

@@ -1,6 +1,6 @@
 //! Which code a transaction's time goes to. No run depends on it: what-ifs and suggestions do.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::check::{Checked, within};
 
@@ -11,6 +11,8 @@ pub struct Code {
     /// The same, with each method's callees.
     pub methods: BTreeMap<String, f64>,
     pub queries: BTreeMap<String, RepeatedQuery>,
+    /// The categories in which one delay stands for an unknown number of round trips.
+    pub uncounted: BTreeSet<String>,
 }
 
 /// A statement that requests run in a loop: an N+1 query.

@@ -75,13 +75,19 @@ pub(super) fn scale_count(model: &mut Model, category: &str, factor: f64) -> Cha
 /// there are any. Otherwise each visit to the node of that name is a round trip.
 pub(super) fn add_latency(model: &mut Model, name: &str, value: Value<'_>) -> Changed {
     let prefix = SERVERS.iter().find(|(server, _)| *server == name).map(|(_, prefix)| *prefix);
-    let is_trip = |step: &Step| {
-        let belongs =
-            step.category == name || prefix.is_some_and(|it| step.category.starts_with(it));
-        belongs && !step.category.ends_with("-queue") && matches!(step.action, Action::Delay(_))
+    let belongs =
+        |category: &str| category == name || prefix.is_some_and(|it| category.starts_with(it));
+    let is_trip = |Step { category, action, .. }: &Step| {
+        belongs(category) && !category.ends_with("-queue") && matches!(action, Action::Delay(_))
     };
     let is_visit = |step: &Step| matches!(&step.action, Action::Visit { node, .. } if node == name);
     value.time(Default::default())?;
+    let mut uncounted = model.transactions.iter().flat_map(|it| &it.code.uncounted);
+    if !value.scales() && uncounted.any(|category| belongs(category)) {
+        return Err("stack samples tell how long a request waits for this server, but not in how \
+            many round trips; record with --level hooks, or give a factor such as x2"
+            .into());
+    }
     let has_trips = has(model, is_trip);
     if !has_trips && model.node_index(name).is_none() {
         let mut known = BTreeSet::from_iter(model.nodes.iter().map(|node| node.name.clone()));

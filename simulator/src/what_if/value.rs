@@ -44,6 +44,11 @@ impl Value<'_> {
         }
     }
 
+    /// Whether it multiplies the old value, as `x2` and `+10%` do.
+    pub fn scales(self) -> bool {
+        self.0.ends_with('%') || self.factor().is_ok()
+    }
+
     /// What `+5ms` adds.
     pub fn added_time(self) -> Option<Duration> {
         parse_duration(self.0.strip_prefix('+')?.trim()).ok()

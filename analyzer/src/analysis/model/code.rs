@@ -44,6 +44,7 @@ pub fn of(names: &Names, trees: &[(Arc<str>, TransactionTrees)], queries: &[Quer
             libraries: shares(libraries.map(|it| (&*it.name, it.cpu_ns)), Time::SECOND),
             methods: shares(methods.map(|(name, [_, all])| (*name, *all)), *whole),
             queries: queries.repeated(names, &query_names, &stacks),
+            uncounted: BTreeSet::new(),
         }
     };
     trees.iter().zip(&methods).zip(queries).map(code).collect()

@@ -98,12 +98,12 @@ impl<'a> Methods<'a> {
 }
 
 /// Gives each request one round trip to each server that only samples saw it wait for. Returns
-/// what that assumes.
+/// what that assumes of a pool.
 pub fn add_waits(
     traces: &Traces,
     seen: &mut Observed,
     recorded: &mut [Vec<RecordedRequest<'_>>],
-) -> Vec<String> {
+) -> Option<String> {
     let has_database = seen.split().database_ns > Time::ZERO;
     let in_jedis = Vec::from_iter(seen.stacks.iter().map(|it| share_in_jedis(&traces.names, it)));
     let redis = sole_pool(traces, true).filter(|_| in_jedis.iter().any(|&share| share > 0.0));
@@ -114,9 +114,9 @@ pub fn add_waits(
         pool.map(|(class, size)| (seen.permits.assume_pool(class, size, "the database"), size));
     let permit = pool.map(|(permit, _)| permit);
     let unknown = |step: &RecordedStep<'_>| step.work == Work::Wait(Cause::Unknown);
-    let mut is_assumed = false;
-    for (((summary, profile), recorded), &in_jedis) in
-        seen.summaries.iter().zip(&mut seen.profiles).zip(&mut *recorded).zip(&in_jedis)
+    let transactions = seen.summaries.iter().zip(&mut seen.profiles).zip(&mut seen.code);
+    for ((((summary, profile), code), recorded), &in_jedis) in
+        transactions.zip(&mut *recorded).zip(&in_jedis)
     {
         let Some(split) = summary.split.filter(|_| summary.samples > 0) else { continue };
         let usual = mean(recorded, |step| if unknown(step) { step.time } else { Time::ZERO });
@@ -156,7 +156,7 @@ pub fn add_waits(
             };
             row.waits.insert(cause, time);
             row.count = row.count.max(1.0);
-            is_assumed = true;
+            code.uncounted.insert(category.to_owned());
         }
     }
     if traces.level() == Level::Stacks {
@@ -166,13 +166,10 @@ pub fn add_waits(
         let in_pools = if redis.is_some() { Time::ZERO } else { seen.split().pool_ns };
         seen.permits.other_waits = (seen.split().lock_ns + in_pools).less(explained);
     }
-    let trips = "stack samples tell how long a request waits for a server, but not how often, so \
-        the model has one round trip, and a what-if on latency adds too little";
     let hold = "a connection is assumed to be held only while its request waits for its server, \
         or in a method that was seen to wait for one, so the pool may limit sooner than the model \
-        says; record with --level hooks to measure both";
-    let doubts = [is_assumed.then_some(trips), permit.or(redis).map(|_| hold)];
-    doubts.into_iter().flatten().map(str::to_owned).collect()
+        says; record with --level hooks to measure the hold";
+    permit.or(redis).map(|_| hold.to_owned())
 }
 
 /// Of a transaction's sampled waits for other remote servers.
