@@ -58,6 +58,23 @@ fn the_second_in_which_the_jvm_stops_is_no_part_of_the_coverage() {
     assert_eq!(script.save().json("info t.tct")["coverage"]["share"], 0.5);
 }
 
+/// A root works hard as it begins and ends, and little in between. Others use 90 ms a second.
+#[test]
+fn a_long_root_does_not_cover_what_other_threads_do_while_it_waits() {
+    for wait in ["sleep", "signal", "lock:1"] {
+        let mut script = Script::new();
+        for (second, millis) in [0, 490, 580, 700, 790, 1280].into_iter().enumerate() {
+            let (at, process_cpu) = (micros(second as f64 * 1e6), Nanos(millis * 1_000_000));
+            script.record(Sample { at, process_cpu, ..Sample::default() });
+        }
+        let pause = format!("{wait} w1585000 moment");
+        script.request("t", 500e3, &format!("run{{ c400000 {pause} c30000 {pause} c400000 }}"));
+        let coverage = script.save().json("info t.tct")["coverage"].take();
+        assert_eq!(fields(&coverage, "window_ns request_cpu_ns"), "3000000 30000", "{wait}");
+        assert_near(&coverage["share"], 0.1, 1e-3);
+    }
+}
+
 #[test]
 fn the_compilers_cpu_is_spread_between_its_rarer_samples() {
     let mut script = Script::new();

@@ -3,10 +3,11 @@
 use tracecast_trace::Ticks;
 
 use crate::Time;
-use crate::collect::Request;
+use crate::collect::{Request, TimeInterval};
 use crate::input::TraceFile;
 use crate::input::names::Names;
 use crate::input::totals::COMPILER_THREADS;
+use crate::walk::Cause;
 
 /// For this long after tracing begins, the JVM is starting, or compiling the changed classes anew.
 const START_UP: Ticks = Ticks::from_nanos(3_000_000_000);
@@ -42,9 +43,9 @@ impl Slot {
     }
 }
 
-/// A request's CPU time is spread evenly over its length. Adding to each slot in turn would take
-/// long requests times slots. So the slots are the leaves of a binary tree, and a request adds its
-/// rates to the few nodes that together cover just the slots within it.
+/// A request's CPU time is spread evenly over each of its [`periods`]. Adding to each slot in turn
+/// would take long requests times slots. So the slots are the leaves of a binary tree, and a period
+/// adds its rates to the few nodes that together cover just the slots within it.
 pub struct Track {
     slots: Vec<Slot>,
     /// The cores kept busy by requests, and by their tracing. Node `n` is above `2n` and `2n + 1`.
@@ -60,21 +61,43 @@ impl Track {
     }
 
     pub fn add(&mut self, request: &Request<'_>) {
-        let Self { slots, rates, busy } = self;
         let (start, end) = (request.start, request.last_seen().max(request.start + Ticks(1)));
-        *busy = Some(busy.map_or((start, end), |(first, last)| (first.min(start), last.max(end))));
-        let (cost, length) = (request.cost(), Time::from(end.since(start)));
+        let (first, last) = self.busy.unwrap_or((start, end));
+        self.busy = Some((first.min(start), last.max(end)));
+        let index = self.slots.partition_point(|slot| slot.end <= start);
+        let mut is_in_one_slot = false;
+        if let Some(slot) = self.slots.get_mut(index).filter(|slot| slot.start <= start) {
+            slot.seen += 1;
+            is_in_one_slot = end <= slot.end;
+        }
+        let cost = request.cost();
+        let own = [cost.cpu, cost.tracing()];
+        let cpu = |period: &[TimeInterval]| period.iter().map(|it| it.split.cpu).sum::<Time>();
+        let all = (!is_in_one_slot).then(|| periods(request).map(cpu).sum::<Time>());
+        let Some(all) = all.filter(|&all| all > Time::ZERO) else {
+            return self.spread(start, end, own);
+        };
+        for period in periods(request) {
+            let from = period.iter().map(|interval| interval.start).min().unwrap_or(start);
+            let to = period.iter().map(|interval| interval.end).max().unwrap_or(start);
+            let share = cpu(period).share_of(all).unwrap_or(0.0);
+            self.spread(from, to.max(from + Ticks(1)), own.map(|time| time * share));
+        }
+    }
+
+    fn spread(&mut self, start: Ticks, end: Ticks, [cpu, tracing]: [Time; 2]) {
+        let Self { slots, rates, .. } = self;
+        let length = Time::from(end.since(start));
         let first = slots.partition_point(|slot| slot.end <= start);
         let past = slots.partition_point(|slot| slot.start < end).max(first);
         for index in (first..past).step_by((past - first).max(2) - 1) {
             let slot = &mut slots[index];
             let overlap = Time::from(slot.end.min(end).since(slot.start.max(start)));
             let share = overlap.share_of(length).unwrap_or(0.0);
-            slot.requests += cost.cpu * share;
-            slot.tracing += cost.tracing() * share;
-            slot.seen += u64::from(slot.start <= start);
+            slot.requests += cpu * share;
+            slot.tracing += tracing * share;
         }
-        let own = [cost.cpu, cost.tracing()].map(|time| time.share_of(length).unwrap_or(0.0));
+        let own = [cpu, tracing].map(|time| time.share_of(length).unwrap_or(0.0));
         let (mut left, mut right) =
             (slots.len() + first + 1, (slots.len() + past).saturating_sub(1));
         while left < right {
@@ -100,6 +123,13 @@ impl Track {
         }
         slots
     }
+}
+
+/// What each of its threads did between its long waits. A wait of no known cause divides nothing,
+/// because the thread may have run before it, after it, or between parts of it.
+fn periods<'a>(request: &Request<'a>) -> impl Iterator<Item = &'a [TimeInterval]> {
+    let divides = |it: &TimeInterval| it.episode.is_some_and(|it| it.cause != Cause::Unknown);
+    request.segments.iter().flat_map(move |segment| segment.intervals().split(divides))
 }
 
 fn sum(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
