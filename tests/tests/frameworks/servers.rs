@@ -97,6 +97,15 @@ fn grpc_calls_are_requests_shaded_or_not() {
         let traced = Traced::from_the_start(program(jdk, "grpc"), "");
         traced.assert_true();
         assert_grpc_errors(&traced);
+        // The event loop's write of the response is the call's work too.
+        let tree = traced.trace.tree();
+        for (service, netty) in [("Shaded", "netty.shaded.io.grpc.netty"), ("Plain", "netty")] {
+            let writes = ["1", "AbstractQueuedCommand"]
+                .map(|class| format!("io.grpc.{netty}.WriteQueue${class}::run"));
+            let name = format!("shop.{service}/Broken");
+            let calls = |write| tree.sum(write, |it| it.calls * u64::from(it.transaction == name));
+            assert!(writes.iter().any(|write| calls(write) > 0), "{name} has no write: {tree}");
+        }
         // The name of a method that the server lacks is the client's own text.
         let mut records = String::new();
         for chunk in ChunkReader::open(File::open(traced.trace.path()).unwrap()).unwrap() {
