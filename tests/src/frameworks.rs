@@ -18,15 +18,39 @@ const JAVAC: [&str; 2] = ["-Xlint:-path,-classfile,-processing", "-proc:none"];
 /// The classes of a program, its folder as resources, the package `truth`, and its libraries.
 pub fn framework_class_path(jdk: &Jdk, name: &str) -> Vec<PathBuf> {
     let folder = frameworks().join(name);
-    let launch = repository().join("java-harness/launch/src/main/java/harness/launch");
-    let mut shared = java_files(&frameworks().join("truth"));
-    shared.extend(["Idle.java", "ProcessStat.java"].map(|name| launch.join(name)));
-    let truth = compile_with(&JAVAC, &shared, 17, &[]);
-    let libraries = [vec![truth], libraries(&folder)].concat();
+    let libraries = [vec![truth()], libraries(&folder)].concat();
     let own_options = fs::read_to_string(folder.join("javac.txt")).unwrap_or_default();
     let options: Vec<_> = JAVAC.into_iter().chain(own_options.split_whitespace()).collect();
     let classes = compile_with(&options, &java_files(&folder), jdk.version, &libraries);
     [vec![classes, folder], libraries].concat()
+}
+
+/// The jar that starts the program on Quarkus, which only its Maven plugin can build.
+pub fn quarkus_jar() -> PathBuf {
+    let (folder, truth) = (frameworks().join("quarkus"), truth());
+    let mut inputs = java_files(&folder);
+    inputs.extend(["pom.xml", "application.properties"].map(|name| folder.join(name)));
+    let texts: Vec<_> = inputs.iter().map(|input| fs::read(input).unwrap()).collect();
+    let mut built = cache_folder((&truth, &texts));
+    // Outside `cached`, whose lock would make other tests wait for the downloads.
+    if !built.is_dir() {
+        let (mut maven, output) = (maven(&folder), scratch());
+        maven.env("JAVA_HOME", &Jdk::seventeen_or_newest().home).arg("process-classes");
+        maven.arg(format!("-Dtruth={}", truth.display()));
+        run(maven.arg(format!("-Doutput={}", output.path().display()))).assert_success();
+        let application = output.path().join("quarkus-app");
+        let keep = |out: &Path| fs::rename(application, out.join("quarkus-app")).unwrap();
+        built = cached((&truth, &texts), keep);
+    }
+    built.join("quarkus-app/quarkus-run.jar")
+}
+
+/// The classes that all programs share.
+fn truth() -> PathBuf {
+    let launch = repository().join("java-harness/launch/src/main/java/harness/launch");
+    let mut shared = java_files(&frameworks().join("truth"));
+    shared.extend(["Idle.java", "ProcessStat.java"].map(|name| launch.join(name)));
+    compile_with(&JAVAC, &shared, 17, &[])
 }
 
 fn frameworks() -> PathBuf {
@@ -112,10 +136,8 @@ fn resolve(lists: &[String]) -> String {
     }
     let modules = String::from_iter(names.iter().map(|name| format!("<module>{name}</module>")));
     write_pom(project.path(), "frameworks", &format!("<modules>{modules}</modules>"));
-    let mut maven = Command::new("mvn");
-    maven.args(["-q", "-B", "--fail-at-end", BUILD_CLASS_PATH]).current_dir(project.path());
-    let options = env::var("MAVEN_OPTS").unwrap_or_default();
-    maven.env("MAVEN_OPTS", format!("-XX:TieredStopAtLevel=1 {options}"));
+    let mut maven = maven(project.path());
+    maven.args(["--fail-at-end", BUILD_CLASS_PATH]);
     let output = run(maven.arg(format!("-Dmdep.outputFile={CLASS_PATH}")));
     for (name, list) in names.iter().zip(lists) {
         if let Ok(text) = fs::read(project.path().join(name).join(CLASS_PATH)) {
@@ -123,4 +145,13 @@ fn resolve(lists: &[String]) -> String {
         }
     }
     output.to_string()
+}
+
+/// A short build is faster without C2.
+fn maven(project: &Path) -> Command {
+    let mut maven = Command::new("mvn");
+    let options = env::var("MAVEN_OPTS").unwrap_or_default();
+    maven.env("MAVEN_OPTS", format!("-XX:TieredStopAtLevel=1 {options}"));
+    maven.args(["-q", "-B"]).current_dir(project);
+    maven
 }

@@ -24,7 +24,7 @@ mod servers;
 mod trace;
 mod tree;
 
-pub use frameworks::framework_class_path;
+pub use frameworks::{framework_class_path, quarkus_jar};
 pub use jdk::{Jdk, on_each_jdk, on_newest_jdk, skip};
 pub use jvm::{Jvm, Run, Running};
 pub use process::{Output, Process, run};

@@ -1,27 +1,34 @@
 //! Netty and the frameworks on it, whose requests own no thread.
 
 use serde_json::Value;
-use tracecast_tests::{number, on_newest_jdk, repository};
+use tracecast_tests::{Jvm, number, on_newest_jdk, quarkus_jar, repository};
 
 use crate::truth::{Traced, program};
 
-/// Also that the failing route is known by its exception, if it throws one.
 fn assert_true(name: &str, throws: bool) {
     on_newest_jdk(17, |jdk| {
-        let traced = Traced::from_the_start(program(jdk, name), "budget=off");
-        traced.assert_true();
-        for request in traced.of("GET /broken").filter(|_| throws) {
-            assert_eq!(request["exception"], "java.lang.IllegalStateException");
-        }
-        // Each cart waits 500 ms for a timer, with no thread.
-        let split = &traced.transaction("GET /carts/{id}")["split"];
-        assert!(number(split, "sleep_ns") > 450_000_000, "{split}");
-        let pools = &traced.summary["thread_pools"];
-        let has =
-            |key: &str, value: Value| pools.as_array().unwrap().iter().any(|it| it[key] == value);
-        assert!(has("kind", "event_loop".into()), "{pools}");
-        assert!(!name.starts_with("vertx") || has("size", 20.into()), "its workers: {pools}");
+        let traced = assert_true_of(program(jdk, name), throws);
+        assert!(!name.starts_with("vertx") || has_pool(&traced, "size", 20), "{}", traced.summary);
     });
+}
+
+/// Also that the failing route is known by its exception, if it throws one.
+fn assert_true_of(program: Jvm, throws: bool) -> Traced {
+    let traced = Traced::from_the_start(program, "budget=off");
+    traced.assert_true();
+    for request in traced.of("GET /broken").filter(|_| throws) {
+        assert_eq!(request["exception"], "java.lang.IllegalStateException");
+    }
+    // Each cart waits 500 ms for a timer, with no thread.
+    let split = &traced.transaction("GET /carts/{id}")["split"];
+    assert!(number(split, "sleep_ns") > 450_000_000, "{split}");
+    assert!(has_pool(&traced, "kind", "event_loop"), "{}", traced.summary["thread_pools"]);
+    traced
+}
+
+fn has_pool(traced: &Traced, key: &str, value: impl Into<Value>) -> bool {
+    let value = value.into();
+    traced.summary["thread_pools"].as_array().unwrap().iter().any(|pool| pool[key] == value)
 }
 
 #[test]
@@ -63,6 +70,15 @@ fn vertx5_is_followed_through_the_event_bus_timers_and_blocking_code() {
 #[test]
 fn vertx4_is_too() {
     assert_true("vertx4", true);
+}
+
+#[test]
+fn quarkus_is_followed_through_its_workers_and_mutiny() {
+    on_newest_jdk(17, |jdk| {
+        let jvm = jdk.jvm(["-jar", quarkus_jar().to_str().unwrap()]);
+        let traced = assert_true_of(jvm.unchecked().flags(["-XX:TieredStopAtLevel=1"]), true);
+        assert!(has_pool(&traced, "size", 24), "its workers: {}", traced.summary["thread_pools"]);
+    });
 }
 
 #[test]

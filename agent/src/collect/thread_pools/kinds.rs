@@ -15,6 +15,7 @@ const TO_WORKERS: Links = &[
     ("java.lang.Thread", "holder.task"),
     (".threads.TaskThread$WrappingRunnable", "wrappedRunnable"),
     (".concurrent.FastThreadLocalRunnable", "runnable"),
+    ("org.jboss.threads.ThreadLocalResettingRunnable", "delegate"),
     ("org.xnio.XnioWorker$WorkerThreadFactory$1$1", "this$2"),
     ("$$Lambda", "arg$1"),
     ("$$Lambda", "arg$2"),
