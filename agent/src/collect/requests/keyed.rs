@@ -36,7 +36,7 @@ thread_local! {
 /// would pass for the request's, though the client has its answer.
 pub fn begin_flush(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     let depth = call.plain(recorder);
-    // The listeners of a write often flush again.
+    // The listeners of a write may write to another channel.
     if FLUSHING_SINCE.get().is_some() {
         return depth;
     }
