@@ -86,7 +86,8 @@ impl Governor {
         let is_over = costs.with_all_calls() > costs.allowance(self.budget);
         self.periods_over = if is_over { self.periods_over + 1 } else { 0 };
         let may_be_burst = is_over && self.periods_over < PERIODS_OVER && self.one_in == 1;
-        if !std::mem::take(&mut self.acts_at_once) && may_be_burst {
+        let acts_at_once = std::mem::take(&mut self.acts_at_once);
+        if may_be_burst && !(acts_at_once && costs.calls > costs.allowance(self.budget)) {
             return;
         }
         // Removing probes takes seconds to pay, so the sample covers the time until then as well.
@@ -108,6 +109,8 @@ impl Governor {
         let entries = costs::take();
         let total = overhead::totals().sampler;
         let sampler = total.since(std::mem::replace(&mut self.sampler, total)).0 as f64;
+        // At first the sampler spends ahead, on naming methods.
+        let sampler = if self.acts_at_once { 0.0 } else { sampler };
         let (began, process, requests) = self.since.replace(now)?;
         let seconds = (now.0 - began).as_secs_f64();
         let (requests, one_in) =
