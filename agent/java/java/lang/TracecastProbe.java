@@ -83,8 +83,7 @@ public final class TracecastProbe {
     }
 
     public static int enterHook(int site, Object self, Object first, Object second) {
-        int lane = HOOKS + (site >>> 31) + (site >>> 28 & 2);
-        return isOpen(lane) ? enterHook0(site, self, first, second) : 0;
+        return isOpen(HOOKS + (site >>> 31) + (site >>> 28 & 2)) ? enterHook0(site, self, first, second) : 0;
     }
 
     public static int enterAlways(int site, Object self, Object first, Object second) {

@@ -165,7 +165,7 @@ fn begin_connect(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
     }
     let depth = call.recorded(recorder);
     if depth.get() != 0 {
-        recorder.notes.services.push((depth.get(), "jdbc"));
+        recorder.enter_service(depth, "jdbc");
     }
     depth
 }
