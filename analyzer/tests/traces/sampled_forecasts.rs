@@ -54,6 +54,8 @@ fn a_model_has_the_sampled_waits_and_a_what_if_on_a_sampled_method() {
         let line = format!("simulate {source} --what-if database.latency={value}");
         assert_has(&saved.complaint(&line, 1), "--level hooks");
     }
+    let per_call = saved.complaint("model t.tct --database-cores 2 --database-cpu 150us", 1);
+    assert_has(&per_call, "--database-utilization");
     assert_has(&saved.complaint("capacity t.tct --what-if a.B::c.speed=2", 1), "`a.B::c`");
 }
 

@@ -83,7 +83,7 @@ pub(super) fn add_latency(model: &mut Model, name: &str, value: Value<'_>) -> Ch
     let is_visit = |step: &Step| matches!(&step.action, Action::Visit { node, .. } if node == name);
     value.time(Default::default())?;
     let mut uncounted = model.transactions.iter().flat_map(|it| &it.code.uncounted);
-    if !value.scales() && uncounted.any(|category| belongs(category)) {
+    if !value.scales() && uncounted.any(|it| belongs(it) || it.strip_suffix("-io") == Some(name)) {
         return Err("stack samples tell how long a request waits for this server, but not in how \
             many round trips; record with --level hooks, or give a factor such as x2"
             .into());

@@ -98,12 +98,12 @@ impl<'a> Methods<'a> {
 }
 
 /// Gives each request one round trip to each server that only samples saw it wait for. Returns
-/// what that assumes of a pool.
+/// what that assumes.
 pub fn add_waits(
     traces: &Traces,
     seen: &mut Observed,
     recorded: &mut [Vec<RecordedRequest<'_>>],
-) -> Option<String> {
+) -> Vec<String> {
     let has_database = seen.split().database_ns > Time::ZERO;
     let in_jedis = Vec::from_iter(seen.stacks.iter().map(|it| share_in_jedis(&traces.names, it)));
     let redis = sole_pool(traces, true).filter(|_| in_jedis.iter().any(|&share| share > 0.0));
@@ -114,6 +114,7 @@ pub fn add_waits(
         pool.map(|(class, size)| (seen.permits.assume_pool(class, size, "the database"), size));
     let permit = pool.map(|(permit, _)| permit);
     let unknown = |step: &RecordedStep<'_>| step.work == Work::Wait(Cause::Unknown);
+    let mut is_assumed = false;
     let transactions = seen.summaries.iter().zip(&mut seen.profiles).zip(&mut seen.code);
     for ((((summary, profile), code), recorded), &in_jedis) in
         transactions.zip(&mut *recorded).zip(&in_jedis)
@@ -156,7 +157,11 @@ pub fn add_waits(
             };
             row.waits.insert(cause, time);
             row.count = row.count.max(1.0);
-            code.uncounted.insert(category.to_owned());
+            if traces.level() == Level::Stacks {
+                code.uncounted.insert(category.to_owned());
+            } else {
+                is_assumed = true;
+            }
         }
     }
     if traces.level() == Level::Stacks {
@@ -166,10 +171,13 @@ pub fn add_waits(
         let in_pools = if redis.is_some() { Time::ZERO } else { seen.split().pool_ns };
         seen.permits.other_waits = (seen.split().lock_ns + in_pools).less(explained);
     }
+    let trips = "a transaction waits for a server only in requests that kept no calls, so the model \
+        gives it one round trip; for its own number, record with --budget off";
     let hold = "a connection is assumed to be held only while its request waits for its server, \
         or in a method that was seen to wait for one, so the pool may limit sooner than the model \
         says; record with --level hooks to measure the hold";
-    permit.or(redis).map(|_| hold.to_owned())
+    let doubts = [is_assumed.then_some(trips), permit.or(redis).map(|_| hold)];
+    doubts.into_iter().flatten().map(str::to_owned).collect()
 }
 
 /// Of a transaction's sampled waits for other remote servers.

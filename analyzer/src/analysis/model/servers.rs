@@ -130,6 +130,12 @@ pub fn fit(
         let mut disk = None;
         if let Some(server) = server {
             ensure!(is_used, "no request waited for a {name} server; leave out its options");
+            ensure!(
+                matches!(server.cpu, ServerCpu::Utilization(_))
+                    || seen.code.iter().all(|it| !it.uncounted.contains(io)),
+                "stack samples do not count the calls to the {name} server; give \
+                 --{name}-utilization in place of --{name}-cpu, or record with --level hooks"
+            );
             let (cpu, busy) = server.load(calls(seen, io), rate);
             ensure!(
                 busy < 1.0,

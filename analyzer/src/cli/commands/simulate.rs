@@ -24,7 +24,7 @@ use crate::view::{Page, terminal};
 #[command(after_help = "\
 Examples:
   tracecast simulate shop.tct --rate 800
-  tracecast simulate shop.tct --rate 800 --what-if app.cores=4 --what-if database.latency=+5ms
+  tracecast simulate shop.tct --rate 800 --what-if app.cores=4 --what-if database.latency=x2
   tracecast simulate shop.tct --load access.log --load-during friday --load-times 2
   tracecast simulate shop.toml --users 200 --think 100ms
   tracecast simulate shop.toml --requests 1000000 --seed 1 --format json")]
