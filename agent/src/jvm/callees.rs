@@ -26,6 +26,14 @@ impl Tools {
             .find_map(|class| self.declared_method(&class, &name, &descriptor))
     }
 
+    pub fn is_abstract(self, method: MethodKey) -> bool {
+        const ABSTRACT: i32 = 0x400;
+        let (method, mut modifiers) = (method.0 as jmethodID, 0);
+        // SAFETY: JVMTI checks the id, and the pointer is to a live integer.
+        let asked = unsafe { jvmti!(self, GetMethodModifiers, method, &raw mut modifiers) };
+        asked.is_ok() && modifiers & ABSTRACT != 0
+    }
+
     /// The reference to its class keeps the method alive.
     fn code_of(self, method: MethodKey, _class: &Object) -> Option<Vec<u8>> {
         let (method, mut length, mut bytes) = (method.0 as jmethodID, 0, null_mut());

@@ -4,6 +4,8 @@
 //! which methods each piece depends on. It knows that if an agent took a capability at the JVM's
 //! start, if `AlwaysRecordEvolDependencies` is on (JDK-8324241), and after any retransformation.
 
+use std::sync::OnceLock;
+
 use parking_lot::Mutex;
 use tracecast_control::protocol::Discards;
 
@@ -37,4 +39,11 @@ pub fn find_out(tools: Tools) {
         vm.options()?.iter().any(is_early).then_some(Discards::Dependents)
     };
     *DISCARDS.lock() = VmStructs::open(tools).and_then(ask).unwrap_or(Discards::PerhapsAll);
+}
+
+/// Whether C2 leaves the safepoint polls out of loops that count.
+pub fn omits_polls_in_loops(tools: Tools) -> bool {
+    static OMITS: OnceLock<bool> = OnceLock::new();
+    let has_polls = || VmStructs::open(tools)?.flag("UseCountedLoopSafepoints");
+    *OMITS.get_or_init(|| has_polls() == Some(false))
 }

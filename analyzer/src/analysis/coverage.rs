@@ -83,6 +83,7 @@ impl<'a> Meter<'a> {
     /// taken over all.
     pub fn finish(self) -> (Option<Coverage>, Option<Overhead>) {
         let (mut busy, mut idle, mut costly) = (Vec::new(), Vec::new(), Vec::new());
+        let mut disturbed = false;
         for (file, track) in self.traces.files.iter().zip(self.tracks) {
             let (load, mut slots) = (track.busy, track.into_slots());
             slots.retain(|slot| file.window.covers(slot.start, slot.end));
@@ -115,13 +116,16 @@ impl<'a> Meter<'a> {
                 slots.iter().filter(|it| it.recompiling > Some(Time::ZERO) && !is_loaded(it)),
             );
             costly.extend(&loaded);
+            disturbed |= slots.iter().any(|it| {
+                it.recompiling > Some(Time::ZERO) && file.disturbances.overlap(it.start, it.end)
+            });
             let is_calm = |slot: &Slot| !file.disturbances.exclude(slot.start, slot.end);
             if loaded.iter().any(is_calm) {
                 loaded.retain(is_calm);
             }
             busy.append(&mut loaded);
         }
-        (Coverage::over(&busy, &idle, self.requests), Overhead::over(&costly))
+        (Coverage::over(&busy, &idle, self.requests), Overhead::over(&costly, disturbed))
     }
 }
 

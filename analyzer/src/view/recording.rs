@@ -78,5 +78,11 @@ pub fn overhead(it: &Overhead) -> Option<String> {
     ];
     let parts = parts.into_iter().filter_map(|(time, place)| Some(format!("{} {place}", time?)));
     let parts = Vec::from_iter(parts).join(", ");
-    Some(format!("Tracing added an estimated {} to the CPU time: {parts}.", percent(it.share?)))
+    let slower = " Requests also ran slower code meanwhile, which can cost many times as much.";
+    Some(format!(
+        "Tracing added {} {} to the CPU time: {parts}.{}",
+        it.qualifier(),
+        percent(it.share?),
+        if it.disturbed { slower } else { "" }
+    ))
 }

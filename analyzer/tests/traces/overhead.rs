@@ -43,11 +43,9 @@ fn the_overhead_holds_the_sampler_and_the_compiler() {
         fields(&info["overhead"], "probes_ns sampler_ns compiler_ns share"),
         "40000 60000 200000 0.03"
     );
-    assert_has(&saved.text("info t.tct"), "Tracing added an estimated 3.0%");
-    assert_has(
-        &saved.text("report t.tct --simulate 0 -o -"),
-        "Tracing added an estimated <b>3.0%</b>",
-    );
+    assert_has(&saved.text("info t.tct"), "Tracing added at least 3.0%");
+    assert_has(&attached(0).text("info t.tct"), "Tracing added an estimated 1.0%");
+    assert_has(&saved.text("report t.tct --simulate 0 -o -"), "Tracing added at least <b>3.0%</b>");
 }
 
 #[test]

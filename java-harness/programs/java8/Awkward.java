@@ -3,6 +3,7 @@ import java.io.InputStream;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntToLongFunction;
 
 /** Work that makes a stack sampler's life hard. It goes on until stdin closes, and exits with 3. */
 public final class Awkward {
@@ -26,6 +27,9 @@ public final class Awkward {
                 break;
             case "leaves":
                 start(Awkward::callLeaves);
+                break;
+            case "interface":
+                start(Awkward::callInterface);
                 break;
             default:
                 start(Awkward::keepTime);
@@ -91,6 +95,13 @@ public final class Awkward {
         while (true) {
             sink += count(30_000);
             sink += Leaf.ONLY.mix(10_000);
+        }
+    }
+
+    private static Void callInterface() {
+        IntToLongFunction function = Leaf.ONLY::mix;
+        while (true) {
+            sink += function.applyAsLong(10_000);
         }
     }
 

@@ -1,6 +1,6 @@
 //! Programs that could make a sampler crash, hold up the JVM, cost too much, or lie.
 
-use tracecast_tests::{Jdk, Jvm, Running, on_each_jdk};
+use tracecast_tests::{Jdk, Jvm, Running, on_each_jdk, on_newest_jdk};
 use tracecast_trace::Nanos;
 
 use crate::samples::Samples;
@@ -109,6 +109,22 @@ fn a_compiled_method_that_polls_only_at_its_return_gets_its_true_share() {
         };
         let shares = ["Awkward::count", "Awkward$Leaf::mix"].map(share);
         assert!((shares[0] - 0.75).abs() < 0.12 && (shares[1] - 0.25).abs() < 0.12, "{shares:?}");
+        assert_eq!(assert_exits(jvm), "");
+    });
+}
+
+#[test]
+fn every_command_says_when_code_with_no_poll_hides_behind_an_interface() {
+    on_newest_jdk(8, |jdk| {
+        let rules = ["quiet", "dontinline,*::applyAsLong", "inline,Awkward*::mix"];
+        let program = awkward(jdk, "interface").flags(["-Xbatch", "-XX:-TieredCompilation"]);
+        let program = program.flags(rules.map(|it| format!("-XX:CompileCommand={it}")));
+        let mut jvm = program.agent(&format!("{NO_PROBES},interval=2ms")).start();
+        let trace = jvm.trace();
+        jvm.poll("the warning", |_| {
+            let warnings = trace.json(&["summary"])["warnings"].to_string();
+            warnings.contains("-XX:+UseCountedLoopSafepoints").then_some(())
+        });
         assert_eq!(assert_exits(jvm), "");
     });
 }

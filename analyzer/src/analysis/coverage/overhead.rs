@@ -14,10 +14,17 @@ pub struct Overhead {
     pub compiler_ns: Option<Time>,
     /// Their sum, over the rest of the process's CPU time.
     pub share: Option<f64>,
+    /// A warm JVM lost compiled code. The slower code that it ran meanwhile is in none of these.
+    pub disturbed: bool,
 }
 
 impl Overhead {
-    pub(super) fn over(slots: &[Slot]) -> Option<Self> {
+    /// The words before the share.
+    pub fn qualifier(&self) -> &'static str {
+        if self.disturbed { "at least" } else { "an estimated" }
+    }
+
+    pub(super) fn over(slots: &[Slot], disturbed: bool) -> Option<Self> {
         let sum = |time: fn(&Slot) -> Time| slots.iter().map(time).sum::<Time>();
         let known =
             |time: fn(&Slot) -> Option<Time>| slots.iter().filter_map(time).reduce(|a, b| a + b);
@@ -29,6 +36,7 @@ impl Overhead {
             sampler_ns,
             compiler_ns,
             share: all.share_of(sum(|it| it.process).less(all)),
+            disturbed,
         })
     }
 }

@@ -16,8 +16,9 @@ const MOST_WARNINGS: usize = 10;
 pub fn finding(figures: &Figures) -> Html {
     let Info { tally, coverage, overhead, traces, .. } = &figures.info;
     let mut text = Vec::new();
-    text.extend(overhead.and_then(|it| it.share).map(|share| {
-        html!("Tracing added an estimated <b>{}</b> to the process's CPU time.", percent(share))
+    text.extend(overhead.and_then(|it| {
+        let share = percent(it.share?);
+        Some(html!("Tracing added {} <b>{}</b> to the process's CPU time.", it.qualifier(), share))
     }));
     text.push(match coverage {
         // The warning of that has its own share, which leaves out the JVM's own work.
@@ -43,7 +44,8 @@ pub fn finding(figures: &Figures) -> Html {
     let losses = [tally.dropped_requests, tally.counts.incomplete_requests, tally.damaged_chunks];
     text.extend((losses == [0; 3] && !tally.truncated).then(|| "Nothing was lost.".into()));
     let mut warnings = tally.warnings.clone();
-    warnings.extend(traces.iter().flat_map(|it| it.agent_warnings.clone()));
+    let said = traces.iter().flat_map(|it| &it.agent_warnings);
+    warnings.extend(said.filter(|it| !tally.warnings.contains(it)).cloned());
     warnings.dedup();
     text.extend(warnings.iter().take(MOST_WARNINGS).map(|it| warning(it)));
     let more = warnings.len().saturating_sub(MOST_WARNINGS) as u64;
