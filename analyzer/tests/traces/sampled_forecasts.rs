@@ -52,7 +52,7 @@ fn a_model_has_the_sampled_waits_and_a_what_if_on_a_sampled_method() {
     saved.text("model t.tct -o m.toml");
     for (source, value) in [("t.tct", "+5ms"), ("t.tct", "5ms"), ("m.toml", "+5ms")] {
         let line = format!("simulate {source} --what-if database.latency={value}");
-        assert_has(&saved.complaint(&line, 1), "--level hooks");
+        assert_has(&saved.complaint(&line, 2), "--level hooks");
     }
     let per_call = saved.complaint("model t.tct --database-cores 2 --database-cpu 150us", 1);
     assert_has(&per_call, "--database-utilization");

@@ -120,6 +120,7 @@ fn every_command_says_when_code_with_no_poll_hides_behind_an_interface() {
         let program = awkward(jdk, "interface").flags(["-Xbatch", "-XX:-TieredCompilation"]);
         let program = program.flags(rules.map(|it| format!("-XX:CompileCommand={it}")));
         let mut jvm = program.agent(&format!("{NO_PROBES},interval=2ms")).start();
+        awaiting(&mut jvm, "samples", |it| !it.with("Awkward::callInterface").is_empty());
         let trace = jvm.trace();
         jvm.poll("the warning", |_| {
             let warnings = trace.json(&["summary"])["warnings"].to_string();
