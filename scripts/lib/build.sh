@@ -51,7 +51,9 @@ _fetch_keycloak() {
     rm -rf "$target"
     harness_maven --non-recursive dependency:unpack -Dartifact="org.keycloak:keycloak-quarkus-dist:$version:tar.gz" \
         -DoutputDirectory="$target" -Dmdep.overWriteReleases || die "Keycloak could not be fetched: see Maven's errors above"
-    JAVA_OPTS=-XX:TieredStopAtLevel=1 "$target/keycloak-$version/bin/kc.sh" --profile=dev import --file "$realm" >"$target/import.log" 2>&1 ||
+    # The default JDK may be newer than any that its Byte Buddy knows.
+    JAVA_OPTS='-XX:TieredStopAtLevel=1 -Dnet.bytebuddy.experimental=true' \
+        "$target/keycloak-$version/bin/kc.sh" --profile=dev import --file "$realm" >"$target/import.log" 2>&1 ||
         die "Keycloak could not import its realm: $(tail "$target/import.log")"
     mv "$target/keycloak-$version" "$target/dist"
     touch "$target/dist"

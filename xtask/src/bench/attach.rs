@@ -70,7 +70,10 @@ pub fn compare(
             Side::Tracecast => {
                 let found = measure(Box::new(record))?;
                 let info = run.tracecast.info(&trace)?;
-                ensure!(info.requests > 0, "the recording holds no request");
+                // With no class changed, nothing counts the requests of a server on Netty.
+                let found_work =
+                    if pinned.app == App::Keycloak { info.samples } else { info.requests };
+                ensure!(found_work > 0, "the recording is empty");
                 let level = info.level.unwrap_or("calls".into());
                 found.show(&format!("Tracecast, at {level}"));
                 found.judge(control.as_ref(), &level);

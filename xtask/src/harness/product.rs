@@ -68,6 +68,7 @@ pub const JSON: [&str; 2] = ["--format", "json"];
 
 #[derive(Deserialize)]
 pub struct Info {
+    pub samples: u64,
     pub requests: u64,
     pub sampled_requests: u64,
     pub calls: Option<u64>,
