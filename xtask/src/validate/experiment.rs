@@ -80,8 +80,8 @@ pub struct Experiment {
 
 #[derive(Serialize, Deserialize)]
 pub struct Round {
-    /// The loads that were traced, for each [`Basis`].
-    pub traced: [Vec<Turn>; 2],
+    /// The load that was traced, for each [`Basis`].
+    pub traced: [Turn; 2],
     /// Untraced, one for each of the experiment's loads.
     pub points: Vec<Turn>,
     /// Untraced, at saturation.
@@ -132,6 +132,18 @@ impl Experiment {
             Rounds::Even => (1, 2),
         };
         Series::from_iter(self.rounds.iter().skip(first).step_by(step).map(figure)).median()
+    }
+
+    /// The numbers of the rounds whose recordings make a model: the middle half, by their own CPU time
+    /// per request. The truth is a median, so the rounds in which the host was slow count on neither side.
+    pub fn middle_rounds(&self, basis: Basis) -> Vec<usize> {
+        let cpu = |&number: &usize| self.rounds[number - 1].traced[basis as usize].cpu_ns;
+        let mut numbers = Vec::from_iter(1..=self.rounds.len());
+        numbers.sort_by(|a, b| cpu(a).total_cmp(&cpu(b)));
+        let quarter = numbers.len() / 4;
+        let mut middle = numbers[quarter..numbers.len() - quarter].to_vec();
+        middle.sort_unstable();
+        middle
     }
 
     pub fn top(&self, rounds: Rounds) -> f64 {

@@ -17,7 +17,7 @@ use crate::measure::pinned::{Pinned, SATURATING_USERS};
 
 /// In percent of the top throughput.
 const POINTS: [u32; 5] = [15, 30, 50, 70, 85];
-const STEADY: [u32; 1] = [30];
+const STEADY: u32 = 30;
 const RAMP: [u32; 6] = [10, 20, 30, 40, 50, 60];
 /// The agent reads the process's CPU time once a second, and only whole seconds of load count.
 const STEADY_LENGTH: Duration = Duration::from_millis(4100);
@@ -116,12 +116,13 @@ impl Turns<'_> {
     /// Saturation lies between the two recordings, since the finest aim is for that.
     fn round(&mut self, out: &Utf8Path, number: usize) -> Result<Round> {
         let (began, compiled) = (Instant::now(), self.server.compiler_seconds()?);
-        let steady =
-            self.traced(&Basis::Steady.trace(out, number), |it| it.at(&STEADY, "", STEADY_LENGTH))?;
+        let steady = self
+            .traced(&Basis::Steady.trace(out, number), |it| it.at(&[STEADY], "", STEADY_LENGTH))?;
         let top = self.turn(&format!("--users {SATURATING_USERS} {LEAD} --duration 2s"))?;
         let ramp =
             self.traced(&Basis::Ramp.trace(out, number), |it| it.at(&RAMP, "", STEP_LENGTH))?;
-        let points = self.at(&POINTS, LEAD, POINT_LENGTH)?;
+        let points = POINTS.iter().map(|&percent| self.at(&[percent], LEAD, POINT_LENGTH));
+        let points = points.collect::<Result<_>>()?;
         let compiled = self.server.compiler_seconds()? - compiled;
         let compilers = compiled.max(0.0) / began.elapsed().as_secs_f64();
         Ok(Round { traced: [steady, ramp], points, top, compilers })
@@ -140,13 +141,13 @@ impl Turns<'_> {
         Ok(outcome)
     }
 
-    fn at(&mut self, percents: &[u32], lead: &str, length: Duration) -> Result<Vec<Turn>> {
-        let turn = |&percent| {
-            let rate = self.rate(percent).max(0.1);
-            let millis = length.max(Duration::from_secs_f64(LEAST_REQUESTS / rate)).as_millis();
-            self.turn(&format!("--rate {rate} {lead} --duration {millis}ms"))
-        };
-        percents.iter().map(turn).collect()
+    /// One load, with a `step` at each percentage. Its users connect and log in only once.
+    fn at(&mut self, percents: &[u32], lead: &str, step: Duration) -> Result<Turn> {
+        let rates = Vec::from_iter(percents.iter().map(|&it| self.rate(it).max(0.1)));
+        let step = step.max(Duration::from_secs_f64(LEAST_REQUESTS / rates[0]));
+        let millis = step.as_millis() * rates.len() as u128;
+        let rates = Vec::from_iter(rates.iter().map(f64::to_string)).join(",");
+        self.turn(&format!("--rate {rates} {lead} --duration {millis}ms"))
     }
 
     fn turn(&mut self, options: &str) -> Result<Turn> {

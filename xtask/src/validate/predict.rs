@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use super::experiment::{Basis, Experiment, Round, Rounds};
+use super::experiment::{Basis, Experiment};
 use super::progress;
 use crate::harness::load::Response;
 use crate::harness::product::JSON;
@@ -67,16 +67,15 @@ pub fn read(out: &Utf8Path, basis: Basis) -> Result<Forecasts> {
     Ok(serde_json::from_slice(&json)?)
 }
 
-/// From the traces of all rounds, and the clients' mean response time in the median one.
+/// From the traces of the middle rounds, and the clients' mean response time in them.
 fn make_model(run: &Run, out: &Utf8Path, it: &Experiment, basis: Basis) -> Result<Utf8PathBuf> {
-    let response = it.median(Rounds::All, |round: &Round| {
-        let turns = || round.traced[basis as usize].iter();
-        turns().map(|it| it.mean_ns * it.requests).sum::<f64>()
-            / turns().map(|it| it.requests).sum::<f64>()
-    });
+    let rounds = it.middle_rounds(basis);
+    let turns = || rounds.iter().map(|number| &it.rounds[number - 1].traced[basis as usize]);
+    let response = turns().map(|it| it.mean_ns * it.requests).sum::<f64>()
+        / turns().map(|it| it.requests).sum::<f64>();
     let model = out.join(format!("{}.toml", basis.name()));
-    let mut command = run.tracecast.on("model", basis.trace(out, 1));
-    command.args((2..=it.rounds.len()).map(|round| basis.trace(out, round)));
+    let mut command = run.tracecast.on("model", basis.trace(out, rounds[0]));
+    command.args(rounds[1..].iter().map(|&round| basis.trace(out, round)));
     command
         .args(["--client-response", &format!("{response:.0}ns"), "--overwrite", "-o"])
         .arg(&model);

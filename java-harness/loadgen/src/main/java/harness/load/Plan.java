@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
 
@@ -44,7 +45,8 @@ final class Plan {
         port = Options.parsePositive("--port", options.required("--port"));
         require(port <= HIGHEST_PORT, "--port is " + port + ": give a port up to " + HIGHEST_PORT);
         random = new SplittableRandom(options.positive("--seed", 1));
-        pacing = pacing(options, random.split());
+        duration = options.time("--duration", ENDLESS);
+        pacing = pacing(options, duration, random.split());
         users = options.positive("--users", pacing.countsLateness() ? 64 : 8);
         require(users <= MOST_USERS, "--users is " + users + ": each is a thread, so give at most " + MOST_USERS);
         workload = workload(options);
@@ -52,7 +54,6 @@ final class Plan {
         bearer = token == null ? null : new String(Files.readAllBytes(token), StandardCharsets.US_ASCII).trim();
         timeoutMillis = (int) Math.min(Integer.MAX_VALUE, options.time("--timeout", Duration.ofMinutes(1)).toMillis());
         warmUp = options.time("--warmup", Duration.ZERO);
-        duration = options.time("--duration", ENDLESS);
         requests = options.positive("--requests", 0);
         for (String watch : options.all("--watch")) {
             processes.add(WatchedProcess.parse(watch));
@@ -85,16 +86,17 @@ final class Plan {
         return file;
     }
 
-    private static Pacing pacing(Options options, SplittableRandom random) {
+    private static Pacing pacing(Options options, Duration duration, SplittableRandom random) {
         String rate = options.text("--rate", null);
         Duration think = options.time("--think", null);
         if (rate == null) {
             return new ThinkTime(think == null ? Duration.ZERO : think);
         }
         require(think == null, "--rate and --think are two kinds of load: give one of them");
-        double perSecond = Mix.parseAmount("--rate", rate);
-        require(perSecond > 0, "--rate is '" + rate + "': give a rate above 0");
-        return new PoissonSchedule(perSecond, random);
+        double[] rates = Arrays.stream(rate.split(",", -1)).mapToDouble(it -> Mix.parseAmount("--rate", it)).toArray();
+        require(Arrays.stream(rates).allMatch(it -> it > 0), "--rate is '" + rate + "': give rates above 0");
+        require(rates.length == 1 || !duration.equals(ENDLESS), "a ramp of rates has no length: give --duration");
+        return new PoissonSchedule(rates, Math.max(1, duration.toNanos() / rates.length), random);
     }
 
     private static Workload workload(Options options) throws IOException {

@@ -9,18 +9,22 @@ import java.util.SplittableRandom;
  * an arrival spends waiting for a free user is part of its response time.
  */
 final class PoissonSchedule implements Pacing {
-    private final double meanGapNanos;
+    private final double[] rates;
+    private final long stepNanos;
     private final SplittableRandom gaps;
     private long last;
 
-    PoissonSchedule(double perSecond, SplittableRandom gaps) {
-        this.meanGapNanos = 1e9 / perSecond;
+    /** Each rate lasts for one step, and the last one for good. */
+    PoissonSchedule(double[] rates, long stepNanos, SplittableRandom gaps) {
+        this.rates = rates;
+        this.stepNanos = stepNanos;
         this.gaps = gaps;
     }
 
     @Override
     public synchronized long nextDue(long now, SplittableRandom random) {
-        last += Pacing.exponential(meanGapNanos, gaps);
+        double perSecond = rates[(int) Math.min(last / stepNanos, rates.length - 1)];
+        last += Pacing.exponential(1e9 / perSecond, gaps);
         return last;
     }
 
