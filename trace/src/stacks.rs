@@ -7,11 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Nanos, RequestId, Resource, SegmentId, TextId, ThreadId, Ticks};
 
-/// The text of a warning that readers show beside every figure from the samples.
-pub const HIDDEN_CODE: &str = "over a tenth of the CPU samples end in a call through an interface, \
-    to compiled code that has no safepoint poll, so the method and the library that took that time \
-    are unknown, and it counts for the caller's: start the JVM with -XX:+UseCountedLoopSafepoints";
-
 /// From this moment on, stacks are sampled at this mean interval. `None` means not at all.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StackSampling {

@@ -123,11 +123,11 @@ fn inherited_field(env: Env<'_>, class: &Object, name: &str) -> Found {
 fn method_descriptor(env: Env<'_>, class: &Object, wanted: &str, shape: &str) -> Option<String> {
     let tools = env.tools();
     let if_wanted = |method: jmethodID| {
-        let (mut name, mut descriptor, mut modifiers) = (null_mut(), null_mut(), 0);
+        let (mut name, mut descriptor, modifiers) =
+            (null_mut(), null_mut(), tools.modifiers(method)?);
         // SAFETY: the reference keeps the method's class alive. The strings are JVMTI's, and each
         // is freed once.
         unsafe {
-            jvmti!(tools, GetMethodModifiers, method, &raw mut modifiers).ok()?;
             jvmti!(tools, GetMethodName, method, &raw mut name, &raw mut descriptor, null_mut())
                 .ok()?;
             let is_named = CStr::from_ptr(name).to_bytes() == wanted.as_bytes();

@@ -1,6 +1,7 @@
-//! Finds the method that an instruction calls, without loading or initializing a class.
+//! Finds methods, by an instruction that calls them or by name, without loading or initializing a class.
 
 use std::ffi::CString;
+use std::ops::RangeInclusive;
 use std::ptr::null_mut;
 
 use jvmti_bindings::sys::jni::{jmethodID, jvalue};
@@ -8,7 +9,7 @@ use jvmti_bindings::sys::jvmti::jvmtiError;
 use tracecast_classfile::{CallSite, decode_name};
 
 use super::stacks::{Location, MethodKey};
-use super::{Env, Local, Object, Tools, jni, jvmti};
+use super::{Env, Local, MethodName, Object, Tools, jni, jvmti};
 
 impl Tools {
     /// As the code names it, so it may be an interface's. `None` where the instruction is no call.
@@ -28,10 +29,31 @@ impl Tools {
 
     pub fn is_abstract(self, method: MethodKey) -> bool {
         const ABSTRACT: i32 = 0x400;
-        let (method, mut modifiers) = (method.0 as jmethodID, 0);
-        // SAFETY: JVMTI checks the id, and the pointer is to a live integer.
-        let asked = unsafe { jvmti!(self, GetMethodModifiers, method, &raw mut modifiers) };
-        asked.is_ok() && modifiers & ABSTRACT != 0
+        self.modifiers(method.0 as jmethodID).is_some_and(|it| it & ABSTRACT != 0)
+    }
+
+    /// From the target of each backward jump to that jump.
+    pub fn loops_of(self, env: Env<'_>, method: MethodKey) -> Option<Vec<RangeInclusive<usize>>> {
+        let (class, _) = self.resolve(env, method)?;
+        Some(tracecast_classfile::loops(&self.code_of(method, &class)?))
+    }
+
+    /// Finds methods by their names, in one pass over the loaded classes.
+    pub fn find_methods(
+        self,
+        env: Env<'_>,
+        names: &[Option<MethodName>],
+    ) -> Vec<Option<MethodKey>> {
+        let is_wanted = |class: &Object| {
+            self.class_name(class).is_some_and(|it| names.iter().flatten().any(|of| of.class == it))
+        };
+        let classes = self.loaded_classes(env, is_wanted).unwrap_or_default();
+        let find = |it: &MethodName| {
+            let mut named =
+                classes.iter().filter(|of| self.class_name(of).as_ref() == Some(&it.class));
+            named.find_map(|class| self.declared_method(class, &it.name, &it.descriptor))
+        };
+        names.iter().map(|it| it.as_ref().and_then(find)).collect()
     }
 
     /// The reference to its class keeps the method alive.

@@ -24,6 +24,13 @@ impl Tools {
         }
     }
 
+    pub(super) fn modifiers(self, method: jmethodID) -> Option<i32> {
+        let mut modifiers = 0;
+        // SAFETY: JVMTI checks the id, and the pointer is to a live integer.
+        unsafe { jvmti!(self, GetMethodModifiers, method, &raw mut modifiers) }.ok()?;
+        Some(modifiers)
+    }
+
     /// Shows `each` the name and descriptor of every method with code. `None` until it is linked.
     pub fn methods_with_code(
         self,
@@ -31,14 +38,9 @@ impl Tools {
         mut each: impl FnMut(&[u8], &[u8]),
     ) -> Option<()> {
         for method in self.method_ids(class)? {
-            let mut modifiers = 0;
-            // SAFETY: the reference keeps the method's class alive.
-            unsafe {
-                if jvmti!(self, GetMethodModifiers, method, &raw mut modifiers).is_ok()
-                    && modifiers & NATIVE_OR_ABSTRACT == 0
-                {
-                    self.with_signature(method, &mut each);
-                }
+            if self.modifiers(method).is_some_and(|it| it & NATIVE_OR_ABSTRACT == 0) {
+                // SAFETY: the reference keeps the method's class alive.
+                unsafe { self.with_signature(method, &mut each) };
             }
         }
         Some(())

@@ -117,6 +117,16 @@ impl<'a> Env<'a> {
         Some(ThreadId(id as u64))
     }
 
+    /// The address of HotSpot's `JavaThread` for a platform thread.
+    pub fn java_thread(self, thread: &Object) -> Option<u64> {
+        let basics = self.basics().filter(|basics| self.is_instance(thread, &basics.thread))?;
+        // SAFETY: the object is a Thread, and the field is a long of that class.
+        unsafe {
+            let field = self.field_id(&basics.thread, c"eetop", c"J")?;
+            Some(jni!(self, GetLongField, thread.raw(), field) as u64)
+        }
+    }
+
     /// The first `limit` UTF-16 units of a `String`; `None` for any other object.
     pub fn text(self, string: &Object, limit: usize) -> Option<String> {
         self.basics().filter(|basics| self.is_instance(string, &basics.string))?;

@@ -19,6 +19,7 @@ mod members;
 mod method_name;
 pub mod monitors;
 mod native_methods;
+pub mod nmethod;
 mod parameters;
 pub mod probe_class;
 mod reference;

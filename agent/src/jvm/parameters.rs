@@ -38,10 +38,10 @@ impl Tools {
             Getter::new(&[(c"getParameters0", c"()[Ljava/lang/reflect/Parameter;")]);
         static NAME: Field = Field::new(&[(c"name", c"Ljava/lang/String;")]);
         static FLAGS: Getter = Getter::new(&[(c"getModifiers", c"()I")]);
-        let (mut name, mut descriptor, mut modifiers) = (null_mut(), null_mut(), 0);
+        let (mut name, mut descriptor, modifiers) =
+            (null_mut(), null_mut(), self.modifiers(method)?);
         // SAFETY: as the caller promises; the strings are JVMTI's, and each is freed once.
         let (name, descriptor, reflected) = unsafe {
-            jvmti!(self, GetMethodModifiers, method, &raw mut modifiers).ok()?;
             jvmti!(self, GetMethodName, method, &raw mut name, &raw mut descriptor, null_mut())
                 .ok()?;
             let [name, descriptor] = [name, descriptor].map(|text| {

@@ -15,6 +15,11 @@ use super::{Env, Local, MethodName, Object, Tools, handle};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct MethodKey(pub(super) usize);
 
+impl MethodKey {
+    /// It has no name.
+    pub const UNKNOWN: Self = Self(0);
+}
+
 /// An instruction of a method.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Location {

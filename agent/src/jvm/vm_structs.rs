@@ -2,19 +2,34 @@
 //!
 //! Memory is reached through `/proc/self/mem`, so a wrong address gives `None` and cannot fault.
 
+use std::cell::OnceCell;
 use std::ffi::{CStr, CString, c_void};
 use std::fs::File;
 use std::os::unix::fs::FileExt;
+
+use rustc_hash::FxHashMap;
 
 use super::Tools;
 
 /// More rows than any of its tables has.
 const MOST_ROWS: u64 = 20_000;
+/// No address is higher, so an offset can be added to one.
+const USER_SPACE: u64 = 1 << 57;
 
 pub struct VmStructs {
     memory: File,
     /// The handle of HotSpot's library, which is never closed.
     library: *mut c_void,
+    fields: OnceCell<Fields>,
+    sizes: OnceCell<FxHashMap<String, u64>>,
+}
+
+/// By class and name.
+type Fields = FxHashMap<String, FxHashMap<String, Field>>;
+
+struct Field {
+    offset: u64,
+    address: u64,
 }
 
 impl VmStructs {
@@ -27,7 +42,8 @@ impl VmStructs {
             (libc::dladdr(function as *const c_void, &raw mut info) != 0).then_some(())?;
             libc::dlopen(info.dli_fname, libc::RTLD_LAZY | libc::RTLD_NOLOAD)
         };
-        (!library.is_null()).then_some(Self { memory: File::open("/proc/self/mem").ok()?, library })
+        let (memory, (fields, sizes)) = (File::open("/proc/self/mem").ok()?, Default::default());
+        (!library.is_null()).then_some(Self { memory, library, fields, sizes })
     }
 
     /// The value of a static `bool` of a C++ class.
@@ -52,7 +68,7 @@ impl VmStructs {
             ["JVMFlag", "Flag"].into_iter().find(|it| self.address(it, "flags").is_some())?;
         let first = self.word(self.address(class, "flags")?)?;
         let count = self.word(self.address(class, "numFlags")?)?.min(MOST_ROWS);
-        let size = self.cell("Type", &[("TypeName", class)], "Size")?;
+        let size = self.size(class)?;
         let (name_at, value_at) = (self.offset(class, "_name")?, self.offset(class, "_addr")?);
         let mut flags = (0..count).map(|index| first + index * size);
         match flags.find(|flag| self.text(flag + name_at).is_some_and(|it| it == name)) {
@@ -68,30 +84,60 @@ impl VmStructs {
         (0..u64::from(count).min(MOST_ROWS)).map(|index| self.text(first + index * 8)).collect()
     }
 
-    fn address(&self, class: &str, field: &str) -> Option<u64> {
-        self.cell("Struct", &[("TypeName", class), ("FieldName", field)], "Address")
+    /// Of a static field.
+    pub fn address(&self, class: &str, field: &str) -> Option<u64> {
+        self.fields().get(class)?.get(field).map(|it| it.address)
     }
 
-    fn offset(&self, class: &str, field: &str) -> Option<u64> {
-        self.cell("Struct", &[("TypeName", class), ("FieldName", field)], "Offset")
+    pub fn offset(&self, class: &str, field: &str) -> Option<u64> {
+        self.fields().get(class)?.get(field).map(|it| it.offset)
     }
 
-    /// A `column` of the row of `table` that has these texts in these columns.
-    fn cell(&self, table: &str, key: &[(&str, &str)], column: &str) -> Option<u64> {
-        let place = |column: &str| self.export(&format!("gHotSpotVM{table}Entry{column}Offset"));
+    pub fn size(&self, class: &str) -> Option<u64> {
+        let read = || {
+            let (name, size) = (self.column("Type", "TypeName")?, self.column("Type", "Size")?);
+            let sized = |row| Some((self.text(row + name)?, self.word(row + size)?));
+            Some(self.rows("Type")?.map_while(sized).collect())
+        };
+        self.sizes.get_or_init(|| read().unwrap_or_default()).get(class).copied()
+    }
+
+    /// A pointer in the C++ object at `object`.
+    pub fn word_of(&self, object: u64, class: &str, field: &str) -> Option<u64> {
+        self.word(object.checked_add(self.offset(class, field)?)?).filter(|&it| it < USER_SPACE)
+    }
+
+    /// As [`Self::word_of`], for an `int` that is not negative.
+    pub fn int_of(&self, object: u64, class: &str, field: &str) -> Option<u64> {
+        let bytes = self.bytes(object.checked_add(self.offset(class, field)?)?)?;
+        Some(u32::from_ne_bytes(bytes).into())
+    }
+
+    fn fields(&self) -> &Fields {
+        let read = || {
+            let columns = ["TypeName", "FieldName", "Offset", "Address"];
+            let [class, name, offset, address] = columns.map(|it| self.column("Struct", it));
+            let mut fields = Fields::default();
+            for row in self.rows("Struct")? {
+                // The last row has no names.
+                let Some(class) = self.text(row + class?) else { break };
+                let (offset, address) = (self.word(row + offset?)?, self.word(row + address?)?);
+                let of_class = fields.entry(class).or_default();
+                of_class.insert(self.text(row + name?)?, Field { offset, address });
+            }
+            Some(fields)
+        };
+        self.fields.get_or_init(|| read().unwrap_or_default())
+    }
+
+    fn rows(&self, table: &str) -> Option<impl Iterator<Item = u64> + use<>> {
         let first = self.export(&format!("gHotSpotVM{table}s"))?;
         let stride = self.export(&format!("gHotSpotVM{table}EntryArrayStride"))?;
-        let key = key.iter().map(|&(column, text)| Some((place(column)?, text)));
-        let key: Vec<_> = key.collect::<Option<_>>()?;
-        for row in (0..MOST_ROWS).map(|index| first + index * stride) {
-            // The last row has no names.
-            if self.text(row + key[0].0)? == key[0].1
-                && key.iter().all(|(at, text)| self.text(row + at).is_some_and(|it| it == *text))
-            {
-                return self.word(row + place(column)?);
-            }
-        }
-        None
+        Some((0..MOST_ROWS).map(move |index| first + index * stride))
+    }
+
+    fn column(&self, table: &str, column: &str) -> Option<u64> {
+        self.export(&format!("gHotSpotVM{table}Entry{column}Offset"))
     }
 
     fn export(&self, name: &str) -> Option<u64> {
@@ -100,12 +146,18 @@ impl VmStructs {
         self.word(unsafe { libc::dlsym(self.library, name.as_ptr()) } as u64)
     }
 
-    fn bytes<const N: usize>(&self, address: u64) -> Option<[u8; N]> {
+    /// `None` for more than `most` bytes.
+    pub fn block(&self, address: u64, length: u64, most: u64) -> Option<Vec<u8>> {
+        let mut bytes = vec![0; Some(length).filter(|&it| it <= most)? as usize];
+        self.memory.read_exact_at(&mut bytes, address).ok().map(|()| bytes)
+    }
+
+    pub fn bytes<const N: usize>(&self, address: u64) -> Option<[u8; N]> {
         let mut bytes = [0; N];
         self.memory.read_exact_at(&mut bytes, address).ok().map(|()| bytes)
     }
 
-    fn word(&self, address: u64) -> Option<u64> {
+    pub fn word(&self, address: u64) -> Option<u64> {
         self.bytes(address).map(u64::from_ne_bytes)
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::Serialize;
-use tracecast_trace::{HIDDEN_CODE, Level};
+use tracecast_trace::Level;
 
 use super::{Request, State};
 use crate::Traces;
@@ -159,10 +159,6 @@ impl Tally {
         if file.damaged_signature {
             self.warnings
                 .push(format!("{path} is damaged in its first bytes, which costs nothing"));
-        }
-        let is_told = self.warnings.iter().any(|it| it == HIDDEN_CODE);
-        if !is_told && file.warnings.iter().any(|it| it.text == HIDDEN_CODE) {
-            self.warnings.push(HIDDEN_CODE.into());
         }
         if file.shortened_names > 0 {
             self.warnings.push(format!("{path} {}", limits::shortened(file.shortened_names)));

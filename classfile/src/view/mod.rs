@@ -18,3 +18,4 @@ pub use access::Access;
 pub use call_site::CallSite;
 pub use class::{ClassFile, Method};
 pub use inspect::{CallKind, MemberRef};
+pub use instruction::loops;

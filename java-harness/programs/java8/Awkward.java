@@ -31,6 +31,9 @@ public final class Awkward {
             case "interface":
                 start(Awkward::callInterface);
                 break;
+            case "inlined":
+                start(Awkward::callInlined);
+                break;
             default:
                 start(Awkward::keepTime);
         }
@@ -99,14 +102,40 @@ public final class Awkward {
     }
 
     private static Void callInterface() {
-        IntToLongFunction function = Leaf.ONLY::mix;
+        IntToLongFunction function = Leaf.ONLY::sum;
         while (true) {
             sink += function.applyAsLong(10_000);
         }
     }
 
+    /** The only poll is that of this loop, and three quarters of the time are in the first call. */
+    private static Void callInlined() {
+        while (true) {
+            sink += Leaf.ONLY.sumAgain(3_000);
+            sink += Leaf.ONLY.sum(1_000);
+        }
+    }
+
     private static final class Leaf {
         static final Leaf ONLY = new Leaf();
+
+        private int[] terms = new int[10_000];
+
+        long sum(int count) {
+            long mixed = sink;
+            for (int i = 0; i < count; i++) {
+                mixed = mixed * 31 ^ terms[i];
+            }
+            return mixed;
+        }
+
+        long sumAgain(int count) {
+            long mixed = sink;
+            for (int i = 0; i < count; i++) {
+                mixed = mixed * 31 ^ terms[i];
+            }
+            return mixed;
+        }
 
         long mix(int rounds) {
             long mixed = sink;

@@ -1,6 +1,6 @@
 //! Programs that could make a sampler crash, hold up the JVM, cost too much, or lie.
 
-use tracecast_tests::{Jdk, Jvm, Running, on_each_jdk, on_newest_jdk};
+use tracecast_tests::{Jdk, Jvm, Running, on_each_jdk};
 use tracecast_trace::Nanos;
 
 use crate::samples::Samples;
@@ -113,20 +113,30 @@ fn a_compiled_method_that_polls_only_at_its_return_gets_its_true_share() {
     });
 }
 
+/// The share of `Leaf.sum` in the samples beneath `caller`, once the compilers have inlined it.
+fn share_of_inlined(jdk: &'static Jdk, way: &str, caller: &str) -> f64 {
+    let rules = ["quiet", "dontinline,*::applyAsLong", "inline,Awkward*::sum*"];
+    let program = awkward(jdk, way).flags(rules.map(|it| format!("-XX:CompileCommand={it}")));
+    let mut jvm = program.flags(["-Xbatch"]).agent(&format!("{NO_PROBES},interval=2ms")).start();
+    let samples = awaiting(&mut jvm, "samples", |it| it.with(caller).len() >= 800);
+    assert_eq!(assert_exits(jvm), "");
+    let late = &samples.with(caller)[400..];
+    late.iter().filter(|it| it.has("Awkward$Leaf::sum")).count() as f64 / late.len() as f64
+}
+
 #[test]
-fn every_command_says_when_code_with_no_poll_hides_behind_an_interface() {
-    on_newest_jdk(8, |jdk| {
-        let rules = ["quiet", "dontinline,*::applyAsLong", "inline,Awkward*::mix"];
-        let program = awkward(jdk, "interface").flags(["-Xbatch", "-XX:-TieredCompilation"]);
-        let program = program.flags(rules.map(|it| format!("-XX:CompileCommand={it}")));
-        let mut jvm = program.agent(&format!("{NO_PROBES},interval=2ms")).start();
-        awaiting(&mut jvm, "samples", |it| !it.with("Awkward::callInterface").is_empty());
-        let trace = jvm.trace();
-        jvm.poll("the warning", |_| {
-            let warnings = trace.json(&["summary"])["warnings"].to_string();
-            warnings.contains("-XX:+UseCountedLoopSafepoints").then_some(())
-        });
-        assert_eq!(assert_exits(jvm), "");
+fn a_loop_with_no_poll_is_named_where_it_was_inlined_behind_an_interface() {
+    on_each_jdk(8, |jdk| {
+        let share = share_of_inlined(jdk, "interface", "Awkward::callInterface");
+        assert!(share > 0.7, "{share}");
+    });
+}
+
+#[test]
+fn loops_with_no_poll_share_the_samples_of_the_loop_that_they_were_inlined_in() {
+    on_each_jdk(8, |jdk| {
+        let share = share_of_inlined(jdk, "inlined", "Awkward::callInlined");
+        assert!((share - 0.25).abs() < 0.15, "{share}");
     });
 }
 

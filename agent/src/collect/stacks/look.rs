@@ -197,11 +197,12 @@ impl<'a> Tick<'a, '_> {
             return;
         }
         let Sampler { threads, walker, tree, .. } = self.sampler;
+        let entry = |walk: &Walk<'_>| match walk.look.subject {
+            Subject::Platform(index) => Some(&threads.all[index]),
+            Subject::Parked(_) => None,
+        };
         let targets = Vec::from_iter(walks.iter().map(|walk| {
-            let entry = match walk.look.subject {
-                Subject::Platform(index) => Some(&threads.all[index]),
-                Subject::Parked(_) => None,
-            };
+            let entry = entry(walk);
             Target {
                 thread: &walk.thread,
                 slot: entry.and_then(|entry| entry.slot),
@@ -227,7 +228,8 @@ impl<'a> Tick<'a, '_> {
         }
         let name = |(frames, walk): (Option<&Frames>, &Walk<'_>)| {
             let frames = frames.filter(|it| !tree.is_agents_own(self.env, it))?;
-            Some((tree.add(self.env, frames, !walk.status.is_waiting()), frames.native_top()))
+            let running = entry(walk).filter(|_| !walk.status.is_waiting());
+            Some((tree.add(self.env, frames, running), frames.native_top()))
         };
         let stacks = Vec::from_iter(stacks.into_iter().zip(walks).map(name));
         for ((walk, has_stayed), found) in walks.iter().zip(stayed).zip(stacks) {

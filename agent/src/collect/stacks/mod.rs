@@ -8,11 +8,12 @@
 
 mod choice;
 mod cpu_share;
+mod inlined;
 mod look;
 mod output;
 mod owner;
 mod pace;
-mod returns;
+mod polls;
 mod sample;
 mod sampler;
 mod status;

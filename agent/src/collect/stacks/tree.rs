@@ -5,7 +5,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use tracecast_trace::{SampledMethod, SampledMethodId, StackNode, StackNodeId};
 
-use super::returns::Returns;
+use super::polls::Polls;
+use super::threads::Entry;
 use crate::instrument::origin;
 use crate::jvm::stacks::{Frames, MethodKey};
 use crate::jvm::{Env, MethodName};
@@ -41,23 +42,26 @@ pub struct Tree {
     /// For each node, the child that was last found. The sampler wakes to cold caches, and most of a
     /// stack is as before, so this saves most of the misses of the two maps.
     last_child: Vec<(MethodKey, StackNodeId)>,
-    returns: Returns,
+    polls: Polls,
 }
 
 impl Tree {
     pub fn new() -> Self {
-        let (table, methods, children, returns) = Default::default();
-        Self { table, methods, children, last_child: vec![Default::default()], returns }
+        let (table, methods, children, polls) = Default::default();
+        Self { table, methods, children, last_child: vec![Default::default()], polls }
     }
 
     pub fn is_full(&self) -> bool {
         self.last_child.len() > MOST_NODES || self.methods.len() > MOST_METHODS
     }
 
-    /// `frames` may have one more than [`DEEPEST`], which shows that the stack is cut.
-    pub fn add(&mut self, env: Env<'_>, frames: &Frames, is_running: bool) -> Stack {
-        let left = frames.top().filter(|_| is_running && frames.methods().len() < DEEPEST.into());
-        let left = left.and_then(|at| self.returns.left_at(env, at));
+    /// `frames` may have one more than [`DEEPEST`], which shows that the stack is cut. `running`
+    /// is the platform thread that was running them.
+    pub fn add(&mut self, env: Env<'_>, frames: &Frames, running: Option<&Entry>) -> Stack {
+        let top = frames.top().filter(|_| frames.methods().len() < DEEPEST.into());
+        let left = top.zip(running).map_or_else(Vec::new, |(top, entry)| {
+            self.polls.frames_left(env, top, || env.java_thread(&*entry.object(env)?))
+        });
         let mut node = StackNodeId::default();
         for key in frames.methods().take(DEEPEST.into()).rev().chain(left) {
             let (last_key, last) = self.last_child[node.0 as usize];

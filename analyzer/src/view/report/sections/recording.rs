@@ -44,8 +44,7 @@ pub fn finding(figures: &Figures) -> Html {
     let losses = [tally.dropped_requests, tally.counts.incomplete_requests, tally.damaged_chunks];
     text.extend((losses == [0; 3] && !tally.truncated).then(|| "Nothing was lost.".into()));
     let mut warnings = tally.warnings.clone();
-    let said = traces.iter().flat_map(|it| &it.agent_warnings);
-    warnings.extend(said.filter(|it| !tally.warnings.contains(it)).cloned());
+    warnings.extend(traces.iter().flat_map(|it| it.agent_warnings.clone()));
     warnings.dedup();
     text.extend(warnings.iter().take(MOST_WARNINGS).map(|it| warning(it)));
     let more = warnings.len().saturating_sub(MOST_WARNINGS) as u64;
