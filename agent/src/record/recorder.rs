@@ -1,5 +1,6 @@
 //! A thread's tracing state: the open segment, the depth of its calls, and their events.
 
+mod calibration;
 mod counted;
 mod java_logging;
 pub mod long_waits;
@@ -511,30 +512,5 @@ impl Recorder {
 
     pub(super) fn waited_for_carrier(&mut self, since: Ticks) {
         self.watch.was_ready(since);
-    }
-
-    /// Records calls as in a request, but for the agent alone.
-    pub(super) fn begin_calibration_run(&mut self, thread: Identity, logs_in_java: bool) {
-        self.row_owner = logs_in_java.then_some(thread.id);
-        self.calibration_run = Some((Pass::for_agent(thread.id), EventBuffer::default()));
-        self.watch.choose(Mode::for_calls());
-        self.watch.start(false, None);
-        self.depth = 1;
-    }
-
-    pub(super) fn end_calibration_run(&mut self) -> EventBuffer {
-        self.note_ticks();
-        self.keep_calibration_events();
-        self.watch.stop();
-        self.depth = 0;
-        self.calibration_run.take().map(|(_, events)| events).unwrap_or_default()
-    }
-
-    fn keep_calibration_events(&mut self) {
-        if let Some((_, kept)) = &mut self.calibration_run {
-            kept.ops.extend_from_slice(self.log.events().ops);
-            kept.values.extend_from_slice(self.log.events().values);
-        }
-        self.log.restart(None);
     }
 }

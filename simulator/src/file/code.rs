@@ -46,8 +46,12 @@ pub(super) fn write(code: &Code) -> Entries {
         let entries = figures.into_iter().map(|(key, it)| (key, number(it))).chain(texts);
         (name.clone(), inline_table(&Vec::from_iter(entries)))
     });
-    let tables = [shares(&code.libraries), shares(&code.methods), queries.collect()];
-    let given = KEYS.into_iter().zip(tables).filter(|(_, table)| !table.is_empty());
+    let tables = [
+        ("libraries", shares(&code.libraries)),
+        ("methods", shares(&code.methods)),
+        ("queries", queries.collect()),
+    ];
+    let given = tables.into_iter().filter(|(_, table)| !table.is_empty());
     let uncounted = Vec::from_iter(code.uncounted.iter().map(|it| quoted(it))).join(", ");
     let uncounted = (!uncounted.is_empty()).then(|| ("uncounted", format!("[{uncounted}]")));
     given.map(|(key, table)| (key, inline_table(&table))).chain(uncounted).collect()

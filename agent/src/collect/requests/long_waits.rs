@@ -27,7 +27,7 @@ pub fn begin(recorder: &mut Recorder, call: &Call<'_>) -> CallDepth {
 }
 
 pub fn end(recorder: &mut Recorder, call: &Call<'_>, ending: Ending<'_>) {
-    let connect = recorder.mostly_connecting().filter(|_| call.hook.role == Role::Borrow);
+    let connect = (call.hook.role == Role::Borrow).then(|| recorder.mostly_connecting()).flatten();
     let describe = || {
         let note = match call.hook.role {
             Role::Park | Role::Sleep => return Some(LongWait::Other(locks::cause_of(call))),
