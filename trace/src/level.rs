@@ -25,6 +25,8 @@ pub struct Overhead {
     pub sampler: Nanos,
     /// The CPU time of the JIT compilers that changes of classes caused.
     pub compiler: Option<Nanos>,
+    /// The process's CPU time for a request before those changes, without the compilers'.
+    pub baseline: Option<Nanos>,
 }
 
 /// A period in which the agent made a warm JVM compile again. The last record of a start counts.

@@ -3,6 +3,7 @@
 //! Starting gives the classes the probes that they lack, and only then lets requests begin, so that
 //! no request sees some probes and not others. Stopping changes no class: the probes go dormant.
 
+mod baseline;
 mod budget;
 mod calibration;
 pub mod housekeeper;
@@ -92,13 +93,15 @@ pub fn start(
     prepare(env)?;
     stop(env);
     let (level, installation) = level::choose(&settings, when)?;
+    let is_felt = when == When::Live && installation.changes_classes();
+    let baseline = is_felt.then(|| baseline::measure(env)).flatten();
     failure::forget_last();
     let header = header::describe(env.tools(), &settings, level);
     writer::begin(destination, header, state::disown_requests())?;
     *LATEST_LEVEL.lock() = Some(level);
     state::set_session(Some((settings.clone(), level)));
     // From the JVM's start, the probes are compiled along with the code that they are in.
-    overhead::reset((when == When::Live).then_some(Nanos(0)));
+    overhead::reset((when == When::Live).then_some(Nanos(0)), baseline);
     writer::add_source(|| Some(overhead::totals().into()));
 
     let mut changes = earlier_changes();

@@ -87,6 +87,9 @@ impl<'a> Meter<'a> {
         for (file, track) in self.traces.files.iter().zip(self.tracks) {
             let (load, mut slots) = (track.busy, track.into_slots());
             slots.retain(|slot| file.window.covers(slot.start, slot.end));
+            disturbed |= slots.iter().any(|it| {
+                it.recompiling > Some(Time::ZERO) && file.disturbances.overlap(it.start, it.end)
+            });
             let Some((first, last)) = load else {
                 costly.extend(slots.into_iter().filter(|_| self.requests == 0));
                 continue;
@@ -116,9 +119,6 @@ impl<'a> Meter<'a> {
                 slots.iter().filter(|it| it.recompiling > Some(Time::ZERO) && !is_loaded(it)),
             );
             costly.extend(&loaded);
-            disturbed |= slots.iter().any(|it| {
-                it.recompiling > Some(Time::ZERO) && file.disturbances.overlap(it.start, it.end)
-            });
             let is_calm = |slot: &Slot| !file.disturbances.exclude(slot.start, slot.end);
             if loaded.iter().any(is_calm) {
                 loaded.retain(is_calm);

@@ -75,6 +75,7 @@ pub fn overhead(it: &Overhead) -> Option<String> {
         (Some(it.probes_ns), "in probes and the agent's threads"),
         (it.sampler_ns, "in the stack sampler"),
         (it.compiler_ns, "in compiling again"),
+        (it.slower_code_ns, "in slower code meanwhile"),
     ];
     let parts = parts.into_iter().filter_map(|(time, place)| Some(format!("{} {place}", time?)));
     let parts = Vec::from_iter(parts).join(", ");
@@ -83,6 +84,6 @@ pub fn overhead(it: &Overhead) -> Option<String> {
         "Tracing added {} {} to the CPU time: {parts}.{}",
         it.qualifier(),
         percent(it.share?),
-        if it.disturbed { slower } else { "" }
+        if it.is_lower_bound() { slower } else { "" }
     ))
 }

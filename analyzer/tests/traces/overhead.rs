@@ -6,6 +6,10 @@ use crate::script::*;
 
 /// Ten requests in each of ten seconds. Up to `disturbed` seconds they take ten times as long.
 fn attached(disturbed: u64) -> Saved {
+    attached_after(disturbed, None)
+}
+
+fn attached_after(disturbed: u64, baseline: Option<Nanos>) -> Saved {
     let mut script = Script::new();
     script.record(Level::Hooks);
     script.record(Disturbance { start: Ticks(0), end: Ticks(1) });
@@ -25,6 +29,7 @@ fn attached(disturbed: u64) -> Saved {
             at,
             sampler: millis(6 * second),
             compiler: Some(millis(compiler)),
+            baseline,
         });
     }
     for request in 0..100 {
@@ -46,6 +51,19 @@ fn the_overhead_holds_the_sampler_and_the_compiler() {
     assert_has(&saved.text("info t.tct"), "Tracing added at least 3.0%");
     assert_has(&attached(0).text("info t.tct"), "Tracing added an estimated 1.0%");
     assert_has(&saved.text("report t.tct --simulate 0 -o -"), "Tracing added at least <b>3.0%</b>");
+}
+
+/// A second of ten requests takes 1,000 ms beside the agent, where the baseline gives 250.
+#[test]
+fn the_overhead_holds_what_slower_code_cost_beyond_the_baseline() {
+    let baseline = Some(Nanos(25_000_000));
+    let saved = attached_after(10, baseline);
+    let overhead = &saved.json("info t.tct")["overhead"];
+    assert_eq!(fields(overhead, "slower_code_ns share"), "7500000 3.44");
+    assert_has(&saved.text("info t.tct"), "Tracing added an estimated 344");
+    let overhead = &attached_after(2, baseline).json("info t.tct")["overhead"];
+    assert_eq!(fields(overhead, "slower_code_ns"), "1500000");
+    assert!(attached_after(0, baseline).json("info t.tct")["overhead"]["slower_code_ns"].is_null());
 }
 
 #[test]

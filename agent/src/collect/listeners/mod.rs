@@ -46,11 +46,26 @@ pub fn start(env: Env<'_>, context: &Context<'_>) -> Started {
     let mut search = SEARCH.lock();
     let search = search.insert(Search::new(wants_query));
     IS_ON.store(true, Relaxed);
+    note_leads(env);
+    search.run(env);
+    Ok(Some(Box::new(Listeners)))
+}
+
+/// Between sessions. While `work` runs, listeners count requests and record nothing. `None` if no
+/// server takes one.
+pub fn count_requests<T>(env: Env<'_>, work: impl FnOnce(&dyn Fn() -> u64) -> T) -> Option<T> {
+    let (mut search, before) = (Search::new(false), requests::unrecorded());
+    note_leads(env);
+    search.add_listeners(env);
+    let result = search.has_listeners().then(|| work(&|| requests::unrecorded() - before));
+    search.remove_listeners(env);
+    result
+}
+
+fn note_leads(env: Env<'_>) {
     env.for_each_thread(|thread| {
         links::leads_of(env, thread, &mut |it, _| _ = search::note(env, it))
     });
-    search.run(env);
-    Ok(Some(Box::new(Listeners)))
 }
 
 /// Whether some server has had a listener in this session.

@@ -1,6 +1,7 @@
 //! What the listeners tell of requests. `Requests.java` describes each call.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use tracecast_trace::{Outcome, RequestId, RequestName};
 
@@ -15,6 +16,12 @@ use crate::{clock, failure};
 const LONGEST_ROUTE: usize = 300;
 
 static SUSPENDED: Pending<()> = Pending::new();
+static UNRECORDED: AtomicU64 = AtomicU64::new(0);
+
+/// The requests that listeners have seen outside sessions.
+pub fn unrecorded() -> u64 {
+    UNRECORDED.load(Relaxed)
+}
 
 /// Requests that wait at the same time are never 2^32 apart.
 fn key(id: RequestId) -> Identity {
@@ -50,7 +57,11 @@ fn start(
     container: usize,
     describe: impl FnOnce(&Request) -> Option<()>,
 ) -> Option<RequestId> {
-    let root = CONTAINERS.get(container).filter(|_| state::is_tracing())?.root(true)?;
+    if !state::is_tracing() {
+        UNRECORDED.fetch_add(1, Relaxed);
+        return None;
+    }
+    let root = CONTAINERS.get(container)?.root(true)?;
     thread::with(|recorder| {
         if recorder.is_recording() {
             return None;

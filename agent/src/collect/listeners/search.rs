@@ -85,6 +85,14 @@ impl Search {
     pub fn finish(mut self, env: Env<'_>) {
         read_new_routes(env);
         self.read_pools(env);
+        self.remove_listeners(env);
+    }
+
+    pub fn has_listeners(&self) -> bool {
+        self.servers.iter().any(|server| !server.has_failed)
+    }
+
+    pub fn remove_listeners(self, env: Env<'_>) {
         for server in self.servers.iter().filter(|_| !state::jvm_is_dying()) {
             server.call(env, c"detach", self.wants_query, true);
         }
@@ -100,6 +108,10 @@ impl Search {
             let name = server.container.name;
             let is_new = std::mem::take(&mut server.is_new);
             server.has_failed = !server.call(env, c"attach", self.wants_query, is_new);
+            // Between sessions there is no trace to tell.
+            if state::level().is_none() {
+                continue;
+            }
             if server.has_failed {
                 failure::warn(format_args!(
                     "this version of {name} takes no listener, so its requests are not counted at \

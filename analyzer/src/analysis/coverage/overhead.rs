@@ -12,16 +12,24 @@ pub struct Overhead {
     /// These two are `None` where the agent did not measure them.
     pub sampler_ns: Option<Time>,
     pub compiler_ns: Option<Time>,
+    /// In the slower code that a warm JVM ran meanwhile. `None` if it lost none of its compiled
+    /// code, or if no requests were counted before.
+    pub slower_code_ns: Option<Time>,
     /// Their sum, over the rest of the process's CPU time.
     pub share: Option<f64>,
-    /// A warm JVM lost compiled code. The slower code that it ran meanwhile is in none of these.
+    /// A warm JVM lost compiled code.
     pub disturbed: bool,
 }
 
 impl Overhead {
+    /// Whether slower code ran, at a cost that is not known.
+    pub fn is_lower_bound(&self) -> bool {
+        self.disturbed && self.slower_code_ns.is_none()
+    }
+
     /// The words before the share.
     pub fn qualifier(&self) -> &'static str {
-        if self.disturbed { "at least" } else { "an estimated" }
+        if self.is_lower_bound() { "at least" } else { "an estimated" }
     }
 
     pub(super) fn over(slots: &[Slot], disturbed: bool) -> Option<Self> {
@@ -30,11 +38,14 @@ impl Overhead {
             |time: fn(&Slot) -> Option<Time>| slots.iter().filter_map(time).reduce(|a, b| a + b);
         let (sampler_ns, compiler_ns) = (known(|it| it.sampler), known(|it| it.recompiling));
         let agent = sum(|it| it.agent) + sum(|it| it.tracing).min(sum(|it| it.requests));
-        let all = agent + compiler_ns.unwrap_or_default();
+        let slower_code_ns =
+            known(Slot::slower_code).filter(|_| disturbed).map(|it| it.max(Time::ZERO));
+        let all = agent + compiler_ns.unwrap_or_default() + slower_code_ns.unwrap_or_default();
         (!slots.is_empty()).then(|| Self {
             probes_ns: agent.less(sampler_ns.unwrap_or_default()),
             sampler_ns,
             compiler_ns,
+            slower_code_ns,
             share: all.share_of(sum(|it| it.process).less(all)),
             disturbed,
         })

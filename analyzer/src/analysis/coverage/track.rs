@@ -25,6 +25,8 @@ pub struct Slot {
     /// The part of `jit` that changes of classes caused.
     pub recompiling: Option<Time>,
     pub jit: Option<Time>,
+    /// What a request cost the process before those changes.
+    pub baseline: Option<Time>,
     /// Of the requests, tracing included.
     pub requests: Time,
     pub tracing: Time,
@@ -40,6 +42,15 @@ impl Slot {
     /// Outside requests, the agent and the compiler. Noise can make it negative.
     pub fn lost(&self) -> Time {
         self.process - self.agent - self.requests - self.jit.unwrap_or_default()
+    }
+
+    /// What its requests cost beyond the baseline, while the JVM compiled again. It can be negative.
+    pub fn slower_code(&self) -> Option<Time> {
+        let usual = self.baseline? * self.started as f64;
+        let compiling = self.jit.or(self.recompiling).unwrap_or_default();
+        let excess =
+            self.process - self.agent - self.tracing.min(self.requests) - compiling - usual;
+        Some(if self.recompiling > Some(Time::ZERO) { excess } else { Time::ZERO })
     }
 }
 
@@ -152,6 +163,7 @@ fn slots(names: &Names, file: &TraceFile) -> Vec<Slot> {
         sampler: sampler.growth(before.at, after.at),
         recompiling: recompiling.growth(before.at, after.at),
         jit: compiled.growth(before.at, after.at),
+        baseline: file.overhead.last().and_then(|it| it.baseline).map(Time::from),
         is_start_up: after.at.since(began) <= START_UP,
         ..Slot::default()
     });
