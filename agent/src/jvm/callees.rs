@@ -38,22 +38,32 @@ impl Tools {
         Some(tracecast_classfile::loops(&self.code_of(method, &class)?))
     }
 
-    /// Finds methods by their names, in one pass over the loaded classes.
-    pub fn find_methods(
+    /// The method of this name, as the first of these classes' loaders that has loaded it knows it.
+    pub fn find_method(
         self,
         env: Env<'_>,
-        names: &[Option<MethodName>],
-    ) -> Vec<Option<MethodKey>> {
-        let is_wanted = |class: &Object| {
-            self.class_name(class).is_some_and(|it| names.iter().flatten().any(|of| of.class == it))
-        };
-        let classes = self.loaded_classes(env, is_wanted).unwrap_or_default();
-        let find = |it: &MethodName| {
-            let mut named =
-                classes.iter().filter(|of| self.class_name(of).as_ref() == Some(&it.class));
-            named.find_map(|class| self.declared_method(class, &it.name, &it.descriptor))
-        };
-        names.iter().map(|it| it.as_ref().and_then(find)).collect()
+        wanted: &MethodName,
+        neighbours: &[Local<'_>],
+    ) -> Option<MethodKey> {
+        let class = neighbours.iter().find_map(|it| env.loaded_beside(it, &wanted.class))?;
+        self.declared_method(&class, &wanted.name, &wanted.descriptor)
+    }
+
+    /// One class for each loader among the methods' classes.
+    pub fn one_class_a_loader<'a>(
+        self,
+        env: Env<'a>,
+        methods: impl Iterator<Item = MethodKey>,
+    ) -> Vec<Local<'a>> {
+        let (mut classes, mut loaders) = (Vec::new(), Vec::new());
+        for (class, _) in methods.filter_map(|it| self.resolve(env, it)) {
+            let loader = self.class_loader(env, &class).map(|it| self.identity(&it));
+            if !loaders.contains(&loader) {
+                loaders.push(loader);
+                classes.push(class);
+            }
+        }
+        classes
     }
 
     /// The reference to its class keeps the method alive.

@@ -20,6 +20,10 @@ const WANTED_PER_SECOND: f64 = 100.0;
 /// At level `stacks` there are no holds to find, and no calls to give up if it costs too much.
 const WANTED_AT_STACKS: f64 = 25.0;
 
+/// The requests between two halvings in [`ease_in`].
+const EASING_STEP: u64 = 100;
+const MOST_HALVINGS: u64 = 6;
+
 /// Every request reads these, so they share their cache line with nothing that is often written.
 #[repr(align(128))]
 struct Odds {
@@ -28,6 +32,8 @@ struct Odds {
     wished: AtomicU32,
     afforded: AtomicU32,
     keeps_slow: AtomicBool,
+    /// The first request of a session whose budget has not had its first look.
+    unreviewed: AtomicU64,
 }
 
 static ODDS: Odds = Odds {
@@ -35,6 +41,7 @@ static ODDS: Odds = Odds {
     wished: AtomicU32::new(1),
     afforded: AtomicU32::new(1),
     keeps_slow: AtomicBool::new(false),
+    unreviewed: AtomicU64::new(u64::MAX),
 };
 
 static RARE: Transactions = Transactions::new();
@@ -48,6 +55,21 @@ pub fn begin(settings: &Settings) {
 
 pub fn afford(one_in: u32) {
     ODDS.afforded.store(one_in, Relaxed);
+}
+
+/// From this request on, and until it is called with `None`, the chance halves ever again. A busy
+/// server that kept all calls until the budget's first look would build up a backlog.
+pub fn ease_in(first: Option<RequestId>) {
+    ODDS.unreviewed.store(first.map_or(u64::MAX, |it| it.0), Relaxed);
+}
+
+fn afforded(request: RequestId) -> u32 {
+    eased_one_in(request.0.saturating_sub(ODDS.unreviewed.load(Relaxed)))
+        .max(ODDS.afforded.load(Relaxed))
+}
+
+fn eased_one_in(earlier_requests: u64) -> u32 {
+    1 << (earlier_requests / EASING_STEP).min(MOST_HALVINGS)
 }
 
 /// One request in this many has its calls recorded, whether or not they are then kept.
@@ -70,14 +92,14 @@ pub(super) fn wins(request: RequestId, one_in: u32) -> bool {
 
 /// What a request keeps in place of [`calls_of`], if its transaction has had too few picked.
 pub fn calls_of_rare(request: RequestId, transaction: impl Hash) -> Option<Calls> {
-    let (wished, afforded) = (ODDS.wished.load(Relaxed), ODDS.afforded.load(Relaxed));
+    let (wished, afforded) = (ODDS.wished.load(Relaxed), afforded(request));
     let pick = || RARE.pick(transaction, wished, afforded, |one_in| wins(request, one_in));
     (afforded > wished).then(pick).flatten().map(|one_in| Calls::Sample { one_in })
 }
 
 pub fn calls_of(request: RequestId) -> Calls {
     let wins = |one_in| wins(request, one_in);
-    let one_in = ODDS.wished.load(Relaxed).max(ODDS.afforded.load(Relaxed));
+    let one_in = ODDS.wished.load(Relaxed).max(afforded(request));
     if wins(one_in) {
         Calls::Sample { one_in }
     } else if ODDS.keeps_slow.load(Relaxed) && wins(recorded_one_in()) {
@@ -116,6 +138,13 @@ impl Pace {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn of_a_busy_first_second_few_requests_keep_their_calls() {
+        let kept = |rate| (0..rate).filter(|&id| wins(RequestId(id), eased_one_in(id))).count();
+        assert_eq!(kept(100), 100);
+        assert!((280..=400).contains(&kept(10_000)), "{}", kept(10_000));
+    }
 
     #[test]
     fn a_light_load_is_sampled_whole_and_a_heavy_one_at_the_wanted_rate() {

@@ -120,12 +120,10 @@ pub(super) fn enter_fragment(fragment: &OwnedFragment) {
     let (events, is_unsampled) =
         (fragment.events(), fragment.header.detail.calls == Calls::Unsampled);
     let account = if is_unsampled { &mut entries.unsampled } else { &mut entries.with_calls };
-    // The budget scales the calls up by the usual odds, and a rare transaction's were better.
+    // The budget scales the calls up by the usual odds, and this request's may have been others.
     let usual = sampling::recorded_one_in();
     account.bytes += match fragment.header.detail.calls {
-        Calls::Sample { one_in } if one_in < usual => {
-            events.ops.len() * one_in as usize / usual as usize
-        }
+        Calls::Sample { one_in } => events.ops.len() * one_in as usize / usual as usize,
         _ => events.ops.len(),
     };
     if account.to_read == 0 && account.read > 0 {

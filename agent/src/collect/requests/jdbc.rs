@@ -17,7 +17,7 @@ use crate::record::{CallDepth, JdbcCall, Recorder, texts};
 
 /// Most statements end with their request, and noting their SQL would be the larger part of an
 /// unsampled request's cost. So such requests note only this many, and as many again whenever a
-/// request runs a statement that was not noted.
+/// request runs a statement that was not noted. They pass over those whose SQL can be read later.
 const PREPARES_NOTED: u32 = 10_000;
 static PREPARES_LEFT: AtomicU32 = AtomicU32::new(PREPARES_NOTED);
 
@@ -175,6 +175,10 @@ pub fn end(recorder: &mut Recorder, call: &Call<'_>, depth: CallDepth, prepared:
     if let Some(statement) = prepared {
         recorder.begin_agent_work();
         let JdbcCall { driver, text, .. } = recorder.notes.jdbc;
+        let is_readable = |driver| sql::is_readable(call.env, statement, driver);
+        if recorder.is_unsampled() && driver.is_some_and(is_readable) {
+            return;
+        }
         let own = || Some(id_of(&sql_of(call)?, driver_of(call).or(driver)));
         let text = text.filter(|_| is_outermost).or_else(own);
         call.env.tools().set_tag(statement, Tag::Statement(text.unwrap_or(TextId::UNKNOWN)));

@@ -8,9 +8,9 @@ use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashSet;
 
+use crate::jvm::Env;
 use crate::jvm::nmethod::{CodeCache, Nmethod, Scope};
-use crate::jvm::stacks::{Location, MethodKey};
-use crate::jvm::{Env, MethodName};
+use crate::jvm::stacks::{Frames, Location, MethodKey};
 
 /// What a sample may get: the compiled method's own frames, or those that lead to a loop.
 pub struct Choices {
@@ -25,16 +25,17 @@ pub struct Choice {
 }
 
 /// A poll at which many samples end.
-pub struct Poll {
+pub struct Poll<'a> {
     pub address: u64,
-    /// The innermost frame of those samples.
+    /// One of their stacks, and its innermost frame.
+    pub frames: &'a Frames,
     pub top: Location,
     /// The method that its instruction calls.
     pub callee: Option<MethodKey>,
 }
 
 /// `None` if the compiled code cannot be read, or is not where the samples end.
-pub fn behind(env: Env<'_>, cache: &CodeCache, poll: &Poll) -> Option<Choices> {
+pub fn behind(env: Env<'_>, cache: &CodeCache, poll: &Poll<'_>) -> Option<Choices> {
     let tools = env.tools();
     let Nmethod { scopes, place } = cache.nmethod_at(poll.address)?;
     // The sample has the frame of a loop's poll already, but not that of a return's.
@@ -66,10 +67,12 @@ pub fn behind(env: Env<'_>, cache: &CodeCache, poll: &Poll) -> Option<Choices> {
     }
 
     let wanted: FxHashSet<_> = loops.iter().flat_map(|it| &it.0).chain(&own).copied().collect();
-    let name = |(index, scope): (usize, &Scope)| -> Option<MethodName> {
-        wanted.contains(&index).then(|| cache.name(scope.method))?
+    let neighbours = tools.one_class_a_loader(env, poll.frames.methods());
+    let find = |(index, scope): (usize, &Scope)| {
+        let name = wanted.contains(&index).then(|| cache.name(scope.method))??;
+        tools.find_method(env, &name, &neighbours)
     };
-    let keys = tools.find_methods(env, &Vec::from_iter(scopes.iter().enumerate().map(name)));
+    let keys = Vec::from_iter(scopes.iter().enumerate().map(find));
     let extents: Vec<Vec<RangeInclusive<usize>>> = keys
         .iter()
         .map(|key| key.and_then(|it| tools.loops_of(env, it)).unwrap_or_default())

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::inlined::{self, Choices, Poll};
 use super::sampler::Random;
 use crate::jvm::nmethod::CodeCache;
-use crate::jvm::stacks::{Location, MethodKey};
+use crate::jvm::stacks::{Frames, Location, MethodKey};
 use crate::jvm::{Env, compiled_code};
 
 /// Past this many, all are forgotten.
@@ -19,7 +19,7 @@ const MOST_LOCATIONS: usize = 32_768;
 /// Samples fade over about so many later ones. A place is hot while it has [`HOT`] of them.
 const MEMORY: f64 = 400.0;
 const HOT: f64 = 6.0;
-/// Reading a compiled method can cost a pass over the loaded classes. So few are read, until so many
+/// Reading a compiled method can take a millisecond. So few are read, until so many
 /// samples have passed.
 const MOST_POLLS: usize = 64;
 const POLLS_LAST: u64 = 20_000;
@@ -61,14 +61,15 @@ pub struct Polls {
 }
 
 impl Polls {
-    /// From the outermost, for a thread whose innermost frame is `top`. `thread` gives the address of
+    /// From the outermost, for a thread that was found in `frames`. `thread` gives the address of
     /// its `JavaThread`.
     pub fn frames_left(
         &mut self,
         env: Env<'_>,
-        top: Location,
+        frames: &Frames,
         thread: impl FnOnce() -> Option<u64>,
     ) -> Vec<MethodKey> {
+        let Some(top) = frames.top() else { return Vec::new() };
         if self.places.len() == MOST_LOCATIONS {
             *self = Self::default();
         }
@@ -91,7 +92,7 @@ impl Polls {
         if recent.count < HOT || !compiled_code::omits_polls_in_loops(tools) {
             return callee.into_iter().collect();
         }
-        self.inlined_at(env, top, thread()).unwrap_or_else(|| {
+        self.inlined_at(env, frames, thread()).unwrap_or_else(|| {
             // The code behind an interface may be any library's.
             let unknown = callee.filter(|&it| tools.is_abstract(it)).map(|_| MethodKey::UNKNOWN);
             callee.into_iter().chain(unknown).collect()
@@ -101,14 +102,15 @@ impl Polls {
     fn inlined_at(
         &mut self,
         env: Env<'_>,
-        top: Location,
+        frames: &Frames,
         thread: Option<u64>,
     ) -> Option<Vec<MethodKey>> {
+        let top = frames.top()?;
         let cache = self.cache.get_or_init(|| CodeCache::open(env.tools())).as_ref()?;
         let (address, Place { recent, callee, .. }) =
             (cache.last_poll(thread?)?, self.places[&top]);
         if self.inlined.len() < MOST_POLLS {
-            let read = || inlined::behind(env, cache, &Poll { address, top, callee });
+            let read = || inlined::behind(env, cache, &Poll { address, frames, top, callee });
             self.inlined.entry((top, address)).or_insert_with(read);
         }
         let Choices { own, loops } = self.inlined.get(&(top, address))?.as_ref()?;

@@ -58,9 +58,9 @@ impl Tree {
     /// `frames` may have one more than [`DEEPEST`], which shows that the stack is cut. `running`
     /// is the platform thread that was running them.
     pub fn add(&mut self, env: Env<'_>, frames: &Frames, running: Option<&Entry>) -> Stack {
-        let top = frames.top().filter(|_| frames.methods().len() < DEEPEST.into());
-        let left = top.zip(running).map_or_else(Vec::new, |(top, entry)| {
-            self.polls.frames_left(env, top, || env.java_thread(&*entry.object(env)?))
+        let running = running.filter(|_| frames.methods().len() < DEEPEST.into());
+        let left = running.map_or_else(Vec::new, |entry| {
+            self.polls.frames_left(env, frames, || env.java_thread(&*entry.object(env)?))
         });
         let mut node = StackNodeId::default();
         for key in frames.methods().take(DEEPEST.into()).rev().chain(left) {

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 use tracecast_control::{Level, Settings};
-use tracecast_trace::{MethodId, Nanos, Sampling};
+use tracecast_trace::{MethodId, Nanos, RequestId, Sampling};
 
 use self::cost_model::{Costs, Prices, Seen};
 use crate::instrument::{Changes, Selection};
@@ -61,6 +61,8 @@ impl Governor {
     pub fn start(settings: &Settings, level: Level, when: When) -> Option<Self> {
         let budget = settings.budget_in_force().filter(|_| level > Level::Stacks);
         costs::reset(budget.is_some());
+        let eases_in = budget.is_some() && when == When::Live && !settings.any_method_is_a_root();
+        sampling::ease_in(eases_in.then(|| RequestId(Request::started_so_far() + 1)));
         let mut governor = Self {
             budget: budget?,
             is_program: settings.any_method_is_a_root(),
@@ -87,13 +89,12 @@ impl Governor {
         self.periods_over = if is_over { self.periods_over + 1 } else { 0 };
         let may_be_burst = is_over && self.periods_over < PERIODS_OVER && self.one_in == 1;
         let acts_at_once = std::mem::take(&mut self.acts_at_once);
-        if may_be_burst && !(acts_at_once && costs.calls > costs.allowance(self.budget)) {
-            return;
-        }
+        let waits = may_be_burst && !(acts_at_once && costs.calls > costs.allowance(self.budget));
         // Removing probes takes seconds to pay, so the sample covers the time until then as well.
-        if !self.is_program {
+        if !waits && !self.is_program {
             self.choose_sample(&costs);
         }
+        sampling::ease_in(None);
         if let Some(selection) =
             selection.filter(|_| is_over && !may_be_burst && changes.is_empty())
         {

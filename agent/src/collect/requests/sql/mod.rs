@@ -12,7 +12,7 @@ mod tests;
 
 pub use self::dialect::Dialect;
 use self::lexer::Kind;
-pub use self::prepared::of_prepared;
+pub use self::prepared::{is_readable, of_prepared};
 
 /// The rest of a longer statement is not read.
 pub const LONGEST: usize = 4096;

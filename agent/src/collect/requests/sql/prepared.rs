@@ -4,7 +4,7 @@
 //! text in a field. Reading fields runs none of the driver's code, and takes none of its locks.
 
 use super::{Dialect, LONGEST, mask};
-use crate::jvm::{Env, Object};
+use crate::jvm::{ClassCache, Env, Object};
 
 /// By the start of the names of a driver's classes: the fields that lead from a statement to its SQL.
 const FIELDS: [(&str, &[&str]); 10] = [
@@ -26,6 +26,14 @@ const MOST_WRAPPERS: usize = 4;
 /// Masked. `None` for a driver that is not known, and for a statement that is not a prepared one.
 pub fn of_prepared(env: Env<'_>, statement: &Object) -> Option<String> {
     behind(env, statement, MOST_WRAPPERS)
+}
+
+/// Whether [`of_prepared`] will find the SQL of this statement, which a class of `driver` has made.
+pub fn is_readable(env: Env<'_>, statement: &Object, driver: &str) -> bool {
+    static READ: ClassCache<bool> = ClassCache::new();
+    // A pool's wrapper has the same class around every driver.
+    FIELDS.iter().any(|(start, _)| driver.starts_with(start))
+        && READ.get(env, statement, |_| of_prepared(env, statement).is_some()) == Some(true)
 }
 
 fn behind(env: Env<'_>, statement: &Object, wrappers: usize) -> Option<String> {
