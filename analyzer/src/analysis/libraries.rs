@@ -60,6 +60,12 @@ impl CpuProfile {
         self.not_sampled += other.not_sampled;
     }
 
+    /// Without the time in sockets, which is the kernel's.
+    pub fn outside_sockets(mut self, names: &Names) -> Self {
+        self.stacks.retain(|&stack, _| !names.stacks[stack].is_in_socket());
+        self
+    }
+
     /// The costliest first. Their times add up to the whole.
     pub fn libraries(&self, names: &Names) -> Vec<Library> {
         let mut sums = BTreeMap::new();

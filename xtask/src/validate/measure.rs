@@ -23,6 +23,7 @@ const RAMP: [u32; 6] = [10, 20, 30, 40, 50, 60];
 const STEADY_LENGTH: Duration = Duration::from_millis(4100);
 const STEP_LENGTH: Duration = Duration::from_secs(1);
 const POINT_LENGTH: Duration = Duration::from_millis(1200);
+/// The users connect and log in.
 const LEAD: &str = "--warmup 300ms";
 /// A slow server's turns last until so many are due, on average.
 const LEAST_REQUESTS: f64 = 20.0;
@@ -116,12 +117,11 @@ impl Turns<'_> {
     /// Saturation lies between the two recordings, since the finest aim is for that.
     fn round(&mut self, out: &Utf8Path, number: usize) -> Result<Round> {
         let (began, compiled) = (Instant::now(), self.server.compiler_seconds()?);
-        let steady = self
-            .traced(&Basis::Steady.trace(out, number), |it| it.at(&[STEADY], "", STEADY_LENGTH))?;
+        let steady =
+            self.traced(&Basis::Steady.trace(out, number), |it| it.at(&[STEADY], STEADY_LENGTH))?;
         let top = self.turn(&format!("--users {SATURATING_USERS} {LEAD} --duration 2s"))?;
-        let ramp =
-            self.traced(&Basis::Ramp.trace(out, number), |it| it.at(&RAMP, "", STEP_LENGTH))?;
-        let points = POINTS.iter().map(|&percent| self.at(&[percent], LEAD, POINT_LENGTH));
+        let ramp = self.traced(&Basis::Ramp.trace(out, number), |it| it.at(&RAMP, STEP_LENGTH))?;
+        let points = POINTS.iter().map(|&percent| self.at(&[percent], POINT_LENGTH));
         let points = points.collect::<Result<_>>()?;
         let compiled = self.server.compiler_seconds()? - compiled;
         let compilers = compiled.max(0.0) / began.elapsed().as_secs_f64();
@@ -142,12 +142,12 @@ impl Turns<'_> {
     }
 
     /// One load, with a `step` at each percentage. Its users connect and log in only once.
-    fn at(&mut self, percents: &[u32], lead: &str, step: Duration) -> Result<Turn> {
+    fn at(&mut self, percents: &[u32], step: Duration) -> Result<Turn> {
         let rates = Vec::from_iter(percents.iter().map(|&it| self.rate(it).max(0.1)));
         let step = step.max(Duration::from_secs_f64(LEAST_REQUESTS / rates[0]));
         let millis = step.as_millis() * rates.len() as u128;
         let rates = Vec::from_iter(rates.iter().map(f64::to_string)).join(",");
-        self.turn(&format!("--rate {rates} {lead} --duration {millis}ms"))
+        self.turn(&format!("--rate {rates} {LEAD} --duration {millis}ms"))
     }
 
     fn turn(&mut self, options: &str) -> Result<Turn> {

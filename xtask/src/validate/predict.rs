@@ -11,6 +11,7 @@ use super::progress;
 use crate::harness::load::Response;
 use crate::harness::product::JSON;
 use crate::harness::{Execute, Run};
+use crate::measure::series::Series;
 
 /// What one model gives.
 #[derive(Serialize, Deserialize)]
@@ -67,12 +68,11 @@ pub fn read(out: &Utf8Path, basis: Basis) -> Result<Forecasts> {
     Ok(serde_json::from_slice(&json)?)
 }
 
-/// From the traces of the middle rounds, and the clients' mean response time in them.
+/// From the traces of the middle rounds, and the clients' mean response time in the median one.
 fn make_model(run: &Run, out: &Utf8Path, it: &Experiment, basis: Basis) -> Result<Utf8PathBuf> {
     let rounds = it.middle_rounds(basis);
-    let turns = || rounds.iter().map(|number| &it.rounds[number - 1].traced[basis as usize]);
-    let response = turns().map(|it| it.mean_ns * it.requests).sum::<f64>()
-        / turns().map(|it| it.requests).sum::<f64>();
+    let mean = |number: &usize| it.rounds[number - 1].traced[basis as usize].mean_ns;
+    let response = Series::from_iter(rounds.iter().map(mean)).median();
     let model = out.join(format!("{}.toml", basis.name()));
     let mut command = run.tracecast.on("model", basis.trace(out, rounds[0]));
     command.args(rounds[1..].iter().map(|&round| basis.trace(out, round)));

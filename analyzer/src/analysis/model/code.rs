@@ -1,4 +1,6 @@
 //! Each transaction's libraries, hottest methods and repeated queries, as shares of its time.
+//!
+//! The time in a socket counts for no library and makes no method hot: faster code would not save it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -36,7 +38,8 @@ pub fn of(names: &Names, trees: &[(Arc<str>, TransactionTrees)], queries: &[Quer
         &Queries,
     )| {
         let stacks = trees.stacks();
-        let libraries = CpuProfile::of(&stacks, Some(Time::SECOND)).libraries(names);
+        let libraries =
+            CpuProfile::of(&stacks, Some(Time::SECOND)).outside_sockets(names).libraries(names);
         // What stands for the application and the JDK is in brackets.
         let libraries = libraries.iter().filter(|it| !it.name.starts_with('('));
         let methods = methods.iter().filter(|(name, _)| hottest.contains(*name));
@@ -83,6 +86,7 @@ fn method_times<'a>(names: &'a Names, tree: &Tree<Cost>) -> (Time, MethodTimes<'
         let method = tree.frame(node).method;
         let name = &*names.methods[method].full_name;
         let charged = match names.methods[method].origin {
+            _ if names.stacks.sockets.contains(&method) => None,
             CodeOrigin::Jdk => path.last().and_then(|(_, charged)| *charged),
             _ => can_change(names, method).then_some(name),
         };

@@ -13,9 +13,9 @@ use super::steps::rounded;
 use crate::format::percent;
 
 /// A lasting load saves what bursts show, and more that takes longer than a burst to come about. Its
-/// power is larger by anything from nothing to twice this, which is the median of Trade's and Spring
-/// Boot's.
-const LASTING: f64 = 0.2;
+/// power is larger by anything from nothing to twice this, which spans what Trade and Spring Boot
+/// have shown on a quiet host and on a busy one.
+const LASTING: f64 = 0.1;
 /// Where bursts save little, that addition is at most this many times their power.
 const LASTING_TIMES: f64 = 2.0;
 /// Beyond the traced loads, the power may differ by this share of itself.

@@ -3,7 +3,7 @@
 use std::ops::Index;
 
 use anyhow::Result;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tracecast_control::waits::{is_transport, parks_for_a_result};
 use tracecast_trace::CodeOrigin;
 
@@ -74,6 +74,11 @@ impl Stack {
         self.client.unwrap_or(self.method)
     }
 
+    /// Whether it ends in the JDK's code for a socket.
+    pub fn is_in_socket(&self) -> bool {
+        self.innermost == Some(Cause::Remote)
+    }
+
     /// What a thread waits for that is off the CPU here. `is_blocked` says that it is at a lock.
     pub fn wait(&self, is_blocked: bool) -> Option<Cause> {
         let beneath = match self.beneath {
@@ -92,6 +97,8 @@ impl Stack {
 
 #[derive(Debug)]
 pub struct Stacks {
+    /// The methods by which a stack enters the JDK's code for a socket.
+    pub sockets: FxHashSet<MethodRef>,
     /// Each after its caller.
     list: Vec<Stack>,
     known: FxHashMap<(StackRef, MethodRef), StackRef>,
@@ -99,7 +106,8 @@ pub struct Stacks {
 
 impl Default for Stacks {
     fn default() -> Self {
-        Self { list: vec![Stack::default()], known: FxHashMap::default() }
+        let (sockets, known) = Default::default();
+        Self { sockets, list: vec![Stack::default()], known }
     }
 }
 
@@ -136,6 +144,7 @@ impl Stacks {
             let ([beneath, innermost], connects) = *kinds
                 .entry(stack.method)
                 .or_insert_with(|| (table.causes(method), table.opens_connection(method)));
+            self.sockets.extend((innermost == Some(Cause::Remote)).then_some(stack.method));
             let is_for_result =
                 method.name == "parkNanos" && parks_for_a_result(&methods[outer.method].class);
             let innermost = if is_for_result { Some(Cause::Signal) } else { innermost };

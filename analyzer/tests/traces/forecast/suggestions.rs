@@ -70,6 +70,21 @@ fn a_hot_method_of_a_library_comes_before_more_cores_and_its_caller_is_not_named
     }
 }
 
+#[test]
+fn code_whose_time_is_in_a_socket_is_not_suggested() {
+    let mut script = Sampled::new(Level::Stacks);
+    for id in 1..=400 {
+        let start = (id - 1) as f64 * 4e4;
+        script.request("buy", start, "tomcat.Valve::invoke{ c10000 }");
+        let socket = "driver.Wire::flush java.net.SocketOutputStream::write";
+        let hot = if id % 4 == 0 { "json.Writer::write" } else { socket };
+        script.runs(id, start, 1, &format!("tomcat.Valve::invoke buy {hot}"));
+    }
+    let found = script.save().json(&format!("capacity t.tct {QUICK}"));
+    let expected = ["json.Writer::write.speed=2", "library.json.speed=2", "app.cores=2"];
+    assert_eq!(rows(&found["suggestions"], "what_if"), expected);
+}
+
 /// Requests that sleep 10 ms under one of `locks` in `reserve`, and then 20 ms more in that method.
 fn locking(locks: u32) -> Saved {
     let (mut script, mut free) = (Sampled::new(Level::Stacks), vec![0.0f64; locks as usize]);
