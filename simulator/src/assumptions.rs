@@ -6,8 +6,9 @@ use std::time::Duration;
 use serde::Serialize;
 use tracecast_text::format_duration;
 
+use crate::category::{queue_of, server_of, trips_to, work_of};
 use crate::model::demand::Demands;
-use crate::{Action, Arrivals, Distribution, Model, Traced, WhatIf, load_dependence};
+use crate::{Action, Arrivals, Distribution, Model, Traced, load_dependence};
 
 /// Queueing for something begins to show where it is this busy: one server's waits have doubled.
 const NOTICEABLE: f64 = 0.5;
@@ -93,15 +94,6 @@ pub(crate) fn assumptions(model: &Model, rate: f64) -> Vec<Assumption> {
     all
 }
 
-/// The server that the steps of a category wait for. One that has no name is known by the category.
-pub(crate) fn server_of(category: &str) -> Option<&str> {
-    match WhatIf::parts_of_category(category).0 {
-        it if it.starts_with("db-") => Some("database"),
-        it if it.starts_with("repl-") => Some("replication"),
-        it => it.ends_with("-io").then_some(it),
-    }
-}
-
 /// A server's service time is at most the wait for it, so that wait bounds what one server does.
 fn unknown_servers(model: &Model) -> Vec<Assumption> {
     let mut is_known = BTreeMap::<String, bool>::new();
@@ -111,13 +103,13 @@ fn unknown_servers(model: &Model) -> Vec<Assumption> {
         let Some(server) = server_of(&step.category) else { return };
         let is_work = match &step.action {
             Action::Visit { node, .. } => {
-                model.node_index(node) != Some(0) || step.category.ends_with("-server")
+                model.node_index(node) != Some(0) || work_of(&step.category).is_some()
             }
             _ => false,
         };
         *is_known.entry(server.to_owned()).or_default() |= is_work;
     });
-    is_known.retain(|server, is_known| !(*is_known || shares_cores && server.ends_with("-io")));
+    is_known.retain(|server, is_known| !(*is_known || shares_cores && trips_to(server).is_some()));
     let whole = unqueued_seconds(model);
     let bounded = is_known.keys().filter_map(|server| {
         let mut without = model.clone();
@@ -195,7 +187,7 @@ fn unseen_holds(traced: &Traced, instances: f64) -> Option<Assumption> {
 }
 
 fn server_queue(model: &Model) -> Option<Assumption> {
-    let server = model.pools.iter().find_map(|it| it.name.strip_suffix("-queue"))?;
+    let server = model.pools.iter().find_map(|it| queue_of(&it.name))?;
     let text = format!(
         "The waits for the {server} server that grew with the load are a queue with one server, \
          such as a row lock. If they were waits for its cores, more cores would shorten them."

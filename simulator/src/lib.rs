@@ -22,6 +22,7 @@
 
 mod assumptions;
 mod capacity;
+mod category;
 mod engine;
 mod file;
 mod forecast;

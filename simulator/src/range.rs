@@ -7,7 +7,8 @@
 
 use serde::Serialize;
 
-use crate::assumptions::{Assumption, assumptions, server_of};
+use crate::assumptions::{Assumption, assumptions};
+use crate::category::server_of;
 use crate::model::demand::Demands;
 use crate::{
     Action, Forecast, Interval, LoadDependence, Model, Response, ResponseRange, RunOptions,

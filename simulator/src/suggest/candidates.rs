@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::costs::{Cost, Costs};
 use super::{Suggestion, SuggestionKind as Kind};
+use crate::category::queue_of;
 use crate::what_if::code::{is_database, is_own_cpu};
 use crate::{Action, Code, Forecast, Model, Node, Pool, PoolKind, Resource, ResourceKind};
 
@@ -87,7 +88,7 @@ fn of_pool(model: &Model, pool: &Pool, costs: &Costs<'_>) -> Suggestion {
     let (Pool { name, size, .. }, more) = (pool, 2 * pool.size);
     let first = model.loads.iter().find_map(|load| load.pool.as_ref());
     let suggestion = if pool.kind == PoolKind::Lock {
-        let text = match name.strip_suffix("-queue") {
+        let text = match queue_of(name) {
             Some(server) => {
                 format!("halve what the {server} server does for one request at a time")
             }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use tracecast_text::unknown_name;
 
 use super::Changed;
-use super::steps::DATABASE;
+use crate::category::{DATABASE, work_of};
 use crate::{Action, Code, Model, Step, Transaction};
 
 /// Whether the step is CPU time of the transaction's own code. The container and the other
@@ -13,7 +13,7 @@ use crate::{Action, Code, Model, Step, Transaction};
 pub(crate) fn is_own_cpu(step: &Step, home: &str) -> bool {
     matches!(&step.action, Action::Visit { node, .. } if node == home)
         && !["container", "client"].contains(&step.category.as_str())
-        && !step.category.ends_with("-server")
+        && work_of(&step.category).is_none()
 }
 
 /// Whether the step is the driver's work, the database's, or a wait for it.

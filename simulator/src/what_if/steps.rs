@@ -5,12 +5,8 @@ use std::collections::BTreeSet;
 use tracecast_text::unknown_name;
 
 use super::{Changed, Value, WhatIf, code};
+use crate::category::{DATABASE, REPLICATION, SERVERS, queue_of, trips_to, work_of};
 use crate::{Action, Model, Step, Time};
-
-/// The prefixes of the categories that wait for each of the paper's remote servers.
-const SERVERS: [(&str, &str); 2] = [("database", DATABASE), ("replication", REPLICATION)];
-pub(super) const DATABASE: &str = "db-";
-const REPLICATION: &str = "repl-";
 
 pub(super) fn speed_up(model: &mut Model, category: &str, speed: f64) -> Changed {
     if !(0.001..=1000.0).contains(&speed) {
@@ -56,10 +52,9 @@ pub(super) fn scale_allocation(model: &mut Model, name: &str, factor: f64) -> Ch
 pub(super) fn scale_count(model: &mut Model, category: &str, factor: f64) -> Changed {
     check_category(model, category)?;
     // A server's queue, and its work on the JVM's cores, have categories of their own.
-    let service = category.strip_suffix("-io");
     let is_at_server = |step: &Step| {
-        let part = service.and_then(|it| step.category.strip_prefix(it));
-        matches!(part, Some("-server" | "-queue"))
+        let service = work_of(&step.category).or(queue_of(&step.category));
+        service.is_some() && service == trips_to(category)
     };
     model.each_step(&mut |step| {
         if (is_in(step, category) || is_at_server(step))
@@ -78,12 +73,12 @@ pub(super) fn add_latency(model: &mut Model, name: &str, value: Value<'_>) -> Ch
     let belongs =
         |category: &str| category == name || prefix.is_some_and(|it| category.starts_with(it));
     let is_trip = |Step { category, action, .. }: &Step| {
-        belongs(category) && !category.ends_with("-queue") && matches!(action, Action::Delay(_))
+        belongs(category) && queue_of(category).is_none() && matches!(action, Action::Delay(_))
     };
     let is_visit = |step: &Step| matches!(&step.action, Action::Visit { node, .. } if node == name);
     value.time(Default::default())?;
     let mut uncounted = model.transactions.iter().flat_map(|it| &it.code.uncounted);
-    if !value.scales() && uncounted.any(|it| belongs(it) || it.strip_suffix("-io") == Some(name)) {
+    if !value.scales() && uncounted.any(|it| belongs(it) || trips_to(it) == Some(name)) {
         return Err("stack samples tell how long a request waits for this server, but not in how \
             many round trips; record with --level hooks, or give a factor such as x2"
             .into());
