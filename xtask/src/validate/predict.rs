@@ -17,6 +17,8 @@ use crate::measure::series::Series;
 #[derive(Serialize, Deserialize)]
 pub struct Forecasts {
     pub capacity: Capacity,
+    /// With the fastest and the slowest rounds in the model too. It shows what leaving them out does.
+    pub of_all_rounds: Capacity,
     /// One for each of the experiment's loads.
     pub points: Vec<Forecast>,
 }
@@ -44,13 +46,19 @@ pub fn stage(run: &Run, out: &Utf8Path) -> Result<()> {
     let experiment = Experiment::read(out)?;
     progress(experiment.subject, "forecasting");
     for basis in Basis::BOTH {
-        let model = make_model(run, out, &experiment, basis)?;
+        let model_of = |rounds: &[usize], suffix| {
+            let model = out.join(format!("{}{suffix}.toml", basis.name()));
+            make_model(run, &experiment, basis, rounds, model)
+        };
+        let model = model_of(&experiment.middle_rounds(basis), "")?;
+        let whole = model_of(&Vec::from_iter(1..=experiment.rounds.len()), "-all")?;
         let simulate = |&(_, rate): &(u32, f64)| {
             let mut it = run.tracecast.on("simulate", &model);
             it.args(["--rate", &rate.to_string(), "--requests", "50000"]).args(JSON).json()
         };
         let forecasts = Forecasts {
             capacity: run.tracecast.json("capacity", &model)?,
+            of_all_rounds: run.tracecast.json("capacity", &whole)?,
             points: experiment.loads.iter().map(simulate).collect::<Result<_>>()?,
         };
         fs::write(file(out, basis), serde_json::to_vec_pretty(&forecasts)?)?;
@@ -68,12 +76,17 @@ pub fn read(out: &Utf8Path, basis: Basis) -> Result<Forecasts> {
     Ok(serde_json::from_slice(&json)?)
 }
 
-/// From the traces of the middle rounds, and the clients' mean response time in the median one.
-fn make_model(run: &Run, out: &Utf8Path, it: &Experiment, basis: Basis) -> Result<Utf8PathBuf> {
-    let rounds = it.middle_rounds(basis);
+/// From the rounds' traces beside `model`, and the clients' mean response time in the median one.
+fn make_model(
+    run: &Run,
+    it: &Experiment,
+    basis: Basis,
+    rounds: &[usize],
+    model: Utf8PathBuf,
+) -> Result<Utf8PathBuf> {
+    let out = model.parent().context("a model has no folder")?;
     let mean = |number: &usize| it.rounds[number - 1].traced[basis as usize].mean_ns;
     let response = Series::from_iter(rounds.iter().map(mean)).median();
-    let model = out.join(format!("{}.toml", basis.name()));
     let mut command = run.tracecast.on("model", basis.trace(out, rounds[0]));
     command.args(rounds[1..].iter().map(|&round| basis.trace(out, round)));
     command

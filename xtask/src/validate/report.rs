@@ -7,7 +7,7 @@ use camino::Utf8Path;
 
 use super::aims::{self, Figure, MEAN, P95};
 use super::experiment::{Basis, Experiment, Rounds};
-use super::predict::{self, Forecasts};
+use super::predict::{self, Capacity, Forecasts};
 
 pub const FILE: &str = "tables.md";
 const BASES: [&str; 2] = ["30% load", "a ramp from 10% to 60%"];
@@ -62,15 +62,19 @@ fn points(it: &Experiment, both: &[Forecasts; 2]) -> String {
             );
         }
     }
-    let tops = both.iter().map(|Forecasts { capacity, .. }| {
-        let [low, high] = capacity.top_throughput_range;
-        ranged([capacity.top_throughput, low, high].map(|rate| format!("{rate:.0}")))
-    });
     let cpu = micros(it.median(Rounds::All, |round| round.top.cpu_ns));
     let truth = measured(|rounds| format!("{:.0}", it.top(rounds)));
-    rows.push(
-        ["saturation".into(), cpu, "a second".into(), truth].into_iter().chain(tops).collect(),
-    );
+    let saturation = |name: &str, tops: [&Capacity; 2]| {
+        let tops = tops.map(|&Capacity { top_throughput, top_throughput_range: [low, high] }| {
+            ranged([top_throughput, low, high].map(|rate| format!("{rate:.0}")))
+        });
+        [name.into(), cpu.clone(), "a second".into(), truth.clone()]
+            .into_iter()
+            .chain(tops)
+            .collect()
+    };
+    rows.push(saturation("saturation", both.each_ref().map(|it| &it.capacity)));
+    rows.push(saturation("the same, from all rounds", both.each_ref().map(|it| &it.of_all_rounds)));
     let [steady, ramp] = BASES.map(|basis| format!("from {basis}"));
     table(&["load", "CPU of a request, µs", "figure", "measured (odd, even)", &steady, &ramp], rows)
 }

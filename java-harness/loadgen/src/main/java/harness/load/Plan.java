@@ -46,14 +46,14 @@ final class Plan {
         require(port <= HIGHEST_PORT, "--port is " + port + ": give a port up to " + HIGHEST_PORT);
         random = new SplittableRandom(options.positive("--seed", 1));
         duration = options.time("--duration", ENDLESS);
-        pacing = pacing(options, duration, random.split());
+        warmUp = options.time("--warmup", Duration.ZERO);
+        pacing = pacing(options, warmUp, duration, random.split());
         users = options.positive("--users", pacing.countsLateness() ? 64 : 8);
         require(users <= MOST_USERS, "--users is " + users + ": each is a thread, so give at most " + MOST_USERS);
         workload = workload(options);
         Path token = file(options, "--bearer-file");
         bearer = token == null ? null : new String(Files.readAllBytes(token), StandardCharsets.US_ASCII).trim();
         timeoutMillis = (int) Math.min(Integer.MAX_VALUE, options.time("--timeout", Duration.ofMinutes(1)).toMillis());
-        warmUp = options.time("--warmup", Duration.ZERO);
         requests = options.positive("--requests", 0);
         for (String watch : options.all("--watch")) {
             processes.add(WatchedProcess.parse(watch));
@@ -86,7 +86,7 @@ final class Plan {
         return file;
     }
 
-    private static Pacing pacing(Options options, Duration duration, SplittableRandom random) {
+    private static Pacing pacing(Options options, Duration warmUp, Duration duration, SplittableRandom random) {
         String rate = options.text("--rate", null);
         Duration think = options.time("--think", null);
         if (rate == null) {
@@ -96,7 +96,7 @@ final class Plan {
         double[] rates = Arrays.stream(rate.split(",", -1)).mapToDouble(it -> Mix.parseAmount("--rate", it)).toArray();
         require(Arrays.stream(rates).allMatch(it -> it > 0), "--rate is '" + rate + "': give rates above 0");
         require(rates.length == 1 || !duration.equals(ENDLESS), "a ramp of rates has no length: give --duration");
-        return new PoissonSchedule(rates, Math.max(1, duration.toNanos() / rates.length), random);
+        return new PoissonSchedule(rates, warmUp.toNanos(), Math.max(1, duration.toNanos() / rates.length), random);
     }
 
     private static Workload workload(Options options) throws IOException {

@@ -10,20 +10,22 @@ import java.util.SplittableRandom;
  */
 final class PoissonSchedule implements Pacing {
     private final double[] rates;
+    private final long warmUpNanos;
     private final long stepNanos;
     private final SplittableRandom gaps;
     private long last;
 
-    /** Each rate lasts for one step, and the last one for good. */
-    PoissonSchedule(double[] rates, long stepNanos, SplittableRandom gaps) {
+    /** Each rate lasts for one step. The first one also has the warm-up, and the last one lasts for good. */
+    PoissonSchedule(double[] rates, long warmUpNanos, long stepNanos, SplittableRandom gaps) {
         this.rates = rates;
+        this.warmUpNanos = warmUpNanos;
         this.stepNanos = stepNanos;
         this.gaps = gaps;
     }
 
     @Override
     public synchronized long nextDue(long now, SplittableRandom random) {
-        double perSecond = rates[(int) Math.min(last / stepNanos, rates.length - 1)];
+        double perSecond = rates[(int) Math.min(Math.max(0, last - warmUpNanos) / stepNanos, rates.length - 1)];
         last += Pacing.exponential(1e9 / perSecond, gaps);
         return last;
     }
