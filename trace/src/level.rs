@@ -25,8 +25,16 @@ pub struct Overhead {
     pub sampler: Nanos,
     /// The CPU time of the JIT compilers that changes of classes caused.
     pub compiler: Option<Nanos>,
-    /// The process's CPU time for a request before those changes, without the compilers'.
-    pub baseline: Option<Nanos>,
+    pub baseline: Option<Baseline>,
+}
+
+/// The requests that listeners counted just before classes changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Baseline {
+    pub length: Nanos,
+    pub requests: u64,
+    /// The process's, without the compilers'.
+    pub cpu: Nanos,
 }
 
 /// A period in which the agent made a warm JVM compile again. The last record of a start counts.

@@ -30,7 +30,7 @@ pub use counters::{CollectorSample, CounterUse, Counters};
 pub use error::{Damaged, OpenError};
 pub use event::{Action, Event, EventBuffer, Events, Interval, encoding};
 pub use ids::{MethodId, RequestId, SegmentId, TextId, ThreadId};
-pub use level::{Disturbance, Level, Overhead};
+pub use level::{Baseline, Disturbance, Level, Overhead};
 pub use memory::*;
 pub use native::*;
 pub use note::{Extent, HoldKind, Note, Resource, WaitCause};

@@ -1,7 +1,7 @@
 //! The session's costs that no event tells of. The writer takes their totals to the trace.
 
 use parking_lot::Mutex;
-use tracecast_trace::{Nanos, Overhead, Ticks};
+use tracecast_trace::{Baseline, Nanos, Overhead, Ticks};
 
 use crate::clock;
 
@@ -9,7 +9,7 @@ static TOTALS: Mutex<Overhead> =
     Mutex::new(Overhead { at: Ticks(0), sampler: Nanos(0), compiler: None, baseline: None });
 
 /// For a new session. `compiler` is `None` if its compiling cannot be told from the application's.
-pub fn reset(compiler: Option<Nanos>, baseline: Option<Nanos>) {
+pub fn reset(compiler: Option<Nanos>, baseline: Option<Baseline>) {
     *TOTALS.lock() = Overhead { compiler, baseline, ..Overhead::default() };
 }
 

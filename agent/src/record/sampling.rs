@@ -57,7 +57,7 @@ pub fn afford(one_in: u32) {
     ODDS.afforded.store(one_in, Relaxed);
 }
 
-/// From this request on, and until it is called with `None`, the chance halves ever again. A busy
+/// From this request on, and until it is called with `None`, the chance keeps halving. A busy
 /// server that kept all calls until the budget's first look would build up a backlog.
 pub fn ease_in(first: Option<RequestId>) {
     ODDS.unreviewed.store(first.map_or(u64::MAX, |it| it.0), Relaxed);
@@ -76,6 +76,14 @@ fn eased_one_in(earlier_requests: u64) -> u32 {
 pub fn recorded_one_in() -> u32 {
     let wished = if ODDS.keeps_slow.load(Relaxed) { 1 } else { ODDS.wished.load(Relaxed) };
     wished.max(ODDS.afforded.load(Relaxed))
+}
+
+/// The odds with which the calls of a request in the sample were recorded.
+pub fn recorded_one_in_of(sample_one_in: u32) -> u32 {
+    match ODDS.keeps_slow.load(Relaxed) {
+        true => sample_one_in.min(recorded_one_in()),
+        false => sample_one_in,
+    }
 }
 
 /// A request's one random number. All choices go by it, so each sample lies within the larger ones.

@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use tracecast_trace::Nanos;
+use tracecast_trace::{Baseline, Nanos};
 
 use crate::clock::compilers::Compilers;
 use crate::clock::cpu;
@@ -23,8 +23,8 @@ const FIRST: u64 = 5;
 const LEAST: u64 = 25;
 const ENOUGH: u64 = 400;
 
-/// The process's CPU time for a request, without the compilers'. `None` if too few were counted.
-pub fn measure(env: Env<'_>) -> Option<Nanos> {
+/// `None` if too few requests were counted.
+pub fn measure(env: Env<'_>) -> Option<Baseline> {
     listeners::count_requests(env, |count| {
         let wait_for = |requests, most| {
             let began = Instant::now();
@@ -35,9 +35,11 @@ pub fn measure(env: Env<'_>) -> Option<Nanos> {
         };
         let mut compilers = Compilers::new();
         let first = Some(wait_for(FIRST, PATIENCE)).filter(|&it| it >= FIRST)?;
-        let before = (compilers.lap(), cpu::of_process()).1;
+        compilers.lap();
+        let (began, before) = (Instant::now(), cpu::of_process());
         let requests = wait_for(first + ENOUGH, LONGEST) - first;
-        let used = cpu::of_process().since(before).since(compilers.lap().cpu);
-        (requests >= LEAST).then(|| Nanos(used.0 / requests))
+        let cpu = cpu::of_process().since(before).since(compilers.lap().cpu);
+        let length = Nanos(began.elapsed().as_nanos() as u64);
+        (requests >= LEAST).then_some(Baseline { length, requests, cpu })
     })?
 }

@@ -123,7 +123,9 @@ pub(super) fn enter_fragment(fragment: &OwnedFragment) {
     // The budget scales the calls up by the usual odds, and this request's may have been others.
     let usual = sampling::recorded_one_in();
     account.bytes += match fragment.header.detail.calls {
-        Calls::Sample { one_in } => events.ops.len() * one_in as usize / usual as usize,
+        Calls::Sample { one_in } => {
+            events.ops.len() * sampling::recorded_one_in_of(one_in) as usize / usual as usize
+        }
         _ => events.ops.len(),
     };
     if account.to_read == 0 && account.read > 0 {

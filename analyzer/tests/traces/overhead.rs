@@ -9,7 +9,7 @@ fn attached(disturbed: u64) -> Saved {
     attached_after(disturbed, None)
 }
 
-fn attached_after(disturbed: u64, baseline: Option<Nanos>) -> Saved {
+fn attached_after(disturbed: u64, baseline: Option<Baseline>) -> Saved {
     let mut script = Script::new();
     script.record(Level::Hooks);
     script.record(Disturbance { start: Ticks(0), end: Ticks(1) });
@@ -56,7 +56,10 @@ fn the_overhead_holds_the_sampler_and_the_compiler() {
 /// A second of ten requests takes 1,000 ms beside the agent, where the baseline gives 250.
 #[test]
 fn the_overhead_holds_what_slower_code_cost_beyond_the_baseline() {
-    let baseline = Some(Nanos(25_000_000));
+    let of = |requests, millis: u64| {
+        Some(Baseline { length: Nanos(1_000_000_000), requests, cpu: Nanos(millis * 1_000_000) })
+    };
+    let baseline = of(10, 250);
     let saved = attached_after(10, baseline);
     let overhead = &saved.json("info t.tct")["overhead"];
     assert_eq!(fields(overhead, "slower_code_ns share"), "7500000 3.44");
@@ -64,6 +67,9 @@ fn the_overhead_holds_what_slower_code_cost_beyond_the_baseline() {
     let overhead = &attached_after(2, baseline).json("info t.tct")["overhead"];
     assert_eq!(fields(overhead, "slower_code_ns"), "1500000");
     assert!(attached_after(0, baseline).json("info t.tct")["overhead"]["slower_code_ns"].is_null());
+    for other_load in [of(5, 250), of(10, 2000)] {
+        assert_has(&attached_after(10, other_load).text("info t.tct"), "Tracing added at least");
+    }
 }
 
 #[test]

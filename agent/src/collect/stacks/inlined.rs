@@ -1,6 +1,6 @@
 //! Divides the samples at a hot safepoint poll among the loops that were inlined before it.
 //!
-//! The poll's address tells the compiled method for certain. Which of its loops had the time is an
+//! The poll's address tells the compiled method. Which of its loops had the time is an
 //! estimate, from the iterations that the interpreter counted. An iteration weighs as much as one
 //! inlined call.
 

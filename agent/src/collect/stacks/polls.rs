@@ -46,6 +46,8 @@ struct Place {
     samples: u64,
     recent: Recent,
     callee: Option<MethodKey>,
+    /// No compiled code is read for it until it has this many samples.
+    next_read: u64,
 }
 
 #[derive(Default)]
@@ -56,7 +58,7 @@ pub struct Polls {
     samples: u64,
     cache: OnceCell<Option<CodeCache>>,
     /// For the polls of the hot places, by their addresses.
-    inlined: FxHashMap<(Location, u64), Option<Choices>>,
+    inlined: FxHashMap<(Location, u64), Choices>,
     random: Random,
 }
 
@@ -107,13 +109,17 @@ impl Polls {
     ) -> Option<Vec<MethodKey>> {
         let top = frames.top()?;
         let cache = self.cache.get_or_init(|| CodeCache::open(env.tools())).as_ref()?;
-        let (address, Place { recent, callee, .. }) =
-            (cache.last_poll(thread?)?, self.places[&top]);
-        if self.inlined.len() < MOST_POLLS {
-            let read = || inlined::behind(env, cache, &Poll { address, frames, top, callee });
-            self.inlined.entry((top, address)).or_insert_with(read);
+        let (address, place) = (cache.last_poll(thread?)?, self.places.get_mut(&top)?);
+        let (Place { samples, recent, callee, next_read }, key) = (*place, (top, address));
+        let may_read = self.inlined.len() < MOST_POLLS && samples >= next_read;
+        if may_read && !self.inlined.contains_key(&key) {
+            match inlined::behind(env, cache, &Poll { address, frames, top, callee }) {
+                Some(choices) => _ = self.inlined.insert(key, choices),
+                // A thread that stopped in the interpreter has an older poll's address.
+                None => place.next_read = samples + samples / 8,
+            }
         }
-        let Choices { own, loops } = self.inlined.get(&(top, address))?.as_ref()?;
+        let Choices { own, loops } = self.inlined.get(&key)?;
         // A loop that has a poll, and took more time than this place, would have more samples too.
         let has_poll =
             |it| self.within.get(it).is_some_and(|it| it.at(self.samples) >= recent.count);

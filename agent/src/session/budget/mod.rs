@@ -61,7 +61,8 @@ impl Governor {
     pub fn start(settings: &Settings, level: Level, when: When) -> Option<Self> {
         let budget = settings.budget_in_force().filter(|_| level > Level::Stacks);
         costs::reset(budget.is_some());
-        let eases_in = budget.is_some() && when == When::Live && !settings.any_method_is_a_root();
+        let wants_all = settings.any_method_is_a_root() || settings.slow.is_some();
+        let eases_in = budget.is_some() && when == When::Live && !wants_all;
         sampling::ease_in(eases_in.then(|| RequestId(Request::started_so_far() + 1)));
         let mut governor = Self {
             budget: budget?,

@@ -13,7 +13,7 @@ pub struct Overhead {
     pub sampler_ns: Option<Time>,
     pub compiler_ns: Option<Time>,
     /// In the slower code that a warm JVM ran meanwhile. `None` if it lost none of its compiled
-    /// code, or if no requests were counted before.
+    /// code, or if there is no like load from before to compare with.
     pub slower_code_ns: Option<Time>,
     /// Their sum, over the rest of the process's CPU time.
     pub share: Option<f64>,
@@ -38,8 +38,8 @@ impl Overhead {
             |time: fn(&Slot) -> Option<Time>| slots.iter().filter_map(time).reduce(|a, b| a + b);
         let (sampler_ns, compiler_ns) = (known(|it| it.sampler), known(|it| it.recompiling));
         let agent = sum(|it| it.agent) + sum(|it| it.tracing).min(sum(|it| it.requests));
-        let slower_code_ns =
-            known(Slot::slower_code).filter(|_| disturbed).map(|it| it.max(Time::ZERO));
+        // Less than nothing shows that the baseline was another load's.
+        let slower_code_ns = known(Slot::slower_code).filter(|&it| disturbed && it >= Time::ZERO);
         let all = agent + compiler_ns.unwrap_or_default() + slower_code_ns.unwrap_or_default();
         (!slots.is_empty()).then(|| Self {
             probes_ns: agent.less(sampler_ns.unwrap_or_default()),

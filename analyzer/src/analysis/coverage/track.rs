@@ -1,6 +1,6 @@
 //! The process's CPU time between each two samples of one trace, and the requests' beside it.
 
-use tracecast_trace::Ticks;
+use tracecast_trace::{Baseline, Ticks};
 
 use crate::Time;
 use crate::collect::{Request, TimeInterval};
@@ -11,6 +11,8 @@ use crate::walk::Cause;
 
 /// For this long after tracing begins, the JVM is starting, or compiling the changed classes anew.
 const START_UP: Ticks = Ticks::from_nanos(3_000_000_000);
+/// Of the rate of requests, from the baseline to the trace. Chance alone seldom gives more.
+const MOST_GROWTH: f64 = 1.5;
 
 /// The time between two samples.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,7 +27,7 @@ pub struct Slot {
     /// The part of `jit` that changes of classes caused.
     pub recompiling: Option<Time>,
     pub jit: Option<Time>,
-    /// What a request cost the process before those changes.
+    /// What a request cost the process before those changes. `None` after the last recompiling.
     pub baseline: Option<Time>,
     /// Of the requests, tracing included.
     pub requests: Time,
@@ -48,9 +50,7 @@ impl Slot {
     pub fn slower_code(&self) -> Option<Time> {
         let usual = self.baseline? * self.started as f64;
         let compiling = self.jit.or(self.recompiling).unwrap_or_default();
-        let excess =
-            self.process - self.agent - self.tracing.min(self.requests) - compiling - usual;
-        Some(if self.recompiling > Some(Time::ZERO) { excess } else { Time::ZERO })
+        Some(self.process - self.agent - self.tracing.min(self.requests) - compiling - usual)
     }
 }
 
@@ -163,9 +163,24 @@ fn slots(names: &Names, file: &TraceFile) -> Vec<Slot> {
         sampler: sampler.growth(before.at, after.at),
         recompiling: recompiling.growth(before.at, after.at),
         jit: compiled.growth(before.at, after.at),
-        baseline: file.overhead.last().and_then(|it| it.baseline).map(Time::from),
         is_start_up: after.at.since(began) <= START_UP,
         ..Slot::default()
     });
-    slots.filter(|slot| slot.start < slot.end).collect()
+    let mut slots = Vec::from_iter(slots.filter(|slot| slot.start < slot.end));
+    let last = slots.iter().rposition(|slot| slot.recompiling > Some(Time::ZERO));
+    if let (Some(last), Some(baseline)) = (last, file.overhead.last().and_then(|it| it.baseline)) {
+        let cost = usual_cost(baseline, &slots);
+        slots[..=last].iter_mut().for_each(|slot| slot.baseline = cost);
+    }
+    slots
+}
+
+/// `None` if the trace has far more requests a second than the baseline. Hooks also see messages
+/// and jobs, which listeners do not, so those would be requests of another kind.
+fn usual_cost(Baseline { length, requests, cpu }: Baseline, slots: &[Slot]) -> Option<Time> {
+    let times = slots.iter().map(Slot::length).sum::<Time>().share_of(length.into())?;
+    let started = slots.iter().map(|slot| slot.started as f64).sum::<f64>();
+    let requests = requests as f64;
+    (requests > 0.0 && started <= MOST_GROWTH * requests * times)
+        .then(|| Time::from(cpu) * requests.recip())
 }
