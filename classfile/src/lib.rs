@@ -27,5 +27,7 @@ pub use parameter_names::{Parameter, ParameterNames, RestoreError};
 pub use plan::{CallProbe, Gate, Options, Plan};
 pub use rewrite::{Rewritten, reassemble, rewrite};
 pub use skip::SkipReason;
-pub use view::{Access, CallKind, CallSite, ClassFile, MemberRef, Method, loops};
+pub use view::{
+    Access, CallKind, CallSite, ClassFile, MemberRef, Method, loops, unconditional_calls,
+};
 pub use wrap::{LeftNative, WrapOptions, Wrapped, wrap_natives};

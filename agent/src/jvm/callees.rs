@@ -1,7 +1,6 @@
 //! Finds methods, by an instruction that calls them or by name, without loading or initializing a class.
 
 use std::ffi::CString;
-use std::ops::RangeInclusive;
 use std::ptr::null_mut;
 
 use jvmti_bindings::sys::jni::{jmethodID, jvalue};
@@ -23,8 +22,7 @@ impl Tools {
         let (count, constants) = self.constants_of(&caller)?;
         let [class, name, descriptor] = site.callee(count, &constants)?;
         let class = env.loaded_beside(&caller, &class.replace('/', "."))?;
-        std::iter::successors(Some(class), |it| env.superclass(it))
-            .find_map(|class| self.declared_method(&class, &name, &descriptor))
+        self.inherited_method(env, class, &name, &descriptor)
     }
 
     pub fn is_abstract(self, method: MethodKey) -> bool {
@@ -32,10 +30,26 @@ impl Tools {
         self.modifiers(method.0 as jmethodID).is_some_and(|it| it & ABSTRACT != 0)
     }
 
-    /// From the target of each backward jump to that jump.
-    pub fn loops_of(self, env: Env<'_>, method: MethodKey) -> Option<Vec<RangeInclusive<usize>>> {
-        let (class, _) = self.resolve(env, method)?;
-        Some(tracecast_classfile::loops(&self.code_of(method, &class)?))
+    pub fn code(self, env: Env<'_>, method: MethodKey) -> Option<Vec<u8>> {
+        self.code_of(method, &self.resolve(env, method)?.0)
+    }
+
+    /// What a virtual call of `method` runs, for each of these classes that has it.
+    pub fn implementations(
+        self,
+        env: Env<'_>,
+        method: MethodKey,
+        classes: &[String],
+        neighbours: &[Local<'_>],
+    ) -> Vec<MethodKey> {
+        let Some((base, name)) = self.resolve(env, method) else { return Vec::new() };
+        let of_class = |class: &String| {
+            let class = neighbours.iter().find_map(|it| env.loaded_beside(it, class))?;
+            // SAFETY: both are live references to classes, and the function does not throw.
+            let has_it = unsafe { jni!(env, IsAssignableFrom, class.raw(), base.raw()) } != 0;
+            has_it.then(|| self.inherited_method(env, class, &name.name, &name.descriptor))?
+        };
+        classes.iter().filter_map(of_class).collect()
     }
 
     /// The method of this name, as the first of these classes' loaders that has loaded it knows it.
@@ -96,6 +110,17 @@ impl Tools {
             self.free(bytes);
             copy
         })
+    }
+
+    fn inherited_method<'a>(
+        self,
+        env: Env<'a>,
+        class: Local<'a>,
+        name: &str,
+        descriptor: &str,
+    ) -> Option<MethodKey> {
+        std::iter::successors(Some(class), |it| env.superclass(it))
+            .find_map(|class| self.declared_method(&class, name, descriptor))
     }
 
     fn declared_method(self, class: &Object, name: &str, descriptor: &str) -> Option<MethodKey> {

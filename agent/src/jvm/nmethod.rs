@@ -4,9 +4,10 @@
 //! HotSpot's memory, as its debugger does. The code may be freed meanwhile: every length is bounded,
 //! and what does not fit together gives `None`.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tracecast_classfile::decode_name;
 
+use super::stacks::MethodKey;
 use super::vm_structs::VmStructs;
 use super::{MethodName, Tools};
 
@@ -14,6 +15,9 @@ use super::{MethodName, Tools};
 const LONGEST: u64 = 1 << 20;
 const DEEPEST_INLINING: usize = 128;
 const FREE_SEGMENT: u8 = 0xff;
+const C2_LEVEL: u8 = 4;
+/// Only so many entries of the metadata are searched for classes.
+const MOST_METADATA: usize = 48;
 
 /// The address of HotSpot's `Method`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -32,6 +36,10 @@ pub struct Nmethod {
     pub scopes: Vec<Scope>,
     /// The scope and the instruction at the address. The poll at a return has none.
     pub place: Option<(usize, usize)>,
+    /// The places at which it calls Java code. `None` unless C2 compiled it.
+    pub calls: Option<FxHashSet<(usize, usize)>>,
+    /// Some of the classes that it refers to.
+    pub classes: Vec<String>,
 }
 
 pub struct CodeCache {
@@ -43,7 +51,9 @@ pub struct CodeCache {
 struct Sections {
     method: u64,
     code: u64,
-    metadata: u64,
+    metadata: (u64, u64),
+    /// Of exceptions. Only C2 has an entry there for every call.
+    handlers: Option<(u64, u64)>,
     scopes: (u64, u64),
     places: (u64, u64),
 }
@@ -63,7 +73,10 @@ impl CodeCache {
         let read = |(from, to): (u64, u64)| vm.block(from, to.checked_sub(from)?, LONGEST);
         let (stream, places) = (read(sections.scopes)?, read(sections.places)?);
         let root = Scope { method: RawMethod(sections.method), caller: None };
-        let mut found = Nmethod { scopes: vec![root], place: None };
+        let returns = sections.handlers.and_then(read).map(|it| return_offsets(&it));
+        let (calls, classes) =
+            (returns.as_ref().map(|_| FxHashSet::default()), self.classes(&sections));
+        let mut found = Nmethod { scopes: vec![root], place: None, calls, classes };
         let mut indexes = FxHashMap::from_iter([(root, 0)]);
         let mut methods = FxHashMap::default();
 
@@ -74,7 +87,7 @@ impl CodeCache {
                 columns.map(|at| Some(u32::from_ne_bytes(*row.get(at..)?.first_chunk()?)));
             let mut place = None;
             for (index, bci) in self.frames(&stream, scope?)?.into_iter().rev() {
-                let read = || vm.word(sections.metadata + 8 * u64::from(index.checked_sub(1)?));
+                let read = || vm.word(sections.metadata.0 + 8 * u64::from(index.checked_sub(1)?));
                 let method = RawMethod((*methods.entry(index).or_insert_with(read))?);
                 let scope = Scope { method, caller: place };
                 (place.is_some() || scope == root).then_some(())?;
@@ -87,8 +100,21 @@ impl CodeCache {
             if sections.code + u64::from(pc?) == address {
                 found.place = place;
             }
+            if let (Some(calls), Some(returns)) = (&mut found.calls, &returns) {
+                calls.extend(place.filter(|_| pc.is_some_and(|it| returns.contains(&it))));
+            }
         }
         Some(found)
+    }
+
+    /// The metadata are methods and classes. An object's first word tells its C++ class.
+    fn classes(&self, &Sections { method, metadata: (from, to), .. }: &Sections) -> Vec<String> {
+        let (vm, of_methods) = (&self.vm, self.vm.word(method));
+        let entries = (from..to).step_by(8).take(MOST_METADATA).filter_map(|it| vm.word(it));
+        entries
+            .filter(|&it| vm.word(it) != of_methods)
+            .filter_map(|it| self.class_name(it))
+            .collect()
     }
 
     /// From the innermost: each method's number among the metadata, and its instruction.
@@ -149,18 +175,28 @@ impl CodeCache {
         let within = |field| Some(blob + int(field)?);
         let method = word("_method")?;
         let code = word("_code_begin").or_else(|| within("_code_offset"))?;
+        let level =
+            self.vm.offset("nmethod", "_comp_level").and_then(|at| self.vm.bytes(blob + at));
+        let if_c2 = |from: Option<u64>, to| from.zip(to).filter(|_| level == Some([C2_LEVEL]));
         // Java 25 keeps the debugging information outside the code cache, and in another order.
         if let Some(fixed) = word("_immutable_data") {
             let scopes = fixed + int("_scopes_data_offset")?;
             let places = (fixed + int("_scopes_pcs_offset")?, scopes);
             let scopes = (scopes, fixed + int("_immutable_data_size")?);
-            let metadata = word("_mutable_data")? + int("_relocation_size")?;
-            return Some(Sections { method, code, metadata, scopes, places });
+            let changing = word("_mutable_data")?;
+            let metadata = (
+                changing + int("_relocation_size")?,
+                changing + int("_mutable_data_size").unwrap_or(0),
+            );
+            let short = self.short(blob, "nmethod", "_handler_table_offset");
+            let handlers = if_c2(short.map(|it| fixed + it), Some(places.0));
+            return Some(Sections { method, code, metadata, handlers, scopes, places });
         }
         let places = (within("_scopes_pcs_offset")?, within("_dependencies_offset")?);
         let scopes = word("_scopes_data_begin").or_else(|| within("_scopes_data_offset"))?;
-        let metadata = within("_metadata_offset")?;
-        Some(Sections { method, code, metadata, scopes: (scopes, places.0), places })
+        let metadata = (within("_metadata_offset")?, scopes);
+        let handlers = if_c2(within("_handler_table_offset"), within("_nul_chk_table_offset"));
+        Some(Sections { method, code, metadata, handlers, scopes: (scopes, places.0), places })
     }
 
     /// How often the method's loops went round in one call, while it was interpreted.
@@ -171,29 +207,51 @@ impl CodeCache {
         Some(count("_backedge_counter")? as f64 / count("_invocation_counter")?.max(1) as f64)
     }
 
+    /// A method's id is the address of a pointer to it.
+    pub fn method_of(&self, key: MethodKey) -> Option<RawMethod> {
+        self.vm.word(key.0 as u64).map(RawMethod)
+    }
+
     pub fn name(&self, method: RawMethod) -> Option<MethodName> {
         let vm = &self.vm;
         let fixed = vm.word_of(method.0, "Method", "_constMethod")?;
         let pool = vm.word_of(fixed, "ConstMethod", "_constants")?;
-        let short = |object: u64, class, field| {
-            Some(u64::from(u16::from_ne_bytes(vm.bytes(object + vm.offset(class, field)?)?)))
-        };
-        let text = |symbol| {
-            let length = short(symbol, "Symbol", "_length")?;
-            let bytes = vm.block(symbol + vm.offset("Symbol", "_body")?, length, LONGEST)?;
-            Some(decode_name(&bytes).into_owned())
-        };
         let constant = |field| {
-            let index = short(fixed, "ConstMethod", field)?;
-            text(vm.word(pool + vm.size("ConstantPool")? + 8 * index)?)
+            let index = self.short(fixed, "ConstMethod", field)?;
+            self.text(vm.word(pool + vm.size("ConstantPool")? + 8 * index)?)
         };
-        let class = vm.word_of(pool, "ConstantPool", "_pool_holder")?;
         Some(MethodName {
-            class: text(vm.word_of(class, "Klass", "_name")?)?.replace('/', "."),
+            class: self.class_name(vm.word_of(pool, "ConstantPool", "_pool_holder")?)?,
             name: constant("_name_index")?,
             descriptor: constant("_signature_index")?,
         })
     }
+
+    fn class_name(&self, class: u64) -> Option<String> {
+        Some(self.text(self.vm.word_of(class, "Klass", "_name")?)?.replace('/', "."))
+    }
+
+    fn text(&self, symbol: u64) -> Option<String> {
+        let length = self.short(symbol, "Symbol", "_length")?;
+        let bytes = self.vm.block(symbol + self.vm.offset("Symbol", "_body")?, length, LONGEST)?;
+        Some(decode_name(&bytes).into_owned())
+    }
+
+    fn short(&self, object: u64, class: &str, field: &str) -> Option<u64> {
+        let address = object.checked_add(self.vm.offset(class, field)?)?;
+        Some(u16::from_ne_bytes(self.vm.bytes(address)?).into())
+    }
+}
+
+/// Where the calls of a table of handlers return to. Each has a row of three integers, which begins
+/// with the number of rows that follow it.
+fn return_offsets(table: &[u8]) -> FxHashSet<u32> {
+    let (mut rows, mut offsets) = (table.as_chunks().0.as_chunks().0.iter(), FxHashSet::default());
+    while let Some(&[count, offset, _]) = rows.next() {
+        offsets.insert(u32::from_ne_bytes(offset));
+        rows.by_ref().take(u32::from_ne_bytes(count) as usize).for_each(drop);
+    }
+    offsets
 }
 
 /// Pack200's coding of a number, in up to five bytes. From Java 20 on, no byte is 0.

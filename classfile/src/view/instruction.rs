@@ -1,7 +1,5 @@
 //! One bytecode instruction and its operands.
 
-use std::ops::RangeInclusive;
-
 use super::opcode::*;
 use crate::bytes::{Reader, i32_at, u16_at};
 use crate::malformed::{Malformed, ensure};
@@ -177,14 +175,6 @@ impl<'a> Instruction<'a> {
         let offsets = single.into_iter().chain(cases.map(move |nth| i32_at(words, nth * 4)));
         offsets.map(move |offset| self.relative(offset))
     }
-}
-
-/// The loops of a method's code, each from the target of a backward jump to that jump.
-pub fn loops(code: &[u8]) -> Vec<RangeInclusive<usize>> {
-    let at = |pc| Instruction::at(code, pc).ok();
-    let instructions = std::iter::successors(at(0), |it| at(it.end()));
-    let jumps = instructions.flat_map(|it| it.targets().map(move |target| target..=it.pc));
-    jumps.filter(|it| !it.is_empty()).collect()
 }
 
 /// The bytes between a switch at `pc` and its operands, which start at a multiple of four.

@@ -34,6 +34,9 @@ public final class Awkward {
             case "inlined":
                 start(Awkward::callInlined);
                 break;
+            case "arithmetic":
+                start(Awkward::callArithmetic);
+                break;
             default:
                 start(Awkward::keepTime);
         }
@@ -116,10 +119,48 @@ public final class Awkward {
         }
     }
 
+    private static Void callArithmetic() {
+        while (true) {
+            sink += arithmetic();
+        }
+    }
+
+    /** Nothing in its callees can fail, so the compiled code does not name them. {@code Leaf.sum} has a quarter. */
+    private static long arithmetic() {
+        long total = 0;
+        for (int i = 0; i < 10; i++) {
+            total += heavy.sum(total) + Leaf.sum(total, 31);
+        }
+        return total;
+    }
+
+    private static Series heavy = new Heavy();
+
+    private interface Series {
+        long sum(long seed);
+    }
+
+    private static final class Heavy implements Series {
+        @Override
+        public long sum(long seed) {
+            for (int i = 0; i < 3_000; i++) {
+                seed = seed * 31 ^ i;
+            }
+            return seed;
+        }
+    }
+
     private static final class Leaf {
         static final Leaf ONLY = new Leaf();
 
         private int[] terms = new int[10_000];
+
+        static long sum(long seed, int factor) {
+            for (int i = 0; i < 1_000; i++) {
+                seed = seed * factor ^ i;
+            }
+            return seed;
+        }
 
         long sum(int count) {
             long mixed = sink;

@@ -115,7 +115,8 @@ fn a_compiled_method_that_polls_only_at_its_return_gets_its_true_share() {
 
 /// The share of `Leaf.sum` in the samples beneath `caller`, once the compilers have inlined it.
 fn share_of_inlined(jdk: &'static Jdk, way: &str, caller: &str) -> f64 {
-    let rules = ["quiet", "dontinline,*::applyAsLong", "inline,Awkward*::sum*"];
+    let rules =
+        ["quiet", "dontinline,*::applyAsLong", "dontinline,*::arithmetic", "inline,Awkward*::sum*"];
     let program = awkward(jdk, way).flags(rules.map(|it| format!("-XX:CompileCommand={it}")));
     let mut jvm = program.flags(["-Xbatch"]).agent(&format!("{NO_PROBES},interval=2ms")).start();
     let samples = awaiting(&mut jvm, "samples", |it| it.with(caller).len() >= 800);
@@ -129,6 +130,14 @@ fn a_loop_with_no_poll_is_named_where_it_was_inlined_behind_an_interface() {
     on_each_jdk(8, |jdk| {
         let share = share_of_inlined(jdk, "interface", "Awkward::callInterface");
         assert!(share > 0.7, "{share}");
+    });
+}
+
+#[test]
+fn inlined_loops_that_the_compiled_code_does_not_name_get_their_shares() {
+    on_each_jdk(8, |jdk| {
+        let share = share_of_inlined(jdk, "arithmetic", "Awkward::callArithmetic");
+        assert!((share - 0.25).abs() < 0.15, "{share}");
     });
 }
 

@@ -8,8 +8,9 @@ use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashSet;
 
+use super::missing_scopes;
 use crate::jvm::Env;
-use crate::jvm::nmethod::{CodeCache, Nmethod, Scope};
+use crate::jvm::nmethod::{CodeCache, Scope};
 use crate::jvm::stacks::{Frames, Location, MethodKey};
 
 /// What a sample may get: the compiled method's own frames, or those that lead to a loop.
@@ -37,17 +38,21 @@ pub struct Poll<'a> {
 /// `None` if the compiled code cannot be read, or is not where the samples end.
 pub fn behind(env: Env<'_>, cache: &CodeCache, poll: &Poll<'_>) -> Option<Choices> {
     let tools = env.tools();
-    let Nmethod { scopes, place } = cache.nmethod_at(poll.address)?;
+    let mut nmethod = cache.nmethod_at(poll.address)?;
     // The sample has the frame of a loop's poll already, but not that of a return's.
     let (start, known) = match poll.callee {
         Some(callee) => (0, callee),
-        None => (place.filter(|it| it.1 == poll.top.pc)?.0, poll.top.method),
+        None => (nmethod.place.filter(|it| it.1 == poll.top.pc)?.0, poll.top.method),
     };
-    let (found, expected) = (cache.name(scopes[start].method)?, tools.resolve(env, known)?.1);
+    let (found, expected) =
+        (cache.name(nmethod.scopes[start].method)?, tools.resolve(env, known)?.1);
     ((&found.name, &found.descriptor) == (&expected.name, &expected.descriptor)).then_some(())?;
 
+    let neighbours = tools.one_class_a_loader(env, poll.frames.methods());
+    let shares = missing_scopes::add(env, cache, &mut nmethod, start, &neighbours);
+    let scopes = nmethod.scopes;
     let counted = scopes.iter().map(|it| cache.iterations(it.method).unwrap_or(0.0));
-    let mut tree = Tree { scopes: &scopes, start, iterations: counted.collect() };
+    let mut tree = Tree { scopes: &scopes, start, iterations: counted.collect(), shares };
     if poll.callee.is_none() {
         tree.iterations[start] = 0.0;
     }
@@ -67,7 +72,6 @@ pub fn behind(env: Env<'_>, cache: &CodeCache, poll: &Poll<'_>) -> Option<Choice
     }
 
     let wanted: FxHashSet<_> = loops.iter().flat_map(|it| &it.0).chain(&own).copied().collect();
-    let neighbours = tools.one_class_a_loader(env, poll.frames.methods());
     let find = |(index, scope): (usize, &Scope)| {
         let name = wanted.contains(&index).then(|| cache.name(scope.method))??;
         tools.find_method(env, &name, &neighbours)
@@ -75,7 +79,9 @@ pub fn behind(env: Env<'_>, cache: &CodeCache, poll: &Poll<'_>) -> Option<Choice
     let keys = Vec::from_iter(scopes.iter().enumerate().map(find));
     let extents: Vec<Vec<RangeInclusive<usize>>> = keys
         .iter()
-        .map(|key| key.and_then(|it| tools.loops_of(env, it)).unwrap_or_default())
+        .map(|key| {
+            tracecast_classfile::loops(&key.and_then(|it| tools.code(env, it)).unwrap_or_default())
+        })
         .collect();
     let is_in_loop = |scope: usize, pc| extents[scope].iter().any(|it| it.contains(&pc));
     let leads_to_poll = |path: &[usize]| {
@@ -98,6 +104,8 @@ struct Tree<'a> {
     start: usize,
     /// Of each scope's loops, in one call.
     iterations: Vec<f64>,
+    /// Each scope's share of the calls at its place.
+    shares: Vec<f64>,
 }
 
 impl Tree<'_> {
@@ -116,7 +124,8 @@ impl Tree<'_> {
             let calls = path[1..].iter().filter_map(|&it| self.scopes[it].caller);
             let repeated = calls.filter(|&(caller, pc)| is_in_loop(caller, pc));
             let times: f64 = repeated.map(|it| self.iterations[it.0].max(1.0)).product();
-            Some((path, times * self.iterations[scope]))
+            let share: f64 = path.iter().map(|&it| self.shares[it]).product();
+            Some((path, share * times * self.iterations[scope]))
         };
         (0..self.scopes.len()).filter_map(weighed).collect()
     }
@@ -132,10 +141,11 @@ mod tests {
         let callers = [None, Some((0, 5)), Some((1, 3)), Some((1, 40)), Some((0, 9))];
         let scopes = callers.map(|caller| Scope { method: RawMethod(0), caller });
         let iterations = vec![0.0, 10.0, 7.0, 7.0, 2.0];
-        let mut tree = Tree { scopes: &scopes, start: 0, iterations };
+        let mut tree =
+            Tree { scopes: &scopes, start: 0, iterations, shares: vec![1.0, 1.0, 1.0, 1.0, 0.5] };
         let is_in_loop = |scope, pc| scope == 1 && pc > 20;
         let all =
-            [(vec![0, 1], 10.0), (vec![0, 1, 2], 7.0), (vec![0, 1, 3], 70.0), (vec![0, 4], 2.0)];
+            [(vec![0, 1], 10.0), (vec![0, 1, 2], 7.0), (vec![0, 1, 3], 70.0), (vec![0, 4], 1.0)];
         assert_eq!(tree.loops(is_in_loop), all);
         tree.start = 1;
         assert_eq!(

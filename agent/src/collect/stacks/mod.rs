@@ -10,6 +10,7 @@ mod choice;
 mod cpu_share;
 mod inlined;
 mod look;
+mod missing_scopes;
 mod output;
 mod owner;
 mod pace;
