@@ -226,7 +226,7 @@ fn disk(model: &Model) -> Option<Assumption> {
 fn demand(traced: &Traced, instances: f64) -> Assumption {
     let text = "A request's CPU time keeps its trend above the traced loads. Hyper-threads or \
                 spinning would break that, as a recording of a rising load would show.";
-    let command = "tracecast record PID -d 5m";
+    let command = "tracecast record PID -d 5m    # while the load rises";
     Assumption::new(AssumptionKind::Demand, text, command)
         .mattering_from(traced.rates[1] * instances)
 }

@@ -8,6 +8,7 @@ use tracecast_simulator::{
     Arrivals, CategoryCost, Load, Model, RangedForecast, Resource, Response, ResponseRange,
     RunOptions, WhatIf, simulate_ranges,
 };
+use tracecast_trace::Level;
 
 use super::model::observed::{Observed, observe, response};
 use super::model::{APP, SERVER_CATEGORIES, as_the_server_sees_it};
@@ -55,6 +56,7 @@ pub struct Comparison {
     pub cpu: Times,
     pub wall: Times,
     pub p95: Times,
+    /// Empty if either side was recorded at the level `stacks`, which has no calls to sort.
     pub categories: Vec<CategoryComparison>,
 }
 
@@ -108,6 +110,11 @@ pub fn validate(model: &Model, traces: &mut Traces, run: &RunOptions) -> Result<
     }
     let costs = modelled_costs(forecast.categories.iter().map(|it| &it.cost), app);
     let modelled = forecast.stable.then_some((&forecast.response, costs));
+    let mut all = compare(seen.all.mean_cpu_ns, &seen.measured.response, whole, modelled);
+    if traces.level() == Level::Stacks || model.traced.as_ref().is_some_and(|it| !it.holds) {
+        all.categories.clear();
+        transactions.iter_mut().for_each(|it| it.comparison.categories.clear());
+    }
     Ok(Validation {
         tally,
         throughput: seen.measured.throughput,
@@ -116,7 +123,7 @@ pub fn validate(model: &Model, traces: &mut Traces, run: &RunOptions) -> Result<
             measured: seen.measured.utilization,
             modelled: forecast.nodes.get(app).and_then(|node| node.utilization),
         },
-        all: compare(seen.all.mean_cpu_ns, &seen.measured.response, whole, modelled),
+        all,
         bottleneck: forecast.bottleneck,
         transactions,
         response_range,

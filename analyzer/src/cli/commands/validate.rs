@@ -121,6 +121,9 @@ fn text(page: &mut Page, it: &Validation) {
         &columns("transaction", &["CPU", "wall", "p95"]),
         transactions.chain([of("all", &it.all)]),
     );
+    if it.all.categories.is_empty() {
+        return;
+    }
     let categories = it.all.categories.iter().map(|it| row(&it.name, &[it.cpu, it.wall]));
     page.gap();
     page.table(&columns("category, in a mean request", &["CPU", "wall"]), categories);

@@ -11,13 +11,17 @@ use crate::format::{MISSING, grouped, or_missing, percent};
 use crate::view::explanation::label;
 use crate::view::{Cell, Table};
 
-pub const SAMPLED: &str =
-    "≈ is from stack samples. The JDK's time counts for the method and library that called it.";
+pub const SAMPLED: &str = "≈ is from stack samples, and ~ from too few. The JDK's time counts for the method and library that called it.";
 /// How many of a transaction's libraries are named.
 const NAMED: usize = 3;
 
 pub fn total(libraries: &[Library]) -> Time {
     libraries.iter().map(|library| library.cpu_ns).sum()
+}
+
+/// The relative error of 2/√n is over 100% for under four. A time with no sample was measured.
+fn mark(samples: u64) -> char {
+    if (1..4).contains(&samples) { '~' } else { '≈' }
 }
 
 /// Starts a table with each row's CPU time, its share of all, and its samples.
@@ -28,7 +32,7 @@ fn shares<'a, R, C: Cell>(
 ) -> Table<&'a R, C> {
     let whole = total(&summary.libraries);
     Table::of(rows)
-        .figure("CPU", |it| format!("≈{}", of(it).0))
+        .figure("CPU", |it| format!("{}{}", mark(of(it).1), of(it).0))
         .figure("share", |it| or_missing(of(it).0.share_of(whole).map(percent)))
         .figure("samples", |it| grouped(of(it).1))
 }

@@ -85,6 +85,24 @@ fn code_whose_time_is_in_a_socket_is_not_suggested() {
     assert_eq!(rows(&found["suggestions"], "what_if"), expected);
 }
 
+#[test]
+fn a_recording_of_samples_has_no_categories_to_validate_and_marks_times_from_too_few() {
+    let mut script = Sampled::new(Level::Stacks);
+    for id in 1..=400 {
+        let start = (id - 1) as f64 * 4e4;
+        script.request("buy", start, "tomcat.Valve::invoke{ c10000 }");
+        let hot = if id <= 3 { "json.Writer::rare" } else { "json.Writer::write" };
+        script.runs(id, start, 1, &format!("tomcat.Valve::invoke buy {hot}"));
+    }
+    let saved = script.save();
+    let both = saved.json("validate t.tct t.tct --requests 2000");
+    assert_near(&both["cpu"]["modelled_ns"], 1e7, 0.05);
+    assert!(rows(&both["categories"], "name").is_empty());
+    let summary = saved.text("summary t.tct");
+    assert_has(&summary, "~30.0 ms");
+    assert_has(&summary, "≈3.97 s");
+}
+
 /// Requests that sleep 10 ms under one of `locks` in `reserve`, and then 20 ms more in that method.
 fn locking(locks: u32) -> Saved {
     let (mut script, mut free) = (Sampled::new(Level::Stacks), vec![0.0f64; locks as usize]);
