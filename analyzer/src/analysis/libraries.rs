@@ -66,6 +66,13 @@ impl CpuProfile {
         self
     }
 
+    /// The share of the time that goes to waking threads and putting them to sleep.
+    pub fn waking_share(&self, names: &Names) -> f64 {
+        let times = self.stacks.iter().map(|(&stack, it)| (names.stacks[stack].is_waking, it.0));
+        let waking: Time = times.clone().filter(|it| it.0).map(|it| it.1).sum();
+        waking.share_of(times.map(|it| it.1).sum::<Time>() + self.not_sampled).unwrap_or(0.0)
+    }
+
     /// The costliest first. Their times add up to the whole.
     pub fn libraries(&self, names: &Names) -> Vec<Library> {
         let mut sums = BTreeMap::new();

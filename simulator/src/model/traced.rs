@@ -28,7 +28,7 @@ pub struct Traced {
 /// How far a node's CPU times may be off.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Uncertainty {
-    /// Half the 95% interval of their mean at the traced load, as a share of it.
+    /// As a share of their mean at the traced load.
     pub cpu: f64,
     /// The least and the most that [`LoadDependence::idle_extra`] may be.
     pub idle_extra: Option<Interval<f64>>,

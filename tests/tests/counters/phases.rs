@@ -61,3 +61,19 @@ fn the_threads_of_each_collector_are_counted() {
         }
     });
 }
+
+#[test]
+fn a_sample_in_a_probe_counts_for_no_method() {
+    on_each_counting_jdk(17, |jdk| {
+        let options = "task=program,include=Probed::main,phase=Probed::nothing,\
+                       counters=page-faults,budget=off,interval=2ms";
+        let hot =
+            program(jdk, "Probed").unchecked().trace(options).list(&["summary"], "hot_methods");
+        let samples = |method: &str| {
+            hot.iter()
+                .find(|it| it["method"] == method)
+                .map_or(0, |it| it["samples"].as_u64().unwrap())
+        };
+        assert!(samples("Probed::nothing") < samples("Probed::work"), "{hot:#?}");
+    });
+}

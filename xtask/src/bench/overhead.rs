@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
+use tracecast_control::protocol::Status;
 
 use super::Options;
 use crate::harness::{App, Run, alongside};
@@ -20,8 +21,16 @@ pub fn run(run: &Run, options: &Options) -> Result<()> {
             let is_enough = |rounds| 2 * rounds as u64 >= options.seconds;
             let before = Turns::take(pinned, servers, load, is_enough)?;
             let record = pinned.record(&server, &trace, options.seconds, Some(level));
-            let during =
-                alongside(record, |has_ended| Turns::take(pinned, servers, load, |_| has_ended()))?;
+            let is_tracing =
+                || run.tracecast.json("status", server.pid()).is_ok_and(|it: Status| it.tracing);
+            // Classes change before tracing begins, and a trace tells only of its own time.
+            let (changing, during) = alongside(record, |has_ended| {
+                let mut until =
+                    |end: &dyn Fn() -> bool| Turns::take(pinned, servers, load, |_| end());
+                let changing = matches!(level, "hooks" | "calls")
+                    .then(|| until(&|| has_ended() || is_tracing()));
+                Ok((changing.transpose()?, until(has_ended)?))
+            })?;
 
             let added = |ratio: f64| 100.0 * (ratio / before.ratio() - 1.0);
             let (measured, [one, other]) = (added(during.ratio()), during.halves().map(added));
@@ -29,6 +38,9 @@ pub fn run(run: &Run, options: &Options) -> Result<()> {
             let share = info.overhead.and_then(|it| it.share);
             let reported = 100.0 * share.context("the trace reports no overhead")?;
             println!("  level={level}, at {}", info.level.unwrap_or_default());
+            if let Some(turns) = changing {
+                show_figure("  measured while classes changed", added(turns.ratio()));
+            }
             show_figure(&format!("  measured (halves: {one:+.1}, {other:+.1})"), measured);
             show_figure("  reported", reported);
             let most = if level == "calls" { measured.abs() / 3.0 } else { 2.0 };

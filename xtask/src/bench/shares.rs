@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::Options;
 use crate::harness::peers::{self, Peer};
-use crate::harness::{App, Execute, Run};
+use crate::harness::{App, Execute, Run, alongside};
 use crate::measure::pinned::at_load;
 use crate::measure::series::{Series, show_check, show_figure, show_goal};
 
@@ -33,15 +33,13 @@ pub fn run(run: &Run, options: &Options) -> Result<()> {
             _ => "org.springframework.web.servlet.FrameworkServlet.service",
         };
         let length = Duration::from_secs(options.seconds);
-        let mut profile = || {
-            let (stacks, _) =
-                pinned.during(&load, || peers::profile(run, &library, &server, length))?;
-            inclusive_shares(&stacks, root)
-        };
-        let (theirs, again) = (profile()?, profile()?);
+        let profile = || inclusive_shares(&peers::profile(run, &library, &server, length)?, root);
+        let (earlier, _) = pinned.during(&load, profile)?;
+        // The shares drift, so both tools sample the same seconds.
         let trace = run.file("shares.tct");
         let record = pinned.record(&server, &trace, options.seconds, options.level.as_deref());
-        pinned.during(&load, record)?.1.flawless()?;
+        let (theirs, report) = pinned.during(&load, || alongside(record, |_| profile()))?;
+        report.flawless()?;
         let stacks = run.tracecast.on("export", &trace).args(["--format", "folded"]).read()?;
         let ours = inclusive_shares(&stacks, root)?;
 
@@ -52,10 +50,10 @@ pub fn run(run: &Run, options: &Options) -> Result<()> {
             let [ours, theirs] = [&ours, &theirs].map(|it| share(it, method));
             println!("    {ours:4.1}% against {theirs:4.1}%  {method}");
         }
-        show_figure(
-            "median between two of async-profiler's",
-            differences(&again, &theirs).median(),
-        );
+        for (whose, shares) in [("ours", &ours), ("its own", &theirs)] {
+            let label = format!("{whose} against its earlier run");
+            show_figure(&label, differences(shares, &earlier).median());
+        }
         if planted.is_none() {
             return Ok(());
         }

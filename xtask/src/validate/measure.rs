@@ -81,7 +81,9 @@ pub fn stage(run: &Run, options: &Options, subject: Subject, out: &Utf8Path) -> 
 }
 
 fn start_warm(pinned: &mut Pinned, postgres: Option<&Postgres>, seconds: u64) -> Result<Server> {
-    let Some(postgres) = postgres else { return pinned.start_warm("server", None, seconds) };
+    // Netty's requests are counted only by hooks, which a default recording then takes.
+    let agent = (pinned.app == App::Keycloak).then_some("paused");
+    let Some(postgres) = postgres else { return pinned.start_warm("server", agent, seconds) };
     pinned.database = None;
     let mut command = pinned.command(None);
     command.args(pinned.app.options_for_load()).args(["--jdbc-url", &postgres.jdbc_url()]);

@@ -227,7 +227,8 @@ impl<'a> Tick<'a, '_> {
             self.env.tools().collect_garbage(self.env);
         }
         let name = |(frames, walk): (Option<&Frames>, &Walk<'_>)| {
-            let frames = frames.filter(|it| !tree.is_agents_own(self.env, it))?;
+            let was_in_java = walk.status.must_reach_poll();
+            let frames = frames.filter(|it| !tree.is_agents_own(self.env, it, was_in_java))?;
             let running = entry(walk).filter(|_| !walk.status.is_waiting());
             Some((tree.add(self.env, frames, running), frames.native_top()))
         };

@@ -83,10 +83,15 @@ impl Tree {
         Stack { node, is_cut: frames.methods().len() > DEEPEST.into() }
     }
 
-    /// Whether the thread is in a listener's call into the agent. That time is no method's. It would
-    /// also be overcounted: the kernel often gives the core to the sampler when the listener reads a clock.
-    pub fn is_agents_own(&mut self, env: Env<'_>, frames: &Frames) -> bool {
-        frames.native_top().is_some_and(|top| matches!(self.method(env, top), Method::Listener))
+    /// Whether the thread is in a call into the agent. That time is no method's. It would also be
+    /// overcounted: the kernel often gives the core to the sampler when the agent reads a clock.
+    /// A thread that `was_in_java` has only run on to a probe, for want of an earlier poll.
+    pub fn is_agents_own(&mut self, env: Env<'_>, frames: &Frames, was_in_java: bool) -> bool {
+        frames.native_top().is_some_and(|top| match self.method(env, top) {
+            Method::Listener => true,
+            Method::Probe => !was_in_java,
+            Method::Shown(_) | Method::Wrapped => false,
+        })
     }
 
     fn add_node(

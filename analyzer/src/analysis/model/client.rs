@@ -63,7 +63,10 @@ fn fit(model: &mut Model, response: Time, seen: &Observed) -> Result<Time> {
             notes.entry("lost_cpu_per_request".to_owned()).or_insert(note.to_owned());
         }
     }
-    Ok(response.less(simulated))
+    // The heaviest of several loads queues far more than a run at the typical one. That is no delay.
+    let inside =
+        seen.periods.typical_rate().and(seen.split().total().share_of(simulated.less(outside)));
+    Ok(response.less(simulated * inside.unwrap_or(1.0).max(1.0)))
 }
 
 fn is_outside(category: &str) -> bool {

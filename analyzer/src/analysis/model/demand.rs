@@ -93,34 +93,44 @@ pub fn add(model: &mut Model, watched: usize, seen: &Observed) {
     let change = LoadOverride { rate: seen.periods.central_rate(), ..LoadOverride::default() };
     // A model that this fails on fails again where it is run.
     let Ok(()) = typical.override_load(&change) else { return };
-    let cpu = rounded(seen.periods.errors().cpu);
+    let cpu = rounded(in_quadrature(seen.periods.errors().cpu, tracing_share(seen)));
     for (index, (node, load)) in model.nodes.iter_mut().zip(typical.offered_loads()).enumerate() {
-        let saving = set(node, if index < watched { power } else { Power::UNKNOWN }, load, cpu);
+        let power = if index < watched { power } else { Power::UNKNOWN };
+        let saving = set(node, power, if index == 0 { seen.waking } else { 0.0 }, load, cpu);
         let note = match index {
             0 => format!("{source}: {saving}"),
             _ if index < watched => "assumed to fall as the JVM's, on the same machine".to_owned(),
             _ => "assumed: the server's figures are of one load".to_owned(),
         };
         node.notes.insert("economy".to_owned(), note);
-        let note = "measured: the 95% interval of the CPU times; and the range of idle_extra";
+        let note = "measured: the 95% interval of the CPU times, with tracing's share; and the range of idle_extra";
         node.notes.insert("uncertainty".to_owned(), note.to_owned());
     }
 }
 
-/// For a node of which only the utilization is known.
-pub fn assume(node: &mut Node, load: f64) {
-    set(node, Power::UNKNOWN, load, 0.0);
+/// The agent's own time is taken out. But it also fills the caches, and so can slow the server's code
+/// by as much again.
+fn tracing_share(seen: &Observed) -> f64 {
+    let share = seen.coverage.as_ref().and_then(|it| it.agent_cpu_ns.share_of(it.process_cpu_ns));
+    share.unwrap_or(0.0).min(1.0)
 }
 
-/// Returns what a full core saves, in words.
-fn set(node: &mut Node, power: Power, load: f64, cpu: f64) -> String {
+/// For a node of which only the utilization is known.
+pub fn assume(node: &mut Node, load: f64) {
+    set(node, Power::UNKNOWN, 0.0, load, 0.0);
+}
+
+/// Returns what a full core saves, in words. Its threads always find work, so at best it also saves
+/// the share that goes to `waking` them, which no lighter load shows.
+fn set(node: &mut Node, power: Power, waking: f64, load: f64, cpu: f64) -> String {
     let load = rounded(load.clamp(0.001, 0.99));
     let bounded =
         |extra: f64, most| rounded(extra.clamp(*LoadDependence::IDLE_EXTRAS.start(), most));
     let extra = |power: f64| (load.powf(-power) - 1.0) / (1.0 - load);
     let idle_extra = bounded(extra(power.centre), MOST_EXTRA[0]);
     let least = bounded(extra(power.range[0]), idle_extra);
-    let most = bounded(extra(power.range[1]).max(power.tangent / load), MOST_EXTRA[1]);
+    let awake = (idle_extra + waking / (1.0 - load)) / (1.0 - waking).max(f64::EPSILON);
+    let most = bounded(extra(power.range[1]).max(power.tangent / load).max(awake), MOST_EXTRA[1]);
     node.load_dependence = Some(LoadDependence { load, idle_extra });
     node.uncertainty = Some(Uncertainty { cpu, idle_extra: Some([least, most]) });
     let [likely, least, most] =

@@ -15,6 +15,7 @@ use super::recorded_request::Picks;
 use super::stalls::Stalls;
 use super::{app_node, batch, bursts, code, queueing, sampled_holds, steps, warm_up};
 use crate::analysis::coverage::{Coverage, Meter};
+use crate::analysis::libraries::CpuProfile;
 use crate::analysis::memory::heap;
 use crate::analysis::profile::{self, Profile};
 use crate::analysis::summary::{Sums, TransactionSummary, run_queue_sample};
@@ -73,6 +74,8 @@ pub struct Observed {
     pub(super) allocated: Option<f64>,
     /// What tracing added to the mean response time.
     pub(super) tracing: Time,
+    /// The share of the CPU time that goes to waking threads and putting them to sleep.
+    pub(super) waking: f64,
 }
 
 /// The error for traces without a request, with its advice.
@@ -211,14 +214,16 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
         allocated.filter(|&bytes| bytes >= 1024.0 && pauses.len() as u64 <= all.counts.requests);
     let is_batch = batch::has_only_main(traces, summaries.iter().map(|it| &*it.name));
     let (split, has_hooks) = (all.split.unwrap_or_default(), traces.level() > Level::Stacks);
+    let stacks = Vec::from_iter(trees.iter().map(|(_, trees)| trees.stacks()));
     Ok(Observed {
+        waking: waking_share(traces, &tally, &summaries, &stacks),
         tally,
         origins,
         profiles: profile::build(&traces.names, &trees),
         measured: Measured { throughput, utilization, response: response(&all), threads, is_batch },
         picks,
         stalls,
-        stacks: trees.iter().map(|(_, trees)| trees.stacks()).collect(),
+        stacks,
         samples,
         response_without_jobs: response(&without_jobs.summary(&"all".into(), sample.as_ref())),
         code: code::of(&traces.names, &trees, &queries),
@@ -234,6 +239,22 @@ pub fn observe(traces: &mut Traces) -> Result<Observed> {
         summaries,
         all,
     })
+}
+
+fn waking_share(
+    traces: &Traces,
+    tally: &Tally,
+    summaries: &[TransactionSummary],
+    stacks: &[StackSums],
+) -> f64 {
+    let mut profile = CpuProfile::default();
+    for (summary, stacks) in summaries.iter().zip(stacks) {
+        let cpu = summary.mean_cpu_ns.map(|it| it * summary.counts.whole() as f64);
+        profile.absorb(&CpuProfile::of(stacks, cpu));
+    }
+    let outside = traces.outside_requests(tally, false);
+    outside.values().for_each(|it| profile.absorb(&CpuProfile::of(it, None)));
+    profile.waking_share(&traces.names)
 }
 
 impl Observed {

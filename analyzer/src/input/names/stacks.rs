@@ -56,6 +56,8 @@ pub struct Stack {
     pub handler: Option<MethodRef>,
     /// A framework has called an endpoint, and no method of the application has come since.
     awaits_endpoint: bool,
+    /// Its innermost method wakes a thread, or puts this one to sleep.
+    pub is_waking: bool,
     depth: u32,
     scope: Scope,
     beneath: Option<Cause>,
@@ -141,9 +143,14 @@ impl Stacks {
         for index in 1..self.list.len() {
             let stack = self.list[index];
             let (outer, method) = (self[stack.caller], &methods[stack.method]);
-            let ([beneath, innermost], connects) = *kinds
-                .entry(stack.method)
-                .or_insert_with(|| (table.causes(method), table.opens_connection(method)));
+            let ([beneath, innermost], connects, is_waking) =
+                *kinds.entry(stack.method).or_insert_with(|| {
+                    (
+                        table.causes(method),
+                        table.opens_connection(method),
+                        table.wakes_or_sleeps(method),
+                    )
+                });
             self.sockets.extend((innermost == Some(Cause::Remote)).then_some(stack.method));
             let is_for_result =
                 method.name == "parkNanos" && parks_for_a_result(&methods[outer.method].class);
@@ -163,6 +170,7 @@ impl Stacks {
                 handler: handler.or(site).or(outer.handler),
                 awaits_endpoint: outer.awaits_endpoint && !is_endpoint
                     || INVOKERS.iter().any(invokes),
+                is_waking,
                 scope: outer.scope.enter(method),
                 beneath: match outer.beneath {
                     _ if connects => Some(Cause::Database),

@@ -51,6 +51,7 @@ impl From<Wait> for Cause {
 
 #[derive(Deserialize)]
 pub(super) struct WaitTable {
+    waking: Vec<Glob>,
     connecting: Vec<Glob>,
     beneath: Vec<Row>,
     innermost: Vec<Row>,
@@ -62,14 +63,22 @@ struct Row {
     methods: Vec<Glob>,
 }
 
+fn is_among(method: &Method, globs: &[Glob]) -> bool {
+    let name = format!("{}{}", method.full_name, method.descriptor);
+    globs.iter().any(|glob| glob.matches(&name))
+}
+
 impl WaitTable {
     pub fn built_in() -> Result<Self> {
         Ok(toml::from_str(include_str!("waits.toml"))?)
     }
 
     pub fn opens_connection(&self, method: &Method) -> bool {
-        let name = format!("{}{}", method.full_name, method.descriptor);
-        self.connecting.iter().any(|glob| glob.matches(&name))
+        is_among(method, &self.connecting)
+    }
+
+    pub fn wakes_or_sleeps(&self, method: &Method) -> bool {
+        is_among(method, &self.waking)
     }
 
     /// The cause of every wait beneath the method, and that of a wait in it.

@@ -339,7 +339,7 @@ fn a_busy_server_s_queues_do_not_become_delays() {
 fn load_dependence_is_found_only_where_chance_set_the_load() {
     // At 40% of the core. Between what the bursts show, and that with the most for a lasting load.
     let saving = bursty(true, |load, noise| 400.0 * load.powf(-0.2) * (0.8 + 0.4 * noise));
-    assert!((1.0 - 0.4f64.powf(0.25)..1.0 - 0.4f64.powf(0.45)).contains(&saving), "{saving}");
+    assert!((1.0 - 0.4f64.powf(0.2)..1.0 - 0.4f64.powf(0.35)).contains(&saving), "{saving}");
     assert_eq!(bursty(true, |_, noise| 200.0 * (0.8 + 0.4 * noise)), 0.0);
     assert_eq!(bursty(false, |load, noise| 200.0 * load.powf(0.05) * (0.8 + 0.4 * noise)), 0.0);
 }
@@ -362,8 +362,10 @@ fn waking_core(gap: f64, extra: f64) -> Saved {
 #[test]
 fn the_cost_on_a_full_core_is_found_at_a_light_load() {
     for (gap, extra) in [(1500.0, 1.0), (1000.0, 1.0), (1000.0, 0.5), (600.0, 1.0)] {
-        let full = waking_core(gap, extra).json("simulate t.tct --users 20 --requests 5000");
-        assert_near(&full["throughput"], 4000.0, 0.1);
+        // A power of the load is less steep than this straight line, which the range allows for.
+        let found = waking_core(gap, extra).json("capacity t.tct --requests 2000");
+        assert_near(&found["top_throughput"], 4000.0, 0.2);
+        super::ranges::assert_holds(&found["top_throughput_range"], 4000.0);
     }
     assert_has(&waking_core(1000.0, 0.0).text("model t.tct"), "a full core saves 0.0%");
     assert_has(&waking_core(200.0, 1.0).text("model t.tct"), "a backlog set their pace");

@@ -1,10 +1,11 @@
 //! Demand that depends on the load, and the ranges and assumptions of a forecast.
 
 use serde_json::Value;
-use tracecast_trace::{Machine, Nanos, Sample};
+use tracecast_trace::{Level, Machine, Nanos, Sample};
 
 use super::full_model::uniform;
 use crate::script::*;
+use crate::script_samples::*;
 
 /// One core that gets `rates` requests in successive seconds, evenly. Each takes `cpu` microseconds,
 /// by its second and its index, and then does `rest`. The name goes by that time.
@@ -43,7 +44,7 @@ fn ends(range: &Value) -> [f64; 2] {
 }
 
 #[track_caller]
-fn assert_holds(range: &Value, truth: f64) {
+pub fn assert_holds(range: &Value, truth: f64) {
     let [low, high] = ends(range);
     assert!((low..=high).contains(&truth), "{truth} is outside {range}");
 }
@@ -61,6 +62,27 @@ fn a_ramp_gives_the_cost_on_a_full_core_whether_it_falls_stays_or_rises() {
         assert_holds(&found["top_throughput_range"], 1000.0);
     }
     assert!(!ramp(&RAMP, 0.3).text("model t.tct").contains("warm-up"));
+}
+
+#[test]
+fn the_backlog_at_the_top_of_a_ramp_is_no_delay_at_a_light_load() {
+    let mut script = Script::new();
+    script.record(Machine { allowed_cores: 1, ..Machine::default() });
+    let mut sample = Sample::default();
+    script.record(sample.clone());
+    for (second, rate) in RAMP.into_iter().enumerate() {
+        let words = if rate == 600 { "run{ c1000 q28000 }" } else { "run{ c1000 }" };
+        for index in 0..rate {
+            script.request("t", (second as f64 + index as f64 / rate as f64 * 0.99) * 1e6, words);
+        }
+        sample.process_cpu += Nanos(rate * 1_000_000);
+        (sample.at, sample.requests) = (sample.at + micros(1e6), sample.requests + rate);
+        script.record(sample.clone());
+    }
+    // The mean request has 8 ms of that backlog, and the network adds 20 ms.
+    let found =
+        script.save().json("simulate t.tct --client-response 29ms --rate 10 --requests 2000");
+    assert_near(&found["response"]["mean_ns"], 21e6, 0.05);
 }
 
 #[test]
@@ -95,6 +117,42 @@ fn the_range_widens_with_drift_and_with_the_distance_from_the_traced_load() {
     assert!(
         low(seconds(&[500; 8], |second, _| ("t", [850.0, 1150.0][second / 2 % 2]), "")) < 900.0
     );
+}
+
+/// The core is 91% busy, so little else is left to save.
+#[test]
+fn a_full_core_may_save_the_time_that_goes_to_waking_threads() {
+    let highest = |tenth: &str| {
+        let mut script = Sampled::new(Level::Stacks);
+        script.record(Machine { allowed_cores: 1, ..Machine::default() });
+        for id in 1..=400 {
+            let start = (id - 1) as f64 * 1.1e4;
+            script.request("buy", start, "tomcat.Valve::invoke{ c10000 }");
+            let hot = if id % 10 == 0 { tenth } else { "json.Writer::write" };
+            script.runs(id, start, 1, &format!("tomcat.Valve::invoke buy {hot}"));
+        }
+        let model = tracecast_simulator::Model::parse(&script.save().text("model t.tct"), "m");
+        let node = model.unwrap().nodes.remove(0);
+        let most = node.uncertainty.unwrap().idle_extra.unwrap()[1];
+        1.0 + most * (1.0 - node.load_dependence.unwrap().load)
+    };
+    assert!(highest("json.Writer::flush") < 1.07);
+    assert_near(&highest("java.lang.Object::notify").into(), 1.0 / 0.9, 0.01);
+}
+
+#[test]
+fn the_range_widens_with_the_cost_of_tracing() {
+    let mut script = Script::new();
+    for second in 0..=4 {
+        let (process_cpu, agent_cpu) = (Nanos(second * 500_000_000), Nanos(second * 100_000_000));
+        let (at, requests) = (micros(second as f64 * 1e6), second * 400);
+        script.record(Sample { at, requests, process_cpu, agent_cpu, ..Sample::default() });
+    }
+    for index in 0..1600 {
+        script.request("t", f64::from(index) * 2500.0, "run{ c1000 }");
+    }
+    let model = tracecast_simulator::Model::parse(&script.save().text("model t.tct"), "m").unwrap();
+    assert_near(&model.nodes[0].uncertainty.unwrap().cpu.into(), 0.2, 0.05);
 }
 
 #[test]
