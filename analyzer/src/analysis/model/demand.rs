@@ -47,8 +47,9 @@ impl Power {
     fn of_bursts(exponent: Estimate) -> Self {
         let Estimate { value, margin } = by_utilization(exponent);
         let lasting = |power: f64| (LASTING_TIMES * power).clamp(0.0, LASTING);
-        let (tangent, likely) = (value + margin, value.max(0.0) + lasting(value));
-        let margin = in_quadrature(margin, lasting(tangent));
+        let (steepest, likely) = (value + margin, value.max(0.0) + lasting(value));
+        let tangent = steepest + lasting(steepest);
+        let margin = in_quadrature(margin, lasting(steepest));
         let centre = if value > exponent.margin { likely } else { 0.0 };
         Self { centre, range: [(likely - margin).clamp(0.0, centre), likely + margin], tangent }
     }
