@@ -4,7 +4,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs, io};
 
-const SOURCES: [&str; 2] = ["java/java/lang/TracecastProbe.java", "java/tracecast/Unsafe.java"];
+const SOURCES: [&str; 3] = [
+    "java/java/lang/TracecastProbe.java",
+    "java/tracecast/ForceInline.java",
+    "java/tracecast/Unsafe.java",
+];
 const LISTENERS: &str = "tracecast/listener";
 
 fn main() -> ExitCode {

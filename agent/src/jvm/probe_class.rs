@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use jvmti_bindings::sys::jni::jvalue;
+use tracecast_classfile::rename_class;
 
 use super::env::jni;
 use super::{Env, Error, Global, Object};
@@ -15,11 +16,12 @@ static CLASS: OnceLock<Global> = OnceLock::new();
 /// Defines it in the boot loader, which leaves the boot class path and the class archives alone.
 pub fn define(env: Env<'_>) -> Result<(), Error> {
     const DOING: &str = "defining java.lang.TracecastProbe";
-    let jdk_unsafe = match env.tools().java_version() {
-        ..=8 => "sun/misc/Unsafe",
-        _ => "jdk/internal/misc/Unsafe",
+    let (jdk_unsafe, force_inline) = match env.tools().java_version() {
+        ..=8 => ("sun/misc/Unsafe", "java/lang/invoke/ForceInline"),
+        _ => ("jdk/internal/misc/Unsafe", "jdk/internal/vm/annotation/ForceInline"),
     };
-    let bytes = tracecast_classfile::rename_class(BYTES, "tracecast/Unsafe", jdk_unsafe)
+    let bytes = rename_class(BYTES, "tracecast/Unsafe", jdk_unsafe)
+        .and_then(|bytes| rename_class(&bytes, "tracecast/ForceInline", force_inline))
         .map_err(|error| Error::new(DOING, error))?;
     let (name, loader) = (c"java/lang/TracecastProbe".as_ptr(), std::ptr::null_mut());
     // SAFETY: the name ends in a zero, and the length is that of the bytes.

@@ -91,6 +91,29 @@ fn waking_dormant_probes_and_stopping_them_discards_none() {
     });
 }
 
+/// A helper that is left to a call stays in the interpreter for as long as C2 is behind.
+#[test]
+fn a_compiled_probe_calls_no_java_method() {
+    on_each_jdk(8, |jdk| {
+        let flags = [
+            "-Xbatch",
+            "-XX:TieredStopAtLevel=1",
+            "-XX:+UnlockDiagnosticVMOptions",
+            "-XX:+PrintInlining",
+        ];
+        let program = jdk.program("CpuTime").args(["0"]).unchecked().flags(flags);
+        let run = program.agent("task=program").run();
+        let is_helper = |line: &&str| {
+            ["isOpen", "count", "word", "threadId"]
+                .iter()
+                .any(|it| line.contains(&format!("TracecastProbe::{it} (")))
+        };
+        let decisions = Vec::from_iter(run.stdout.lines().filter(is_helper));
+        assert!(decisions.len() > 10, "{decisions:?}");
+        decisions.iter().for_each(|line| assert_contains(line, "force inline by annotation"));
+    });
+}
+
 #[test]
 fn only_the_first_recording_and_a_restore_change_classes() {
     on_each_jdk(11, |jdk| {

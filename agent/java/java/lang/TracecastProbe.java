@@ -1,5 +1,6 @@
 package java.lang;
 
+import tracecast.ForceInline;
 import tracecast.Unsafe;
 
 /**
@@ -9,6 +10,10 @@ import tracecast.Unsafe;
  * <p>It calls only native methods and those of Unsafe, which never gets probes, so no traced code
  * can run inside a probe. The methods that rewritten code calls are small enough to be inlined
  * anywhere. A depth of 0 means that the entry was not recorded.
+ *
+ * <p>Their helpers are forced inline. HotSpot gives a well-profiled method straight to C2, and
+ * interprets it until C2 has time. After a change of classes that can be minutes, in which every
+ * probe would call into the interpreter.
  *
  * <p>The sign of a method's or site's number says whether a request that keeps no calls must report
  * it too, and bit 29 marks the site of a lock. The number is a constant, so the compilers fold that away.
@@ -161,10 +166,12 @@ public final class TracecastProbe {
         exit0(depth);
     }
 
+    @ForceInline
     private static boolean isShared(long row) {
         return word(row) == threadId() && word(row + TICK) == UNSAFE.getLongVolatile(null, TICKER);
     }
 
+    @ForceInline
     private static int depthAt(long row, long lengths) {
         return (int) word(row + BASE) + (int) lengths - 2 * (int) (lengths >>> 32);
     }
@@ -174,6 +181,7 @@ public final class TracecastProbe {
      * fence only holds the compiler to that; on Arm it is an instruction. The agent's log_tests.rs
      * has these steps too.
      */
+    @ForceInline
     private static void append(long row, long lengths, int op, int opBytes) {
         long lengthsAddress = word(row + LENGTHS_ADDRESS);
         long valueAddress = word(row + VALUES_ADDRESS) + (lengths >>> 32);
@@ -183,16 +191,19 @@ public final class TracecastProbe {
         UNSAFE.putLong(null, lengthsAddress, lengths + (1L << 32 | opBytes));
     }
 
+    @ForceInline
     private static long word(long address) {
         return UNSAFE.getLong(null, address);
     }
 
     /** Whether the thread may be in a request that keeps its calls. */
+    @ForceInline
     private static boolean inRequest() {
         return isOpen(METHODS);
     }
 
     /** False means surely not. Threads share slots, so after true the native side decides. */
+    @ForceInline
     private static boolean isOpen(int lane) {
         if (count(lane) == 0) {
             return false;
@@ -203,10 +214,12 @@ public final class TracecastProbe {
         return isNoCarrier(Thread.currentThread().getClass());
     }
 
+    @ForceInline
     private static long count(int lane) {
         return word(GATE + (threadId() & GATE_MASK) * GATE_STRIDE) & LANE_MASK << LANE_BITS * lane;
     }
 
+    @ForceInline
     private static boolean isNoCarrier(Class<?> type) {
         return type != CARRIER;
     }
@@ -228,6 +241,7 @@ public final class TracecastProbe {
     }
 
     /** Reads the field, because a subclass can override {@code getId}. */
+    @ForceInline
     private static long threadId() {
         return UNSAFE.getLong(Thread.currentThread(), THREAD_ID);
     }
