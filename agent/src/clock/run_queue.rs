@@ -17,7 +17,18 @@ pub struct Schedstat {
     pub run_queue: Nanos,
 }
 
+impl std::ops::AddAssign for Schedstat {
+    fn add_assign(&mut self, other: Self) {
+        (self.cpu, self.run_queue) = (self.cpu + other.cpu, self.run_queue + other.run_queue);
+    }
+}
+
 impl Schedstat {
+    /// The time for which it ran or was ready to.
+    pub fn runnable(self) -> Nanos {
+        self.cpu + self.run_queue
+    }
+
     pub fn read(file: &File) -> Option<Self> {
         let mut text = [0; 64];
         let length = file.read_at(&mut text, 0).ok()?;

@@ -12,6 +12,7 @@ use super::loaded::{self, Loaded};
 use super::pace::{LARGEST_BATCH, LOOK, Load, Pace};
 use super::recompiling::Recompiling;
 use crate::clock::compilers::Compilers;
+use crate::clock::run_queue::Schedstat;
 use crate::clock::{self, cpu};
 use crate::jvm::{Env, Error, compiled_code};
 use crate::record::{outbox, overhead, state};
@@ -57,8 +58,8 @@ struct Watch {
     compilers: Compilers,
     /// The moment and the process's CPU time from which the next look counts.
     since: (Instant, Nanos),
-    /// The compilers' CPU time that [`Recompiling`] has not been told of.
-    compiled: Nanos,
+    /// The compilers' time that [`Recompiling`] has not been told of.
+    compiled: Schedstat,
 }
 
 impl Watch {
@@ -67,7 +68,7 @@ impl Watch {
             pace: Pace::new(std::thread::available_parallelism().map_or(1, usize::from)),
             compilers: Compilers::new(),
             since: (Instant::now(), cpu::of_process()),
-            compiled: Nanos(0),
+            compiled: Schedstat::default(),
         }
     }
 
@@ -76,12 +77,9 @@ impl Watch {
         let (before, now) = (self.since, (Instant::now(), cpu::of_process()));
         let compilers = self.compilers.lap();
         self.since = (Instant::now(), cpu::of_process());
-        self.compiled.0 += compilers.cpu.0;
+        self.compiled += compilers;
         let cores = |time: u64| time as f64 / (now.0 - before.0).as_nanos().max(1) as f64;
-        Load {
-            process: cores(now.1.since(before.1).0),
-            compilers: cores(compilers.cpu.0 + compilers.run_queue.0),
-        }
+        Load { process: cores(now.1.since(before.1).0), compilers: cores(compilers.runnable().0) }
     }
 }
 
@@ -159,14 +157,16 @@ impl Changes {
         }
         let (load, left) = (watch.load(), self.queue.len());
         let allowed = watch.pace.look(load, time, left);
-        if allowed == 0 {
+        let is_starting_over = self.recompiling.is_starting_over(clock::now());
+        if allowed == 0 && !is_starting_over {
             return;
         }
         let alike = self.queue.partition_point(|(other, _)| *other == cost);
         let loses_all = compiled_code::discards() == Discards::All;
         let count = match cost {
-            // When all code goes anyway, waiting would only have some of it compiled twice.
-            _ if watch.pace.is_idle() || loses_all => left,
+            // When all code goes or has gone, waiting would only have some of it compiled twice.
+            // Each batch also makes HotSpot drop the compilations that are under way.
+            _ if watch.pace.is_idle() || loses_all || is_starting_over => left,
             _ if allowed > LARGEST_BATCH => allowed.min(left),
             Cost::Nothing => alike.min(LARGEST_BATCH),
             _ => alike.min(allowed),
@@ -175,7 +175,7 @@ impl Changes {
             watch.pace.start_small();
         }
         if !self.recompiling.is_going_on() {
-            watch.compiled = Nanos(0);
+            watch.compiled = Schedstat::default();
         }
         let (start, usual) = (clock::now(), watch.pace.usual().compilers);
         self.change(env, count);

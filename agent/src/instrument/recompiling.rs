@@ -5,6 +5,8 @@
 
 use tracecast_trace::{Disturbance, Nanos, Ticks};
 
+use crate::clock::run_queue::Schedstat;
+
 /// In cores. A JVM whose compilers take more than this by themselves is still warming up.
 const WARM: f64 = 0.2;
 /// This much more than their usual load is felt by requests.
@@ -27,11 +29,18 @@ pub struct Recompiling {
     /// Nanoseconds by which they have been below it since. Later bursts first make up for that.
     below: f64,
     latest: Option<Disturbance>,
+    /// Whether the JVM lost all its compiled code in that period.
+    has_lost_all: bool,
 }
 
 impl Recompiling {
     pub fn is_going_on(&self) -> bool {
         self.usual.is_some()
+    }
+
+    /// Whether the JVM has lost all its compiled code, and is still busy with making it again.
+    pub fn is_starting_over(&self, now: Ticks) -> bool {
+        self.has_lost_all && self.open_at(now).is_some()
     }
 
     /// After a period that nobody has measured.
@@ -55,16 +64,20 @@ impl Recompiling {
         self.usual = Some(self.usual.map_or(usual, |earlier| earlier.min(usual)));
         self.is_warm |= usual <= WARM || loses_all;
         self.stirred = end;
-        self.disturb(start, end)
+        let disturbance = self.disturb(start, end);
+        self.has_lost_all |= loses_all;
+        disturbance
     }
 
-    /// The compilers have used `cpu` since the last call. Gives the part that changes caused.
-    pub fn measure(&mut self, now: Ticks, cpu: Nanos) -> (Nanos, Option<Disturbance>) {
+    /// The compilers have had this `work` since the last call. Gives the CPU time that changes caused.
+    pub fn measure(&mut self, now: Ticks, work: Schedstat) -> (Nanos, Option<Disturbance>) {
         let start = std::mem::replace(&mut self.measured, now);
         let time = now.since(start).nanos().0 as f64;
-        let excess = self.usual.map_or(0.0, |usual| cpu.0 as f64 - usual * time);
-        let disturbance = (excess > DISTURBING * time).then(|| self.disturb(start, now)).flatten();
-        if excess > CALM * time {
+        let beyond_usual = |used: u64| self.usual.map_or(0.0, |usual| used as f64 - usual * time);
+        // Among many busy threads the compilers get little CPU time, however far behind they are.
+        let (excess, demand) = (beyond_usual(work.cpu.0), beyond_usual(work.runnable().0));
+        let disturbance = (demand > DISTURBING * time).then(|| self.disturb(start, now)).flatten();
+        if excess > CALM * time || disturbance.is_some() {
             self.stirred = now;
         } else if now.since(self.stirred) > LONGEST_CALM {
             self.usual = None;
@@ -76,9 +89,14 @@ impl Recompiling {
 
     fn disturb(&mut self, start: Ticks, end: Ticks) -> Option<Disturbance> {
         self.is_warm.then_some(())?;
-        let open = self.latest.filter(|latest| start.since(latest.end) < SHORTEST_GAP);
+        let open = self.open_at(start);
+        self.has_lost_all &= open.is_some();
         self.latest = Some(Disturbance { start: open.map_or(start, |open| open.start), end });
         self.latest
+    }
+
+    fn open_at(&self, now: Ticks) -> Option<Disturbance> {
+        self.latest.filter(|latest| now.since(latest.end) < SHORTEST_GAP)
     }
 }
 
@@ -90,13 +108,20 @@ mod tests {
         Ticks::from_nanos(number * 1_000_000_000)
     }
 
+    fn work(cpu_millis: u64, queued_millis: u64) -> Schedstat {
+        Schedstat {
+            cpu: Nanos(cpu_millis * 1_000_000),
+            run_queue: Nanos(queued_millis * 1_000_000),
+        }
+    }
+
     /// The milliseconds caused and the last period, given the compilers' milliseconds in each
     /// second.
     fn play(usual: f64, seconds: &[u64]) -> (u64, Option<Disturbance>) {
         let mut recompiling = Recompiling::default();
         let (mut total, mut last) = (0, recompiling.changed(second(1), second(1), usual, false));
         for (now, millis) in (2..).map(second).zip(seconds) {
-            let (caused, disturbance) = recompiling.measure(now, Nanos(millis * 1_000_000));
+            let (caused, disturbance) = recompiling.measure(now, work(*millis, 0));
             (total, last) = (total + caused.0, disturbance.or(last));
         }
         ((total as f64 / 1e6).round() as u64, last)
@@ -121,9 +146,22 @@ mod tests {
         recompiling.go_on_from(second(20));
         let period = Disturbance { start: second(20), end: second(21) };
         assert_eq!(
-            recompiling.measure(second(21), Nanos(750_000_000)),
+            recompiling.measure(second(21), work(750, 0)),
             (Nanos(250_000_000), Some(period))
         );
+    }
+
+    #[test]
+    fn a_jvm_starts_over_for_as_long_as_its_compilers_are_behind_even_if_they_get_no_core() {
+        let mut recompiling = Recompiling::default();
+        recompiling.changed(second(1), second(1), 0.05, true);
+        for now in (2..20).map(second) {
+            assert_eq!(recompiling.measure(now, work(10, 990)).1.map(|it| it.end), Some(now));
+            assert!(recompiling.is_starting_over(now));
+        }
+        (20..24).for_each(|now| _ = recompiling.measure(second(now), work(50, 0)));
+        recompiling.changed(second(24), second(24), 0.05, false);
+        assert!(!recompiling.is_starting_over(second(24)));
     }
 
     #[test]

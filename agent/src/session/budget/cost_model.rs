@@ -56,6 +56,11 @@ impl Costs {
         self.calls + self.rest
     }
 
+    /// With the calls of the sampled requests alone.
+    pub fn as_sampled(&self) -> Self {
+        Self { calls: self.calls / self.one_in, one_in: 1.0, ..*self }
+    }
+
     pub fn allowance(&self, budget: f64) -> f64 {
         let untraced = self.process - self.calls / self.one_in - self.rest;
         (budget * untraced).max(ALWAYS_ALLOWED)
@@ -111,9 +116,9 @@ impl Seen {
         !self.is_root && is_known && self.time * budget <= self.calls * prices.recorded
     }
 
-    /// If every request had its calls recorded.
-    pub fn cost(&self, prices: Prices) -> f64 {
-        self.per_second * prices.recorded + self.passing.per_second * prices.turned_away
+    /// If one request in so many had its calls recorded.
+    pub fn cost(&self, prices: Prices, one_in: f64) -> f64 {
+        self.per_second / one_in * prices.recorded + self.passing.per_second * prices.turned_away
     }
 }
 
@@ -125,7 +130,7 @@ pub fn untimed_matter<'a>(
     budget: f64,
     prices: Prices,
 ) -> bool {
-    let untimed = methods.filter(|it| it.calls == 0.0).map(|it| it.cost(prices));
+    let untimed = methods.filter(|it| it.calls == 0.0).map(|it| it.cost(prices, 1.0));
     untimed.sum::<f64>() >= LEAST_SAVING * costs.allowance(budget)
 }
 
@@ -179,6 +184,19 @@ mod tests {
         let costs = server(1.0, 0.5, 0.0);
         assert_eq!(hottest(methods(&[0.005, 0.3, 0.19]), &costs, 0.03), ['b', 'c']);
         assert_eq!(hottest(methods(&[0.01, 0.02]), &costs, 0.03), []);
+    }
+
+    #[test]
+    fn a_method_that_only_shrinks_the_sample_is_not_worth_a_later_round() {
+        let costs = Costs { one_in: 100.0, ..server(1.0, 0.5, 0.08) };
+        let worth = |per_second, costs: &Costs, one_in| {
+            let passing = Passing { calls: 1000, per_second };
+            let cost = Seen { per_second, passing, ..Seen::default() }.cost(PRICES, one_in);
+            !hottest(vec![(cost, ())], costs, 0.03).is_empty()
+        };
+        let costs_now = costs.as_sampled();
+        assert!(worth(2e6, &costs, 1.0) && !worth(2e6, &costs_now, 100.0));
+        assert!(worth(1e7, &costs_now, 100.0));
     }
 
     #[test]

@@ -50,6 +50,8 @@ pub struct Governor {
     /// The periods until the next look for probes to remove, and the length of the rest after it.
     rest: (u32, u32),
     one_in: u32,
+    is_live: bool,
+    has_removed: bool,
 }
 
 fn prices() -> Prices {
@@ -76,6 +78,8 @@ impl Governor {
             acts_at_once: when == When::Live,
             rest: (0, 1),
             one_in: 1,
+            is_live: when == When::Live,
+            has_removed: false,
         };
         if governor.acts_at_once {
             governor.close_period();
@@ -177,9 +181,16 @@ impl Governor {
             seen.is_some_and(|it| it.is_tiny(self.budget, prices))
         };
         let candidates = selection.dispensable(is_tiny).into_iter();
-        let candidates = candidates.map(|it| (self.methods[&it.0].cost(prices), it));
-        let chosen = cost_model::hottest(candidates.collect(), costs, self.budget);
+        // A round discards the hottest code of a server that was running. A larger sample is worth
+        // one of them. Any other must lower what tracing costs now.
+        let (judged, one_in) = match self.is_live && self.has_removed {
+            true => (costs.as_sampled(), costs.one_in),
+            false => (*costs, 1.0),
+        };
+        let candidates = candidates.map(|it| (self.methods[&it.0].cost(prices, one_in), it));
+        let chosen = cost_model::hottest(candidates.collect(), &judged, self.budget);
         if !chosen.is_empty() {
+            self.has_removed = true;
             let gone = chosen.iter().filter_map(|(method, _)| self.methods.remove(method));
             let passing = gone.map(|seen| seen.passing.per_second).sum::<f64>();
             self.passing_calls = (self.passing_calls - passing / costs.requests.max(1.0)).max(0.0);
