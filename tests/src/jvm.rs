@@ -90,6 +90,16 @@ impl Jvm {
         self
     }
 
+    pub fn on_one_core(self) -> Self {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap();
+        let allowed = status.split_once("Cpus_allowed_list:").unwrap().1.trim_start();
+        self.through([
+            "taskset",
+            "-c",
+            allowed.split(|c: char| !c.is_ascii_digit()).next().unwrap(),
+        ])
+    }
+
     /// Without the checks, which take time and turn class data sharing off.
     pub fn unchecked(self) -> Self {
         Self { checked: false, ..self }

@@ -52,6 +52,24 @@ impl TaskState {
     }
 }
 
+/// When a thread was last on a core, by the scheduler's clock. `None` if the kernel does not say.
+pub fn last_on_core(os_id: u32) -> Option<Duration> {
+    let mut text = [0; 256];
+    let mut file = File::open(format!("/proc/self/task/{os_id}/sched")).ok()?;
+    let length = file.read(&mut text).ok()?;
+    let text = String::from_utf8_lossy(&text[..length]);
+    let line = text.lines().find_map(|line| line.strip_prefix("se.exec_start  "))?;
+    let millis: f64 = line.rsplit(' ').next()?.parse().ok()?;
+    Duration::try_from_secs_f64(millis / 1e3).ok()
+}
+
+/// The present on that clock.
+pub fn now() -> Option<Duration> {
+    // Reading its CPU clock brings a running thread's figures up to date.
+    super::cpu::of_this_thread();
+    last_on_core(own_id())
+}
+
 /// Has the calling thread get a core as soon as it wakes, for short turns.
 ///
 /// From Linux 6.6 on, a thread that wakes waits until the running one has had its turn or blocks. A

@@ -47,10 +47,12 @@ impl CpuProfile {
     pub fn of(sums: &StackSums, measured: Option<Time>) -> Self {
         let (mut profile, all) = (Self::default(), sums.total());
         let whole = measured.unwrap_or(all.cpu);
-        for (sampled, some) in sums.iter().filter(|(_, some)| some.running > 0) {
+        // Where no thread was found on a core, the queued ones are all that there is to go by.
+        let count = |it: &Weights| if all.on_core > 0 { it.on_core } else { it.running };
+        for (sampled, some) in sums.iter().filter(|(_, some)| count(some) > 0) {
             let share = some.cpu.share_of(all.cpu);
             let share = share.unwrap_or(some.running as f64 / all.running as f64);
-            add(&mut profile.stacks, sampled.stack, (whole * share, some.running));
+            add(&mut profile.stacks, sampled.stack, (whole * share, count(&some)));
         }
         Self { not_sampled: if all.running == 0 { whole } else { Time::ZERO }, ..profile }
     }
@@ -133,7 +135,7 @@ pub fn too_few_samples(traces: &Traces, all: impl IntoIterator<Item = Weights>) 
     let matters = sum.samples() > 0 || is_sampling && traces.level() < Level::Calls;
     (matters && sum.are_too_few()).then(|| {
         let worth = match sum.worth() {
-            worth if worth < sum.samples() / 2 || sum.samples() >= ENOUGH_SAMPLES => format!(" of such unequal weights that they are worth {worth}"),
+            worth if worth < sum.samples() / 2 || sum.samples() >= ENOUGH_SAMPLES => format!(", worth {worth} since their weights differ or their threads had no core"),
             _ => String::new(),
         };
         format!(

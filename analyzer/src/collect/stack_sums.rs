@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
-use tracecast_trace::{Level, Resource};
+use tracecast_trace::{Level, Resource, Ticks};
 
 use super::calls::{Frame, NodeId};
 use super::{Doing, Request};
@@ -19,24 +19,28 @@ pub const ENOUGH_SAMPLES: u64 = 100;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Weights {
     pub running: u64,
+    /// Those of them whose thread had a core. The others tell only where it waited for one.
+    pub on_core: u64,
     pub cpu: Time,
     /// The rest of the running samples' wall time.
     pub queued: Time,
     pub waiting: u64,
     pub waited: Time,
-    /// Of each sample's wall time.
-    squares: f64,
+    /// The sum of the wall times of the waiting samples and those on a core, and of their squares.
+    telling: (f64, f64),
 }
 
 impl Weights {
     pub fn of(sample: &StackSample) -> Self {
-        let each = Self { squares: Time::from(sample.weight).0.powi(2), ..Self::default() };
+        let wall = Time::from(sample.weight);
+        let each = Self { telling: (wall.0, wall.0.powi(2)), ..Self::default() };
         match sample.cpu() {
+            Some(Ticks(0)) => Self { running: 1, queued: wall, ..Self::default() },
             Some(cpu) => {
                 let queued = sample.weight.since(cpu).into();
-                Self { running: 1, cpu: cpu.into(), queued, ..each }
+                Self { running: 1, on_core: 1, cpu: cpu.into(), queued, ..each }
             }
-            None => Self { waiting: 1, waited: sample.weight.into(), ..each },
+            None => Self { waiting: 1, waited: wall, ..each },
         }
     }
 
@@ -47,7 +51,8 @@ impl Weights {
     /// How many samples of equal weight would tell as much: Kish's effective sample size. Under a
     /// budget, one sample may stand for a hundred times as long as another.
     pub fn worth(&self) -> u64 {
-        ((self.wall().0.powi(2) / self.squares).round() as u64).min(self.samples())
+        let (sum, squares) = self.telling;
+        ((sum.powi(2) / squares).round() as u64).min(self.on_core + self.waiting)
     }
 
     pub fn are_too_few(&self) -> bool {
@@ -62,11 +67,12 @@ impl Weights {
 impl AddAssign for Weights {
     fn add_assign(&mut self, other: Self) {
         self.running += other.running;
+        self.on_core += other.on_core;
         self.cpu += other.cpu;
         self.queued += other.queued;
         self.waiting += other.waiting;
         self.waited += other.waited;
-        self.squares += other.squares;
+        self.telling = (self.telling.0 + other.telling.0, self.telling.1 + other.telling.1);
     }
 }
 

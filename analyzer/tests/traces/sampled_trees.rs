@@ -322,6 +322,6 @@ fn a_heavy_sample_makes_many_too_few_and_stands_for_no_more_than_its_thread_ran(
     }
     let summary = script.save().json("summary t.tct");
     assert_eq!(fields(&summary["transactions"][0], "samples too_few_samples"), "201 true");
-    assert_has(&summary["warnings"].to_string(), "they are worth 4");
+    assert_has(&summary["warnings"].to_string(), "worth 4 since");
     assert_eq!(rows(&summary["handlers"], "cpu_ns"), ["600"]);
 }

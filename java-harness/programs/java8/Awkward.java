@@ -1,7 +1,10 @@
 import java.io.DataInputStream;
 import java.io.InputStream;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntToLongFunction;
 
@@ -36,6 +39,11 @@ public final class Awkward {
                 break;
             case "arithmetic":
                 start(Awkward::callArithmetic);
+                break;
+            case "queue":
+                for (int i = 0; i < 4; i++) {
+                    start(Awkward::serveAndRest);
+                }
                 break;
             default:
                 start(Awkward::keepTime);
@@ -184,6 +192,33 @@ public final class Awkward {
                 mixed = mixed * 31 ^ i;
             }
             return mixed;
+        }
+    }
+
+    private static Void serveAndRest() {
+        while (true) {
+            serve();
+            LockSupport.parkNanos(ThreadLocalRandom.current().nextInt(10_000_000));
+        }
+    }
+
+    /** It outlasts a time slice, so a queued thread is seldom in the first call, which has a third. */
+    private static void serve() {
+        begin();
+        use(2_000_000);
+    }
+
+    private static void begin() {
+        use(1_000_000);
+    }
+
+    private static void use(long cpuNanos) {
+        ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+        long end = threads.getCurrentThreadCpuTime() + cpuNanos;
+        while (threads.getCurrentThreadCpuTime() < end) {
+            for (long i = 0; i < 2_000; i++) {
+                sink++;
+            }
         }
     }
 

@@ -1,8 +1,6 @@
 //! CPU time, against what the same calls read from `ThreadMXBean`. Both come from the thread's own
 //! clock, so other work on the machine moves them alike.
 
-use std::fs;
-
 use tracecast_tests::{Jvm, Tree, on_each_jdk};
 
 const METHODS: [&str; 4] = ["computes", "sleeps", "doesBoth", "makesShortCalls"];
@@ -30,11 +28,8 @@ fn computing_sleeping_and_both() {
 
 #[test]
 fn with_rivals_on_the_same_core() {
-    let status = fs::read_to_string("/proc/self/status").unwrap();
-    let allowed = status.split_once("Cpus_allowed_list:").unwrap().1.trim_start();
-    let core = allowed.split(|c: char| !c.is_ascii_digit()).next().unwrap();
     on_each_jdk(8, |jdk| {
-        let tree = compare(jdk.program("CpuTime").args(["2"]).through(["taskset", "-c", core]));
+        let tree = compare(jdk.program("CpuTime").args(["2"]).on_one_core());
         let node = tree.node("CpuTime::makesShortCalls");
         assert!(node.wall_ns > node.cpu_ns * 3 / 2, "the rivals took no turns: {node:?}");
     });

@@ -1,6 +1,8 @@
 //! Programs that could make a sampler crash, hold up the JVM, cost too much, or lie.
 
-use tracecast_tests::{Jdk, Jvm, Running, on_each_jdk};
+use std::fs;
+
+use tracecast_tests::{Jdk, Jvm, Running, on_each_jdk, skip};
 use tracecast_trace::Nanos;
 
 use crate::samples::Samples;
@@ -146,6 +148,29 @@ fn loops_with_no_poll_share_the_samples_of_the_loop_that_they_were_inlined_in() 
     on_each_jdk(8, |jdk| {
         let share = share_of_inlined(jdk, "inlined", "Awkward::callInlined");
         assert!((share - 0.25).abs() < 0.15, "{share}");
+    });
+}
+
+#[test]
+fn threads_that_queue_for_a_core_do_not_shift_cpu_time_to_the_end_of_a_request() {
+    let release = fs::read_to_string("/proc/sys/kernel/osrelease").unwrap();
+    let wakes_late = (6..12).any(|minor| release.starts_with(&format!("6.{minor}.")));
+    if wakes_late || !fs::exists("/proc/self/sched").unwrap() {
+        return skip("this kernel wakes the sampler late, or does not say who had the core");
+    }
+    on_each_jdk(17, |jdk| {
+        let program = awkward(jdk, "queue").unchecked().on_one_core();
+        let options = "root=Awkward::serve,include=Awkward::serve,interval=4ms,budget=off";
+        let mut jvm = program.agent(options).start();
+        let cpu = |samples: &Samples, method| {
+            let charges = samples.with(method).into_iter().filter_map(|it| it.cpu());
+            Vec::from_iter(charges.map(|it| it.0 as f64).filter(|&it| it > 0.0))
+        };
+        let samples = awaiting(&mut jvm, "samples", |it| cpu(it, "Awkward::serve").len() >= 800);
+        assert_eq!(assert_exits(jvm), "");
+        let [first, all] = ["Awkward::begin", "Awkward::serve"]
+            .map(|method| cpu(&samples, method).iter().sum::<f64>());
+        assert!((first / all - 1.0 / 3.0).abs() < 0.1, "{}", first / all);
     });
 }
 

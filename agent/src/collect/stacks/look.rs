@@ -5,7 +5,7 @@ use tracecast_trace::Ticks;
 use super::choice::{Candidate, pick};
 use super::pace::{LONG, Limits};
 use super::sampler::Sampler;
-use super::status::Status;
+use super::status::{Awakening, Status};
 use super::survey::{Subject, Survey, age};
 use super::walk::Target;
 use crate::clock::{self, cpu};
@@ -17,8 +17,8 @@ use crate::record::{carrier_waits, virtual_threads};
 
 /// Up to this age, in seconds, a long request is sampled in every tick; later, as the budget allows.
 const YOUNG: f64 = 0.1;
-/// Threads that have run of late come first, and this leaves the others a chance.
-const LEAST_USED: Ticks = Ticks::from_nanos(2_000_000);
+/// Where not all can be walked, a thread on a core matters this many times as much as all queued ones.
+const ON_CORE: f64 = 3.0;
 
 /// A thread that was chosen and is not idle.
 #[derive(Clone)]
@@ -47,6 +47,7 @@ pub struct Tick<'a, 's> {
     /// Whether more than one thread is ready to run.
     pub is_crowded: bool,
     pub owners_left: u32,
+    awakening: Awakening,
 }
 
 fn weigh(weight: Ticks, chance: f64) -> Ticks {
@@ -56,12 +57,13 @@ fn weigh(weight: Ticks, chance: f64) -> Ticks {
 impl Sampler {
     /// `weight` is the time since the last tick.
     pub fn tick(&mut self, env: Env<'_>, now: Ticks, weight: Ticks) {
+        let awakening = Awakening::now();
         self.threads.update(env);
         carrier_waits::look(env);
         let limits = self.pace.limits();
         let survey = Survey::take(&self.threads, now, &limits, || self.random.next());
         let owners_left = limits.owners;
-        let mut tick = Tick { sampler: self, env, is_crowded: false, owners_left };
+        let mut tick = Tick { sampler: self, env, is_crowded: false, owners_left, awakening };
         let began = (!survey.long.is_empty()).then(cpu::of_this_thread);
         let long_looks = survey.long.len();
         let long = tick.needing_walks(survey.long, weight, &limits, true);
@@ -156,7 +158,7 @@ impl<'a> Tick<'a, '_> {
         if may_carry && look.segment.is_some_and(|it| Some(it.thread) != env.thread_id(&thread)) {
             return None;
         }
-        let status = Status::of(env, &thread, entry, look.stamp, look.used)?;
+        let status = Status::of(env, &thread, entry, look.stamp, look.used, &self.awakening)?;
         let is_idle = status.is_waiting() || matches!(status, Status::Queued { .. });
         (look.segment.is_some() || !is_idle).then_some(Walk { look, thread, is_mounted, status })
     }
@@ -166,12 +168,15 @@ impl<'a> Tick<'a, '_> {
         if self.sampler.walker.stops_all_threads() {
             return self.walk(&walks);
         }
+        let mut running = Vec::from_iter(walks.extract_if(.., |it| it.status.must_reach_poll()));
+        let is_queued = |walk: &Walk<'_>| walk.status != Status::InJava;
+        running.sort_by_key(is_queued);
+        let queued = running.iter().filter(|walk| is_queued(walk)).count().max(1) as f64;
         let candidate = |walk: Walk<'a>| {
-            let priority = (walk.look.used.0 + LEAST_USED.0) as f64;
+            let priority = if is_queued(&walk) { 1.0 } else { ON_CORE * queued };
             Candidate { item: walk, chance: 1.0, priority }
         };
-        let running = walks.extract_if(.., |walk| walk.status.must_reach_poll());
-        let mut running = Vec::from_iter(running.map(candidate));
+        let mut running = Vec::from_iter(running.into_iter().map(candidate));
         walks.chunks(1).for_each(|walk| self.walk(walk));
 
         // A thread that is queued for a core reaches its poll late, and the next tick must not wait.
@@ -180,16 +185,25 @@ impl<'a> Tick<'a, '_> {
         for (place, Candidate { item: mut walk, chance, .. }) in running.into_iter().enumerate() {
             walk.look.weight = weigh(walk.look.weight, chance);
             // While the sampler waited for the one before, this one has gone on.
-            let current = if place == 0 { Some(walk) } else { self.judge_again(walk.look) };
+            let current = if place == 0 { Some(walk) } else { self.judge_again(walk) };
             self.walk(current.as_slice());
         }
     }
 
-    fn judge_again(&mut self, before: Look) -> Option<Walk<'a>> {
+    /// A thread keeps the CPU time that it stood for when the tick came, and gains none.
+    fn judge_again(&mut self, Walk { look: before, status, .. }: Walk<'a>) -> Option<Walk<'a>> {
         let Subject::Platform(index) = before.subject else { return None };
         let entry = &self.sampler.threads.all[index];
         let (stamp, segment) = (entry.clock().read()?, entry.slot.and_then(|slot| slot.read()));
-        self.judge(Look { stamp, segment, at: clock::now(), ..before })
+        let mut walk = self.judge(Look { stamp, segment, at: clock::now(), ..before })?;
+        walk.status = match (status, walk.status) {
+            (Status::InJava, now) => now,
+            (_, Status::InJava) => status,
+            (_, Status::InNative) => Status::Queued { is_in_java: false },
+            (_, Status::Displaced { .. }) => Status::Displaced { had_core: false },
+            (_, now) => now,
+        };
+        Some(walk)
     }
 
     fn walk(&mut self, walks: &[Walk<'a>]) {

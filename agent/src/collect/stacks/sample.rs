@@ -81,12 +81,15 @@ impl Tick<'_, '_> {
             }
             Status::Blocked | Status::Parked | Status::Waiting => return,
             // In a crowd, threads that have been woken stand in line where they slept.
-            Status::Displaced if is_in_wait && self.is_crowded => false,
-            Status::Displaced if is_in_wait && !self.sampler.wakeups.was_running(look.weight) => {
+            Status::Displaced { .. } if is_in_wait && self.is_crowded => false,
+            Status::Displaced { had_core }
+                if is_in_wait && !(had_core && self.sampler.wakeups.was_running(look.weight)) =>
+            {
                 return self.sample_short_wait(look, stack);
             }
             Status::Queued { .. } => false,
-            Status::InNative | Status::InJava | Status::Displaced => true,
+            Status::Displaced { had_core } => had_core,
+            Status::InNative | Status::InJava => true,
         };
         let Subject::Platform(index) = look.subject else { return };
         if has_core {

@@ -130,7 +130,9 @@ fn text(page: &mut Page, trees: &Trees, per: Per) {
 fn heading(tree: &TransactionTree) -> String {
     let samples = tree.samples.map(|count| {
         let doubt = match tree.too_few_samples {
-            true if count >= ENOUGH_SAMPLES => " (too few to trust, for their uneven weights)",
+            true if count >= ENOUGH_SAMPLES => {
+                " (too few to trust: their weights differ, or their threads had no core)"
+            }
             true => " (too few to trust)",
             false => "",
         };
