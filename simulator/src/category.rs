@@ -25,6 +25,10 @@ pub fn work_of(category: &str) -> Option<&str> {
     category.strip_suffix("-server")
 }
 
+pub fn queue(service: &str) -> String {
+    format!("{service}-queue")
+}
+
 /// The server that the steps of a category wait for. One that has no name is known by the category.
 pub fn server_of(category: &str) -> Option<&str> {
     let category = WhatIf::parts_of_category(category).0;

@@ -22,7 +22,7 @@
 
 mod assumptions;
 mod capacity;
-mod category;
+pub mod category;
 mod engine;
 mod file;
 mod forecast;

@@ -9,7 +9,7 @@ use tracecast_classfile::decode_name;
 
 use super::stacks::MethodKey;
 use super::vm_structs::VmStructs;
-use super::{MethodName, Tools};
+use super::{Env, Local, MethodName, Tools};
 
 /// No section of an nmethod is longer, nor is a walk back through the map of segments.
 const LONGEST: u64 = 1 << 20;
@@ -210,6 +210,16 @@ impl CodeCache {
     /// A method's id is the address of a pointer to it.
     pub fn method_of(&self, key: MethodKey) -> Option<RawMethod> {
         self.vm.word(key.0 as u64).map(RawMethod)
+    }
+
+    /// The same method as JVMTI knows it, through the loaders of these classes.
+    pub fn key(
+        &self,
+        env: Env<'_>,
+        method: RawMethod,
+        neighbours: &[Local<'_>],
+    ) -> Option<MethodKey> {
+        env.tools().find_method(env, &self.name(method)?, neighbours)
     }
 
     pub fn name(&self, method: RawMethod) -> Option<MethodName> {

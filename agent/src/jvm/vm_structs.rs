@@ -2,10 +2,10 @@
 //!
 //! Memory is reached through `/proc/self/mem`, so a wrong address gives `None` and cannot fault.
 
-use std::cell::OnceCell;
 use std::ffi::{CStr, CString, c_void};
 use std::fs::File;
 use std::os::unix::fs::FileExt;
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
@@ -20,8 +20,6 @@ pub struct VmStructs {
     memory: File,
     /// The handle of HotSpot's library, which is never closed.
     library: *mut c_void,
-    fields: OnceCell<Fields>,
-    sizes: OnceCell<FxHashMap<String, u64>>,
 }
 
 /// By class and name.
@@ -42,8 +40,8 @@ impl VmStructs {
             (libc::dladdr(function as *const c_void, &raw mut info) != 0).then_some(())?;
             libc::dlopen(info.dli_fname, libc::RTLD_LAZY | libc::RTLD_NOLOAD)
         };
-        let (memory, (fields, sizes)) = (File::open("/proc/self/mem").ok()?, Default::default());
-        (!library.is_null()).then_some(Self { memory, library, fields, sizes })
+        let memory = File::open("/proc/self/mem").ok()?;
+        (!library.is_null()).then_some(Self { memory, library })
     }
 
     /// The value of a static `bool` of a C++ class.
@@ -94,12 +92,13 @@ impl VmStructs {
     }
 
     pub fn size(&self, class: &str) -> Option<u64> {
+        static SIZES: OnceLock<FxHashMap<String, u64>> = OnceLock::new();
         let read = || {
             let (name, size) = (self.column("Type", "TypeName")?, self.column("Type", "Size")?);
             let sized = |row| Some((self.text(row + name)?, self.word(row + size)?));
             Some(self.rows("Type")?.map_while(sized).collect())
         };
-        self.sizes.get_or_init(|| read().unwrap_or_default()).get(class).copied()
+        SIZES.get_or_init(|| read().unwrap_or_default()).get(class).copied()
     }
 
     /// A pointer in the C++ object at `object`.
@@ -114,6 +113,7 @@ impl VmStructs {
     }
 
     fn fields(&self) -> &Fields {
+        static FIELDS: OnceLock<Fields> = OnceLock::new();
         let read = || {
             let columns = ["TypeName", "FieldName", "Offset", "Address"];
             let [class, name, offset, address] = columns.map(|it| self.column("Struct", it));
@@ -127,7 +127,7 @@ impl VmStructs {
             }
             Some(fields)
         };
-        self.fields.get_or_init(|| read().unwrap_or_default())
+        FIELDS.get_or_init(|| read().unwrap_or_default())
     }
 
     fn rows(&self, table: &str) -> Option<impl Iterator<Item = u64> + use<>> {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
+use tracecast_simulator::category::{queue_of, work_of};
 use tracecast_simulator::{
     Arrivals, CategoryCost, Load, Model, RangedForecast, Resource, Response, ResponseRange,
     RunOptions, WhatIf, simulate_ranges,
@@ -177,8 +178,8 @@ fn add_profile(seen: &Observed, index: usize, runs: f64, costs: &mut Costs) {
 fn modelled_costs<'a>(categories: impl Iterator<Item = &'a CategoryCost>, app: &str) -> Costs {
     let mut costs = Costs::new();
     for it in categories {
-        let server =
-            SERVER_CATEGORIES.iter().find(|(own, _)| *own == it.name.replace("-queue", "-server"));
+        let service = work_of(&it.name).or(queue_of(&it.name));
+        let server = SERVER_CATEGORIES.iter().find(|(own, _)| work_of(own) == service);
         let name = match (server, WhatIf::parts_of_category(&it.name).0) {
             (Some((_, waits)), _) => waits,
             (None, "sleep" | "remainder") => "base",

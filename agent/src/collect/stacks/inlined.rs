@@ -73,10 +73,21 @@ pub fn behind(env: Env<'_>, cache: &CodeCache, poll: &Poll<'_>) -> Option<Choice
 
     let wanted: FxHashSet<_> = loops.iter().flat_map(|it| &it.0).chain(&own).copied().collect();
     let find = |(index, scope): (usize, &Scope)| {
-        let name = wanted.contains(&index).then(|| cache.name(scope.method))??;
-        tools.find_method(env, &name, &neighbours)
+        wanted.contains(&index).then(|| cache.key(env, scope.method, &neighbours))?
     };
     let keys = Vec::from_iter(scopes.iter().enumerate().map(find));
+    let own = Choice { frames: own.iter().filter_map(|&it| keys[it]).collect(), weight: calls };
+    Some(Choices { own, loops: loops_before(env, poll, &tree, &keys) })
+}
+
+/// The loops that run on to the poll. `keys` has the methods of the scopes that matter.
+fn loops_before(
+    env: Env<'_>,
+    poll: &Poll<'_>,
+    tree: &Tree<'_>,
+    keys: &[Option<MethodKey>],
+) -> Vec<Choice> {
+    let (tools, &Tree { scopes, start, .. }) = (env.tools(), tree);
     let extents: Vec<Vec<RangeInclusive<usize>>> = keys
         .iter()
         .map(|key| {
@@ -94,8 +105,7 @@ pub fn behind(env: Env<'_>, cache: &CodeCache, poll: &Poll<'_>) -> Option<Choice
         keys[*path.last()?].filter(|_| leads_to_poll(&path))?;
         Some(Choice { frames: frames(&path[usize::from(poll.callee.is_none())..]), weight })
     };
-    let loops = tree.loops(is_in_loop).into_iter().filter_map(choice).collect();
-    Some(Choices { own: Choice { frames: frames(&own), weight: calls }, loops })
+    tree.loops(is_in_loop).into_iter().filter_map(choice).collect()
 }
 
 /// The scopes beneath one.

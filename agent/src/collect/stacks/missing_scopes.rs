@@ -29,10 +29,8 @@ pub fn add(
     while let Some(&Scope { method, caller }) = scopes.get(is_beneath.len()) {
         let index = is_beneath.len();
         is_beneath.push(index == start || caller.is_some_and(|it| is_beneath[it.0]));
-        let name = (is_beneath[index] && calls_left > 0).then(|| cache.name(method)).flatten();
-        let Some(method) = name.and_then(|it| tools.find_method(env, &it, neighbours)) else {
-            continue;
-        };
+        let key = (is_beneath[index] && calls_left > 0).then(|| cache.key(env, method, neighbours));
+        let Some(method) = key.flatten() else { continue };
         let code = tools.code(env, method).unwrap_or_default();
         let mut places = tracecast_classfile::unconditional_calls(&code);
         places.retain(|&pc| {

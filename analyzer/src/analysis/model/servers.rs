@@ -2,6 +2,7 @@
 //! the CPU. How much of that was the server's CPU and disk has to come from elsewhere.
 
 use anyhow::{Result, ensure};
+use tracecast_simulator::category::{queue, work_of};
 use tracecast_simulator::{self as simulator, Disk, Node, Pool};
 
 use super::observed::Observed;
@@ -227,7 +228,7 @@ impl Remote {
 
     /// The category of the `serial` part.
     pub fn queue_category(&self) -> String {
-        self.category.replace("-server", "-queue")
+        queue(work_of(self.category).unwrap_or(self.category))
     }
 
     /// The lock that the `serial` part holds.
@@ -237,7 +238,7 @@ impl Remote {
              That is assumed to be a queue with one server, such as a row lock.",
             self.grown, self.blocked, self.name
         );
-        let lock = Pool { comment, ..Pool::lock(format!("{}-queue", self.name)) };
+        let lock = Pool { comment, ..Pool::lock(queue(self.name)) };
         (self.serial >= Time(1.0)).then_some(lock)
     }
 

@@ -83,10 +83,7 @@ impl WaitTable {
 
     /// The cause of every wait beneath the method, and that of a wait in it.
     pub fn causes(&self, method: &Method) -> [Option<Cause>; 2] {
-        let name = format!("{}{}", method.full_name, method.descriptor);
-        [&self.beneath, &self.innermost].map(|rows| {
-            let matches = |row: &&Row| row.methods.iter().any(|glob| glob.matches(&name));
-            rows.iter().find(matches).map(|row| row.kind)
-        })
+        [&self.beneath, &self.innermost]
+            .map(|rows| rows.iter().find(|row| is_among(method, &row.methods)).map(|row| row.kind))
     }
 }
