@@ -90,14 +90,16 @@ impl Jvm {
         self
     }
 
-    pub fn on_one_core(self) -> Self {
+    /// On at most this many of the cores that the tests may use.
+    pub fn on_cores(self, count: usize) -> Self {
         let status = std::fs::read_to_string("/proc/self/status").unwrap();
-        let allowed = status.split_once("Cpus_allowed_list:").unwrap().1.trim_start();
-        self.through([
-            "taskset",
-            "-c",
-            allowed.split(|c: char| !c.is_ascii_digit()).next().unwrap(),
-        ])
+        let allowed = status.lines().find_map(|it| it.strip_prefix("Cpus_allowed_list:")).unwrap();
+        let cores = allowed.trim().split(',').flat_map(|range| {
+            let (first, last) = range.split_once('-').unwrap_or((range, range));
+            first.parse::<u32>().unwrap()..=last.parse().unwrap()
+        });
+        let cores = Vec::from_iter(cores.take(count).map(|it| it.to_string()));
+        self.through(["taskset", "-c", &cores.join(",")])
     }
 
     /// Without the checks, which take time and turn class data sharing off.

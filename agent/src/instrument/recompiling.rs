@@ -11,6 +11,8 @@ use crate::clock::run_queue::Schedstat;
 const WARM: f64 = 0.2;
 /// This much more than their usual load is felt by requests.
 const DISTURBING: f64 = 0.1;
+/// Compilers that are ready to run for this much more have a backlog.
+const BEHIND: f64 = 0.5;
 /// Less than this is noise.
 const CALM: f64 = 0.01;
 /// Code must run thousands of times before the last tier compiles it again, so that comes late.
@@ -76,7 +78,8 @@ impl Recompiling {
         let beyond_usual = |used: u64| self.usual.map_or(0.0, |usual| used as f64 - usual * time);
         // Among many busy threads the compilers get little CPU time, however far behind they are.
         let (excess, demand) = (beyond_usual(work.cpu.0), beyond_usual(work.runnable().0));
-        let disturbance = (demand > DISTURBING * time).then(|| self.disturb(start, now)).flatten();
+        let is_felt = excess > DISTURBING * time || demand > BEHIND * time;
+        let disturbance = is_felt.then(|| self.disturb(start, now)).flatten();
         if excess > CALM * time || disturbance.is_some() {
             self.stirred = now;
         } else if now.since(self.stirred) > LONGEST_CALM {
@@ -159,7 +162,7 @@ mod tests {
             assert_eq!(recompiling.measure(now, work(10, 990)).1.map(|it| it.end), Some(now));
             assert!(recompiling.is_starting_over(now));
         }
-        (20..24).for_each(|now| _ = recompiling.measure(second(now), work(50, 0)));
+        (20..24).for_each(|now| _ = recompiling.measure(second(now), work(5, 200)));
         recompiling.changed(second(24), second(24), 0.05, false);
         assert!(!recompiling.is_starting_over(second(24)));
     }

@@ -91,9 +91,8 @@ pub fn callers(
                 sums.is_estimate |= own.is_estimate;
                 sums.is_sampled |= caller != node && is_sampled;
             }
-            let samples = total.samples.try_into().unwrap_or(u32::MAX);
-            inverted[place] +=
-                Cost { wall: total.wall, cpu: total.cpu, samples, ..Cost::default() };
+            inverted[place] += Cost { wall: total.wall, cpu: total.cpu, ..Cost::default() }
+                .with_samples(total.samples, total.queued_samples);
         }
     }
     ensure!(

@@ -47,14 +47,18 @@ impl CpuProfile {
     pub fn of(sums: &StackSums, measured: Option<Time>) -> Self {
         let (mut profile, all) = (Self::default(), sums.total());
         let whole = measured.unwrap_or(all.cpu);
-        // Where no thread was found on a core, the queued ones are all that there is to go by.
         let count = |it: &Weights| if all.on_core > 0 { it.on_core } else { it.running };
         for (sampled, some) in sums.iter().filter(|(_, some)| count(some) > 0) {
-            let share = some.cpu.share_of(all.cpu);
-            let share = share.unwrap_or(some.running as f64 / all.running as f64);
-            add(&mut profile.stacks, sampled.stack, (whole * share, count(&some)));
+            add(
+                &mut profile.stacks,
+                sampled.stack,
+                (whole * some.share_of_cpu(&all), count(&some)),
+            );
         }
-        Self { not_sampled: if all.running == 0 { whole } else { Time::ZERO }, ..profile }
+        Self {
+            not_sampled: if all.cpu + all.queued == Time::ZERO { whole } else { Time::ZERO },
+            ..profile
+        }
     }
 
     pub fn absorb(&mut self, other: &Self) {

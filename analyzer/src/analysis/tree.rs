@@ -113,7 +113,9 @@ impl Figures {
         let (net, sampled) = (own.net(), own.calls == 0 && total.samples > 0);
         // Two standard errors of a count of rare events.
         let uncertainty = |it: Net| match sampled && it.samples > 0 {
-            true => it.cpu * 2.0 / (it.samples as f64).sqrt(),
+            true => {
+                it.cpu * 2.0 / (it.samples.saturating_sub(it.queued_samples).max(1) as f64).sqrt()
+            }
             false => it.uncertainty,
         };
         Self {

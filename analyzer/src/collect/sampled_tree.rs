@@ -151,8 +151,7 @@ impl<'a> Merger<'a> {
             }
             let leaf = descend(&mut tree, place, &frames[tail..]);
             stacks.push((node, leaf));
-            tree[leaf] +=
-                Cost { samples: weights.samples().try_into().unwrap_or(u32::MAX), ..cost };
+            tree[leaf] += cost.with_samples(weights.samples(), weights.running - weights.on_core);
         }
         for ((node, copy), wall) in copies {
             let (whole, home) = (&exact[node], homes[node.index()]);
@@ -224,8 +223,7 @@ fn descend(tree: &mut Tree<Cost>, from: NodeId, frames: &[MethodRef]) -> NodeId 
 fn share(cost: &Cost, all: &Weights, some: &Weights) -> Cost {
     let net = cost.net();
     let off_cpu = net.wall.less(net.cpu);
-    let by_count = some.running as f64 / all.running.max(1) as f64;
-    let cpu = net.cpu * some.cpu.share_of(all.cpu).unwrap_or(by_count);
+    let cpu = net.cpu * some.share_of_cpu(all);
     let shown = all.queued + all.waited;
     let queueing = off_cpu.share_of(shown).unwrap_or(0.0).min(1.0);
     let waited = off_cpu * some.waited.share_of(shown).unwrap_or(0.0);

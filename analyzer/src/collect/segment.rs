@@ -184,6 +184,7 @@ impl Segment {
             unfinished: counters.unfinished,
             is_estimate: false,
             samples: 0,
+            queued_samples: 0,
             wall: counters.shift + counters.wall.into(),
             cpu: counters.shift + counters.wall.since(counters.off_cpu).into(),
             agent: context.costs.measured(counters.agent),

@@ -26,19 +26,24 @@ pub struct Weights {
     pub queued: Time,
     pub waiting: u64,
     pub waited: Time,
-    /// The sum of the wall times of the waiting samples and those on a core, and of their squares.
-    telling: (f64, f64),
+    /// Of each sample's wall time.
+    squares: f64,
 }
 
 impl Weights {
     pub fn of(sample: &StackSample) -> Self {
         let wall = Time::from(sample.weight);
-        let each = Self { telling: (wall.0, wall.0.powi(2)), ..Self::default() };
+        let each = Self { squares: wall.0.powi(2), ..Self::default() };
         match sample.cpu() {
-            Some(Ticks(0)) => Self { running: 1, queued: wall, ..Self::default() },
             Some(cpu) => {
                 let queued = sample.weight.since(cpu).into();
-                Self { running: 1, on_core: 1, cpu: cpu.into(), queued, ..each }
+                Self {
+                    running: 1,
+                    on_core: (cpu > Ticks(0)).into(),
+                    cpu: cpu.into(),
+                    queued,
+                    ..each
+                }
             }
             None => Self { waiting: 1, waited: wall, ..each },
         }
@@ -51,8 +56,12 @@ impl Weights {
     /// How many samples of equal weight would tell as much: Kish's effective sample size. Under a
     /// budget, one sample may stand for a hundred times as long as another.
     pub fn worth(&self) -> u64 {
-        let (sum, squares) = self.telling;
-        ((sum.powi(2) / squares).round() as u64).min(self.on_core + self.waiting)
+        ((self.wall().0.powi(2) / self.squares).round() as u64).min(self.on_core + self.waiting)
+    }
+
+    /// Where no thread was found on a core, the queued ones are all that there is to go by.
+    pub fn share_of_cpu(&self, all: &Self) -> f64 {
+        self.cpu.share_of(all.cpu).or(self.queued.share_of(all.queued)).unwrap_or(0.0)
     }
 
     pub fn are_too_few(&self) -> bool {
@@ -72,7 +81,7 @@ impl AddAssign for Weights {
         self.queued += other.queued;
         self.waiting += other.waiting;
         self.waited += other.waited;
-        self.telling = (self.telling.0 + other.telling.0, self.telling.1 + other.telling.1);
+        self.squares += other.squares;
     }
 }
 

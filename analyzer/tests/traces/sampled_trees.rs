@@ -299,6 +299,25 @@ fn diff_gives_a_library_no_more_cpu_time_than_its_requests_measured() {
 }
 
 #[test]
+fn samples_of_a_thread_without_a_core_vouch_for_no_cpu_time() {
+    let mut script = Sampled::new(Level::Stacks);
+    script.request("buy", 0.0, "f{ c10000 q2000000 }");
+    script.runs(1, 0.0, 1, "f lib.L::work");
+    for (stack, count) in [("f lib.L::work", 99), ("f other.O::idle", 100)] {
+        let queued = script.sample(1, stack, ThreadState::Running { cpu: Ticks(0) });
+        script.repeat(queued, 0.0, count);
+    }
+    let saved = script.save();
+    let summary = saved.json("summary t.tct");
+    assert_eq!(fields(&summary["transactions"][0], "samples too_few_samples"), "200 true");
+    assert_eq!(rows(&summary["hot_methods"], "method samples"), ["lib.L::work 1"]);
+    let methods = saved.json("methods t.tct");
+    let work =
+        methods["methods"].as_array().unwrap().iter().find(|it| it["method"] == "lib.L::work");
+    assert_near(&work.unwrap()["uncertainty_ns"], 20e6, 1e-3);
+}
+
+#[test]
 fn a_heavy_sample_makes_many_too_few_and_stands_for_no_more_than_its_thread_ran() {
     let mut script = Sampled::new(Level::Stacks);
     script.request("buy", 0.0, "f{ c4000000 }");

@@ -41,7 +41,7 @@ public final class Awkward {
                 start(Awkward::callArithmetic);
                 break;
             case "queue":
-                for (int i = 0; i < 4; i++) {
+                for (int i = 0; i < 4 * Runtime.getRuntime().availableProcessors(); i++) {
                     start(Awkward::serveAndRest);
                 }
                 break;

@@ -29,7 +29,7 @@ fn computing_sleeping_and_both() {
 #[test]
 fn with_rivals_on_the_same_core() {
     on_each_jdk(8, |jdk| {
-        let tree = compare(jdk.program("CpuTime").args(["2"]).on_one_core());
+        let tree = compare(jdk.program("CpuTime").args(["2"]).on_cores(1));
         let node = tree.node("CpuTime::makesShortCalls");
         assert!(node.wall_ns > node.cpu_ns * 3 / 2, "the rivals took no turns: {node:?}");
     });

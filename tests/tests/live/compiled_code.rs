@@ -93,7 +93,7 @@ fn waking_dormant_probes_and_stopping_them_discards_none() {
 
 /// A helper that is left to a call stays in the interpreter for as long as C2 is behind.
 #[test]
-fn a_compiled_probe_calls_no_java_method() {
+fn a_compiled_probe_reads_the_gate_with_no_call() {
     on_each_jdk(8, |jdk| {
         let flags = [
             "-Xbatch",

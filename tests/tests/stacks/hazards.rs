@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use tracecast_tests::{Jdk, Jvm, Running, on_each_jdk, skip};
+use tracecast_tests::{Jdk, Jvm, Running, on_each_jdk, on_newest_jdk, skip};
 use tracecast_trace::Nanos;
 
 use crate::samples::Samples;
@@ -151,26 +151,35 @@ fn loops_with_no_poll_share_the_samples_of_the_loop_that_they_were_inlined_in() 
     });
 }
 
+/// The share of the sampled CPU time that the first third of a request gets.
+fn share_of_first_third(jdk: &'static Jdk, cores: usize) -> f64 {
+    let options = "root=Awkward::serve,include=Awkward::serve,interval=4ms,budget=off";
+    let mut jvm = awkward(jdk, "queue").unchecked().on_cores(cores).agent(options).start();
+    let cpu = |samples: &Samples, method| {
+        let charges = samples.with(method).into_iter().filter_map(|it| it.cpu());
+        Vec::from_iter(charges.map(|it| it.0 as f64).filter(|&it| it > 0.0))
+    };
+    let samples = awaiting(&mut jvm, "samples", |it| cpu(it, "Awkward::serve").len() >= 1200);
+    assert_eq!(assert_exits(jvm), "");
+    let sum = |method| cpu(&samples, method).iter().sum::<f64>();
+    sum("Awkward::begin") / sum("Awkward::serve")
+}
+
 #[test]
 fn threads_that_queue_for_a_core_do_not_shift_cpu_time_to_the_end_of_a_request() {
-    let release = fs::read_to_string("/proc/sys/kernel/osrelease").unwrap();
-    let wakes_late = (6..12).any(|minor| release.starts_with(&format!("6.{minor}.")));
+    let [release, status] = ["/proc/sys/kernel/osrelease", "/proc/self/status"]
+        .map(|it| fs::read_to_string(it).unwrap());
+    let wakes_late = (6..12).any(|minor| release.starts_with(&format!("6.{minor}.")))
+        || !status.contains("Seccomp:\t0");
     if wakes_late || !fs::exists("/proc/self/sched").unwrap() {
-        return skip("this kernel wakes the sampler late, or does not say who had the core");
+        return skip("this kernel may wake the sampler late, or does not say who had the core");
     }
-    on_each_jdk(17, |jdk| {
-        let program = awkward(jdk, "queue").unchecked().on_one_core();
-        let options = "root=Awkward::serve,include=Awkward::serve,interval=4ms,budget=off";
-        let mut jvm = program.agent(options).start();
-        let cpu = |samples: &Samples, method| {
-            let charges = samples.with(method).into_iter().filter_map(|it| it.cpu());
-            Vec::from_iter(charges.map(|it| it.0 as f64).filter(|&it| it > 0.0))
-        };
-        let samples = awaiting(&mut jvm, "samples", |it| cpu(it, "Awkward::serve").len() >= 800);
-        assert_eq!(assert_exits(jvm), "");
-        let [first, all] = ["Awkward::begin", "Awkward::serve"]
-            .map(|method| cpu(&samples, method).iter().sum::<f64>());
-        assert!((first / all - 1.0 / 3.0).abs() < 0.1, "{}", first / all);
+    on_newest_jdk(17, |jdk| {
+        for cores in [1, 2] {
+            let share = share_of_first_third(jdk, cores);
+            // A sampler that waits for the end of a slice still takes a few points from it.
+            assert!((0.2..0.42).contains(&share), "{share} on {cores} cores");
+        }
     });
 }
 

@@ -11,7 +11,7 @@ import tracecast.Unsafe;
  * can run inside a probe. The methods that rewritten code calls are small enough to be inlined
  * anywhere. A depth of 0 means that the entry was not recorded.
  *
- * <p>Their helpers are forced inline. HotSpot gives a well-profiled method straight to C2, and
+ * <p>The small helpers are forced inline. HotSpot gives a well-profiled method straight to C2, and
  * interprets it until C2 has time. After a change of classes that can be minutes, in which every
  * probe would call into the interpreter.
  *

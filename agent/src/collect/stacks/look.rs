@@ -56,8 +56,7 @@ fn weigh(weight: Ticks, chance: f64) -> Ticks {
 
 impl Sampler {
     /// `weight` is the time since the last tick.
-    pub fn tick(&mut self, env: Env<'_>, now: Ticks, weight: Ticks) {
-        let awakening = Awakening::now();
+    pub fn tick(&mut self, env: Env<'_>, awakening: Awakening, now: Ticks, weight: Ticks) {
         self.threads.update(env);
         carrier_waits::look(env);
         let limits = self.pace.limits();
@@ -69,8 +68,9 @@ impl Sampler {
         let long = tick.needing_walks(survey.long, weight, &limits, true);
         let others = tick.needing_walks(survey.others, weight, &limits, false);
         env.reserve_locals((long.len() + others.len()) as i32 + 32);
-        let mut judge =
-            |looks: Vec<Look>| Vec::from_iter(looks.into_iter().filter_map(|it| tick.judge(it)));
+        let mut judge = |looks: Vec<Look>| {
+            Vec::from_iter(looks.into_iter().filter_map(|it| tick.judge(it, None)))
+        };
         let (mut walks, others) = (judge(long), judge(others));
         // A look that needs no walk costs about a fiftieth of one.
         let long_work = walks.len() as f64 + long_looks as f64 / 50.0;
@@ -138,8 +138,8 @@ impl<'a> Tick<'a, '_> {
         })
     }
 
-    /// `None` for a thread outside requests that is not running.
-    pub fn judge(&mut self, look: Look) -> Option<Walk<'a>> {
+    /// `None` for a thread outside requests that is not running. `earlier` is its status in this tick.
+    pub fn judge(&mut self, look: Look, earlier: Option<Status>) -> Option<Walk<'a>> {
         let (env, tools) = (self.env, self.env.tools());
         let entry = match &look.subject {
             Subject::Platform(index) => &self.sampler.threads.all[*index],
@@ -159,6 +159,7 @@ impl<'a> Tick<'a, '_> {
             return None;
         }
         let status = Status::of(env, &thread, entry, look.stamp, look.used, &self.awakening)?;
+        let status = earlier.map_or(status, |earlier| status.after(earlier));
         let is_idle = status.is_waiting() || matches!(status, Status::Queued { .. });
         (look.segment.is_some() || !is_idle).then_some(Walk { look, thread, is_mounted, status })
     }
@@ -169,8 +170,10 @@ impl<'a> Tick<'a, '_> {
             return self.walk(&walks);
         }
         let mut running = Vec::from_iter(walks.extract_if(.., |it| it.status.must_reach_poll()));
-        let is_queued = |walk: &Walk<'_>| walk.status != Status::InJava;
-        running.sort_by_key(is_queued);
+        let is_queued = |walk: &Walk<'_>| !matches!(walk.status, Status::InJava { .. });
+        // Those that reach a poll at once come first, before they have gone on.
+        running
+            .sort_by_key(|it| (is_queued(it), it.status == Status::InJava { is_displaced: true }));
         let queued = running.iter().filter(|walk| is_queued(walk)).count().max(1) as f64;
         let candidate = |walk: Walk<'a>| {
             let priority = if is_queued(&walk) { 1.0 } else { ON_CORE * queued };
@@ -190,20 +193,11 @@ impl<'a> Tick<'a, '_> {
         }
     }
 
-    /// A thread keeps the CPU time that it stood for when the tick came, and gains none.
     fn judge_again(&mut self, Walk { look: before, status, .. }: Walk<'a>) -> Option<Walk<'a>> {
         let Subject::Platform(index) = before.subject else { return None };
         let entry = &self.sampler.threads.all[index];
         let (stamp, segment) = (entry.clock().read()?, entry.slot.and_then(|slot| slot.read()));
-        let mut walk = self.judge(Look { stamp, segment, at: clock::now(), ..before })?;
-        walk.status = match (status, walk.status) {
-            (Status::InJava, now) => now,
-            (_, Status::InJava) => status,
-            (_, Status::InNative) => Status::Queued { is_in_java: false },
-            (_, Status::Displaced { .. }) => Status::Displaced { had_core: false },
-            (_, now) => now,
-        };
-        Some(walk)
+        self.judge(Look { stamp, segment, at: clock::now(), ..before }, Some(status))
     }
 
     fn walk(&mut self, walks: &[Walk<'a>]) {

@@ -76,7 +76,9 @@ impl Tick<'_, '_> {
                 let wait = Wait { segment, stamp, stack, status, lock: None, owner_due };
                 return self.sample_wait(look, wait, Some(walk));
             }
-            Status::Blocked | Status::Parked | Status::Waiting | Status::InJava if is_in_wait => {
+            Status::Blocked | Status::Parked | Status::Waiting | Status::InJava { .. }
+                if is_in_wait =>
+            {
                 return self.sample_short_wait(look, stack);
             }
             Status::Blocked | Status::Parked | Status::Waiting => return,
@@ -89,7 +91,7 @@ impl Tick<'_, '_> {
             }
             Status::Queued { .. } => false,
             Status::Displaced { had_core } => had_core,
-            Status::InNative | Status::InJava => true,
+            Status::InNative | Status::InJava { .. } => true,
         };
         let Subject::Platform(index) = look.subject else { return };
         if has_core {
@@ -144,7 +146,7 @@ impl Tick<'_, '_> {
             }
             Status::Blocked => Some(Lock::default()),
             Status::Parked => {
-                let again = walk.is_none().then(|| self.judge(look.clone())).flatten();
+                let again = walk.is_none().then(|| self.judge(look.clone(), None)).flatten();
                 let thread = &walk.or(again.as_ref())?.thread;
                 owner::of_parked(self.env, thread, wants_owner.then_some(&self.sampler.threads))
             }

@@ -11,6 +11,7 @@ use super::output::Output;
 use super::owner::Monitors;
 use super::pace::{Pace, Spent};
 use super::sample::History;
+use super::status::Awakening;
 use super::threads::Threads;
 use super::tree::Tree;
 use super::wakeups::Wakeups;
@@ -93,19 +94,22 @@ impl Sampler {
         self.threads.find_missing(env);
         let (mut woke, mut last) = (Instant::now(), clock::now());
         let output = Arc::clone(&self.output);
+        let mut asleep = cpu::of_this_thread();
         while output.sleep_until(self.next_tick(woke)) {
+            let awakening = Awakening::now(asleep);
             woke = Instant::now();
             let now = clock::now();
             let longest = Ticks::from_nanos((LONGEST_GAP + 2 * self.pace.tick()).as_nanos() as u64);
             let weight = now.since(std::mem::replace(&mut last, now)).min(longest);
             if !failure::has_stopped() {
-                env.with_local_frame(|| self.tick(env, now, weight));
+                env.with_local_frame(|| self.tick(env, awakening, now, weight));
             }
             let pause = std::mem::take(&mut self.walker.cost.pause);
             self.pace.paused(pause);
             if woke - period.began >= REVIEW || pause >= REVIEW / 4 {
                 period = self.review(env, &period);
             }
+            asleep = cpu::of_this_thread();
         }
     }
 

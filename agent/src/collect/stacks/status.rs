@@ -5,38 +5,52 @@
 //! used up a time slice, so counting it would favour the later parts of requests.
 
 use std::cell::OnceCell;
+use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
 use tracecast_trace::Ticks;
 
 use super::threads::Entry;
+use crate::clock::cpu;
 use crate::clock::scheduler::{self, TaskState};
 use crate::jvm::stacks::JavaState;
 use crate::jvm::{Env, Object};
 
-/// From getting a core to the sampler's first line, with cold caches.
-const WAKING: Duration = Duration::from_micros(200);
-
 /// The moment at which the sampler last woke.
 pub struct Awakening {
     at: Instant,
-    /// By the scheduler's clock.
-    scheduled: OnceCell<Option<Duration>>,
+    /// The CPU time that falling asleep and waking took. It has had the core for no longer.
+    switching: Duration,
+    core: Option<u32>,
+    /// When it got that core, by the scheduler's clock there. Other cores' can be seconds apart.
+    scheduled: OnceCell<Option<RangeInclusive<Duration>>>,
 }
 
 impl Awakening {
-    pub fn now() -> Self {
-        Self { at: Instant::now(), scheduled: OnceCell::new() }
+    /// `asleep` is the sampler's CPU clock just before it slept.
+    pub fn now(asleep: Ticks) -> Self {
+        let switching = Duration::from_nanos(cpu::of_this_thread().since(asleep).nanos().0);
+        Self {
+            at: Instant::now(),
+            switching,
+            core: scheduler::own_core(),
+            scheduled: OnceCell::new(),
+        }
     }
 
-    /// For a thread whose clock stands still. True where the kernel does not say.
+    /// For a thread that is queued for the sampler's core. True where the kernel does not say.
     fn has_displaced(&self, os_id: u32) -> bool {
+        if scheduler::own_core() != self.core {
+            return false;
+        }
         let find = || {
-            let earlier = self.at.elapsed() + WAKING;
-            Some(scheduler::now()?.saturating_sub(earlier))
+            let least = self.at.elapsed();
+            let now = scheduler::now()?;
+            Some(now.saturating_sub(self.at.elapsed() + self.switching)..=now.saturating_sub(least))
         };
-        let woke = *self.scheduled.get_or_init(find);
-        woke.is_none_or(|woke| scheduler::last_on_core(os_id).is_none_or(|last| last >= woke))
+        // One that has run since then, in a long tick, has had another slice.
+        let Some(switch) = self.scheduled.get_or_init(find) else { return true };
+        scheduler::last_on_core(os_id).is_none_or(|last| switch.contains(&last))
     }
 }
 
@@ -57,7 +71,10 @@ pub enum Status {
     Queued {
         is_in_java: bool,
     },
-    InJava,
+    InJava {
+        /// The sampler has taken its core, so it reaches a poll only when it has that back.
+        is_displaced: bool,
+    },
 }
 
 impl Status {
@@ -71,9 +88,10 @@ impl Status {
         awakening: &Awakening,
     ) -> Option<Self> {
         let is_on_core = || entry.clock().read().is_some_and(|now| now > cpu);
-        let had_core = || used > Ticks(0) && awakening.has_displaced(entry.os_id);
         let is_in_java = match env.tools().thread_state(thread)? {
-            JavaState::Running if is_on_core() || had_core() => return Some(Self::InJava),
+            JavaState::Running if is_on_core() => {
+                return Some(Self::InJava { is_displaced: false });
+            }
             JavaState::InNative if is_on_core() => return Some(Self::InNative),
             JavaState::Running => true,
             JavaState::InNative => false,
@@ -82,9 +100,13 @@ impl Status {
         Some(match TaskState::of(entry.os_id)? {
             TaskState::Asleep => Self::Waiting,
             TaskState::Runnable { core }
-                if !is_in_java && used > Ticks(0) && Some(core) == scheduler::own_core() =>
+                if used > Ticks(0) && Some(core) == scheduler::own_core() =>
             {
-                Self::Displaced { had_core: had_core() }
+                match (is_in_java, awakening.has_displaced(entry.os_id)) {
+                    (true, true) => Self::InJava { is_displaced: true },
+                    (true, false) => Self::Queued { is_in_java },
+                    (false, had_core) => Self::Displaced { had_core },
+                }
             }
             TaskState::Runnable { .. } => Self::Queued { is_in_java },
         })
@@ -99,12 +121,25 @@ impl Status {
         }
     }
 
+    /// For a thread that was `earlier` in Java, when the tick came: whether it had a core stays as it
+    /// was then.
+    pub fn after(self, earlier: Self) -> Self {
+        match (self, matches!(earlier, Self::InJava { .. })) {
+            (Self::Queued { is_in_java: true }, true) => earlier,
+            (Self::Queued { is_in_java: false }, true) => Self::InNative,
+            (Self::InJava { .. }, false) => earlier,
+            (Self::InNative, false) => Self::Queued { is_in_java: false },
+            (Self::Displaced { .. }, had_core) => Self::Displaced { had_core },
+            _ => self,
+        }
+    }
+
     pub fn is_waiting(self) -> bool {
         matches!(self, Self::Blocked | Self::Parked | Self::Waiting)
     }
 
     /// Whether its stack can be had only once it has run on to a safepoint poll.
     pub fn must_reach_poll(self) -> bool {
-        matches!(self, Self::InJava | Self::Queued { is_in_java: true })
+        matches!(self, Self::InJava { .. } | Self::Queued { is_in_java: true })
     }
 }

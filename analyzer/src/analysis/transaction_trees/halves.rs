@@ -40,8 +40,9 @@ pub fn join(mut tree: Tree<Cost>, apart: &Tree<Cost>) -> Tree<Cost> {
             }
         }
         for &(place, share) in &own {
-            let samples = (f64::from(apart[node].samples) * share).round() as u32;
-            tree[place] += Cost { samples, ..apart[node].times(share) };
+            let (cost, part) = (apart[node], |count| (f64::from(count) * share).round() as u64);
+            tree[place] +=
+                cost.times(share).with_samples(part(cost.samples), part(cost.queued_samples));
         }
         places.push(own);
     }

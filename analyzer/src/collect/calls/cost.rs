@@ -17,8 +17,9 @@ pub struct Cost {
     pub unfinished: u64,
     /// It was scaled up from a sample of requests.
     pub is_estimate: bool,
-    /// The stack samples that ended in them.
+    /// The stack samples that ended in them, and those of them that found a thread without a core.
     pub samples: u32,
+    pub queued_samples: u32,
     /// With `timing=sampled`, only a sum of many is sure not to be negative.
     pub wall: Time,
     pub cpu: Time,
@@ -36,6 +37,7 @@ pub struct Net {
     /// How far either may be off, because the probes' cost is an estimate.
     pub uncertainty: Time,
     pub samples: u64,
+    pub queued_samples: u64,
 }
 
 impl Cost {
@@ -47,11 +49,18 @@ impl Cost {
             unfinished: count(self.unfinished),
             is_estimate: self.is_estimate || factor != 1.0,
             samples: self.samples,
+            queued_samples: self.queued_samples,
             wall: self.wall * factor,
             cpu: self.cpu * factor,
             agent: self.agent * factor,
             probes: self.probes * factor,
         }
+    }
+
+    pub fn with_samples(self, samples: u64, queued: u64) -> Self {
+        let [samples, queued_samples] =
+            [samples, queued].map(|it| it.try_into().unwrap_or(u32::MAX));
+        Self { samples, queued_samples, ..self }
     }
 
     /// What tracing is thought to have added to both times.
@@ -69,6 +78,7 @@ impl Cost {
             cpu: (cpu - tracing).round(),
             uncertainty: self.probes * PROBE_UNCERTAINTY,
             samples: self.samples.into(),
+            queued_samples: self.queued_samples.into(),
         }
     }
 }
@@ -79,6 +89,7 @@ impl Net {
         self.cpu += callee.cpu;
         self.uncertainty += callee.uncertainty;
         self.samples += callee.samples;
+        self.queued_samples += callee.queued_samples;
         if !handed_off {
             self.wall += callee.wall;
         }
@@ -93,6 +104,7 @@ impl AddAssign for Cost {
         self.unfinished = self.unfinished.saturating_add(other.unfinished);
         self.is_estimate |= other.is_estimate;
         self.samples = self.samples.saturating_add(other.samples);
+        self.queued_samples = self.queued_samples.saturating_add(other.queued_samples);
         self.wall += other.wall;
         self.cpu += other.cpu;
         self.agent += other.agent;

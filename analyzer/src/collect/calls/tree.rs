@@ -158,8 +158,9 @@ impl Tree<Cost> {
                 None => {
                     cost = Cost { calls: 0, exceptions: 0, unfinished: 0, ..cost };
                     if handed_off {
-                        cost =
-                            Cost { cpu: cost.net().cpu, samples: cost.samples, ..Cost::default() };
+                        let net = cost.net();
+                        cost = Cost { cpu: net.cpu, ..Cost::default() }
+                            .with_samples(net.samples, net.queued_samples);
                     }
                     (parent, handed_off)
                 }

@@ -235,12 +235,13 @@ export class HeatMap {
     const shown = queued + waited;
     const scale = shown > 0 ? off / shown : 0;
     const queueing = Math.min(scale, 1);
+    const [running, whole] = ran > 0 ? [evidence.cpu, ran] : [evidence.queued, queued];
     for (const item of stacks) {
       const own = evidence.queued[item] * queueing + evidence.waited[item] * scale;
-      this.#charge(costs, evidence.node[item], (cpu * evidence.cpu[item]) / ran || 0, own);
+      this.#charge(costs, evidence.node[item], (cpu * running[item]) / whole || 0, own);
       costs.queued[evidence.node[item]] += evidence.queued[item] * queueing;
     }
-    const left = [ran > 0 ? 0 : cpu, shown > 0 ? queued * (scale - queueing) : off];
+    const left = [whole > 0 ? 0 : cpu, shown > 0 ? queued * (scale - queueing) : off];
     const unknown = [(left[0] * unexplained[0]) / cpu || 0, (left[1] * unexplained[1]) / off || 0];
     if (unknown[0] + unknown[1] > 0) this.#charge(costs, this.#restOf(node), unknown[0], unknown[1]);
     costs.cpu[node] += left[0] - unknown[0];
