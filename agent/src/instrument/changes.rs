@@ -133,6 +133,14 @@ impl Changes {
         self.queue.drain(..).map(|(_, it)| it.name).collect()
     }
 
+    /// For classes that have changed before. While the compilers are still behind from that, these
+    /// classes have little compiled code to lose, and every second of waiting adds to it.
+    pub(super) fn finish_if_behind(&mut self, env: Env<'_>) {
+        if let Some(watch) = self.watch.as_ref().filter(|_| self.recompiling.is_behind()) {
+            self.change_live(env, self.queue.len(), watch.pace.usual().compilers, false);
+        }
+    }
+
     /// For a JVM that has compiled nothing yet.
     pub(super) fn finish_at_once(&mut self, env: Env<'_>) {
         self.change(env, self.queue.len());
@@ -177,7 +185,13 @@ impl Changes {
         if !self.recompiling.is_going_on() {
             watch.compiled = Schedstat::default();
         }
-        let (start, usual) = (clock::now(), watch.pace.usual().compilers);
+        let usual = watch.pace.usual().compilers;
+        self.change_live(env, count, usual, loses_all);
+    }
+
+    /// `usual` is the compilers' load without any change.
+    fn change_live(&mut self, env: Env<'_>, count: usize, usual: f64, loses_all: bool) {
+        let start = clock::now();
         self.change(env, count);
         // The change's own work is no sign of the JVM's load.
         self.watch.iter_mut().for_each(|watch| _ = watch.load());

@@ -33,6 +33,8 @@ pub struct Recompiling {
     latest: Option<Disturbance>,
     /// Whether the JVM lost all its compiled code in that period.
     has_lost_all: bool,
+    /// At the last measurement.
+    is_behind: bool,
 }
 
 impl Recompiling {
@@ -43,6 +45,11 @@ impl Recompiling {
     /// Whether the JVM has lost all its compiled code, and is still busy with making it again.
     pub fn is_starting_over(&self, now: Ticks) -> bool {
         self.has_lost_all && self.open_at(now).is_some()
+    }
+
+    /// Whether the compilers have a backlog from the changes so far.
+    pub fn is_behind(&self) -> bool {
+        self.is_behind && self.is_going_on()
     }
 
     /// After a period that nobody has measured.
@@ -78,7 +85,8 @@ impl Recompiling {
         let beyond_usual = |used: u64| self.usual.map_or(0.0, |usual| used as f64 - usual * time);
         // Among many busy threads the compilers get little CPU time, however far behind they are.
         let (excess, demand) = (beyond_usual(work.cpu.0), beyond_usual(work.runnable().0));
-        let is_felt = excess > DISTURBING * time || demand > BEHIND * time;
+        self.is_behind = demand > BEHIND * time;
+        let is_felt = excess > DISTURBING * time || self.is_behind;
         let disturbance = is_felt.then(|| self.disturb(start, now)).flatten();
         if excess > CALM * time || disturbance.is_some() {
             self.stirred = now;
@@ -160,11 +168,11 @@ mod tests {
         recompiling.changed(second(1), second(1), 0.05, true);
         for now in (2..20).map(second) {
             assert_eq!(recompiling.measure(now, work(10, 990)).1.map(|it| it.end), Some(now));
-            assert!(recompiling.is_starting_over(now));
+            assert!(recompiling.is_starting_over(now) && recompiling.is_behind());
         }
         (20..24).for_each(|now| _ = recompiling.measure(second(now), work(5, 200)));
         recompiling.changed(second(24), second(24), 0.05, false);
-        assert!(!recompiling.is_starting_over(second(24)));
+        assert!(!recompiling.is_starting_over(second(24)) && !recompiling.is_behind());
     }
 
     #[test]

@@ -27,7 +27,9 @@ impl Selection {
         self.untraced.lock().extend(methods.iter().map(|(id, name)| (*id, name.class.clone())));
         let (ids, classes) = methods.into_iter().map(|(id, name)| (id, name.class)).unzip();
         outbox::record(Untraced { at: clock::now(), methods: ids });
-        changes.add_named(env, classes).map(drop)
+        changes.add_named(env, classes)?;
+        changes.finish_if_behind(env);
+        Ok(())
     }
 
     /// For a session that wakes its methods' probes. Those that an earlier one removed stay out.
