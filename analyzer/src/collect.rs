@@ -42,7 +42,7 @@ pub use remote_calls::{CallNotes, RemoteCall};
 pub use request::{Request, State};
 pub use segment::Segment;
 pub use split::{Breakdown, Doing, Split};
-pub use stack_sums::{ENOUGH_SAMPLES, SampledStack, StackSums, Weights};
+pub use stack_sums::{ENOUGH_SAMPLES, LEAST_SAMPLES, SampledStack, StackSums, Weights};
 pub use tally::{Counts, Tally};
 pub use timeline::{Episode, TimeInterval};
 pub use transactions::{MAX_TRANSACTIONS, Namer, PerTransaction, Transaction};

@@ -41,6 +41,9 @@ pub struct Caller {
     pub estimated: bool,
     pub sampled: bool,
     pub samples: u64,
+    /// Those that found their thread in the run queue.
+    #[serde(skip)]
+    pub queued_samples: u64,
     pub wall_ns: Time,
     pub cpu_ns: Time,
     /// How many frames between it and its parent are left out.
@@ -97,7 +100,7 @@ pub fn callers(
     }
     ensure!(
         inverted.size() > 1,
-        "no method matches `{pattern}`; `*` stands for any text, as in '*.Cart::add', and \
+        "no method matches `{pattern}`; write CLASS::METHOD, with `*` for any text, as in '*::add'; \
          `tracecast methods` lists them"
     );
     let is_sampled = |it: &Through| it.is_sampled || it.calls == 0;
@@ -105,6 +108,7 @@ pub fn callers(
         inverted[node].calls = through[node.index()].calls;
     }
     let totals = inverted.totals();
+    let filter = Filter { is_bottom_up: true, ..filter.clone() };
     let rows = filter.select(names, &inverted, &totals).into_iter().enumerate();
     let callers = Vec::from_iter(rows.map(|(id, Row { node, parent, level, folded })| {
         let (method, total) = (&names.methods[inverted.frame(node).method], totals[node.index()]);
@@ -119,6 +123,7 @@ pub fn callers(
             estimated: sums.is_estimate,
             sampled: is_sampled(sums),
             samples: total.samples,
+            queued_samples: total.queued_samples,
             wall_ns: total.wall,
             cpu_ns: total.cpu,
             folded,

@@ -139,12 +139,16 @@ pub fn too_few_samples(traces: &Traces, all: impl IntoIterator<Item = Weights>) 
     let matters = sum.samples() > 0 || is_sampling && traces.level() < Level::Calls;
     (matters && sum.are_too_few()).then(|| {
         let worth = match sum.worth() {
-            worth if worth < sum.samples() / 2 || sum.samples() >= ENOUGH_SAMPLES => format!(", worth {worth} since their weights differ or their threads had no core"),
+            worth if worth < sum.samples() / 2 || sum.samples() >= ENOUGH_SAMPLES => {
+                format!(
+                    " that count as {worth} (their weights differ, or their threads had no core)"
+                )
+            }
             _ => String::new(),
         };
         format!(
-            "too few stack samples to tell where the time went: {}{worth}, where shares good to a \
-             tenth take {ENOUGH_SAMPLES}; record for longer, under more load, or with a larger `budget`",
+            "too few stack samples to tell where the time went: {}{worth}, and it takes \
+             {ENOUGH_SAMPLES}; record for longer, under more load, or with a larger `budget`",
             quantity(sum.samples(), "sample")
         )
     })

@@ -80,7 +80,7 @@ impl RequestRow {
             trace_id: parent.map(|parent| hex(&parent.trace)),
             parent_span_id: parent.map(|parent| hex(&parent.span)),
             split: (is_sound && request.is_explained())
-                .then(|| split.breakdown(1, request.knows_run_queue().then_some(&split))),
+                .then(|| split.of_one(request.knows_run_queue())),
         }
     }
 }

@@ -33,6 +33,8 @@ pub struct Filter {
     pub min_sampled_share: f64,
     /// Leave out the sampled frames of libraries that only pass their time on.
     pub folds: bool,
+    /// The tree is one of callers. Its tops are always shown, and so is the first caller in each library.
+    pub is_bottom_up: bool,
     /// Leave out the stack samples.
     pub only_calls: bool,
 }

@@ -82,8 +82,8 @@ struct Subject {
     witness: Witness,
     /// The requests that held something while it ran.
     others: Vec<Witness>,
-    /// It did not measure its run queue, and no sample saw it in a wait of no known cause.
-    may_hide_run_queue: bool,
+    /// Its waits that may really be time in the run queue.
+    doubted: Vec<Cause>,
     /// The request that measured the longest wait for a CPU while it ran.
     queued_meanwhile: Option<Party>,
     /// The place of its [`Peers`].
@@ -155,7 +155,6 @@ fn find(traces: &Traces, is_wanted: impl Fn(&Request<'_>) -> bool) -> Result<Fou
             if request.has_calls() && request.trace.level > Level::Stacks {
                 add_costs(names, request, &mut costs);
             }
-            let mut seen = request.samples().iter().map(Cause::of_sample);
             subjects.push(Subject {
                 trace_index: request.trace_index,
                 row: RequestRow::of(names, request),
@@ -163,14 +162,42 @@ fn find(traces: &Traces, is_wanted: impl Fn(&Request<'_>) -> bool) -> Result<Fou
                 places: places::of(names, request),
                 witness: Witness::of(names, request, (request.start, request.finish())),
                 others: Vec::new(),
-                may_hide_run_queue: !request.knows_run_queue()
-                    && !seen.any(|cause| cause == Some(Cause::Unknown)),
+                doubted: Cause::ALL
+                    .into_iter()
+                    .filter(|&it| may_be_run_queue(request, it))
+                    .collect(),
                 queued_meanwhile: None,
                 peers: 0,
             });
         }
     })?;
     Ok(Found { tally, subjects, rest: sums.into_sorted() })
+}
+
+/// A hook takes all of a call's time off the CPU for its wait, unless the run queue is measured.
+fn may_be_run_queue(request: &Request<'_>, cause: Cause) -> bool {
+    if request.knows_run_queue() || matches!(cause, Cause::Lock | Cause::Pool) {
+        return false;
+    }
+    if cause == Cause::Unknown {
+        return request.samples().iter().all(|it| Cause::of_sample(it) != Some(cause));
+    }
+    let mut within = request
+        .segments
+        .iter()
+        .flat_map(|segment| {
+            let samples = segment.samples(request.trace);
+            let waits = segment.intervals().iter();
+            waits.filter(|it| it.episode.is_some_and(|it| it.cause == cause)).flat_map(
+                move |wait| {
+                    let [from, to] =
+                        [wait.start, wait.end].map(|at| samples.partition_point(|it| it.at < at));
+                    &samples[from..to.max(from)]
+                },
+            )
+        })
+        .peekable();
+    within.peek().is_some() && within.all(|sample| sample.cpu().is_some())
 }
 
 fn explain(traces: &Traces, mut found: Found) -> Result<Vec<Why>> {
@@ -184,7 +211,7 @@ fn explain(traces: &Traces, mut found: Found) -> Result<Vec<Why>> {
             if it.key() != key && has_room && it.witness.saw_hold_of(request) {
                 it.others.push(Witness::of(names, request, it.witness.period));
             }
-            if it.may_hide_run_queue && request.knows_run_queue() {
+            if !it.doubted.is_empty() && request.knows_run_queue() {
                 it.note_run_queue(request, &own);
             }
         }
@@ -207,7 +234,7 @@ fn explain(traces: &Traces, mut found: Found) -> Result<Vec<Why>> {
         let trace = &traces.files[subject.trace_index];
         let mut causes = chain::chains(names, trace, &subject.witness, &subject.others);
         for link in causes.iter_mut().filter_map(|chain| chain.links.first_mut()) {
-            if link.doing == Doing::Waiting(Cause::Unknown) {
+            if matches!(link.doing, Doing::Waiting(cause) if subject.doubted.contains(&cause)) {
                 let least = link.time_ns * ALIKE;
                 link.queued_meanwhile =
                     subject.queued_meanwhile.clone().filter(|it| it.time_ns >= least);

@@ -7,13 +7,13 @@
 //!
 //! The frames between two exact calls are callers of the inner one, and must hold its time. But its
 //! samples may show several such routes, and its count cannot be told apart by them. So it hangs
-//! where its routes part. Only a call of a service, such as a query, is shared among its routes:
-//! which method made it matters more than an exact count.
-
-use std::collections::BTreeMap;
+//! where its routes part. Only a call of a service, such as a query, is shared among its routes if no
+//! probe tells which of the application's methods made it. That matters more than its count, which
+//! it then lacks: a route with most of the time may have few of the calls.
 
 use rustc_hash::FxHashMap;
 use tracecast_control::hook::Role;
+use tracecast_trace::CodeOrigin;
 
 use super::calls::{Cost, Frame, NodeId, Tree};
 use super::stack_sums::{SampledStack, StackSums, Weights};
@@ -47,6 +47,8 @@ struct Seen {
     /// The frames that all its routes start with.
     common: Option<Vec<MethodRef>>,
     has_several_routes: bool,
+    /// A method of the application lies on one of them.
+    has_unprobed_caller: bool,
     heaviest: (Time, Vec<MethodRef>),
 }
 
@@ -110,8 +112,10 @@ impl<'a> Merger<'a> {
 
     fn merge(&self, sums: &StackSums, shape: Shape) -> (Tree<Cost>, Places) {
         let (exact, seen) = (self.exact, self.survey(sums, shape));
-        let is_shared =
-            |node: NodeId| self.is_service[node.index()] && seen[node.index()].has_several_routes;
+        let is_shared = |node: NodeId| {
+            let seen = &seen[node.index()];
+            self.is_service[node.index()] && seen.has_several_routes && seen.has_unprobed_caller
+        };
         let (mut tree, mut homes) = (Tree::<Cost>::default(), vec![NodeId::ROOT]);
         tree[NodeId::ROOT] = exact[NodeId::ROOT];
         for node in exact.ids() {
@@ -120,12 +124,15 @@ impl<'a> Merger<'a> {
             let caller = homes[exact.parent(node).index()];
             let caller = descend(&mut tree, caller, route.map_or(&[], Vec::as_slice));
             let home = tree.child(caller, exact.frame(node));
-            tree[home] += exact[node];
+            tree[home] += match is_shared(node) && shape == Shape::Calls {
+                true => Cost { calls: 0, exceptions: 0, unfinished: 0, ..exact[node] },
+                false => exact[node],
+            };
             homes.push(home);
         }
         tree.amounts.absorb(&exact.amounts, |node| (homes[node.index()], true));
 
-        let (mut copies, mut stacks) = (BTreeMap::<(NodeId, NodeId), Time>::new(), Vec::new());
+        let mut stacks = Vec::new();
         for (stack, weights) in sums.iter() {
             let Path { frames, calls, tail } = self.path(stack, shape);
             let (node, from, to) = calls.last().copied().unwrap_or_default();
@@ -143,7 +150,6 @@ impl<'a> Merger<'a> {
                 place = calls.iter().fold(NodeId::ROOT, follow);
             } else if is_shared(node) {
                 place = follow(homes[exact.parent(node).index()], &(node, from, to));
-                *copies.entry((node, place)).or_default() += cost.wall;
             }
             if node != NodeId::ROOT {
                 let home = &mut tree[homes[node.index()]];
@@ -152,16 +158,6 @@ impl<'a> Merger<'a> {
             let leaf = descend(&mut tree, place, &frames[tail..]);
             stacks.push((node, leaf));
             tree[leaf] += cost.with_samples(weights.samples(), weights.running - weights.on_core);
-        }
-        for ((node, copy), wall) in copies {
-            let (whole, home) = (&exact[node], homes[node.index()]);
-            if copy != home {
-                let calls = whole.calls as f64 * wall.share_of(whole.wall).unwrap_or(0.0);
-                let calls = (calls.round() as u64).min(tree[home].calls.saturating_sub(1));
-                tree[home].calls -= calls;
-                tree[copy].calls += calls;
-                (tree[home].is_estimate, tree[copy].is_estimate) = (true, true);
-            }
         }
         (tree, Places { homes, stacks })
     }
@@ -174,6 +170,9 @@ impl<'a> Merger<'a> {
                 let (seen, route) = (&mut all[node.index()], &frames[from..to]);
                 let common = seen.common.get_or_insert_with(|| route.to_vec());
                 seen.has_several_routes |= *common != route;
+                seen.has_unprobed_caller |= route
+                    .iter()
+                    .any(|&it| self.names.methods[it].origin == CodeOrigin::Application);
                 common.truncate(common.iter().zip(route).take_while(|(a, b)| a == b).count());
                 if weights.wall() >= seen.heaviest.0 {
                     seen.heaviest = (weights.wall(), route.to_vec());

@@ -168,6 +168,11 @@ impl Split {
         self.total() - self.tracing.min(self.cpu)
     }
 
+    /// For one request. If it did not measure the run queue, that part is what its stack samples show.
+    pub fn of_one(&self, knows_run_queue: bool) -> Breakdown {
+        self.breakdown(1, (knows_run_queue || self.ready > Time::ZERO).then_some(self))
+    }
+
     /// The mean of `count` requests. Its parts sum to their mean [`Split::wall`], rounded.
     /// `sample` holds measurements of the run queue to estimate from; `None` if there are none.
     pub fn breakdown(&self, count: u64, sample: Option<&Self>) -> Breakdown {

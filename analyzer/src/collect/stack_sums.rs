@@ -14,6 +14,8 @@ use crate::walk::Cause;
 
 /// With fewer, a share of a half is not known to within ten points, 19 times in 20.
 pub const ENOUGH_SAMPLES: u64 = 100;
+/// With fewer, a time's relative error of 2/√n is over 100%.
+pub const LEAST_SAMPLES: u64 = 4;
 
 /// What some samples stand for.
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,8 +28,9 @@ pub struct Weights {
     pub queued: Time,
     pub waiting: u64,
     pub waited: Time,
-    /// Of each sample's wall time.
+    /// Of each sample's wall time, and of its CPU time.
     squares: f64,
+    cpu_squares: f64,
 }
 
 impl Weights {
@@ -41,6 +44,7 @@ impl Weights {
                     running: 1,
                     on_core: (cpu > Ticks(0)).into(),
                     cpu: cpu.into(),
+                    cpu_squares: Time::from(cpu).0.powi(2),
                     queued,
                     ..each
                 }
@@ -56,7 +60,9 @@ impl Weights {
     /// How many samples of equal weight would tell as much: Kish's effective sample size. Under a
     /// budget, one sample may stand for a hundred times as long as another.
     pub fn worth(&self) -> u64 {
-        ((self.wall().0.powi(2) / self.squares).round() as u64).min(self.on_core + self.waiting)
+        let even = |sum: Time, squares: f64| (sum.0.powi(2) / squares).round() as u64;
+        let on_core = even(self.cpu, self.cpu_squares).min(self.on_core);
+        even(self.wall(), self.squares).min(on_core + self.waiting)
     }
 
     /// Where no thread was found on a core, the queued ones are all that there is to go by.
@@ -82,6 +88,7 @@ impl AddAssign for Weights {
         self.waiting += other.waiting;
         self.waited += other.waited;
         self.squares += other.squares;
+        self.cpu_squares += other.cpu_squares;
     }
 }
 
@@ -139,9 +146,9 @@ impl StackSums {
 }
 
 impl Doing {
-    /// A thread that was ready to run counts as running.
     pub fn of(sample: &StackSample) -> Self {
-        Cause::of_sample(sample).map_or(Self::Cpu, Self::Waiting)
+        let ready = if sample.cpu() == Some(Ticks(0)) { Self::RunQueue } else { Self::Cpu };
+        Cause::of_sample(sample).map_or(ready, Self::Waiting)
     }
 }
 

@@ -80,8 +80,8 @@ pub fn cause(page: &mut Page, chain: &Chain) {
             page.line("  Who held it is not known: only stack samples saw that wait.")
         }
         Ending::UnknownHolder => page.line(
-            "  Who held it is not known: a thread outside any request, a request that kept no \
-             calls or was dropped, left out or unfinished, or many whose holds were too short to be noted.",
+            "  Who held it is not known: the trace has no hold of it in that time. Holds are missing \
+             if they are short, outside requests, or in requests that the trace lacks.",
         ),
     }
 }
@@ -104,8 +104,10 @@ fn deed(link: &Link) -> String {
     let time = format!("{}{}", link.time_ns, if link.requests.len() > 1 { " in all" } else { "" });
     if let Some(other) = &link.queued_meanwhile {
         return format!(
-            "was off the CPU for {time}, probably waiting for one, as request {} did for {} meanwhile",
-            other.id.0, other.time_ns
+            "probably waited {time} for a CPU (counted as {}), since request {} waited {} for one meanwhile",
+            label(link.doing),
+            other.id.0,
+            other.time_ns
         );
     }
     let deed = match link.doing {

@@ -3,7 +3,7 @@
 use tracecast_simulator::{Assumption, Capacity, LoadUnit, Suggestion, SuggestionKind};
 
 use crate::Time;
-use crate::format::ranges::{rate_range, roughly};
+use crate::format::ranges::{rate_range, rate_within, roughly};
 use crate::format::{grouped, number};
 
 pub fn load(unit: LoadUnit, load: f64) -> String {
@@ -30,9 +30,22 @@ pub fn limit(it: &Capacity) -> Option<String> {
     })
 }
 
+/// Such as `, most likely 120`. It is empty if the range is one figure.
+pub fn likely_limit(it: &Capacity) -> String {
+    let limit = it.limit.as_ref().filter(|it| it.load_range[0] < it.load_range[1]);
+    let likely = limit.map(|limit| match it.load_unit {
+        LoadUnit::Users => load(LoadUnit::Users, limit.load),
+        LoadUnit::Rate => rate_within(limit.load, limit.load_range),
+    });
+    likely.map(|load| format!(", most likely {load}")).unwrap_or_default()
+}
+
 pub fn assumption(it: &Assumption) -> String {
-    let top = it.top_throughput.map(|top| format!(" That allows {} a second.", roughly(top)));
-    let from = it.matters_from.map(|it| format!(" It matters from {} a second.", roughly(it)));
+    let top = it
+        .top_throughput
+        .map(|top| format!(" If that is wrong, the top may be {} a second.", roughly(top)));
+    let from =
+        it.matters_from.map(|it| format!(" It matters at loads from {} a second.", roughly(it)));
     format!("{}{}{}", it.text, top.unwrap_or_default(), from.unwrap_or_default())
 }
 

@@ -37,7 +37,10 @@ pub fn facts(it: &Recording) -> Vec<(&'static str, String)> {
     facts.push(("level", level.to_owned()));
     facts.extend((!it.listeners.is_empty()).then(|| ("counted by", it.listeners.join(", "))));
     facts.extend(it.interval_ns.map(|interval| {
-        ("stacks", format!("{}, at last every {interval}", quantity(it.samples, "sample")))
+        (
+            "stacks",
+            format!("{}, with a final interval of {interval}", quantity(it.samples, "sample")),
+        )
     }));
     facts.push(("traced", format!("{} beside the hooks", quantity(it.traced_methods, "method"))));
     facts.extend(it.probe_cost.map(|probe| {

@@ -110,9 +110,9 @@ fn a_query_is_listed_under_each_method_of_the_application_that_made_it() {
         "web.Filter::filter 1 false 40000",
         "buy null false 40000",
         "load null false 30000",
-        "org.h2.Statement::execute 6 true 30000",
+        "org.h2.Statement::execute null false 30000",
         "save null false 10000",
-        "org.h2.Statement::execute 2 true 10000",
+        "org.h2.Statement::execute null false 10000",
     ];
     assert_eq!(
         rows(&saved.json("tree t.tct")["nodes"], "method calls estimated wall_ns"),
@@ -127,6 +127,50 @@ fn a_query_is_listed_under_each_method_of_the_application_that_made_it() {
     assert_eq!(callers[..3], expected);
     assert!(callers.contains(&"1 save null 10000".to_owned()));
     assert_has(&saved.complaint("methods t.tct --callers a.B::c", 1), "no method matches");
+}
+
+#[test]
+fn a_query_keeps_its_count_under_a_method_with_probes() {
+    let mut script = Sampled::new(Level::Calls);
+    let queries = format!("{EXECUTE} w5000 }} ").repeat(8);
+    script.request("buy", 0.0, &format!("buy{{ {queries} }}"));
+    script.waits(1, 0.0, 3, &format!("buy orm.Session::list {QUERY}"));
+    script.waits(1, 3e4, 1, &format!("buy orm.Session::flush {QUERY}"));
+    let nodes = rows(&script.save().json("tree t.tct")["nodes"], "method calls wall_ns");
+    assert_eq!(nodes, ["buy 1 40000".to_owned(), format!("{QUERY} 8 40000")]);
+}
+
+#[test]
+fn callers_in_text_are_the_direct_one_and_the_first_in_each_library() {
+    let mut script = Sampled::new(Level::Stacks);
+    script.request("buy", 0.0, "web.Filter::filter{ c2000000 }");
+    let jdk = "java.nio.Buffer::allocate java.nio.Buffer::fill sun.Unsafe::set";
+    script.runs(1, 0.0, 199, &format!("{OUTER} web.Page::show web.Pool::take {jdk}"));
+    script.runs(1, 199e4, 1, &format!("{OUTER} web.Page::close"));
+    let saved = script.save();
+    let text = saved.text("methods t.tct --callers *::set");
+    let methods =
+        text.lines().filter_map(|it| it.rsplit(' ').next().filter(|it| it.contains("::")));
+    assert_eq!(
+        Vec::from_iter(methods).join(" "),
+        "sun.Unsafe::set java.nio.Buffer::fill web.Pool::take tomcat.Worker::run java.lang.Thread::run"
+    );
+    assert_has(&saved.text("methods t.tct --callers *::close"), "~10.0 ms");
+}
+
+#[test]
+fn a_few_samples_with_most_of_the_cpu_time_are_too_few() {
+    let warnings = |heavy: f64| {
+        let mut script = Sampled::new(Level::Stacks);
+        script.request("buy", 0.0, "f{ c2000000 }");
+        for (cpu, start, count) in [(100.0, 0.0, 190), (heavy, 19e5, 10)] {
+            let sample = script.sample(1, "f buy", ThreadState::Running { cpu: micros(cpu) });
+            script.repeat(sample, start, count);
+        }
+        script.save().json("summary t.tct")["warnings"].to_string()
+    };
+    assert_eq!(warnings(100.0), "[]");
+    assert_has(&warnings(10_000.0), "200 samples that count as 14");
 }
 
 #[test]
@@ -217,7 +261,8 @@ proptest! {
         for (line, list) in [("tree t.tct", "nodes"), ("methods t.tct", "methods")] {
             let found = saved.json(line);
             let sum = |key: &str| found[list].as_array().unwrap().iter().filter_map(|it| it[key].as_f64()).sum::<f64>();
-            assert_eq!(sum("calls"), 5.0);
+            // A query that is listed under several callers has no count there.
+            assert!(sum("calls") == 5.0 || list == "nodes" && sum("calls") == 3.0);
             assert_near(&sum("self_cpu_ns").into(), 56e6, 1e-5);
             assert_near(&sum("self_wall_ns").into(), 144e6, 1e-5);
         }
@@ -341,6 +386,6 @@ fn a_heavy_sample_makes_many_too_few_and_stands_for_no_more_than_its_thread_ran(
     }
     let summary = script.save().json("summary t.tct");
     assert_eq!(fields(&summary["transactions"][0], "samples too_few_samples"), "201 true");
-    assert_has(&summary["warnings"].to_string(), "worth 4 since");
+    assert_has(&summary["warnings"].to_string(), "that count as 4 (");
     assert_eq!(rows(&summary["handlers"], "cpu_ns"), ["600"]);
 }

@@ -149,7 +149,7 @@ fn one_sample_does_not_claim_the_time_of_a_thread_that_was_ready_to_run() {
     script.runs(1, 0.0, 19, &format!("{VALVE} buy"));
     script.waits(1, 19e4, 1, &format!("{VALVE} buy {DRIVER} {SOCKET}"));
     let why = script.save().json("why t.tct 1");
-    assert_eq!(parts(&why["request"]["split"]), "cpu 40, database 20, remainder 140");
+    assert_eq!(parts(&why["request"]["split"]), "cpu 40, run_queue 140, database 20");
     assert_eq!(why["causes"][0]["links"][0]["doing"], "run_queue");
 }
 

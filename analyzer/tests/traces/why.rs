@@ -1,6 +1,9 @@
 //! Following a wait from request to request.
 
+use tracecast_trace::{Level, ThreadState, Ticks};
+
 use crate::script::*;
+use crate::script_samples::{SOCKET, Sampled};
 use crate::waits::spread;
 
 const LINK: &str = "doing resource site";
@@ -49,11 +52,41 @@ fn a_wait_that_may_be_run_queue_is_held_against_the_requests_beside_it() {
     let saved = script.save();
     assert_has(
         &saved.text("why t.tct 4"),
-        "probably waiting for one, as request 1 did for 50.0 ms",
+        "probably waited 60.0 ms for a CPU (counted as remainder), since request 1 waited 50.0 ms",
     );
     for id in [3, 5] {
         assert_has(&saved.text(&format!("why t.tct {id}")), "for no known reason");
     }
+}
+
+#[test]
+fn a_query_whose_thread_was_found_ready_to_run_is_not_blamed_on_the_database() {
+    let mut script = Sampled::new(Level::Hooks);
+    script.request("measured", 5e3, "run{ c1000 q50000 }");
+    script.detail.run_queue = false;
+    for _ in 0..3 {
+        script.request("query", 0.0, &format!("run{{ {EXECUTE} w60000 }} }}"));
+    }
+    let queued = ThreadState::Running { cpu: Ticks(0) };
+    let sample = script.sample(2, "run org.h2.Statement::execute", queued);
+    script.repeat(sample, 2e4, 1);
+    script.waits(3, 2e4, 1, &format!("run org.h2.Statement::execute {SOCKET}"));
+    script.request("crowded", 1e6, "run{ c1000 w99000 }");
+    let sample = script.sample(5, "run", queued);
+    script.repeat(sample, 1e6, 10);
+    let saved = script.save();
+    assert_has(
+        &saved.text("why t.tct 2"),
+        "probably waited 60.0 ms for a CPU (counted as database)",
+    );
+    for id in [3, 4] {
+        assert_has(&saved.text(&format!("why t.tct {id}")), "It waited 60.0 ms for the database");
+    }
+    let why = saved.json("why t.tct 5");
+    assert_eq!(rows(&why["places"], "doing samples"), ["run_queue 10"]);
+    let link = &why["causes"][0]["links"][0];
+    assert_eq!(link["doing"], "run_queue");
+    assert_near(&why["request"]["split"]["run_queue_ns"], link["time_ns"].as_f64().unwrap(), 1e-3);
 }
 
 #[test]

@@ -70,8 +70,8 @@ impl Reason {
             Self::OnlyAfter => "no request was answered before the change",
             Self::NoSuccess => "no request succeeded on one side",
             Self::NotMeasured => {
-                "a side did not measure it; record both for longer, at the same level and with the \
-                 same settings"
+                "a side did not measure it; record both for longer, with the same settings, and at a \
+                 level that has it (SQL needs `hooks`)"
             }
             Self::TooFewRequests => {
                 "too few requests measured it; record at least 5 a side, or give 3 launches a side"

@@ -14,6 +14,7 @@ use super::steps::rounded;
 use crate::Time;
 use crate::analysis::libraries::CpuProfile;
 use crate::analysis::transaction_trees::TransactionTrees;
+use crate::collect::LEAST_SAMPLES;
 use crate::collect::calls::{Cost, NodeId, Tree};
 use crate::collect::sampled_tree::Shape;
 use crate::format::printable;
@@ -25,32 +26,44 @@ const LEAST_SHARE: f64 = 0.005;
 /// A method that spends less of its time in itself and the JDK only passes work on.
 const LEAST_OWN: f64 = 0.5;
 
-/// CPU times by a method's name: its own with the JDK's beneath it, and that with all its callees.
-type MethodTimes<'a> = BTreeMap<&'a str, [Time; 2]>;
+/// By a method's name.
+type MethodTimes<'a> = BTreeMap<&'a str, CpuTimes>;
+
+#[derive(Clone, Copy, Default)]
+struct CpuTimes {
+    /// With the JDK's methods beneath it.
+    own: Time,
+    whole: Time,
+    /// The calls that probes timed, and the stack samples that did not find it queued.
+    calls: u64,
+    samples: u64,
+}
 
 pub fn of(names: &Names, trees: &[(Arc<str>, TransactionTrees)], queries: &[Queries]) -> Vec<Code> {
     let methods = trees.iter().map(|(_, it)| method_times(names, &it.merged(names, Shape::Stacks)));
     let methods = Vec::from_iter(methods);
     let hottest = hottest(methods.iter().map(|(_, times)| times));
+    let libraries = Vec::from_iter(trees.iter().map(|(_, it)| {
+        CpuProfile::of(&it.stacks(), Some(Time::SECOND)).outside_sockets(names).libraries(names)
+    }));
+    let mut samples = BTreeMap::<&str, u64>::new();
+    libraries.iter().flatten().for_each(|it| *samples.entry(&it.name).or_default() += it.samples);
     let query_names = super::queries::names(names, queries);
-    let code = |(((_, trees), (whole, methods)), queries): (
-        (&(_, TransactionTrees), &(Time, MethodTimes<'_>)),
-        &Queries,
-    )| {
-        let stacks = trees.stacks();
-        let libraries =
-            CpuProfile::of(&stacks, Some(Time::SECOND)).outside_sockets(names).libraries(names);
+    let code = |(at, (_, trees)): (usize, &(_, TransactionTrees))| {
         // What stands for the application and the JDK is in brackets.
-        let libraries = libraries.iter().filter(|it| !it.name.starts_with('('));
+        let libraries = libraries[at].iter();
+        let libraries =
+            libraries.filter(|it| !it.name.starts_with('(') && samples[&*it.name] >= LEAST_SAMPLES);
+        let (whole, methods) = &methods[at];
         let methods = methods.iter().filter(|(name, _)| hottest.contains(*name));
         Code {
             libraries: shares(libraries.map(|it| (&*it.name, it.cpu_ns)), Time::SECOND),
-            methods: shares(methods.map(|(name, [_, all])| (*name, *all)), *whole),
-            queries: queries.repeated(names, &query_names, &stacks),
+            methods: shares(methods.map(|(name, times)| (*name, times.whole)), *whole),
+            queries: queries[at].repeated(names, &query_names, &trees.stacks()),
             uncounted: BTreeSet::new(),
         }
     };
-    trees.iter().zip(&methods).zip(queries).map(code).collect()
+    trees.iter().enumerate().map(code).collect()
 }
 
 /// A called transaction has no samples of its own, so it gets the shares of its first caller.
@@ -91,11 +104,14 @@ fn method_times<'a>(names: &'a Names, tree: &Tree<Cost>) -> (Time, MethodTimes<'
             _ => can_change(names, method).then_some(name),
         };
         if let Some(charged) = charged {
-            times.entry(charged).or_default()[0] += tree[node].net().cpu;
+            times.entry(charged).or_default().own += tree[node].net().cpu;
         }
         let calls = open.entry(name).or_default();
         if *calls == 0 {
-            times.entry(name).or_default()[1] += totals[node.index()].cpu;
+            let (times, total) = (times.entry(name).or_default(), totals[node.index()]);
+            times.whole += total.cpu;
+            times.calls = times.calls.saturating_add(tree[node].calls);
+            times.samples += total.samples.saturating_sub(total.queued_samples);
         }
         *calls += 1;
         path.push((name, charged));
@@ -113,12 +129,17 @@ fn can_change(names: &Names, method: MethodRef) -> bool {
 
 fn hottest<'a, 'b: 'a>(all: impl Iterator<Item = &'a MethodTimes<'b>>) -> BTreeSet<&'b str> {
     let mut sums = MethodTimes::new();
-    for (name, [own, whole]) in all.flatten() {
+    for (name, times) in all.flatten() {
         let sum = sums.entry(name).or_default();
-        *sum = [sum[0] + *own, sum[1] + *whole];
+        sum.own += times.own;
+        sum.whole += times.whole;
+        sum.calls = sum.calls.saturating_add(times.calls);
+        sum.samples += times.samples;
     }
     let mut sums = Vec::from_iter(sums);
-    sums.retain(|(_, [own, whole])| *own > *whole * LEAST_OWN);
-    sums.sort_by(|a, b| a.1[1].descending(b.1[1]));
+    sums.retain(|(_, it)| {
+        it.own > it.whole * LEAST_OWN && (it.calls > 0 || it.samples >= LEAST_SAMPLES)
+    });
+    sums.sort_by(|a, b| a.1.whole.descending(b.1.whole));
     sums.into_iter().take(MOST_METHODS).map(|(name, _)| name).collect()
 }

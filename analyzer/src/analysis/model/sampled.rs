@@ -171,8 +171,8 @@ pub fn add_waits(
         let in_pools = if redis.is_some() { Time::ZERO } else { seen.split().pool_ns };
         seen.permits.other_waits = (seen.split().lock_ns + in_pools).less(explained);
     }
-    let trips = "some transaction waits for a database or another server only in requests that kept no \
-        calls, so the model gives it one round trip; for its own number, record with --budget off";
+    let trips = "a transaction's calls to a server were seen only in stack samples, so the model assumes \
+        one round trip; to count them, record with --budget off";
     let hold = "a connection is assumed to be held only while its request waits for its server, \
         or in a method that was seen to wait for one, so the pool may limit sooner than the model \
         says; record with --level hooks to measure the hold";

@@ -14,7 +14,7 @@ use crate::input::names::Names;
 const PASSED_ON: f64 = 0.8;
 
 /// Where small sampled nodes are left out, so are those with fewer samples than this.
-const LEAST_SAMPLES: u64 = 2;
+const LEAST_SHOWN: u64 = 2;
 
 /// A node that is shown.
 pub struct Row {
@@ -33,6 +33,12 @@ impl Filter {
         let is_sampled = |node: NodeId| tree[node].calls == 0 && totals[node.index()].samples > 0;
         let is_own =
             |node| names.methods[tree.frame(node).method].origin == CodeOrigin::Application;
+        let is_first_caller = |node| {
+            let callee = tree.parent(node);
+            let [own, called] =
+                [node, callee].map(|it| &names.methods[tree.frame(it).method].origin);
+            tree.parent(callee) == NodeId::ROOT || own != called && *own != CodeOrigin::Jdk
+        };
         let mut leads_to_calls = vec![false; tree.size()];
         for node in tree.ids().rev() {
             leads_to_calls[node.index()] |= !is_sampled(node);
@@ -45,8 +51,10 @@ impl Filter {
             let (total, parent) = (totals[node.index()], tree.parent(node));
             let shares = [total.wall.share_of(whole.wall), total.cpu.share_of(whole.cpu)];
             let own = shares.into_iter().flatten().fold(0.0, f64::max);
-            let least = if leads_to_calls[node.index()] { 0.0 } else { self.min_sampled_share };
-            let is_chance = least > 0.0 && total.samples < LEAST_SAMPLES;
+            let is_wanted =
+                leads_to_calls[node.index()] || self.is_bottom_up && parent == NodeId::ROOT;
+            let least = if is_wanted { 0.0 } else { self.min_sampled_share };
+            let is_chance = least > 0.0 && total.samples < LEAST_SHOWN;
             let place = places[parent.index()].map(|(above, depth)| (own.min(above), depth + 1));
             places.push(place.filter(|&(share, depth)| {
                 !is_chance
@@ -61,7 +69,8 @@ impl Filter {
                 && is_sampled(parent)
                 && tree.parent(parent) != NodeId::ROOT
                 && !is_own(parent)
-                && !is_own(tree.parent(parent));
+                && !is_own(tree.parent(parent))
+                && !(self.is_bottom_up && is_first_caller(parent));
         }
         let mut chosen = Vec::from_iter(
             tree.ids()

@@ -74,8 +74,8 @@ pub struct Link {
     pub holders_known: Option<f64>,
     /// How many other requests held the resource before it, and mostly did something else.
     pub other_holders: usize,
-    /// For a wait of no known cause that may be run queue: a request that measured about as long a
-    /// wait for a CPU at the same time.
+    /// For a wait that may be run queue: a request that measured about as long a wait for a CPU at
+    /// the same time.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub queued_meanwhile: Option<Party>,
     /// Those that spent longest first.

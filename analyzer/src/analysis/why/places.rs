@@ -13,7 +13,6 @@ const MOST_PLACES: usize = 12;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Place {
-    /// `cpu` stands for a thread that ran or was ready to.
     pub doing: Doing,
     /// The innermost method outside the JDK.
     pub method: Arc<str>,
@@ -36,7 +35,8 @@ pub fn of(names: &Names, request: &Request<'_>) -> Vec<Place> {
         samples,
         share: samples as f64 / request.samples().len() as f64,
     };
-    ranked(names, request.samples().iter()).into_iter().take(MOST_PLACES).map(place).collect()
+    let places = ranked(names, request.samples().iter(), Doing::of);
+    places.into_iter().take(MOST_PLACES).map(place).collect()
 }
 
 /// The method that the running samples are in most often, within the library that they are in most
@@ -45,7 +45,7 @@ pub fn busiest<'a>(
     names: &Names,
     samples: impl Iterator<Item = &'a StackSample>,
 ) -> Option<(MethodRef, Option<MethodRef>)> {
-    let places = ranked(names, samples.filter(|sample| sample.cpu().is_some()));
+    let places = ranked(names, samples.filter(|sample| sample.cpu().is_some()), |_| Doing::Cpu);
     let mut libraries = BTreeMap::<&str, u64>::new();
     for &((_, method, _), samples) in &places {
         *libraries.entry(names.methods[method].library()).or_default() += samples;
@@ -54,12 +54,15 @@ pub fn busiest<'a>(
     places.iter().rev().max_by_key(weight).map(|&((_, method, site), _)| (method, site))
 }
 
-fn ranked<'a>(names: &Names, samples: impl Iterator<Item = &'a StackSample>) -> Vec<(Key, u64)> {
+fn ranked<'a>(
+    names: &Names,
+    samples: impl Iterator<Item = &'a StackSample>,
+    doing: fn(&StackSample) -> Doing,
+) -> Vec<(Key, u64)> {
     let mut counts = BTreeMap::<Key, u64>::new();
     for sample in samples {
         let stack = &names.stacks[sample.stack];
-        let doing = Doing::of(sample);
-        *counts.entry((doing, stack.charged(), stack.site)).or_default() += 1;
+        *counts.entry((doing(sample), stack.charged(), stack.site)).or_default() += 1;
     }
     let mut counts = Vec::from_iter(counts);
     counts.sort_by_key(|&(_, samples)| std::cmp::Reverse(samples));

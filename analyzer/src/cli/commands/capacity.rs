@@ -15,7 +15,7 @@ use crate::cli::arguments::Output;
 use crate::format::ranges::{rate_range, rate_within};
 use crate::format::{grouped, number, or_missing, percent, quantity};
 use crate::view::Column::{Figure, Name};
-use crate::view::forecast::{limit, load, unit};
+use crate::view::forecast::{likely_limit, limit, load, unit};
 use crate::view::{Page, tables, terminal};
 
 /// Find the highest load that meets an objective, what limits it, and the whole load curve
@@ -78,7 +78,8 @@ impl Arguments {
 fn text(page: &mut Page, report: &CapacityReport) {
     let (base, mut facts) = (&report.base, Vec::new());
     if let Some(objective) = &report.objective {
-        let limit = limit(base).map(|range| format!("is met up to {range} {}", unit(base)));
+        let limit = limit(base)
+            .map(|range| format!("is met up to {range} {}{}", unit(base), likely_limit(base)));
         facts.push((
             "objective",
             format!("{objective} {}", limit.as_deref().unwrap_or("is never met")),

@@ -4,13 +4,14 @@ use anyhow::Result;
 use tracecast_control::Pattern;
 
 use super::tree::{self, cells, columns, explain_estimates, remarks};
-use crate::Traces;
 use crate::analysis::callers::{Callers, callers};
 use crate::analysis::methods::{MethodRow, Methods, methods};
 use crate::cli::arguments::{self, Fleet, Output, Selection};
 use crate::format::{grouped, or_missing, percent, quantity};
 use crate::view::Column::{Figure, Name};
+use crate::view::tables::samples::mark;
 use crate::view::{MetricCells, Page};
+use crate::{Time, Traces};
 
 const TEXT_LIMIT: usize = 40;
 
@@ -131,12 +132,15 @@ fn bottom_up(page: &mut Page, found: &Callers) {
         let above: Option<&(usize, _)> = it.parent.map(|parent| &places[parent]);
         let (indent, whole) = above.map_or((0, it.wall_ns), |it| (it.0 + 1, it.1));
         places.push((indent, whole));
-        let mark = if it.sampled { "≈" } else { "" };
+        let marked = |time: Time, samples: u64| match it.sampled {
+            true => format!("{}{time}", mark(samples)),
+            false => time.to_string(),
+        };
         vec![
             tree::count(it.calls, it.estimated),
             grouped(it.samples),
-            format!("{mark}{}", it.cpu_ns),
-            format!("{mark}{}", it.wall_ns),
+            marked(it.cpu_ns, it.samples.saturating_sub(it.queued_samples).max(it.samples.min(1))),
+            marked(it.wall_ns, it.samples),
             or_missing(it.wall_ns.share_of(whole).map(percent)),
             format!("{}{}", tree::margin(indent, it.folded), it.method),
         ]

@@ -157,6 +157,9 @@ fn resources(page: &mut Page, summary: &Summary) {
     summary.thread_pools.iter().filter_map(|it| it.finding()).for_each(|it| page.line(it));
     let awaited = summary.locks.iter().take_while(|it| it.wait_ns > Time::ZERO).take(TOP).count();
     show(page, tables::locks(&summary.locks, awaited));
+    if awaited > 0 && summary.has_sampled_waits() {
+        page.line(tables::ONLY_MONITORS);
+    }
     let rest = (summary.locks.len() - awaited) as u64;
     match awaited {
         _ if rest == 0 => {}

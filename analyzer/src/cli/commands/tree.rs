@@ -204,11 +204,11 @@ pub fn cells(it: &Figures, divisor: u64, has_samples: bool) -> Vec<String> {
 pub fn explain_estimates<'a>(page: &mut Page, shown: impl Iterator<Item = &'a Figures>) {
     let shown = Vec::from_iter(shown);
     if shown.iter().any(|it| !it.sampled && it.self_cpu_ns < it.self_uncertainty_ns) {
-        page.section("~ is smaller than the uncertainty of the probe cost that was subtracted.");
+        page.section("In a counted row, a time after ~ is smaller than the uncertainty of the probe cost that was subtracted.");
     }
     if shown.iter().any(|it| it.estimated) {
         page.section(
-            "≈ marks a row that is scaled up from the sample of requests that kept their calls.",
+            "A count after ≈ is scaled up from the sample of requests that kept their calls.",
         );
     }
     if shown.iter().any(|it| it.samples > 0) {

@@ -151,7 +151,11 @@ impl Waterfall<'_> {
         for sample in segment.samples(request.trace).iter().filter(is_within) {
             let stack = &names.stacks[sample.stack];
             let method = stack.site.filter(|_| doing != Doing::Cpu).unwrap_or(stack.charged());
-            *seen.entry(method).or_default() += u64::from(Doing::of(sample) == doing);
+            let is_alike = match doing {
+                Doing::Cpu | Doing::RunQueue => sample.cpu().is_some(),
+                _ => Doing::of(sample) == doing,
+            };
+            *seen.entry(method).or_default() += u64::from(is_alike);
         }
         let all: u64 = seen.values().sum();
         let sampled =

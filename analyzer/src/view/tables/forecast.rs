@@ -26,7 +26,10 @@ pub fn curve<C: Cell>(all: &Capacity) -> Table<&CurvePoint, C> {
     let first = all.curve.first();
     let busy = |name: &str| format!("{name}{}", C::either("", " busy"));
     let share = |share: Option<&f64>| or_missing(share.copied().map(percent));
-    Table::of(&all.curve)
+    // The search for the limit ends with loads that round to the same figure.
+    let mut points = Vec::from_iter(&all.curve);
+    points.dedup_by_key(|it| load(all.load_unit, it.load));
+    Table::of(points)
         .figure(unit(all), |it| load(all.load_unit, it.load))
         .when(all.load_unit == LoadUnit::Users, |table| {
             table.figure("a second", |it| or_missing(it.throughput.map(number)))

@@ -5,8 +5,7 @@ use crate::analysis::libraries::{HotMethod, Library};
 use crate::analysis::summary::{Handler, Summary, TransactionSummary};
 use crate::analysis::waits::WaitRow;
 use crate::analysis::why::Place;
-use crate::collect::Doing;
-use crate::collect::ENOUGH_SAMPLES;
+use crate::collect::{Doing, ENOUGH_SAMPLES, LEAST_SAMPLES};
 use crate::format::{MISSING, grouped, or_missing, percent};
 use crate::view::explanation::label;
 use crate::view::{Cell, Table};
@@ -19,9 +18,9 @@ pub fn total(libraries: &[Library]) -> Time {
     libraries.iter().map(|library| library.cpu_ns).sum()
 }
 
-/// The relative error of 2/√n is over 100% for under four. A time with no sample was measured.
-fn mark(samples: u64) -> char {
-    if (1..4).contains(&samples) { '~' } else { '≈' }
+/// A time with no sample was measured.
+pub fn mark(samples: u64) -> char {
+    if (1..LEAST_SAMPLES).contains(&samples) { '~' } else { '≈' }
 }
 
 /// Starts a table with each row's CPU time, its share of all, and its samples.

@@ -177,7 +177,7 @@ fn a_load_that_needs_more_threads_than_the_trace_shows_rests_on_an_assumption() 
     let saved = shop(|_, _| ());
     assert_has(&saved.text("model t.tct"), "requests began on 1 thread");
     let text = |more| saved.text(&format!("simulate t.tct --requests 5000 {more}"));
-    let assumption = "The trace shows only 1, which may be its limit. That allows 330 a second.";
+    let assumption = "The trace shows only 1, which may be its limit. If that is wrong, the top may be 330 a second.";
     assert!(!text("--rate 100").contains(assumption));
     assert_eq!(text("--users 8 --what-if threads=4").matches(assumption).count(), 1);
     assert_has(&saved.text("capacity t.tct --requests 2000"), assumption);

@@ -209,7 +209,7 @@ fn an_unknown_server_is_bounded_by_its_waits_until_it_is_described() {
     assert_near(&first["matters_from"], 125.0, 0.01);
     let text = saved.text("simulate t.tct --requests 2000");
     assert_has(&text, "A request waits up to 4ms for it, so at worst it is one server");
-    assert_has(&text, "That allows 250 a second. It matters from 130 a second.");
+    assert_has(&text, "the top may be 250 a second. It matters at loads from 130 a second.");
     let command = first["command"].as_str().unwrap().replace("PERCENT", "40%").replace('N', "1");
     let known = saved.json(&format!("capacity t.tct --requests 3000 {command}"));
     assert!(!kinds(&known).contains(&"unknown_server".to_owned()));

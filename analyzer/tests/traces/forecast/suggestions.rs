@@ -71,6 +71,29 @@ fn a_hot_method_of_a_library_comes_before_more_cores_and_its_caller_is_not_named
 }
 
 #[test]
+fn code_with_under_four_samples_is_not_suggested() {
+    let suggested = |samples: u64| {
+        let mut script = Sampled::new(Level::Stacks);
+        for id in 1..=400 {
+            let start = (id - 1) as f64 * 4e4;
+            script.request("buy", start, "tomcat.Valve::invoke{ c10000 }");
+            let hot = if id <= samples { "json.Writer::write" } else { "xml.Reader::read" };
+            script.runs(
+                id,
+                start,
+                usize::from(id <= 10),
+                &format!("tomcat.Valve::invoke buy {hot}"),
+            );
+        }
+        script.save().json(&format!("capacity t.tct {QUICK}"))["suggestions"].to_string()
+    };
+    assert!(!suggested(3).contains("json"));
+    let found = suggested(4);
+    assert_has(&found, "json.Writer::write.speed");
+    assert_has(&found, "library.json.speed");
+}
+
+#[test]
 fn code_whose_time_is_in_a_socket_is_not_suggested() {
     let mut script = Sampled::new(Level::Stacks);
     for id in 1..=400 {

@@ -5,7 +5,7 @@ use tracecast_simulator::{self as simulator, Assumption, CurvePoint, LoadUnit, R
 use crate::Time;
 use crate::analysis::capacity::CapacityReport;
 use crate::format::ranges::{rate_range, rate_within};
-use crate::view::forecast::{assumption, limit, load, unit};
+use crate::view::forecast::{assumption, likely_limit, limit, load, unit};
 use crate::view::report::axis::{self, Axis};
 use crate::view::report::paint::Paint;
 use crate::view::report::plot::Plot;
@@ -36,7 +36,8 @@ pub fn finding(forecast: &Forecast) -> Option<Html> {
 fn verdict(CapacityReport { objective, base, measured, .. }: &CapacityReport) -> Html {
     let mut text = Vec::from_iter(objective.as_ref().map(|objective| match limit(base) {
         Some(range) => {
-            html!("{} should hold up to <b>{} {}</b>.", Html::code(objective), range, unit(base))
+            let (objective, likely) = (Html::code(objective), likely_limit(base));
+            html!("{} should hold up to <b>{} {}</b>{}.", objective, range, unit(base), likely)
         }
         None => html!("{} is <b>never met</b>, however light the load.", Html::code(objective)),
     }));
