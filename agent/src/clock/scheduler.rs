@@ -63,13 +63,6 @@ pub fn last_on_core(os_id: u32) -> Option<Duration> {
     Duration::try_from_secs_f64(millis / 1e3).ok()
 }
 
-/// The present on that clock.
-pub fn now() -> Option<Duration> {
-    // Reading its CPU clock brings a running thread's figures up to date.
-    super::cpu::of_this_thread();
-    last_on_core(own_id())
-}
-
 /// Has the calling thread get a core as soon as it wakes, for short turns.
 ///
 /// From Linux 6.6 on, a thread that wakes waits until the running one has had its turn or blocks. A

@@ -47,7 +47,7 @@ pub struct Tick<'a, 's> {
     /// Whether more than one thread is ready to run.
     pub is_crowded: bool,
     pub owners_left: u32,
-    awakening: Awakening,
+    pub awakening: Awakening,
 }
 
 fn weigh(weight: Ticks, chance: f64) -> Ticks {

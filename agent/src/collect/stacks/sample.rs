@@ -84,6 +84,10 @@ impl Tick<'_, '_> {
             Status::Blocked | Status::Parked | Status::Waiting => return,
             // In a crowd, threads that have been woken stand in line where they slept.
             Status::Displaced { .. } if is_in_wait && self.is_crowded => false,
+            // A late sampler mostly gets its core because the thread begins to wait.
+            Status::Displaced { .. } if is_in_wait && self.awakening.is_late => {
+                return self.sample_short_wait(look, stack);
+            }
             Status::Displaced { had_core }
                 if is_in_wait && !(had_core && self.sampler.wakeups.was_running(look.weight)) =>
             {

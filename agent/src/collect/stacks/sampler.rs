@@ -94,9 +94,9 @@ impl Sampler {
         self.threads.find_missing(env);
         let (mut woke, mut last) = (Instant::now(), clock::now());
         let output = Arc::clone(&self.output);
-        let mut asleep = cpu::of_this_thread();
-        while output.sleep_until(self.next_tick(woke)) {
-            let awakening = Awakening::now(asleep);
+        let (mut due, mut asleep) = (self.next_tick(woke), cpu::of_this_thread());
+        while output.sleep_until(due) {
+            let awakening = Awakening::now(due, asleep);
             woke = Instant::now();
             let now = clock::now();
             let longest = Ticks::from_nanos((LONGEST_GAP + 2 * self.pace.tick()).as_nanos() as u64);
@@ -109,7 +109,7 @@ impl Sampler {
             if woke - period.began >= REVIEW || pause >= REVIEW / 4 {
                 period = self.review(env, &period);
             }
-            asleep = cpu::of_this_thread();
+            (due, asleep) = (self.next_tick(woke), cpu::of_this_thread());
         }
     }
 

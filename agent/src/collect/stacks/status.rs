@@ -16,8 +16,13 @@ use crate::clock::scheduler::{self, TaskState};
 use crate::jvm::stacks::JavaState;
 use crate::jvm::{Env, Object};
 
+/// Twice the slack that the kernel gives a timer.
+const ON_TIME: Duration = Duration::from_micros(100);
+
 /// The moment at which the sampler last woke.
 pub struct Awakening {
+    /// It had to wait for its core. So the thread before it may have left of its own accord.
+    pub is_late: bool,
     at: Instant,
     /// The CPU time that falling asleep and waking took. It has had the core for no longer.
     switching: Duration,
@@ -28,9 +33,10 @@ pub struct Awakening {
 
 impl Awakening {
     /// `asleep` is the sampler's CPU clock just before it slept.
-    pub fn now(asleep: Ticks) -> Self {
+    pub fn now(due: Instant, asleep: Ticks) -> Self {
         let switching = Duration::from_nanos(cpu::of_this_thread().since(asleep).nanos().0);
         Self {
+            is_late: due.elapsed() > switching + ON_TIME,
             at: Instant::now(),
             switching,
             core: scheduler::own_core(),
@@ -45,8 +51,11 @@ impl Awakening {
         }
         let find = || {
             let least = self.at.elapsed();
-            let now = scheduler::now()?;
-            Some(now.saturating_sub(self.at.elapsed() + self.switching)..=now.saturating_sub(least))
+            // This brings the scheduler's figures of a running thread up to date.
+            cpu::of_this_thread();
+            let most = self.at.elapsed() + self.switching;
+            let now = scheduler::last_on_core(scheduler::own_id())?;
+            Some(now.saturating_sub(most)..=now.saturating_sub(least))
         };
         // One that has run since then, in a long tick, has had another slice.
         let Some(switch) = self.scheduled.get_or_init(find) else { return true };
@@ -141,5 +150,18 @@ impl Status {
     /// Whether its stack can be had only once it has run on to a safepoint poll.
     pub fn must_reach_poll(self) -> bool {
         matches!(self, Self::InJava { .. } | Self::Queued { is_in_java: true })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sampler_that_wakes_long_after_its_tick_was_due_is_late() {
+        let (asleep, due) = (cpu::of_this_thread(), Instant::now());
+        std::thread::sleep(Duration::from_millis(50));
+        assert!(Awakening::now(due, asleep).is_late);
+        assert!(!Awakening::now(Instant::now() + Duration::from_secs(60), asleep).is_late);
     }
 }
