@@ -182,7 +182,7 @@ fn may_be_run_queue(request: &Request<'_>, cause: Cause) -> bool {
     if cause == Cause::Unknown {
         return request.samples().iter().all(|it| Cause::of_sample(it) != Some(cause));
     }
-    let mut within = request
+    let within = request
         .segments
         .iter()
         .flat_map(|segment| {
@@ -196,8 +196,9 @@ fn may_be_run_queue(request: &Request<'_>, cause: Cause) -> bool {
                 },
             )
         })
-        .peekable();
-    within.peek().is_some() && within.all(|sample| sample.cpu().is_some())
+        .map(Doing::of);
+    within.clone().any(|it| it == Doing::RunQueue)
+        && within.clone().all(|it| !matches!(it, Doing::Waiting(_)))
 }
 
 fn explain(traces: &Traces, mut found: Found) -> Result<Vec<Why>> {

@@ -24,6 +24,8 @@ use crate::input::names::{MethodRef, Names};
 pub enum Shape {
     /// An exact call is one node, and a request's first call is at the top.
     Calls,
+    /// The same, but a shared call keeps its count where its routes part, so that counts add up.
+    Counted,
     /// Each sample has its whole stack, so a sum by method is right for every frame. An exact
     /// call's count is at one of its nodes.
     Stacks,
@@ -120,12 +122,13 @@ impl<'a> Merger<'a> {
         tree[NodeId::ROOT] = exact[NodeId::ROOT];
         for node in exact.ids() {
             let Seen { common, heaviest, .. } = &seen[node.index()];
-            let route = if is_shared(node) { Some(&heaviest.1) } else { common.as_ref() };
+            let is_moved = is_shared(node) && shape != Shape::Counted;
+            let route = if is_moved { Some(&heaviest.1) } else { common.as_ref() };
             let caller = homes[exact.parent(node).index()];
             let caller = descend(&mut tree, caller, route.map_or(&[], Vec::as_slice));
             let home = tree.child(caller, exact.frame(node));
             tree[home] += match is_shared(node) && shape == Shape::Calls {
-                true => Cost { calls: 0, exceptions: 0, unfinished: 0, ..exact[node] },
+                true => Cost { calls: 0, ..exact[node] },
                 false => exact[node],
             };
             homes.push(home);

@@ -168,7 +168,8 @@ impl Split {
         self.total() - self.tracing.min(self.cpu)
     }
 
-    /// For one request. If it did not measure the run queue, that part is what its stack samples show.
+    /// For one request. If it did not measure the run queue, that part is the least that its stack
+    /// samples show.
     pub fn of_one(&self, knows_run_queue: bool) -> Breakdown {
         self.breakdown(1, (knows_run_queue || self.ready > Time::ZERO).then_some(self))
     }

@@ -2,6 +2,8 @@
 
 use proptest::prelude::*;
 use serde_json::Value;
+use tracecast_analyzer::analysis::diff::diff;
+use tracecast_analyzer::{Options, Traces};
 use tracecast_trace::*;
 
 use crate::script::*;
@@ -130,6 +132,29 @@ fn a_query_is_listed_under_each_method_of_the_application_that_made_it() {
 }
 
 #[test]
+fn in_the_paths_of_a_diff_a_query_has_its_count_however_many_callers_were_sampled() {
+    let record = |callers: &[&str]| {
+        let mut script = Sampled::new(Level::Hooks);
+        let queries = format!("{EXECUTE} w10000 }} ").repeat(2);
+        script.request("buy", 0.0, &format!("web.Filter::filter{{ {queries} }}"));
+        for (at, caller) in callers.iter().enumerate() {
+            script.waits(1, at as f64 * 1e4, 1, &format!("{OUTER} buy {caller} {QUERY}"));
+        }
+        script.save()
+    };
+    let sides = [record(&["load", "load"]), record(&["load", "save"])];
+    let open =
+        |it: &Saved| Traces::open(&[it.folder().join("t.tct")], &Options::default()).unwrap();
+    let [mut before, mut after] = sides.each_ref().map(open);
+    let found = diff([&mut before, &mut after], None, 0.1).unwrap();
+    let paths = found.paths([&before, &after]).unwrap();
+    let calls = |side: usize| {
+        paths.iter().filter(|it| *it.name == *QUERY).map(|it| it.own[side][2]).sum::<f64>()
+    };
+    assert_eq!([calls(0), calls(1)], [2.0, 2.0]);
+}
+
+#[test]
 fn a_query_keeps_its_count_under_a_method_with_probes() {
     let mut script = Sampled::new(Level::Calls);
     let queries = format!("{EXECUTE} w5000 }} ").repeat(8);
@@ -145,7 +170,12 @@ fn callers_in_text_are_the_direct_one_and_the_first_in_each_library() {
     let mut script = Sampled::new(Level::Stacks);
     script.request("buy", 0.0, "web.Filter::filter{ c2000000 }");
     let jdk = "java.nio.Buffer::allocate java.nio.Buffer::fill sun.Unsafe::set";
-    script.runs(1, 0.0, 199, &format!("{OUTER} web.Page::show web.Pool::take {jdk}"));
+    script.runs(
+        1,
+        0.0,
+        199,
+        &format!("{OUTER} web.Page::show tomcat.Chain::next web.Pool::take {jdk}"),
+    );
     script.runs(1, 199e4, 1, &format!("{OUTER} web.Page::close"));
     let saved = script.save();
     let text = saved.text("methods t.tct --callers *::set");
@@ -153,7 +183,7 @@ fn callers_in_text_are_the_direct_one_and_the_first_in_each_library() {
         text.lines().filter_map(|it| it.rsplit(' ').next().filter(|it| it.contains("::")));
     assert_eq!(
         Vec::from_iter(methods).join(" "),
-        "sun.Unsafe::set java.nio.Buffer::fill web.Pool::take tomcat.Worker::run java.lang.Thread::run"
+        "sun.Unsafe::set java.nio.Buffer::fill web.Pool::take tomcat.Chain::next java.lang.Thread::run"
     );
     assert_has(&saved.text("methods t.tct --callers *::close"), "~10.0 ms");
 }
@@ -262,7 +292,9 @@ proptest! {
             let found = saved.json(line);
             let sum = |key: &str| found[list].as_array().unwrap().iter().filter_map(|it| it[key].as_f64()).sum::<f64>();
             // A query that is listed under several callers has no count there.
-            assert!(sum("calls") == 5.0 || list == "nodes" && sum("calls") == 3.0);
+            let queries = found[list].as_array().unwrap().iter().filter(|it| it["method"] == QUERY);
+            let is_shared = list == "nodes" && queries.clone().count() > 1 && queries.clone().all(|it| it["calls"].is_null());
+            assert_eq!(sum("calls"), if is_shared { 3.0 } else { 5.0 });
             assert_near(&sum("self_cpu_ns").into(), 56e6, 1e-5);
             assert_near(&sum("self_wall_ns").into(), 144e6, 1e-5);
         }

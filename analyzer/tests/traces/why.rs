@@ -74,12 +74,14 @@ fn a_query_whose_thread_was_found_ready_to_run_is_not_blamed_on_the_database() {
     script.request("crowded", 1e6, "run{ c1000 w99000 }");
     let sample = script.sample(5, "run", queued);
     script.repeat(sample, 1e6, 10);
+    script.runs(4, 2e4, 1, "run org.h2.Statement::execute");
+    script.request("query", 0.0, &format!("run{{ {EXECUTE} w60000 }} }}"));
     let saved = script.save();
     assert_has(
         &saved.text("why t.tct 2"),
         "probably waited 60.0 ms for a CPU (counted as database)",
     );
-    for id in [3, 4] {
+    for id in [3, 4, 6] {
         assert_has(&saved.text(&format!("why t.tct {id}")), "It waited 60.0 ms for the database");
     }
     let why = saved.json("why t.tct 5");

@@ -146,7 +146,7 @@ fn finding(nodes: &[Node], index: usize, figure: usize, figures: Option<&Figures
 }
 
 fn add(nodes: &mut Vec<Node>, side: usize, traces: &Traces, gathered: &TransactionTrees) {
-    let tree = gathered.merged(&traces.names, Shape::Calls);
+    let tree = gathered.merged(&traces.names, Shape::Counted);
     let totals = tree.totals();
     let mut places = vec![0];
     for id in tree.ids() {

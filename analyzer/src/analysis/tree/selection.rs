@@ -34,10 +34,14 @@ impl Filter {
         let is_own =
             |node| names.methods[tree.frame(node).method].origin == CodeOrigin::Application;
         let is_first_caller = |node| {
-            let callee = tree.parent(node);
-            let [own, called] =
-                [node, callee].map(|it| &names.methods[tree.frame(it).method].origin);
-            tree.parent(callee) == NodeId::ROOT || own != called && *own != CodeOrigin::Jdk
+            let origin = |node| &names.methods[tree.frame(node).method].origin;
+            let callees =
+                std::iter::successors(Some(tree.parent(node)), |&it| Some(tree.parent(it)));
+            tree.parent(tree.parent(node)) == NodeId::ROOT
+                || *origin(node) != CodeOrigin::Jdk
+                    && callees
+                        .take_while(|&it| it != NodeId::ROOT)
+                        .all(|it| origin(it) != origin(node))
         };
         let mut leads_to_calls = vec![false; tree.size()];
         for node in tree.ids().rev() {

@@ -15,7 +15,7 @@ use crate::{Time, Traces};
 const TEXT_LIMIT: usize = 40;
 const LEGEND: &str = "Each letter is the longest state in its time: C CPU, Q run queue, L lock, \
     P pool, D database, R replication, O other remote, F file, S sleep, G GC pause, W another \
-    wait in a request. It is small if the thread was busy for under half of that time, and a dot \
+    wait in a request. It is in lower case if the thread was busy for under half of that time, and a dot \
     for under 2%. A segment is one thread's part of one request.";
 
 /// Show each thread's CPU time and states over time

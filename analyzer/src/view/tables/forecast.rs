@@ -28,7 +28,7 @@ pub fn curve<C: Cell>(all: &Capacity) -> Table<&CurvePoint, C> {
     let share = |share: Option<&f64>| or_missing(share.copied().map(percent));
     // The search for the limit ends with loads that round to the same figure.
     let mut points = Vec::from_iter(&all.curve);
-    points.dedup_by_key(|it| load(all.load_unit, it.load));
+    points.dedup_by_key(|it| (load(all.load_unit, it.load), it.meets_objective));
     Table::of(points)
         .figure(unit(all), |it| load(all.load_unit, it.load))
         .when(all.load_unit == LoadUnit::Users, |table| {

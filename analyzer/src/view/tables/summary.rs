@@ -101,7 +101,7 @@ pub fn thread_pools<C: Cell>(all: &[ThreadPool]) -> Table<&ThreadPool, C> {
         .name("threads like", |it| C::code(it.thread.as_deref().unwrap_or(MISSING)))
 }
 
-pub const ONLY_MONITORS: &str = "At the level `stacks`, this table has only monitors. Waits for other locks are among the sampled waits.";
+pub const ONLY_MONITORS: &str = "At the level stacks, this table has only monitors. Waits for other locks are among the sampled waits.";
 
 pub fn locks<C: Cell>(all: &[Lock], limit: usize) -> Table<&Lock, C> {
     Table::of(all.iter().take(limit))

@@ -94,6 +94,15 @@ fn code_with_under_four_samples_is_not_suggested() {
 }
 
 #[test]
+fn the_limit_of_an_objective_has_its_most_likely_load() {
+    let line = format!("capacity t.tct {QUICK} --slo p90<90ms");
+    let saved = locking(1);
+    let text = saved.text(&line);
+    let likely = text.lines().next().unwrap().split_once("most likely ").unwrap().1;
+    assert_near(&saved.json(&line)["limit"]["load"], likely.parse().unwrap(), 0.1);
+}
+
+#[test]
 fn code_whose_time_is_in_a_socket_is_not_suggested() {
     let mut script = Sampled::new(Level::Stacks);
     for id in 1..=400 {

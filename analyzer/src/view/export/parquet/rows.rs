@@ -65,8 +65,8 @@ impl Rows<'_> {
         let is_timed = is_whole || request.state == State::Unfinished && end.is_some();
         let has_calls = is_whole && request.has_calls();
         let (split, cost) = (request.split(), request.cost());
-        let parts =
-            (is_timed && request.is_explained()).then(|| split.of_one(request.knows_run_queue()));
+        let parts = (is_timed && request.is_explained())
+            .then(|| split.breakdown(1, request.knows_run_queue().then_some(&split)));
         let part = |time: Option<Time>| Number(time.map(|time| time.0));
         let exception = end.and_then(|end| match end.outcome {
             Outcome::Threw(class) => Some(names.text(trace, class)),

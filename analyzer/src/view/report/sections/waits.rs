@@ -186,8 +186,11 @@ fn pools(section: &mut Section, summary: &Summary) {
 
 fn locks(section: &mut Section, summary: &Summary) {
     section.heading("Locks");
-    if summary.statements.is_none() {
+    if summary.has_sampled_waits() && summary.locks.is_empty() {
         return section.paragraph("At the level stacks, only the samples above tell of locks.");
+    }
+    if summary.has_sampled_waits() {
+        section.paragraph(tables::ONLY_MONITORS);
     }
     if summary.locks.is_empty() {
         return section.paragraph("No request waited for a lock, or was seen to hold one.");
