@@ -201,7 +201,13 @@ pub fn diff(mut traces: [&mut Traces; 2], only: Option<&Glob>, noise: f64) -> Re
         warnings,
         without_statements: without_statements.map(|it| it.path.display().to_string()).collect(),
     };
-    let compared = pair_up(traces, sides, is_program);
+    let mut compared = pair_up(traces, sides, is_program);
+    // A method that only one level probes would seem new or gone. Samples see it at both.
+    if files().any(|file| files().any(|other| other.level != file.level)) {
+        for side in compared.iter_mut().flat_map(|it| &mut it.costs).flatten() {
+            side.figures.retain(|subject, _| !matches!(subject, Subject::Method { .. }));
+        }
+    }
     let plans = Vec::from_iter(compared.iter().map(|it| {
         let sides = it.costs.each_ref().map(Option::as_ref);
         (it, Judge::new(sides, noise, is_program), plan(sides))

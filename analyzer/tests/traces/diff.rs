@@ -64,6 +64,18 @@ fn a_slowdown_is_per_request_and_is_traced_to_its_method() {
 }
 
 #[test]
+fn a_method_that_only_one_level_probes_is_neither_new_nor_gone() {
+    let mut hooks = steady("run{ c1000 }");
+    hooks.record(Level::Hooks);
+    let saved = sides([hooks], [steady("run{ price{ c500 } c500 }")]);
+    for command in ["diff a b", "diff b a"] {
+        let diff = saved.json(command);
+        assert_eq!((&diff["methods"], &diff["changes"]), (&json!([]), &json!(0)));
+        assert_eq!(diff["transactions"][0]["cpu_ns"]["verdict"], "noise");
+    }
+}
+
+#[test]
 fn the_closest_limit_decides_and_one_that_cannot_be_checked_fails() {
     let query = format!("{EXECUTE} sql:one }}");
     let before = steady(&format!("run{{ c100 {query} own:bytecodes:1000 }}"));
