@@ -181,7 +181,7 @@ fn a_rise_that_noise_or_a_faster_machine_may_hide_is_named() {
     let (failures, diff) = gate(&hidden, "cpu=10%");
     assert_eq!((failures.len(), rows(&diff["unchecked"], "reason")), (0, vec!["too_noisy".into()]));
     assert_near(&diff["unchecked"][0]["possible_rise"], 0.5, 0.01);
-    assert_has(&hidden.complaint("diff a b --fail-over cpu=10%", 0), "cpu_ns (up to +50%) of buy");
+    assert_has(&hidden.complaint("diff a b --fail-over cpu=10%", 0), "cpu (up to +50%) of buy");
     assert_eq!(
         sides(shop(|_| ()), shop(|_| ()))
             .complaint("diff a b --fail-over cpu=10%", 0)

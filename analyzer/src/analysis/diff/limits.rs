@@ -197,7 +197,7 @@ fn unchecked_warnings(unchecked: &[Unchecked]) -> Vec<String> {
     let mut figures = BTreeMap::<_, Vec<String>>::new();
     for it in unchecked {
         let rise = it.possible_rise.map(|share| format!(" (up to +{:.0}%)", share * 100.0));
-        let figure = format!("{}{}", it.figure, rise.unwrap_or_default());
+        let figure = format!("{}{}", it.figure.trim_end_matches("_ns"), rise.unwrap_or_default());
         figures.entry((it.reason, &*it.transaction)).or_default().push(figure);
     }
     let mut transactions = BTreeMap::<_, Vec<&str>>::new();
