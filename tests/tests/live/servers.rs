@@ -21,7 +21,8 @@ struct Application {
 
 const TRADE: Application = Application {
     module: "trade",
-    options: &["--jdbc-url", "jdbc:h2:mem:trade", "--threads", "4"],
+    // H2 reuses a result if one user gets the same connection twice, which would vary the trees.
+    options: &["--jdbc-url", "jdbc:h2:mem:trade;OPTIMIZE_REUSE_RESULTS=0", "--threads", "4"],
     paths: &[
         "/trade/app?action=login&user=user#&password=password#",
         "/trade/app?action=home",
