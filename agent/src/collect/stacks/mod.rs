@@ -21,6 +21,7 @@ mod status;
 mod survey;
 mod threads;
 mod tree;
+mod waits;
 mod wakeups;
 mod walk;
 

@@ -12,6 +12,7 @@ use super::sampler::Sampler;
 use super::status::Status;
 use super::survey::{Subject, age};
 use super::tree::Stack;
+use super::waits::WaitKind;
 use crate::jvm::stacks::MethodKey;
 use crate::record::open_segments::OpenSegment;
 
@@ -67,8 +68,11 @@ impl Tick<'_, '_> {
             _ if native.is_some() => Status::Waiting,
             _ => Status::Queued { is_in_java: true },
         };
-        waits.extend(native.filter(|_| has_stayed));
-        let is_in_wait = native.is_some_and(|method| waits.contains(&method));
+        if let Some(method) = native.filter(|_| has_stayed) {
+            waits.add(method, || Some(self.env.tools().resolve(self.env, method)?.1.class));
+        }
+        let kind = native.and_then(|method| waits.kind(method));
+        let is_in_wait = kind.is_some();
         let has_core = match status {
             Status::Blocked | Status::Parked | Status::Waiting if has_stayed => {
                 let Some(segment) = look.segment else { return };
@@ -85,7 +89,9 @@ impl Tick<'_, '_> {
             // In a crowd, threads that have been woken stand in line where they slept.
             Status::Displaced { .. } if is_in_wait && self.is_crowded => false,
             // A late sampler mostly gets its core because the thread begins to wait.
-            Status::Displaced { .. } if is_in_wait && self.awakening.is_late => {
+            Status::Displaced { .. }
+                if kind == Some(WaitKind::Socket) && self.awakening.is_late =>
+            {
                 return self.sample_short_wait(look, stack);
             }
             Status::Displaced { had_core }

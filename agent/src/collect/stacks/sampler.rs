@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use tracecast_trace::{Nanos, ThreadId, Ticks};
 
 use super::output::Output;
@@ -14,12 +14,12 @@ use super::sample::History;
 use super::status::Awakening;
 use super::threads::Threads;
 use super::tree::Tree;
+use super::waits::Waits;
 use super::wakeups::Wakeups;
 use super::walk::Walker;
 use crate::clock::{self, cpu};
 use crate::failure;
 use crate::jvm::Env;
-use crate::jvm::stacks::MethodKey;
 use crate::record::overhead;
 
 const REVIEW: Duration = Duration::from_millis(250);
@@ -36,8 +36,7 @@ pub struct Sampler {
     pub walker: Walker,
     pub tree: Tree,
     pub monitors: Monitors,
-    /// The native methods in which a thread has been found asleep.
-    pub waits: FxHashSet<MethodKey>,
+    pub waits: Waits,
     pub wakeups: Wakeups,
     pub random: Random,
     /// The seconds of its CPU time since the last review that went to long requests.
