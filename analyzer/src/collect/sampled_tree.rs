@@ -124,13 +124,23 @@ impl<'a> Merger<'a> {
             let Seen { common, heaviest, .. } = &seen[node.index()];
             let is_moved = is_shared(node) && shape != Shape::Counted;
             let route = if is_moved { Some(&heaviest.1) } else { common.as_ref() };
-            let caller = homes[exact.parent(node).index()];
-            let caller = descend(&mut tree, caller, route.map_or(&[], Vec::as_slice));
-            let home = tree.child(caller, exact.frame(node));
-            tree[home] += match is_shared(node) && shape == Shape::Calls {
-                true => Cost { calls: 0, ..exact[node] },
-                false => exact[node],
+            let mut add = |route: Option<&Vec<MethodRef>>, cost| {
+                let caller = homes[exact.parent(node).index()];
+                let caller = descend(&mut tree, caller, route.map_or(&[], Vec::as_slice));
+                let added = tree.child(caller, exact.frame(node));
+                tree[added] += cost;
+                added
             };
+            let mut cost = exact[node];
+            if is_shared(node) && shape == Shape::Calls {
+                // No sample tells on which route a call threw.
+                let Cost { exceptions, unfinished, .. } = cost;
+                if exceptions > 0 || unfinished > 0 {
+                    add(common.as_ref(), Cost { exceptions, unfinished, ..Cost::default() });
+                }
+                cost = Cost { calls: 0, exceptions: 0, unfinished: 0, ..cost };
+            }
+            let home = add(route, cost);
             homes.push(home);
         }
         tree.amounts.absorb(&exact.amounts, |node| (homes[node.index()], true));

@@ -132,6 +132,22 @@ fn a_query_is_listed_under_each_method_of_the_application_that_made_it() {
 }
 
 #[test]
+fn the_exceptions_of_a_shared_query_are_under_none_of_its_callers() {
+    let mut script = Sampled::new(Level::Hooks);
+    let queries = format!("{EXECUTE} w30000 }} {EXECUTE} w10000 }}!");
+    script.request("buy", 0.0, &format!("web.Filter::filter{{ {queries} }}"));
+    script.waits(1, 0.0, 3, &format!("{OUTER} buy load {QUERY}"));
+    script.waits(1, 3e4, 1, &format!("{OUTER} buy save {QUERY}"));
+    let saved = script.save();
+    let nodes = &saved.json("tree t.tct")["nodes"];
+    let threw = nodes.as_array().unwrap().iter().filter(|it| it["exceptions"] != 0);
+    let caller = |it: &Value| &nodes[it["parent"].as_u64().unwrap() as usize]["method"];
+    let threw = threw.map(|it| format!("{} {} {}", caller(it), it["method"], it["exceptions"]));
+    assert_eq!(Vec::from_iter(threw), [format!(r#""app.A::buy" "{QUERY}" 1"#)]);
+    assert_has(&saved.text("tree t.tct"), "1 threw");
+}
+
+#[test]
 fn in_the_paths_of_a_diff_a_query_has_its_count_however_many_callers_were_sampled() {
     let record = |callers: &[&str]| {
         let mut script = Sampled::new(Level::Hooks);
