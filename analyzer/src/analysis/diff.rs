@@ -207,6 +207,13 @@ pub fn diff(mut traces: [&mut Traces; 2], only: Option<&Glob>, noise: f64) -> Re
         for side in compared.iter_mut().flat_map(|it| &mut it.costs).flatten() {
             side.figures.retain(|subject, _| !matches!(subject, Subject::Method { .. }));
         }
+        let effect = match traces.iter().all(|it| it.has_samples()) {
+            true => "compared by their stack samples alone",
+            false => "not compared",
+        };
+        diff.warnings.push(format!(
+            "the traces differ in level, so methods are {effect}: record all with the same --level"
+        ));
     }
     let plans = Vec::from_iter(compared.iter().map(|it| {
         let sides = it.costs.each_ref().map(Option::as_ref);

@@ -72,6 +72,7 @@ fn a_method_that_only_one_level_probes_is_neither_new_nor_gone() {
         let diff = saved.json(command);
         assert_eq!((&diff["methods"], &diff["changes"]), (&json!([]), &json!(0)));
         assert_eq!(diff["transactions"][0]["cpu_ns"]["verdict"], "noise");
+        assert_has(&saved.complaint(command, 0), "differ in level, so methods are not compared");
     }
 }
 
