@@ -112,7 +112,8 @@ pub struct Figures {
 
 impl Figures {
     pub fn new(own: &Cost, total: Net) -> Self {
-        let (net, sampled) = (own.net(), own.calls == 0 && total.samples > 0);
+        let net = own.net();
+        let sampled = own.calls == 0 && total.samples > 0 || own.has_uncounted_failures();
         // Two standard errors of a count of rare events.
         let uncertainty = |it: Net| match sampled && it.samples > 0 {
             true => {

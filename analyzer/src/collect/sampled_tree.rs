@@ -134,9 +134,10 @@ impl<'a> Merger<'a> {
             let mut cost = exact[node];
             if is_shared(node) && shape == Shape::Calls {
                 // No sample tells on which route a call threw.
-                let Cost { exceptions, unfinished, .. } = cost;
-                if exceptions > 0 || unfinished > 0 {
-                    add(common.as_ref(), Cost { exceptions, unfinished, ..Cost::default() });
+                let Cost { exceptions, unfinished, is_estimate, .. } = cost;
+                let failures = Cost { exceptions, unfinished, is_estimate, ..Cost::default() };
+                if failures.has_uncounted_failures() {
+                    add(common.as_ref(), failures);
                 }
                 cost = Cost { calls: 0, exceptions: 0, unfinished: 0, ..cost };
             }

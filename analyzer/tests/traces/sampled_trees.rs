@@ -139,12 +139,16 @@ fn the_exceptions_of_a_shared_query_are_under_none_of_its_callers() {
     script.waits(1, 0.0, 3, &format!("{OUTER} buy load {QUERY}"));
     script.waits(1, 3e4, 1, &format!("{OUTER} buy save {QUERY}"));
     let saved = script.save();
-    let nodes = &saved.json("tree t.tct")["nodes"];
-    let threw = nodes.as_array().unwrap().iter().filter(|it| it["exceptions"] != 0);
-    let caller = |it: &Value| &nodes[it["parent"].as_u64().unwrap() as usize]["method"];
-    let threw = threw.map(|it| format!("{} {} {}", caller(it), it["method"], it["exceptions"]));
-    assert_eq!(Vec::from_iter(threw), [format!(r#""app.A::buy" "{QUERY}" 1"#)]);
-    assert_has(&saved.text("tree t.tct"), "1 threw");
+    for command in ["tree t.tct", "tree t.tct --min-share 1%"] {
+        let nodes = &saved.json(command)["nodes"];
+        let threw = nodes.as_array().unwrap().iter().filter(|it| it["exceptions"] != 0);
+        let caller = |it: &Value| &nodes[it["parent"].as_u64().unwrap() as usize]["method"];
+        let threw = threw.map(|it| {
+            format!("{} {} {} {}", caller(it), it["method"], it["exceptions"], it["calls"])
+        });
+        assert_eq!(Vec::from_iter(threw), [format!(r#""app.A::buy" "{QUERY}" 1 null"#)]);
+        assert_has(&saved.text(command), "1 threw");
+    }
 }
 
 #[test]

@@ -30,7 +30,10 @@ impl Filter {
     /// Depth first. A node is shown only under callers that are shown or folded.
     pub fn select(&self, names: &Names, tree: &Tree<Cost>, totals: &[Net]) -> Vec<Row> {
         let whole = totals[NodeId::ROOT.index()];
-        let is_sampled = |node: NodeId| tree[node].calls == 0 && totals[node.index()].samples > 0;
+        let has_failures = |node: NodeId| tree[node].has_uncounted_failures();
+        let is_sampled = |node: NodeId| {
+            tree[node].calls == 0 && totals[node.index()].samples > 0 && !has_failures(node)
+        };
         let is_own =
             |node| names.methods[tree.frame(node).method].origin == CodeOrigin::Application;
         let is_first_caller = |node| {
@@ -55,6 +58,8 @@ impl Filter {
             let (total, parent) = (totals[node.index()], tree.parent(node));
             let shares = [total.wall.share_of(whole.wall), total.cpu.share_of(whole.cpu)];
             let own = shares.into_iter().flatten().fold(0.0, f64::max);
+            // The time of those calls is on other rows, so they are shown wherever their caller is.
+            let own = if has_failures(node) { f64::INFINITY } else { own };
             let is_wanted =
                 leads_to_calls[node.index()] || self.is_bottom_up && parent == NodeId::ROOT;
             let least = if is_wanted { 0.0 } else { self.min_sampled_share };

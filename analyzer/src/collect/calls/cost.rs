@@ -41,6 +41,11 @@ pub struct Net {
 }
 
 impl Cost {
+    /// It has the exceptions or unfinished calls of a call that is listed under several callers.
+    pub fn has_uncounted_failures(&self) -> bool {
+        self.calls == 0 && (self.exceptions > 0 || self.unfinished > 0)
+    }
+
     pub fn times(self, factor: f64) -> Self {
         let count = |count: u64| (count as f64 * factor).round() as u64;
         Self {
