@@ -46,6 +46,17 @@ impl Frames {
     pub fn native_top(&self) -> Option<MethodKey> {
         self.0.first().filter(|top| top.location == -1).map(|top| MethodKey(top.method as usize))
     }
+
+    pub fn native_call(&self) -> Option<NativeCall> {
+        Some(NativeCall { method: self.native_top()?, caller: self.methods().nth(1) })
+    }
+}
+
+/// The two innermost frames of a thread that is in a native method.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct NativeCall {
+    pub method: MethodKey,
+    pub caller: Option<MethodKey>,
 }
 
 /// What the JVM knows of a thread's state.

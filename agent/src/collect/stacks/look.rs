@@ -238,7 +238,7 @@ impl<'a> Tick<'a, '_> {
             let was_in_java = walk.status.must_reach_poll();
             let frames = frames.filter(|it| !tree.is_agents_own(self.env, it, was_in_java))?;
             let running = entry(walk).filter(|_| !walk.status.is_waiting());
-            Some((tree.add(self.env, frames, running), frames.native_top()))
+            Some((tree.add(self.env, frames, running), frames.native_call()))
         };
         let stacks = Vec::from_iter(stacks.into_iter().zip(walks).map(name));
         for ((walk, has_stayed), found) in walks.iter().zip(stayed).zip(stacks) {

@@ -12,8 +12,7 @@ use super::sampler::Sampler;
 use super::status::Status;
 use super::survey::{Subject, age};
 use super::tree::Stack;
-use super::waits::WaitKind;
-use crate::jvm::stacks::MethodKey;
+use crate::jvm::stacks::NativeCall;
 use crate::record::open_segments::OpenSegment;
 
 /// A lock can change hands during a wait, so its owner is looked up again after this time.
@@ -59,7 +58,7 @@ impl Tick<'_, '_> {
         walk: &Walk<'_>,
         has_stayed: bool,
         stack: Stack,
-        native: Option<MethodKey>,
+        native: Option<NativeCall>,
     ) {
         let (look, waits) = (&walk.look, &mut self.sampler.waits);
         // The JVM calls a thread runnable that waits inside it. Such a one was walked without running.
@@ -68,11 +67,11 @@ impl Tick<'_, '_> {
             _ if native.is_some() => Status::Waiting,
             _ => Status::Queued { is_in_java: true },
         };
-        if let Some(method) = native.filter(|_| has_stayed) {
-            waits.add(method, || Some(self.env.tools().resolve(self.env, method)?.1.class));
+        if let Some(call) = native.filter(|_| has_stayed) {
+            waits.add(call, |method| Some(self.env.tools().resolve(self.env, method)?.1.class));
         }
-        let kind = native.and_then(|method| waits.kind(method));
-        let is_in_wait = kind.is_some();
+        let is_in_wait = native.is_some_and(|call| waits.contains(call.method));
+        let is_at_socket = native.is_some_and(|call| waits.is_at_socket(call));
         let has_core = match status {
             Status::Blocked | Status::Parked | Status::Waiting if has_stayed => {
                 let Some(segment) = look.segment else { return };
@@ -89,9 +88,7 @@ impl Tick<'_, '_> {
             // In a crowd, threads that have been woken stand in line where they slept.
             Status::Displaced { .. } if is_in_wait && self.is_crowded => false,
             // A late sampler mostly gets its core because the thread begins to wait.
-            Status::Displaced { .. }
-                if kind == Some(WaitKind::Socket) && self.awakening.is_late =>
-            {
+            Status::Displaced { .. } if is_at_socket && self.awakening.is_late => {
                 return self.sample_short_wait(look, stack);
             }
             Status::Displaced { had_core }
